@@ -1,0 +1,3 @@
+//! The `slabnet` command.
+
+fn main() {}

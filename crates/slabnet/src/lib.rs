@@ -1,0 +1,7 @@
+//! Sparse Bayesian networks for tables.
+
+mod error;
+mod table;
+
+pub use error::{Error, ErrorKind, Result};
+pub use table::*;

@@ -1,0 +1,1 @@
+//! Tables in memory, and the files they are read from and written to.
