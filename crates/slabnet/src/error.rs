@@ -49,8 +49,10 @@ impl Error {
     /// `name` is not among `known`; the message lists the nearest of them.
     pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let wanted = name.to_lowercase();
-        let mut ranked: Vec<(f64, &str)> =
-            known.into_iter().map(|other| (strsim::jaro_winkler(&wanted, &other.to_lowercase()), other)).collect();
+        let mut ranked: Vec<(f64, &str)> = known
+            .into_iter()
+            .map(|other| (strsim::jaro_winkler(&wanted, &other.to_lowercase()), other))
+            .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest: Vec<String> = ranked.iter().take(3).map(|(_, other)| format!("{other:?}")).collect();
         Self::input(format!("there is no {what} {name:?}; the nearest are {}", nearest.join(", ")))

@@ -1,1 +1,21 @@
-//! Tables in memory, and the files they are read from and written to.
+//! Tables in memory, and the files they come from and go to.
+#![allow(dead_code, unused_imports)]
+
+mod category;
+mod column;
+mod frame;
+mod options;
+mod output;
+mod reader;
+mod writer;
+
+pub(crate) use category::category_key;
+pub(crate) use column::{BLANK, Values};
+pub use column::{Column, Kind};
+pub use frame::Table;
+pub(crate) use frame::resolve_names;
+pub(crate) use options::Conventions;
+pub use options::{DateOrder, DecimalMark, ReadOptions};
+pub use output::OutputFile;
+pub use reader::TableReader;
+pub use writer::{CsvWriter, printable};

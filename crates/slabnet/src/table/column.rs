@@ -1,0 +1,171 @@
+//! One named column of numbers, text or times.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::category::{Spellings, TextBuilder};
+use crate::{Error, Result};
+
+/// The code of a blank cell in [`Values::Text`].
+pub(crate) const BLANK: u32 = u32::MAX;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// Real numbers.
+    Number,
+    /// Categories or other text.
+    Text,
+    /// Dates, times of day, or both.
+    Time,
+}
+
+/// The cells of a column.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Values {
+    /// NaN is blank.
+    Numbers(Vec<f64>),
+    /// Each level is in use and has a `category_key` of its own. [`BLANK`] is blank.
+    Text { levels: Vec<String>, codes: Vec<u32> },
+    /// Seconds since 1970-01-01 00:00. NaN is blank. A bare time of day falls on that first day.
+    Times(Vec<f64>),
+}
+
+/// One named column of a [`Table`](super::Table).
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub(super) name: String,
+    pub(super) values: Values,
+    pub(super) spellings: Option<Spellings>,
+}
+
+impl Column {
+    /// A column of numbers, in which NaN is a blank.
+    pub fn numbers(name: impl Into<String>, values: impl Into<Vec<f64>>) -> Self {
+        Self::new(name, Values::Numbers(values.into()))
+    }
+
+    /// A column of categories, in which the empty string is a blank. Spellings that differ only in case,
+    /// padding or Unicode form are one category.
+    pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut builder = TextBuilder::default();
+        cells.into_iter().for_each(|cell| builder.push(cell.as_ref()));
+        Self::new(name, builder.finish().categories())
+    }
+
+    /// A column of categories given as positions in `levels`, in which `None` is a blank.
+    pub fn categories(
+        name: impl Into<String>,
+        levels: Vec<String>,
+        codes: impl IntoIterator<Item = Option<u32>>,
+    ) -> Result<Self> {
+        let (name, count) = (name.into(), levels.len());
+        let checked = |code| match code {
+            Some(code) if code as usize >= count => {
+                Err(Error::input(format!("column {name:?} has the code {code} but only {count} categories")))
+            }
+            code => Ok(code.unwrap_or(BLANK)),
+        };
+        let codes = codes.into_iter().map(checked).collect::<Result<_>>()?;
+        Ok(Self::new(name, Spellings { distinct: levels, codes }.categories()))
+    }
+
+    /// A column of times in seconds since 1970-01-01 00:00, in which NaN is a blank.
+    pub fn times(name: impl Into<String>, seconds: impl Into<Vec<f64>>) -> Self {
+        Self::new(name, Values::Times(seconds.into()))
+    }
+
+    pub(super) fn new(name: impl Into<String>, values: Values) -> Self {
+        Self { name: name.into(), values, spellings: None }
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the column holds.
+    pub fn kind(&self) -> Kind {
+        match self.values {
+            Values::Numbers(_) => Kind::Number,
+            Values::Text { .. } => Kind::Text,
+            Values::Times(_) => Kind::Time,
+        }
+    }
+
+    /// The number of cells.
+    pub fn rows(&self) -> usize {
+        match &self.values {
+            Values::Numbers(values) | Values::Times(values) => values.len(),
+            Values::Text { codes, .. } => codes.len(),
+        }
+    }
+
+    /// The cell in `row` as text: empty for a blank, and as the file spelled it for a column that
+    /// [`ReadOptions::verbatim`](super::ReadOptions::verbatim) names.
+    ///
+    /// # Panics
+    /// If `row` is past the end.
+    pub fn cell(&self, row: usize) -> Cow<'_, str> {
+        match (&self.spellings, &self.values) {
+            (Some(spellings), _) => spellings.get(row).into(),
+            (_, Values::Text { levels, codes }) => {
+                levels.get(codes[row] as usize).map_or("", String::as_str).into()
+            }
+            (_, Values::Numbers(values) | Values::Times(values)) if values[row].is_nan() => "".into(),
+            (_, Values::Numbers(values) | Values::Times(values)) => values[row].to_string().into(),
+        }
+    }
+
+    pub(crate) fn values(&self) -> &Values {
+        &self.values
+    }
+
+    pub(crate) fn is_blank(&self, row: usize) -> bool {
+        match &self.values {
+            Values::Numbers(values) | Values::Times(values) => values[row].is_nan(),
+            Values::Text { codes, .. } => codes[row] == BLANK,
+        }
+    }
+
+    /// The column as another kind. `table` is the one it belongs to, which locates a cell that does not convert.
+    pub(crate) fn as_kind(&self, kind: Kind, table: &super::Table) -> Result<Cow<'_, Self>> {
+        if kind == self.kind() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let cells = (0..self.rows()).map(|row| if self.is_blank(row) { "".into() } else { self.cell(row) });
+        if kind == Kind::Text {
+            return Ok(Cow::Owned(Self::text(&self.name, cells)));
+        }
+        let parse = |(row, cell): (usize, Cow<str>)| match &*cell {
+            "" => Ok(f64::NAN),
+            cell => cell
+                .parse()
+                .map_err(|_| Error::input(format!("{cell:?} is not a number")).within(table.locate(row))),
+        };
+        let values = cells.enumerate().map(parse).collect::<Result<Vec<f64>>>()?;
+        Ok(Cow::Owned(if kind == Kind::Time {
+            Self::times(&self.name, values)
+        } else {
+            Self::numbers(&self.name, values)
+        }))
+    }
+
+    pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
+        let subset =
+            |distinct: &[String], codes| Spellings { distinct: distinct.to_vec(), codes: pick(codes, rows) };
+        let values = match &self.values {
+            Values::Numbers(values) => Values::Numbers(pick(values, rows)),
+            Values::Times(values) => Values::Times(pick(values, rows)),
+            Values::Text { levels, codes } => subset(levels, codes).categories(),
+        };
+        let spellings = self.spellings.as_ref().map(|all| subset(&all.distinct, &all.codes));
+        Self { name: self.name.clone(), values, spellings }
+    }
+}

@@ -1,0 +1,100 @@
+//! Writing users' text so that it stays text, in a spreadsheet and on a terminal.
+
+use std::{
+    borrow::Cow,
+    io::{self, BufWriter, Write},
+};
+
+/// `text` with its control characters, and the marks that reorder text, spelled out as `\n` or `\u{1b}`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escape(text, is_control)
+}
+
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, unsafe_char: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&unsafe_char) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if unsafe_char(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    escaped.into()
+}
+
+/// Writes CSV one cell at a time.
+#[derive(Debug)]
+pub struct CsvWriter<W: Write> {
+    output: BufWriter<W>,
+    cells_in_row: usize,
+    last_was_blank: bool,
+}
+
+impl<W: Write> CsvWriter<W> {
+    /// A writer that buffers what goes to `output`.
+    pub fn new(output: W) -> Self {
+        Self { output: BufWriter::with_capacity(1 << 16, output), cells_in_row: 0, last_was_blank: false }
+    }
+
+    /// Adds a cell of text. One that a spreadsheet would run as a formula gets a leading `'`, and terminal
+    /// escapes are spelled out. A number such as `-1` is left as it is.
+    pub fn text(&mut self, text: &str) -> io::Result<()> {
+        self.start_cell(text.is_empty())?;
+        let text =
+            escape(&text.replace("\r\n", "\n"), |c| is_control(c) && c != '\n' && c != '\t').into_owned();
+        let guard = if looks_like_formula(&text) { "'" } else { "" };
+        // A spreadsheet in another locale splits at semicolons or tabs, which could expose a formula.
+        if text.contains([',', '"', '\n', ';', '\t']) {
+            write!(self.output, "\"{guard}{}\"", text.replace('"', "\"\""))
+        } else {
+            write!(self.output, "{guard}{text}")
+        }
+    }
+
+    /// Adds a number, in the fewest digits that read back exactly. NaN is a blank.
+    pub fn number(&mut self, value: f64) -> io::Result<()> {
+        self.start_cell(value.is_nan())?;
+        if value.is_nan() {
+            Ok(())
+        } else if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
+            write!(self.output, "{value}")
+        } else {
+            write!(self.output, "{value:e}")
+        }
+    }
+
+    /// Ends the row.
+    pub fn end_row(&mut self) -> io::Result<()> {
+        // Readers skip an empty line, so a lone blank is quoted.
+        let lone_blank = std::mem::take(&mut self.cells_in_row) == 1 && self.last_was_blank;
+        self.output.write_all(if lone_blank { b"\"\"\n" } else { b"\n" })
+    }
+
+    /// Flushes the rows and hands the output back.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.output.flush()?;
+        Ok(self.output.into_inner()?)
+    }
+
+    fn start_cell(&mut self, blank: bool) -> io::Result<()> {
+        self.cells_in_row += 1;
+        self.last_was_blank = blank;
+        if self.cells_in_row > 1 { self.output.write_all(b",") } else { Ok(()) }
+    }
+}
+
+fn looks_like_formula(text: &str) -> bool {
+    let mut chars = text.trim().chars().map(super::category::narrow);
+    match chars.next() {
+        Some('=' | '@') => true,
+        Some('+' | '-') => {
+            let rest: String = chars.collect();
+            let plain = |c: char| c.is_ascii_digit() || matches!(c, '.' | ',' | '%' | ' ');
+            !(rest.chars().all(plain) || rest.parse::<f64>().is_ok_and(f64::is_finite))
+        }
+        _ => false,
+    }
+}
