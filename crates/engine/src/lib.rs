@@ -1,1 +1,5 @@
-//! The numerical core of slabnet.
+//! The numerical core of slabnet: numbers only, no files and no text. It makes no stability promise.
+
+pub mod chain;
+pub mod data;
+pub mod network;
