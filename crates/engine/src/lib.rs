@@ -2,4 +2,5 @@
 
 pub mod chain;
 pub mod data;
+pub mod math;
 pub mod network;
