@@ -1,5 +1,6 @@
 //! Sparse Bayesian networks for tables.
 
+mod choice;
 mod error;
 mod table;
 

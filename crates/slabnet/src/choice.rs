@@ -1,0 +1,46 @@
+//! Enums whose variants are words that users type, spelled the same in flags, Python and model files.
+
+/// Defines such an enum. The text in brackets says what it is, in "there is no … called so".
+macro_rules! choice {
+    (
+        $(#[$attribute:meta])*
+        pub enum $name:ident ($what:literal) { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }
+    ) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        $(#[$attribute])*
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            /// Every choice.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The word that stands for it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::Error;
+
+            fn from_str(text: &str) -> $crate::Result<Self> {
+                let word = text.trim().to_lowercase().replace('_', "-");
+                let found = Self::ALL.iter().find(|choice| choice.name() == word);
+                found.copied().ok_or_else(|| $crate::Error::unknown($what, text, [$($word),+]))
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(self.name())
+            }
+        }
+    };
+}
+
+pub(crate) use choice;
