@@ -1,6 +1,7 @@
 //! Tables in memory, and the files they come from and go to.
 #![allow(dead_code, unused_imports)]
 
+mod calendar;
 mod category;
 mod column;
 mod frame;
@@ -9,6 +10,7 @@ mod output;
 mod reader;
 mod writer;
 
+pub(crate) use calendar::CalendarPart;
 pub(crate) use category::category_key;
 pub(crate) use column::{BLANK, Values};
 pub use column::{Column, Kind};
