@@ -2,5 +2,7 @@
 
 pub mod chain;
 pub mod data;
+pub mod diagnostics;
 pub mod math;
 pub mod network;
+pub mod theory;
