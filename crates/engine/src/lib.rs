@@ -1,6 +1,7 @@
 //! The numerical core of slabnet: numbers only, no files and no text. It makes no stability promise.
 
 pub mod chain;
+pub mod convex;
 pub mod data;
 pub mod diagnostics;
 pub mod math;
