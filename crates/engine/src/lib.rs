@@ -4,6 +4,7 @@ pub mod chain;
 pub mod convex;
 pub mod data;
 pub mod diagnostics;
+pub mod likelihood;
 pub mod math;
 pub mod network;
 pub mod theory;

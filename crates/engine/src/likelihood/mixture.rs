@@ -1,0 +1,80 @@
+//! A narrow and a wide Gaussian. The wide one takes outliers and skew, so the narrow one can stay sharp.
+//!
+//! The centres lie either side of the first output in such a way that it is the mean of the whole.
+
+use super::{
+    Sample,
+    batch::RowSlope,
+    bernoulli, gaussian,
+    normal::{self, pull},
+    special::{self, fast_variance, tame},
+};
+use crate::math::{clamp, exp, ln, sigmoid};
+
+/// With its output at zero the wide part has a share of about 5%.
+const ODDS_OFFSET: f32 = -3.0;
+const LOG_ODDS_BOUND: f32 = 20.0;
+
+/// One Gaussian of a mixture.
+pub(crate) struct Part {
+    pub(crate) share: f64,
+    pub(crate) center: f64,
+    pub(crate) variance: f64,
+}
+
+/// The narrow part, then the wide one.
+pub(crate) fn parts(outputs: &[f64], floor: f32) -> [Part; 2] {
+    let bound = f64::from(LOG_ODDS_BOUND);
+    let wide = bernoulli::probability((outputs[4] + f64::from(ODDS_OFFSET)).clamp(-bound, bound));
+    let (mean, shift, variance) = (outputs[0], outputs[2], normal::variance(outputs[1], floor));
+    let extra = special::variance(outputs[3]);
+    [
+        Part { share: 1.0 - wide, center: mean - wide * shift, variance },
+        Part { share: wide, center: mean + (1.0 - wide) * shift, variance: variance + extra },
+    ]
+}
+
+pub(super) fn log_density(outputs: &[f64], floor: f32, y: f64) -> f64 {
+    let [narrow, wide] = parts(outputs, floor)
+        .map(|part| part.share.ln() + gaussian::log_density(y - part.center, part.variance));
+    narrow.max(wide) + (-(narrow - wide).abs()).exp().ln_1p()
+}
+
+pub(super) fn constant(sample: &Sample, floor: f32) -> [f64; 5] {
+    let [mean, log_sd] = normal::constant(sample, floor);
+    [mean, log_sd, 0.0, log_sd, 0.0]
+}
+
+pub(super) struct Slope {
+    pub(super) floor: f32,
+}
+
+impl RowSlope<5> for Slope {
+    #[inline(always)]
+    fn at(&self, [mean, log_sd, shift, extra_log_sd, odds]: [f32; 5], y: f32) -> [f32; 5] {
+        let (own, extra, shift) = (fast_variance(log_sd), fast_variance(extra_log_sd), tame(shift));
+        let variance = own + self.floor * self.floor;
+        let (narrow_precision, wide_precision) = (1.0 / variance, 1.0 / (variance + extra));
+        let log_odds = clamp(odds + ODDS_OFFSET, -LOG_ODDS_BOUND, LOG_ODDS_BOUND);
+        let share = sigmoid(log_odds);
+
+        let error = mean - y - share * shift;
+        let (narrow_pull, narrow_square) = pull(error, narrow_precision);
+        let (wide_pull, wide_square) = pull(error + shift, wide_precision);
+        // The probability that each part gave this row. The bound keeps later products from going subnormal.
+        let evidence = log_odds + 0.5 * (ln(variance * wide_precision) + narrow_square - wide_square);
+        let ratio = exp(clamp(evidence, -30.0, 30.0));
+        let narrow = 1.0 / (1.0 + ratio);
+        let wide = ratio * narrow;
+
+        let to_mean = narrow * narrow_pull + wide * wide_pull;
+        let (narrow_spread, wide_spread) = (narrow * (1.0 - narrow_square), wide * (1.0 - wide_square));
+        [
+            to_mean,
+            narrow_spread * (own * narrow_precision) + wide_spread * (own * wide_precision),
+            wide * wide_pull - share * to_mean,
+            wide_spread * (extra * wide_precision),
+            share - wide - share * (1.0 - share) * shift * to_mean,
+        ]
+    }
+}
