@@ -5,6 +5,7 @@ pub mod convex;
 pub mod data;
 pub mod diagnostics;
 pub mod likelihood;
+pub mod kernel;
 pub mod math;
 pub mod network;
 pub mod theory;

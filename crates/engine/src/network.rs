@@ -160,9 +160,8 @@ impl Network {
 
     /// The columns, in order, that a live path joins to an output for which `counts` holds.
     pub fn columns_used(&self, inputs: &[Input], counts: impl Fn(usize) -> bool) -> Vec<usize> {
-        let varies = |tap: &Tap| {
-            tap.knots == 0 || self.knots[tap.lookup()].windows(2).any(|pair| pair[0] != pair[1])
-        };
+        let varies =
+            |tap: &Tap| tap.knots == 0 || self.knots[tap.lookup()].windows(2).any(|pair| pair[0] != pair[1]);
         let mut columns: Vec<usize> = (self.taps.iter().zip(self.reaching(counts)))
             .filter(|(tap, reaches)| *reaches && varies(tap))
             .map(|(tap, _)| inputs[tap.input as usize].column)

@@ -57,7 +57,8 @@ impl Backward {
         self.weights.clear();
         self.weights.extend(self.links.iter().map(|&link| network.weights[link as usize]));
         self.deltas.resize(network.nodes() * tile::rows::<S>());
-        for (sums, count) in [(&mut self.link_sums, self.links.len()), (&mut self.bias_sums, network.biases.len())]
+        for (sums, count) in
+            [(&mut self.link_sums, self.links.len()), (&mut self.bias_sums, network.biases.len())]
         {
             sums.resize(count * S::F32_LANES);
             sums.get_mut().fill(0.0);
@@ -94,14 +95,15 @@ impl Backward {
                 add_link_slopes(simd, value, deltas, destinations, sums);
                 continue;
             }
-            let delta = if S::REGISTER_COUNT >= 32 {
+            let delta = if S::REGISTER_COUNT >= 32 || S::F32_LANES >= 16 {
                 fused(simd, value, deltas, destinations, weights, sums)
             } else {
                 add_link_slopes(simd, value, deltas, destinations, sums);
                 tile::weighted_sum(simd, 0.0, deltas, destinations, weights)
             };
             let hidden = node.checked_sub(network.taps.len()).is_some_and(|unit| network.is_hidden(unit));
-            deltas[node] = if hidden { through(simd, network.activation, &values[node], delta) } else { delta };
+            deltas[node] =
+                if hidden { through(simd, network.activation, &values[node], delta) } else { delta };
         }
 
         let bias_sums = S::as_mut_simd_f32s(self.bias_sums.get_mut()).0;
@@ -114,7 +116,13 @@ impl Backward {
     }
 
     #[inline(always)]
-    pub(super) fn finish<S: Simd>(&self, simd: S, network: &Network, lookups: &Lookups, gradient: &mut Gradient) {
+    pub(super) fn finish<S: Simd>(
+        &self,
+        simd: S,
+        network: &Network,
+        lookups: &Lookups,
+        gradient: &mut Gradient,
+    ) {
         gradient.weights.resize(self.links.len(), 0.0);
         for (&link, &sum) in self.links.iter().zip(S::as_simd_f32s(self.link_sums.get()).0) {
             gradient.weights[link as usize] = simd.reduce_sum_f32s(sum);
@@ -131,7 +139,13 @@ impl Backward {
 
 /// Adds `value` times each destination's delta to that link's sum.
 #[inline(always)]
-fn add_link_slopes<S: Simd>(simd: S, value: Tile<S>, deltas: &[Tile<S>], destinations: &[u32], sums: &mut [S::f32s]) {
+fn add_link_slopes<S: Simd>(
+    simd: S,
+    value: Tile<S>,
+    deltas: &[Tile<S>],
+    destinations: &[u32],
+    sums: &mut [S::f32s],
+) {
     for (&destination, sum) in destinations.iter().zip(sums) {
         *sum = add_products(simd, *sum, &value, &deltas[destination as usize]);
     }

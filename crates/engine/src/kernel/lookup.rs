@@ -126,7 +126,8 @@ impl Lookups {
         for bundle in &self.bundles {
             for (channel, tap) in network.taps[bundle.taps.clone()].iter().enumerate() {
                 let mut from_below = 0.0;
-                for (knot, Bin([whole, along])) in gradient[tap.lookup()].iter_mut().zip(&sums[bundle.bins.clone()])
+                for (knot, Bin([whole, along])) in
+                    gradient[tap.lookup()].iter_mut().zip(&sums[bundle.bins.clone()])
                 {
                     *knot += from_below + whole[channel] - along[channel];
                     from_below = along[channel];

@@ -15,8 +15,8 @@ use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 
-use self::{backward::Backward, forward::Forward};
 pub use self::peak::multiply_adds;
+use self::{backward::Backward, forward::Forward};
 use crate::{data::Matrix, network::Network};
 
 /// Turns a tile's outputs into the slopes of the loss: (rows, outputs, slopes), one run per output.

@@ -42,7 +42,8 @@ fn case(seed: u64) -> (Network, Matrix) {
     }
     let first_output = network.taps.len() + 12;
     for _ in 0..15 {
-        let sources: Vec<usize> = (0..network.nodes().min(first_output)).filter(|_| random.random_bool(0.4)).collect();
+        let sources: Vec<usize> =
+            (0..network.nodes().min(first_output)).filter(|_| random.random_bool(0.4)).collect();
         network.push_unit(number(random), sources.into_iter().map(|source| (source, 0.7 * number(random))));
     }
     (network, Matrix::from_fn(ROWS, INPUTS, |_, _| 2.0 + 3.0 * number(random)))
@@ -75,7 +76,12 @@ fn outputs_match_the_plain_network() {
 fn pruning_keeps_the_function() {
     for seed in 0..12 {
         let (mut network, x) = case(seed);
-        network.weights.iter_mut().enumerate().filter(|(at, _)| at % 3 > 0).for_each(|(_, weight)| *weight = 0.0);
+        network
+            .weights
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| at % 3 > 0)
+            .for_each(|(_, weight)| *weight = 0.0);
         let pruned = network.pruned();
         assert!(pruned.weights.len() <= network.weights.len().div_ceil(3));
         assert_eq!(plain(&pruned, &x, 0), plain(&network, &x, 0));
@@ -91,7 +97,9 @@ fn gradients_match_finite_differences() {
         let (network, x) = &case(seed);
         let loss = |network: &Network| -> f64 {
             let on_row = |row| -> f64 {
-                (plain(network, x, row).iter().enumerate()).map(|(at, value)| f64::from(pull(row, at)) * value).sum()
+                (plain(network, x, row).iter().enumerate())
+                    .map(|(at, value)| f64::from(pull(row, at)) * value)
+                    .sum()
             };
             batch.iter().cloned().flatten().map(on_row).sum()
         };
