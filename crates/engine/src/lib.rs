@@ -8,4 +8,5 @@ pub mod kernel;
 pub mod likelihood;
 pub mod math;
 pub mod network;
+pub mod predictive;
 pub mod theory;

@@ -2,10 +2,9 @@
 
 use super::{Sample, batch::RowSlope, bernoulli, gamma};
 
-/// The probability of a nonzero amount, then that amount's mean and shape.
-pub(crate) fn parameters(outputs: &[f64], offset: f64) -> (f64, f64, f64) {
-    let (mean, shape) = gamma::parameters(outputs[0] + offset, outputs[2]);
-    (bernoulli::probability(outputs[1]), mean, shape)
+/// The probability of a nonzero amount.
+pub(crate) fn nonzero(outputs: &[f64]) -> f64 {
+    bernoulli::probability(outputs[1])
 }
 
 pub(super) fn log_density(outputs: &[f64], offset: f64, y: f64) -> f64 {

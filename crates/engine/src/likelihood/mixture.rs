@@ -15,29 +15,36 @@ use crate::math::{clamp, exp, ln, sigmoid};
 const ODDS_OFFSET: f32 = -3.0;
 const LOG_ODDS_BOUND: f32 = 20.0;
 
-/// One Gaussian of a mixture.
-pub(crate) struct Part {
-    pub(crate) share: f64,
-    pub(crate) center: f64,
-    pub(crate) variance: f64,
-}
-
-/// The narrow part, then the wide one.
-pub(crate) fn parts(outputs: &[f64], floor: f32) -> [Part; 2] {
-    let bound = f64::from(LOG_ODDS_BOUND);
-    let wide = bernoulli::probability((outputs[4] + f64::from(ODDS_OFFSET)).clamp(-bound, bound));
-    let (mean, shift, variance) = (outputs[0], outputs[2], normal::variance(outputs[1], floor));
-    let extra = special::variance(outputs[3]);
-    [
-        Part { share: 1.0 - wide, center: mean - wide * shift, variance },
-        Part { share: wide, center: mean + (1.0 - wide) * shift, variance: variance + extra },
-    ]
-}
-
 pub(super) fn log_density(outputs: &[f64], floor: f32, y: f64) -> f64 {
-    let [narrow, wide] = parts(outputs, floor)
-        .map(|part| part.share.ln() + gaussian::log_density(y - part.center, part.variance));
+    let bound = f64::from(LOG_ODDS_BOUND);
+    let share = bernoulli::probability((outputs[4] + f64::from(ODDS_OFFSET)).clamp(-bound, bound));
+    let (shift, variance) = (outputs[2], normal::variance(outputs[1], floor));
+    let error = outputs[0] - share * shift - y;
+    let narrow = (-share).ln_1p() + gaussian::log_density(error, variance);
+    let wide = share.ln() + gaussian::log_density(error + shift, variance + special::variance(outputs[3]));
     narrow.max(wide) + (-(narrow - wide).abs()).exp().ln_1p()
+}
+
+/// What the outputs after the first say.
+pub(crate) struct Noise {
+    /// The narrow part's variance, without the floor.
+    pub(crate) own: f32,
+    /// What the wide part's variance adds to it.
+    pub(crate) extra: f32,
+    /// From the narrow part's centre to the wide part's.
+    pub(crate) shift: f32,
+    /// The wide part's probability.
+    pub(crate) share: f32,
+    log_odds: f32,
+}
+
+impl Noise {
+    #[inline(always)]
+    pub(crate) fn new([log_sd, shift, extra_log_sd, odds]: [f32; 4]) -> Self {
+        let (own, extra) = (fast_variance(log_sd), fast_variance(extra_log_sd));
+        let log_odds = clamp(odds + ODDS_OFFSET, -LOG_ODDS_BOUND, LOG_ODDS_BOUND);
+        Self { own, extra, shift: tame(shift), share: sigmoid(log_odds), log_odds }
+    }
 }
 
 pub(super) fn constant(sample: &Sample, floor: f32) -> [f64; 5] {
@@ -51,12 +58,10 @@ pub(super) struct Slope {
 
 impl RowSlope<5> for Slope {
     #[inline(always)]
-    fn at(&self, [mean, log_sd, shift, extra_log_sd, odds]: [f32; 5], y: f32) -> [f32; 5] {
-        let (own, extra, shift) = (fast_variance(log_sd), fast_variance(extra_log_sd), tame(shift));
+    fn at(&self, [mean, noise @ ..]: [f32; 5], y: f32) -> [f32; 5] {
+        let Noise { own, extra, shift, share, log_odds } = Noise::new(noise);
         let variance = own + self.floor * self.floor;
         let (narrow_precision, wide_precision) = (1.0 / variance, 1.0 / (variance + extra));
-        let log_odds = clamp(odds + ODDS_OFFSET, -LOG_ODDS_BOUND, LOG_ODDS_BOUND);
-        let share = sigmoid(log_odds);
 
         let error = mean - y - share * shift;
         let (narrow_pull, narrow_square) = pull(error, narrow_precision);

@@ -9,7 +9,7 @@ pub(crate) mod gamma;
 mod gaussian;
 pub(crate) mod hurdle;
 pub(crate) mod mixture;
-pub(crate) mod negative_binomial;
+mod negative_binomial;
 pub(crate) mod normal;
 mod poisson;
 mod softmax;
@@ -132,7 +132,7 @@ impl Likelihood {
             Self::Bernoulli => bernoulli::probability(outputs[0]),
             Self::Softmax { classes } => softmax::mean_index(&outputs[..classes]),
             Self::Poisson | Self::NegativeBinomial | Self::Gamma => special::mean(outputs[0] + offset),
-            Self::Hurdle => bernoulli::probability(outputs[1]) * special::mean(outputs[0] + offset),
+            Self::Hurdle => hurdle::nonzero(outputs) * special::mean(outputs[0] + offset),
         }
     }
 

@@ -12,10 +12,6 @@ use crate::math::{ln, ln_1p};
 
 pub(super) fn log_probability(log_mean: f64, log_dispersion: f64, y: f64) -> f64 {
     let (mean, shape) = gamma::parameters(log_mean, log_dispersion);
-    log_mass(mean, shape, y)
-}
-
-pub(crate) fn log_mass(mean: f64, shape: f64, y: f64) -> f64 {
     let ways = if y == 0.0 { 0.0 } else { lgamma(y + shape) - lgamma(shape) - lgamma(y + 1.0) };
     ways - shape * (mean / shape).ln_1p() - y * (shape / mean).ln_1p()
 }

@@ -3,12 +3,17 @@
 use super::{
     Sample,
     batch::RowSlope,
-    special::{self, fast_variance, tame},
+    special::{self, tame},
 };
 use crate::math::at_most;
 
-pub(crate) fn variance(log_sd: f64, floor: f32) -> f64 {
+pub(super) fn variance(log_sd: f64, floor: f32) -> f64 {
     special::variance(log_sd) + f64::from(floor).powi(2)
+}
+
+#[inline(always)]
+pub(crate) fn fast_variance(log_sd: f32, floor: f32) -> f32 {
+    special::fast_variance(log_sd) + floor * floor
 }
 
 pub(super) fn constant(sample: &Sample, floor: f32) -> [f64; 2] {
@@ -33,7 +38,7 @@ pub(super) struct Slope {
 impl RowSlope<2> for Slope {
     #[inline(always)]
     fn at(&self, [mean, log_sd]: [f32; 2], y: f32) -> [f32; 2] {
-        let own = fast_variance(log_sd);
+        let own = special::fast_variance(log_sd);
         let precision = 1.0 / (own + self.floor * self.floor);
         let (pull, square) = pull(mean - y, precision);
         [pull, (1.0 - square) * (own * precision)]
