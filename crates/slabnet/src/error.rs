@@ -71,3 +71,11 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// For a write to an output. An [`OutputFile`](crate::OutputFile) has already put its name in the cause.
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        let kind = ErrorKind::Io(cause.kind());
+        cause.downcast().unwrap_or_else(|cause| Self::new(kind, format!("cannot write the output: {cause}")))
+    }
+}

@@ -1,8 +1,40 @@
-//! Sparse Bayesian networks for tables.
+//! Sparse Bayesian networks for tables: predictions, intervals and the columns that matter.
+//!
+//! ```no_run
+//! use slabnet::{FitOptions, Model, PredictOptions, ReadOptions, Table};
+//!
+//! let options = FitOptions::new("price");
+//! let houses = Table::read("houses.csv", &options.read_options(ReadOptions::default()))?;
+//! let model = Model::fit(&houses, &options)?;
+//! model.save("houses.slab")?;
+//!
+//! let new = Table::read("new.csv", &model.read_options(ReadOptions::default()))?;
+//! let price = &model.predict(&new, &PredictOptions::default())?.numbers[0];
+//! println!("{} ({} to {})", price.mean[0], price.lower[0], price.upper[0]);
+//! # Ok::<(), slabnet::Error>(())
+//! ```
+//!
+//! A table can also be made in memory, from [`Column`]s.
 
 mod choice;
+mod demo;
+mod encode;
 mod error;
+mod fit;
+mod model;
+mod pool;
+mod score;
 mod table;
+mod target;
+mod words;
 
+pub use demo::Demo;
 pub use error::{Error, ErrorKind, Result};
+pub use fit::{Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Stage, Width};
+pub use model::{
+    ClassPredictions, ColumnFinding, ColumnSummary, Columns, Model, NumberPredictions, PredictOptions,
+    Predictions, Summary, TargetSummary,
+};
+pub use score::{HeldOut, Score};
 pub use table::*;
+pub use target::Family;

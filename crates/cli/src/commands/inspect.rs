@@ -1,0 +1,86 @@
+//! `slabnet inspect`
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+use slabnet::{ColumnSummary, Model, Result, Summary};
+
+use crate::{
+    output::{heading, json, line, number, table},
+    show,
+};
+
+/// How many columns to list, unless all are asked for.
+const MOST_COLUMNS: usize = 60;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model that `fit` saved
+    model: PathBuf,
+    /// List every column, however many there are
+    #[arg(long)]
+    all: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let summary = Model::load(&args.model)?.summary();
+    if args.json {
+        return json(&summary);
+    }
+    show::headline(&summary)?;
+    heading("Settings:")?;
+    table(&[], settings(&summary))?;
+    heading("Size:")?;
+    table(&[], size(&summary))?;
+    show::held_out(&summary)?;
+    heading("Columns:")?;
+    let shown = if args.all { summary.columns.len() } else { summary.columns.len().min(MOST_COLUMNS) };
+    table(&[], summary.columns[..shown].iter().map(column))?;
+    if shown < summary.columns.len() {
+        line(&format!("  and {} more, which --all lists", summary.columns.len() - shown))?;
+    }
+    for (title, remarks) in [("Notes:", &summary.notices), ("Warnings:", &summary.warnings)] {
+        if !remarks.is_empty() {
+            heading(title)?;
+            remarks.iter().try_for_each(|remark| line(&format!("  {remark}")))?;
+        }
+    }
+    Ok(())
+}
+
+/// Every option that has a value, and where the intervals come from.
+fn settings(summary: &Summary) -> Vec<Vec<String>> {
+    let Ok(Value::Object(settings)) = serde_json::to_value(&summary.settings) else { return Vec::new() };
+    let given = settings.iter().filter_map(|(name, value)| {
+        let text = Some(plain(value)).filter(|text| !text.is_empty() && *value != Value::Bool(false))?;
+        Some(vec![name.replace('_', "-"), text])
+    });
+    let numeric = summary.targets.first().filter(|target| target.labels.is_empty());
+    given.chain(numeric.map(|target| vec!["intervals".into(), target.intervals.clone()])).collect()
+}
+
+fn size(summary: &Summary) -> Vec<Vec<String>> {
+    let counts = [("chains", summary.chains.to_string()), ("draws", summary.draws.to_string())];
+    let links = summary.links_mean.map(|links| ("links per draw", number(links)));
+    let facts = summary.facts.iter().map(|(name, value)| (name.as_str(), plain(value)));
+    counts.into_iter().chain(links).chain(facts).map(|(name, value)| vec![name.to_owned(), value]).collect()
+}
+
+fn column(column: &ColumnSummary) -> Vec<String> {
+    let role = column.kind.map_or(column.role.into(), |kind| format!("{kind:?}").to_lowercase());
+    vec![column.name.clone(), role, column.details.clone()]
+}
+
+/// A JSON value as a person would write it.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Number(real) if real.is_f64() => real.as_f64().map(number).unwrap_or_default(),
+        Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}

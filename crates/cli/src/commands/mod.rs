@@ -1,0 +1,43 @@
+//! The subcommands. Each is one file with its `Args` and its `run`, and one line here.
+
+use clap::Subcommand;
+use slabnet::Result;
+
+macro_rules! commands {
+    ($($(#[$doc:meta])* $variant:ident => $module:ident,)+) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($(#[$doc])* $variant(Box<$module::Args>),)+
+        }
+
+        impl Command {
+            pub fn run(self) -> Result<()> {
+                match self {
+                    $(Self::$variant(args) => $module::run(*args),)+
+                }
+            }
+        }
+    };
+}
+
+mod columns;
+mod demo;
+mod fit;
+mod inspect;
+mod merge;
+mod predict;
+
+commands! {
+    /// Fit a built-in table with decoy columns, and compare the findings with the truth
+    Demo => demo,
+    /// Fit a model to a table, and save it
+    Fit => fit,
+    /// Predict each row of a table, as CSV
+    Predict => predict,
+    /// Show which columns matter, and how surely
+    Columns => columns,
+    /// Show a model's settings, column types, size and diagnostics
+    Inspect => inspect,
+    /// Pool models that were fitted to the same table with different seeds
+    Merge => merge,
+}

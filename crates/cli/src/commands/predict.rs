@@ -1,0 +1,96 @@
+//! `slabnet predict`
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use slabnet::{Model, OutputFile, PredictOptions, Result, TableReader};
+
+use crate::{flags::ReadFlags, interrupt, output};
+
+const STOPPED: &str = "interrupted; nothing was saved";
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// A model that `fit` saved
+    model: PathBuf,
+    /// The rows to predict. Columns are matched by name. `-` is standard input
+    data: PathBuf,
+    /// Where to write the CSV [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The chance that a new observation falls between `lower` and `upper`
+    #[arg(long, default_value_t = 0.9)]
+    level: f64,
+    /// Add these quantiles of a new observation, such as 0.1,0.5,0.9
+    #[arg(long, value_name = "LEVELS", value_delimiter = ',')]
+    quantiles: Vec<f64>,
+    /// Add this many simulated observations to each row
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    samples: usize,
+    /// Copy these columns of DATA to the output
+    #[arg(long, value_name = "COLS")]
+    carry: Vec<String>,
+    /// Add a column that names each row's unseen categories, new blanks and far-out values
+    #[arg(long)]
+    flags: bool,
+    /// Give the prediction alone, without interval or spread, which is faster
+    #[arg(long, conflicts_with = "level")]
+    mean_only: bool,
+    /// The seed of the samples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let model = Model::load(&args.model)?;
+    let path = args.out.filter(|path| path.as_os_str() != "-");
+    let file = path.map(|path| OutputFile::create(path, &[&args.model, &args.data])).transpose()?;
+    let mut reading = model.read_options(args.read.options());
+    reading.verbatim.extend(args.carry.iter().cloned());
+    let mut reader = TableReader::open(&args.data, &reading)?;
+
+    let mut options = PredictOptions::default();
+    options.level = (!args.mean_only).then_some(args.level);
+    options.spread = !args.mean_only;
+    options.quantiles = args.quantiles;
+    options.samples = args.samples;
+    options.carry = args.carry;
+    options.flags = args.flags;
+    options.seed = args.seed;
+    options.threads = args.threads;
+
+    let warnings = match file {
+        None => model.predict_csv(&mut reader, &options, io::stdout().lock())?,
+        Some(mut file) => {
+            let warnings = model.predict_csv(&mut reader, &options, Interruptible(&mut file));
+            let warnings = interrupt::check(STOPPED).and(warnings)?;
+            file.commit()?;
+            warnings
+        }
+    };
+    warnings.iter().for_each(|warning| output::warn(warning));
+    Ok(())
+}
+
+/// Fails after Ctrl-C, so that the unfinished file is removed on the way out.
+struct Interruptible<'a>(&'a mut OutputFile);
+
+impl Write for Interruptible<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        interrupt::defer();
+        interrupt::check(STOPPED).map_err(io::Error::other)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,63 @@
+//! The parts of a model that several commands print.
+
+use slabnet::{ColumnFinding, Columns, Result, Score, Summary};
+
+use crate::output::{heading, line, number, table};
+
+/// One line on what was fitted.
+pub fn headline(summary: &Summary) -> Result<()> {
+    let targets: Vec<String> =
+        summary.targets.iter().map(|it| format!("{} ({})", it.name, it.family)).collect();
+    let inputs = summary.columns.iter().filter(|column| column.role == "input").count();
+    let columns = if inputs == 1 { "column" } else { "columns" };
+    line(&format!("A model of {} from {} rows and {inputs} {columns}.", targets.join(", "), summary.rows))
+}
+
+/// The held-out score beside the baselines.
+pub fn held_out(summary: &Summary) -> Result<()> {
+    let Some(held_out) = &summary.held_out else { return heading("This fit has no held-out score.") };
+    let sides = [&held_out.model, &held_out.linear, &held_out.constant];
+    if held_out.model.targets.is_empty() {
+        heading(&format!("Score on {} held-out rows, from draws that had not seen them:", held_out.rows))?;
+        return comparison(sides);
+    }
+    for (position, target) in summary.targets.iter().enumerate() {
+        heading(&format!("Score for {} on {} held-out rows:", target.name, held_out.rows))?;
+        comparison(sides.map(|side| side.targets.get(position).unwrap_or(side)))?;
+    }
+    Ok(())
+}
+
+fn comparison(sides: [&Score; 3]) -> Result<()> {
+    let row = |(name, _): (&str, f64)| {
+        let cell =
+            |side: &Score| side.metrics().into_iter().find(|metric| metric.0 == name).map(|it| number(it.1));
+        [name.to_owned()].into_iter().chain(sides.map(|side| cell(side).unwrap_or_default())).collect()
+    };
+    table(&["", "slabnet", "linear", "constant"], sides[0].metrics().into_iter().map(row))
+}
+
+/// The columns, with the selected ones first and otherwise by importance.
+pub fn ranked(columns: &Columns) -> Vec<&ColumnFinding> {
+    let key = |column: &ColumnFinding| (column.selected, column.importance, column.inclusion);
+    let mut ranked: Vec<&ColumnFinding> = columns.columns.iter().collect();
+    ranked.sort_by(|a, b| key(b).partial_cmp(&key(a)).unwrap_or(std::cmp::Ordering::Equal));
+    ranked
+}
+
+/// A share to three places, or nothing.
+pub fn share(value: Option<f64>) -> String {
+    value.map(|value| format!("{value:.3}")).unwrap_or_default()
+}
+
+/// One line that names the selected columns.
+pub fn selected(columns: &Columns) -> Result<()> {
+    const SHOWN: usize = 12;
+    let names: Vec<&str> = ranked(columns).into_iter().filter(|it| it.selected).map(|it| &*it.name).collect();
+    let list = match names.len() {
+        0 => String::new(),
+        1..=SHOWN => format!(": {}", names.join(", ")),
+        _ => format!(": {}, ...", names[..SHOWN].join(", ")),
+    };
+    heading(&format!("Selected {} of {} columns{list}", names.len(), columns.columns.len()))
+}

@@ -1,0 +1,72 @@
+//! Learning the categories of a text column, and finding them again in another table.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    InputStyle, Lesson,
+    number::{flag_centre, scaled},
+    transform::Transform,
+};
+use crate::table::category_key;
+
+/// Past these counts the rarest categories are read as unknown ones. A one-hot column costs far more than a
+/// place in a lookup.
+const MOST_LEVELS: usize = 1000;
+const MOST_ONE_HOT_LEVELS: usize = 100;
+
+/// One category.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Level {
+    /// As the training table spelled it. Empty for a blank.
+    pub label: String,
+    /// The form in which it is compared.
+    pub key: String,
+    /// How many rows had it.
+    pub count: f64,
+}
+
+/// The categories of a column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Levels {
+    /// In order of their keys.
+    pub known: Vec<Level>,
+    /// How many more were too rare to keep.
+    pub pooled: usize,
+}
+
+impl Levels {
+    /// The signal for a cell: the position of its category, or NaN if that is unknown.
+    pub fn position(&self, label: &str) -> f64 {
+        let key = category_key(label);
+        self.known.binary_search_by(|level| level.key.cmp(&key)).map_or(f64::NAN, |position| position as f64)
+    }
+}
+
+/// The categories and the inputs of a column whose cells are `codes` into `labels`.
+pub(super) fn learn(labels: &[String], codes: &[u32], lesson: Lesson) -> (Levels, Vec<Transform>) {
+    let mut counts = vec![0.0; labels.len() + 1];
+    for (row, weight) in lesson.weighted_rows() {
+        counts[(codes[row] as usize).min(labels.len())] += weight;
+    }
+    let total: f64 = counts.iter().sum();
+    let mut known: Vec<Level> = (labels.iter().map(String::as_str).chain([""]).zip(counts))
+        .filter(|&(_, count)| count > 0.0)
+        .map(|(label, count)| Level { label: label.to_owned(), key: category_key(label), count })
+        .collect();
+    let most = if lesson.style == InputStyle::Lookups { MOST_LEVELS } else { MOST_ONE_HOT_LEVELS };
+    let pooled = known.len().saturating_sub(most);
+    known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| a.key.cmp(&b.key)));
+    known.truncate(most);
+    known.sort_by(|a, b| a.key.cmp(&b.key));
+
+    let share = |level: usize| (known[level].count / total).min(1.0);
+    let inputs = if known.len() == 2 {
+        vec![scaled((0.0, 1.0), (share(1), (share(0) * share(1)).sqrt()), share(1), lesson)]
+    } else if lesson.style == InputStyle::Lookups {
+        vec![Transform::Level { levels: known.len() + 1 }]
+    } else {
+        let one_hot = |level| Transform::OneHot { level, centre: flag_centre(share(level), lesson) };
+        (0..known.len()).map(one_hot).collect()
+    };
+    (Levels { known, pooled }, inputs)
+}

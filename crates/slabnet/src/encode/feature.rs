@@ -1,0 +1,165 @@
+//! How one column is encoded, and which of its cells are unlike anything in training.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Lesson,
+    category::{self, Levels},
+    number::{self, Spread},
+    transform::Transform,
+};
+use crate::{
+    Column, Kind,
+    table::{CalendarPart, Values},
+};
+
+/// One column of the user's table, as a model reads it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Feature {
+    pub name: String,
+    pub kind: Kind,
+    /// One for a number or a category, and several for a time.
+    pub signals: Vec<Signal>,
+}
+
+/// One quantity read from a column, and the inputs made of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Signal {
+    pub source: Source,
+    pub inputs: Vec<Transform>,
+}
+
+/// What a signal is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Source {
+    /// The number in the cell.
+    Number(Spread),
+    /// One part of the time in the cell.
+    Time(CalendarPart, Spread),
+    /// The position of the cell's category.
+    Category(Levels),
+}
+
+/// A way in which a cell is unlike the training rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Oddity {
+    UnseenCategory,
+    UnseenBlank,
+    FarOut,
+}
+
+impl Feature {
+    pub(super) fn learn(column: &Column, lesson: Lesson) -> Self {
+        let signals = match column.values() {
+            Values::Numbers(values) => {
+                let (spread, inputs) = number::learn(|row| values[row], lesson);
+                vec![Signal { source: Source::Number(spread), inputs }]
+            }
+            Values::Times(seconds) => time_signals(seconds, lesson),
+            Values::Text { levels, codes } => {
+                let (levels, inputs) = category::learn(levels, codes, lesson);
+                vec![Signal { source: Source::Category(levels), inputs }]
+            }
+        };
+        Self { name: column.name().to_owned(), kind: column.kind(), signals }
+    }
+
+    /// The transform behind each of its inputs, in order.
+    pub fn transforms(&self) -> impl Iterator<Item = &Transform> {
+        self.signals.iter().flat_map(|signal| &signal.inputs)
+    }
+
+    /// How many inputs it gives.
+    pub fn width(&self) -> usize {
+        self.transforms().count()
+    }
+
+    /// Its categories, if it is text.
+    pub fn levels(&self) -> Option<&Levels> {
+        match &self.signals.first()?.source {
+            Source::Category(levels) => Some(levels),
+            Source::Number(_) | Source::Time(..) => None,
+        }
+    }
+
+    /// Writes its inputs for `rows` of `column` into `cells`, one input after another.
+    pub fn encode(&self, column: &Column, rows: &[usize], cells: &mut [f32]) {
+        let mut runs = cells.chunks_mut(rows.len().max(1));
+        for signal in &self.signals {
+            let values = signal.source.read(column, rows);
+            for (transform, run) in signal.inputs.iter().zip(&mut runs) {
+                run.iter_mut().zip(&values).for_each(|(cell, &value)| *cell = transform.apply(value));
+            }
+        }
+    }
+
+    /// The rows of `column` whose cells are unlike the training rows.
+    pub fn oddities(&self, column: &Column, rows: &[usize]) -> Vec<(usize, Oddity)> {
+        // The first signal of a time is its trend. The others are cycles.
+        let source = &self.signals[0].source;
+        let judge = |row: usize, value: f64| match source {
+            Source::Category(_) if value.is_nan() && column.is_blank(row) => Some(Oddity::UnseenBlank),
+            Source::Category(_) => value.is_nan().then_some(Oddity::UnseenCategory),
+            Source::Number(spread) | Source::Time(_, spread) if value.is_nan() => {
+                (spread.blank == 0.0).then_some(Oddity::UnseenBlank)
+            }
+            Source::Number(spread) | Source::Time(_, spread) => {
+                spread.is_far(value).then_some(Oddity::FarOut)
+            }
+        };
+        let cells = rows.iter().zip(source.read(column, rows));
+        cells.filter_map(|(&row, value)| Some((row, judge(row, value)?))).collect()
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        let is_valid = |signal: &Signal| {
+            signal.source.kind() == self.kind && signal.inputs.iter().all(Transform::is_valid)
+        };
+        self.width() > 0 && self.signals.iter().all(is_valid)
+    }
+}
+
+fn time_signals(seconds: &[f64], lesson: Lesson) -> Vec<Signal> {
+    let used: Vec<f64> = lesson.rows.iter().map(|&row| seconds[row]).collect();
+    let mut parts = CalendarPart::useful(&used);
+    if parts.is_empty() {
+        // One time and blanks: only the flag is left.
+        parts.push(CalendarPart::Trend);
+    }
+    // Seconds since 1970 are of no use to a network as they are.
+    let lesson = Lesson { raw: false, ..lesson };
+    let signal = |(position, part): (usize, CalendarPart)| {
+        let (spread, mut inputs) = number::learn(|row| part.value(seconds[row]), lesson);
+        inputs.retain(|input| position == 0 || !matches!(input, Transform::Blank { .. }));
+        Signal { source: Source::Time(part, spread), inputs }
+    };
+    parts.into_iter().enumerate().map(signal).collect()
+}
+
+impl Source {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Number(_) => Kind::Number,
+            Self::Time(..) => Kind::Time,
+            Self::Category(_) => Kind::Text,
+        }
+    }
+
+    /// The signal in `rows` of a `column` of the feature's kind.
+    pub fn read(&self, column: &Column, rows: &[usize]) -> Vec<f64> {
+        let rows = rows.iter();
+        match (self, column.values()) {
+            (Self::Number(_), Values::Numbers(values)) => rows.map(|&row| values[row]).collect(),
+            (Self::Time(part, _), Values::Times(seconds)) => {
+                rows.map(|&row| part.value(seconds[row])).collect()
+            }
+            (Self::Category(known), Values::Text { levels, codes }) => {
+                let labels = levels.iter().map(String::as_str).chain([""]);
+                let positions: Vec<f64> = labels.map(|label| known.position(label)).collect();
+                rows.map(|&row| positions[(codes[row] as usize).min(levels.len())]).collect()
+            }
+            _ => unreachable!("column {:?} was not converted to the kind it had in training", column.name()),
+        }
+    }
+}

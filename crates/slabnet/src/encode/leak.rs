@@ -1,0 +1,105 @@
+//! Spotting a column that predicts the target almost alone.
+//!
+//! With the rows sorted by such a column, neighbours have nearly the same target. Comparing neighbours needs
+//! no model, and works for any shape of dependence.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+use slabnet_engine::data::Data;
+
+use super::{Encoder, Feature, fingerprint::mix};
+use crate::{Column, words::listed};
+
+const SAMPLE_ROWS: usize = 2000;
+const FEWEST_ROWS: usize = 20;
+
+/// A warning about the `columns` that give the target away, if any do. `rows` are the table's rows behind
+/// `data`, and `head` is the target's column in it.
+pub(crate) fn leak_warning(
+    encoder: &Encoder,
+    columns: &[&Column],
+    rows: &[usize],
+    data: &Data,
+    (head, name, is_class): (usize, &str, bool),
+) -> Option<String> {
+    let sample = distinct_rows(data);
+    if columns.len() < 2 || sample.len() < FEWEST_ROWS {
+        return None;
+    }
+    let y: Vec<f32> = sample.iter().map(|&row| data.y.column(head)[row]).collect();
+    let target = Ranks::new(&y, is_class);
+    let rows: Vec<usize> = sample.iter().map(|&row| rows[row]).collect();
+    let leaks = |(feature, column): &(&Feature, &&Column)| {
+        feature.signals.iter().any(|signal| target.follows(&signal.source.read(column, &rows)))
+    };
+    let pairs = encoder.features.par_iter().zip(columns);
+    let names: Vec<&str> = pairs.filter(leaks).map(|(feature, _)| feature.name.as_str()).collect();
+    let (verb, pronoun) = if names.len() == 1 { ("predicts", "it") } else { ("each predict", "one") };
+    (!names.is_empty()).then(|| {
+        format!(
+            "{} {verb} {name:?} almost alone and may leak the answer; if {pronoun} is not known at the time \
+             of a prediction, leave it out with --ignore",
+            listed(&names)
+        )
+    })
+}
+
+/// The first rows of `data` without repeats, which would be each other's neighbours in every column.
+fn distinct_rows(data: &Data) -> Vec<usize> {
+    let mut hashes = vec![0_u64; data.rows().min(SAMPLE_ROWS)];
+    for input in 0..data.x.columns() {
+        for (hash, cell) in hashes.iter_mut().zip(data.x.column(input)) {
+            *hash = mix(*hash, cell.to_bits().into());
+        }
+    }
+    let mut seen = HashSet::new();
+    (0..hashes.len()).filter(|&row| seen.insert(hashes[row])).collect()
+}
+
+/// A target as ranks, so that outliers have no say.
+struct Ranks {
+    ranks: Vec<f64>,
+    is_class: bool,
+    /// The total distance between neighbours when the rows are sorted by the target itself.
+    least: f64,
+    /// The same in random order, on average.
+    by_chance: f64,
+}
+
+impl Ranks {
+    fn new(y: &[f32], is_class: bool) -> Self {
+        let mut sorted = y.to_vec();
+        sorted.sort_unstable_by(f32::total_cmp);
+        let rank = |y: &f32| {
+            (sorted.partition_point(|other| other < y) + sorted.partition_point(|other| other <= y)) as f64
+                / 2.0
+        };
+        let count = y.len() as f64;
+        let by_chance = if is_class {
+            count - sorted.chunk_by(|a, b| a == b).map(|ties| ties.len().pow(2) as f64).sum::<f64>() / count
+        } else {
+            2.0 * y.iter().map(|y| (rank(y) - count / 2.0).powi(2)).sum::<f64>()
+        };
+        let mut target = Self { ranks: y.iter().map(rank).collect(), is_class, least: 0.0, by_chance };
+        target.least = target.roughness(&target.ranks);
+        target
+    }
+
+    /// The total distance between the targets of neighbours, with the rows sorted by `signal`.
+    fn roughness(&self, signal: &[f64]) -> f64 {
+        let mut pairs: Vec<(f64, f64)> = signal.iter().copied().zip(self.ranks.iter().copied()).collect();
+        // A stable sort leaves ties in their random order.
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let distance = |a: f64, b: f64| if self.is_class { f64::from(a != b) } else { (a - b).powi(2) };
+        pairs.windows(2).map(|pair| distance(pair[0].1, pair[1].1)).sum()
+    }
+
+    /// Whether `signal` accounts for nearly all of the target's variation.
+    fn follows(&self, signal: &[f64]) -> bool {
+        let unexplained = if self.is_class { 0.06 } else { 0.02 };
+        // A handful of rare rows can be neighbours by luck.
+        let can_tell = self.by_chance > 6.0 * self.least;
+        can_tell && self.roughness(signal) - self.least < unexplained * (self.by_chance - self.least)
+    }
+}

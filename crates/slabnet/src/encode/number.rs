@@ -1,0 +1,140 @@
+//! Learning how to encode a number: its scale, the knots of its warp, and a flag for blanks.
+
+use serde::{Deserialize, Serialize};
+
+use super::{InputStyle, Lesson, transform::Transform};
+
+/// How many intervals a warp has when it is learned from `rows` rows.
+fn warp_intervals(rows: f64) -> usize {
+    ((rows / 25.0) as usize).clamp(8, 32)
+}
+
+/// What training showed of a numeric signal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Spread {
+    /// The least value, the nine deciles and the greatest. Each is a value that occurred.
+    pub deciles: [f64; 11],
+    /// How many different values occurred.
+    pub distinct: usize,
+    /// Whether all of them were whole numbers.
+    pub whole: bool,
+    /// The share of rows that were blank.
+    pub blank: f64,
+}
+
+impl Spread {
+    /// The least and the greatest value.
+    pub fn range(&self) -> (f64, f64) {
+        (self.deciles[0], self.deciles[10])
+    }
+
+    /// Whether `value` lies outside the range by more than half the range's length.
+    pub fn is_far(&self, value: f64) -> bool {
+        let (least, greatest) = self.range();
+        let margin = (greatest - least) / 2.0;
+        value < least - margin || value > greatest + margin
+    }
+}
+
+/// The spread and the inputs of the signal `value(row)`, which is not blank in every row.
+pub(super) fn learn(value: impl Fn(usize) -> f64, lesson: Lesson) -> (Spread, Vec<Transform>) {
+    let tally = Tally::new(lesson.weighted_rows().map(|(row, weight)| (value(row), weight)));
+    let spread = Spread {
+        deciles: std::array::from_fn(|step| tally.values[tally.quantile(step, 10)]),
+        distinct: tally.values.len(),
+        whole: tally.values.iter().all(|value| value.fract() == 0.0),
+        blank: tally.blank / (tally.blank + tally.total()),
+    };
+    let fill = spread.deciles[5];
+    let mut inputs = Vec::new();
+    if spread.distinct > 1 {
+        inputs.push(scaled(spread.range(), tally.moments(), fill, lesson));
+    }
+    if spread.distinct > 2 && lesson.style == InputStyle::Lookups && !lesson.raw {
+        inputs.push(Transform::Position { knots: tally.knots(warp_intervals(tally.total())), fill });
+    }
+    if tally.blank > 0.0 {
+        inputs.push(Transform::Blank { centre: flag_centre(spread.blank, lesson) });
+    }
+    (spread, inputs)
+}
+
+/// The plain input for a signal with this range, mean and standard deviation.
+pub(super) fn scaled(range: (f64, f64), moments: (f64, f64), fill: f64, lesson: Lesson) -> Transform {
+    let ((centre, scale), clip) = match lesson.style {
+        _ if lesson.raw => ((0.0, 1.0), false),
+        InputStyle::UnitBox => ((range.0, range.1 - range.0), false),
+        InputStyle::Lookups | InputStyle::Plain => (moments, true),
+    };
+    Transform::Scaled { centre, scale: scale.max(f64::MIN_POSITIVE), clip, fill }
+}
+
+/// What to take from a flag that is 1 in this `share` of the rows.
+pub(super) fn flag_centre(share: f64, lesson: Lesson) -> f64 {
+    if lesson.raw || lesson.style == InputStyle::UnitBox { 0.0 } else { share }
+}
+
+/// The distinct values of a signal. Nothing in it depends on the order of the rows, or on whether a row
+/// came twice or with twice the weight.
+struct Tally {
+    /// In rising order.
+    values: Vec<f64>,
+    /// The weight of each value and all below it.
+    running: Vec<f64>,
+    /// The weight of the blanks.
+    blank: f64,
+}
+
+impl Tally {
+    fn new(cells: impl Iterator<Item = (f64, f64)>) -> Self {
+        let mut cells: Vec<(f64, f64)> = cells.collect();
+        let blank = cells.iter().filter(|(value, _)| value.is_nan()).fold(0.0, |sum, cell| sum + cell.1);
+        cells.retain(|(value, _)| !value.is_nan());
+        cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut values, mut running, mut total) = (Vec::new(), Vec::new(), 0.0);
+        for ties in cells.chunk_by(|a, b| a.0 == b.0) {
+            total += ties.iter().map(|(_, weight)| weight).sum::<f64>();
+            values.push(ties[0].0);
+            running.push(total);
+        }
+        Self { values, running, blank }
+    }
+
+    fn total(&self) -> f64 {
+        self.running[self.running.len() - 1]
+    }
+
+    /// The position in `values` of the quantile at `step / steps`.
+    fn quantile(&self, step: usize, steps: usize) -> usize {
+        let wanted = self.total() * step as f64 / steps as f64;
+        let last = self.values.len() - 1;
+        if step == steps { last } else { self.running[..last].partition_point(|&below| below < wanted) }
+    }
+
+    /// The mean and the standard deviation, worked out on [0, 1] so that no unit or offset costs precision.
+    fn moments(&self) -> (f64, f64) {
+        let (least, length) = (self.values[0], self.values[self.values.len() - 1] - self.values[0]);
+        let average = |term: &dyn Fn(f64) -> f64| {
+            let before = std::iter::once(&0.0).chain(&self.running);
+            let weights = self.running.iter().zip(before).map(|(through, before)| through - before);
+            let terms = self.values.iter().map(|value| term((value - least) / length));
+            terms.zip(weights).map(|(term, weight)| term * weight).sum::<f64>() / self.total()
+        };
+        let mean = average(&|place| place);
+        (least + length * mean, length * average(&|place| (place - mean).powi(2)).sqrt())
+    }
+
+    /// Knots at quantiles. Where ties make those coincide, the spare knots spread over the other values.
+    fn knots(&self, intervals: usize) -> Vec<f64> {
+        let mut chosen: Vec<usize> = (0..=intervals).map(|step| self.quantile(step, intervals)).collect();
+        chosen.dedup();
+        let spare = (intervals + 1).min(self.values.len()) - chosen.len();
+        if spare > 0 {
+            let others: Vec<usize> =
+                (0..self.values.len()).filter(|position| chosen.binary_search(position).is_err()).collect();
+            chosen.extend((0..spare).map(|step| others[(2 * step + 1) * others.len() / (2 * spare)]));
+            chosen.sort_unstable();
+        }
+        chosen.into_iter().map(|position| self.values[position]).collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! Finding the columns that a model cannot learn from, and the cells that it cannot read.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, table::Values};
+
+/// A column that may become a feature.
+pub(crate) struct Candidate<'a> {
+    pub column: Cow<'a, Column>,
+    /// Whether the user named it as an input, which overrules the guesses at IDs and free text.
+    pub vouched: bool,
+}
+
+/// Why a column is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Unfit {
+    Empty,
+    Constant,
+    Id,
+    FreeText,
+}
+
+impl Unfit {
+    pub const ALL: [Self; 4] = [Self::Empty, Self::Constant, Self::Id, Self::FreeText];
+
+    /// Completes "left out as …".
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Empty => "empty",
+            Self::Constant => "constant",
+            Self::Id => "ID-like",
+            Self::FreeText => "free text",
+        }
+    }
+}
+
+/// For each candidate, why it is of no use over `rows`, if so.
+pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unfit>> {
+    let judge = |Candidate { column, vouched }: &Candidate| {
+        let guess = || match column.values() {
+            Values::Numbers(values) => judge_numbers(column.name(), values, rows),
+            Values::Text { levels, codes } => judge_text(levels, codes, rows),
+            Values::Times(_) => None,
+        };
+        lack_of_variety(column, rows).or_else(|| if *vouched { None } else { guess() })
+    };
+    let mut verdicts: Vec<Option<Unfit>> = candidates.par_iter().map(judge).collect();
+    if verdicts.iter().all(Option::is_some) {
+        // With nothing else to learn from, a run of whole numbers is the input: a grid.
+        for (verdict, candidate) in verdicts.iter_mut().zip(candidates) {
+            let is_number = matches!(candidate.column.values(), Values::Numbers(_));
+            verdict.take_if(|unfit| *unfit == Unfit::Id && is_number && !is_id_name(candidate.column.name()));
+        }
+    }
+    verdicts
+}
+
+fn lack_of_variety(column: &Column, rows: &[usize]) -> Option<Unfit> {
+    let first = *rows.first()?;
+    let like_first = |&row: &usize| match column.values() {
+        Values::Text { codes, .. } => codes[row] == codes[first],
+        Values::Numbers(values) | Values::Times(values) => {
+            values[row] == values[first] || (values[row].is_nan() && values[first].is_nan())
+        }
+    };
+    let unfit = if column.is_blank(first) { Unfit::Empty } else { Unfit::Constant };
+    rows.iter().all(like_first).then_some(unfit)
+}
+
+/// Whole numbers are IDs if hardly any repeats and the name says so, or if none repeats and they fill their range.
+fn judge_numbers(name: &str, values: &[f64], rows: &[usize]) -> Option<Unfit> {
+    const FEWEST_FOR_A_COUNTER: usize = 20;
+    if rows.iter().any(|&row| values[row].fract() != 0.0) {
+        return None;
+    }
+    let mut distinct: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let (count, span) = (rows.len(), distinct[distinct.len() - 1] - distinct[0]);
+    let is_counter = count >= FEWEST_FOR_A_COUNTER && distinct.len() == count && span < 2.0 * count as f64;
+    let is_id =
+        if is_id_name(name) { 10 * distinct.len() >= 9 * count } else { is_counter && !is_time_name(name) };
+    is_id.then_some(Unfit::Id)
+}
+
+fn judge_text(levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unfit> {
+    let mut counts = vec![0_usize; levels.len()];
+    for &row in rows {
+        if let Some(count) = counts.get_mut(codes[row] as usize) {
+            *count += 1;
+        }
+    }
+    let present = || levels.iter().zip(&counts).filter(|(_, count)| **count > 0);
+    let (filled, distinct) = (counts.iter().sum::<usize>(), present().count());
+    let lone = counts.iter().filter(|&&count| count == 1).count();
+    let is_wordy =
+        present().map(|(level, _)| level.split_whitespace().count()).sum::<usize>() >= 4 * distinct;
+    if is_wordy && lone >= 5 && 2 * lone >= distinct && 10 * lone >= filled {
+        Some(Unfit::FreeText)
+    } else {
+        ((lone >= 10 && lone == filled) || (lone >= 20 && 2 * lone > filled)).then_some(Unfit::Id)
+    }
+}
+
+/// The words of a name in lower case, split at punctuation and where a capital follows a small letter.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_small = false;
+    for c in name.chars() {
+        if after_small && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        after_small = c.is_lowercase();
+        spaced.extend(c.to_lowercase());
+    }
+    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+fn is_id_name(name: &str) -> bool {
+    match words(name).as_slice() {
+        [only] => {
+            ["id", "index", "idx", "row", "rowid", "key", "no", "nr", "serial"].contains(&only.as_str())
+        }
+        [first, .., last] => first == "id" || last == "id",
+        [] => false,
+    }
+}
+
+/// A series has one row for each of these, and they are still worth learning from.
+fn is_time_name(name: &str) -> bool {
+    const UNITS: [&str; 10] = ["year", "yr", "month", "week", "day", "hour", "minute", "time", "t", "age"];
+    words(name).iter().any(|word| UNITS.contains(&word.strip_suffix('s').unwrap_or(word)))
+}

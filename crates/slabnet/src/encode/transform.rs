@@ -1,0 +1,68 @@
+//! The few functions that turn a signal into an input. In a signal, NaN is a blank or an unknown category.
+
+use serde::{Deserialize, Serialize};
+use slabnet_engine::data::InputKind;
+
+/// A softly clipped input stays within this many standard deviations of the mean.
+pub(crate) const SOFT_CLIP: f64 = 4.0;
+
+/// No input is larger, so that its square is finite in f32.
+pub(crate) const LARGEST_INPUT: f64 = 1e15;
+
+/// One input as a function of one signal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Transform {
+    /// z = (value − centre) / scale, and then z / √(1 + (z / 4)²) if `clip`. NaN is read as `fill`.
+    Scaled { centre: f64, scale: f64, clip: bool, fill: f64 },
+    /// The value's place among rising `knots`: linear between them and flat outside. NaN is read as `fill`.
+    Position { knots: Vec<f64>, fill: f64 },
+    /// 1 − centre for NaN, else −centre.
+    Blank { centre: f64 },
+    /// The position of a category. NaN is the last of the `levels`.
+    Level { levels: usize },
+    /// 1 − centre for the category at `level`, else −centre.
+    OneHot { level: usize, centre: f64 },
+}
+
+impl Transform {
+    /// How a network reads the input.
+    pub fn kind(&self) -> InputKind {
+        match self {
+            Self::Position { knots, .. } => InputKind::Position { knots: knots.len() },
+            &Self::Level { levels } => InputKind::Level { levels },
+            Self::Scaled { .. } | Self::Blank { .. } | Self::OneHot { .. } => InputKind::Number,
+        }
+    }
+
+    /// The input for one value of the signal.
+    #[inline]
+    pub fn apply(&self, value: f64) -> f32 {
+        let filled = |fill: f64| if value.is_nan() { fill } else { value };
+        let input = match *self {
+            Self::Scaled { centre, scale, clip, fill } => {
+                let z = ((filled(fill) - centre) / scale).clamp(-LARGEST_INPUT, LARGEST_INPUT);
+                if clip { z / (1.0 + (z / SOFT_CLIP).powi(2)).sqrt() } else { z }
+            }
+            Self::Position { ref knots, fill } => place(knots, filled(fill)),
+            Self::Blank { centre } => f64::from(value.is_nan()) - centre,
+            Self::Level { levels } => filled((levels - 1) as f64),
+            Self::OneHot { level, centre } => f64::from(value == level as f64) - centre,
+        };
+        input as f32
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        match self {
+            Self::Scaled { scale, .. } => *scale > 0.0,
+            Self::Position { knots, .. } => knots.len() >= 2 && knots.is_sorted_by(|low, high| low < high),
+            Self::Level { levels } => *levels >= 2,
+            Self::Blank { centre } | Self::OneHot { centre, .. } => (0.0..=1.0).contains(centre),
+        }
+    }
+}
+
+fn place(knots: &[f64], value: f64) -> f64 {
+    let bin = knots[1..knots.len() - 1].partition_point(|&knot| knot <= value);
+    bin as f64 + ((value - knots[bin]) / (knots[bin + 1] - knots[bin])).clamp(0.0, 1.0)
+}

@@ -1,0 +1,177 @@
+//! A fit as independent chains, which run on this machine's threads or one at a time anywhere.
+
+use std::{
+    fmt,
+    ops::ControlFlow,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use slabnet_engine::chain::{Draw, Watch};
+
+use super::{
+    FitOptions, Outcome, Problem, Progress,
+    methods::{self, Fitter},
+    progress::{Control, supervise},
+};
+use crate::{
+    Error, ErrorKind, Model, Result, Table,
+    model::{ChainRecord, Reader, Writer, read_chains, write_chains},
+    pool,
+};
+
+const INTERRUPTED: &str = "the fit was interrupted, so the model has only the draws made by then";
+const HURRIED: &str = "--time cut the fit short, so the model may be worse and will differ from run to run";
+
+/// A fit that is split into chains, for running them on several machines.
+///
+/// Each machine makes the same job from the same table and options, and runs some of its chains. The model
+/// that [`finish`](Self::finish) makes of all the parts is the one that [`Model::fit`] gives.
+pub struct Job {
+    problem: Problem,
+    fitter: &'static dyn Fitter,
+    chains: usize,
+    threads: Option<usize>,
+}
+
+/// The JSON of one chain's bytes.
+#[derive(Serialize, Deserialize)]
+struct Part {
+    fingerprint: u64,
+    options: FitOptions,
+    index: usize,
+    chain: Vec<ChainRecord>,
+}
+
+impl Job {
+    /// Checks the options and encodes the table.
+    pub fn new(table: &Table, options: &FitOptions) -> Result<Self> {
+        options.check()?;
+        pool::run(options.threads, || Self::prepare(table, options))
+    }
+
+    /// How many chains the fit has.
+    pub fn chains(&self) -> usize {
+        self.chains
+    }
+
+    /// Runs chain number `index`, from zero, and gives its part of the model. `watcher` is called as in
+    /// [`Model::fit_watched`], and a cap on the time holds for this chain alone.
+    pub fn run_chain(
+        &self,
+        index: usize,
+        watcher: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Vec<u8>> {
+        if index >= self.chains {
+            return Err(Error::input(format!(
+                "there is no chain {index}: they go from 0 to {}",
+                self.chains - 1
+            )));
+        }
+        let options = self.problem.options.clone();
+        let outcome =
+            supervise(&FitOptions { threads: self.threads, ..options.clone() }, watcher, |control| {
+                control.expect_chains(1);
+                self.run(index, control, 0, 1)
+            })?;
+        let mut writer = Writer::default();
+        let chain = write_chains(&mut writer, &[outcome]);
+        writer.finish(&Part { fingerprint: self.problem.training.fingerprint, options, index, chain })
+    }
+
+    /// Makes the model from `parts`, in any order. If some are missing, the model carries a warning.
+    pub fn finish(&self, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Model> {
+        let mut outcomes = vec![None; self.chains];
+        for bytes in parts {
+            let (reader, part): (_, Part) = Reader::open(bytes.as_ref())?;
+            let is_ours =
+                part.fingerprint == self.problem.training.fingerprint && part.options == self.problem.options;
+            let slot = outcomes.get_mut(part.index).filter(|_| is_ours);
+            *slot.ok_or_else(|| Error::input("a part comes from another table or other options"))? =
+                read_chains(&reader, part.chain)?.pop();
+        }
+        let mut outcomes: Vec<Outcome> = outcomes.into_iter().flatten().collect();
+        let (given, chains) = (outcomes.len(), self.chains);
+        let first = outcomes.first_mut().ok_or_else(|| Error::input("a model needs at least one part"))?;
+        if given < chains {
+            first.warnings.push(format!("the model has only {given} of its {chains} chains"));
+        }
+        pool::run(self.threads, || self.conclude(outcomes))
+    }
+
+    /// [`new`](Self::new), on the current pool.
+    pub(super) fn prepare(table: &Table, options: &FitOptions) -> Result<Self> {
+        let fitter = methods::fitter(options.method())?;
+        let problem = Problem::new(table, options, fitter.needs(options))?;
+        Ok(Self { chains: fitter.chains(&problem)?.max(1), problem, fitter, threads: options.threads })
+    }
+
+    /// Runs every chain on the current pool, and makes the model.
+    pub(super) fn run_all(&self, control: &Control) -> Result<Model> {
+        control.announce(&self.problem.training.notices, &self.problem.training.warnings);
+        control.expect_chains(self.chains);
+        let lanes = rayon::current_num_threads().min(self.chains);
+        // Chains start in order, so that each knows how many are queued behind it.
+        let next = AtomicUsize::new(0);
+        let run_next = || {
+            let index = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < self.chains)?;
+            Some((index, self.run(index, control, index, (self.chains - index).div_ceil(lanes))))
+        };
+        let lanes = (0..lanes).into_par_iter().with_max_len(1);
+        let mut outcomes: Vec<_> = lanes.flat_map_iter(|_| std::iter::from_fn(run_next)).collect();
+        outcomes.sort_by_key(|(index, _)| *index);
+        control.begin_scoring();
+        let model =
+            self.conclude(outcomes.into_iter().map(|(_, outcome)| outcome).collect::<Result<_>>()?)?;
+        control.announce(&[], &model.warnings()[self.problem.training.warnings.len()..]);
+        Ok(model)
+    }
+
+    fn run(&self, index: usize, control: &Control, slot: usize, turns: usize) -> Result<Outcome> {
+        /// A chain that ends with more of its time spent was being paced by the clock.
+        const PACED: f64 = 0.95;
+        let watch = control.watch(slot, turns);
+        let mut outcome = if slot > 0 && watch.stopped() {
+            Outcome::default()
+        } else {
+            pool::guard(|| self.fitter.run(&self.problem, index, &watch)).inspect_err(|_| control.stop())?
+        };
+        if control.is_stopped() {
+            outcome.warnings.push(INTERRUPTED.into());
+        } else if watch.time_spent() > PACED {
+            outcome.warnings.push(HURRIED.into());
+        }
+        watch.end(!outcome.is_empty());
+        Ok(outcome)
+    }
+
+    fn conclude(&self, mut outcomes: Vec<Outcome>) -> Result<Model> {
+        if outcomes.iter().all(Outcome::is_empty) {
+            // Stopped early, the draws that had not yet seen every row are the best there is.
+            for Outcome { chain, .. } in &mut outcomes {
+                chain.draws.extend(chain.unseen.iter().map(|network| {
+                    let links = network.weights.iter().chain(&network.biases).filter(|&&value| value != 0.0);
+                    Draw { network: network.clone(), links: links.count(), width_multiplier: None }
+                }));
+            }
+        }
+        let warnings: Vec<String> =
+            outcomes.iter_mut().flat_map(|it| std::mem::take(&mut it.warnings)).collect();
+        outcomes.retain(|outcome| !outcome.is_empty());
+        let Some(first) = outcomes.first_mut() else {
+            return Err(Error::new(
+                ErrorKind::Interrupted,
+                "stopped before the first draw, so there is no model",
+            ));
+        };
+        first.warnings = warnings;
+        Model::from_chains(&self.problem, outcomes, self.fitter.needs(&self.problem.options).posterior)
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job").field("options", &self.problem.options).field("chains", &self.chains).finish()
+    }
+}

@@ -1,0 +1,69 @@
+//! The fitting methods. Each is one file that implements [`Fitter`], and one line in [`fitter`].
+
+mod sample;
+
+use serde_json::{Map, Value};
+use slabnet_engine::chain::{Chain, Watch};
+
+use super::{FitOptions, Method, Prior, Problem};
+use crate::{Error, Result, encode::InputStyle, target::Noise};
+
+/// The code behind `method`.
+pub(crate) fn fitter(method: Method) -> Result<&'static dyn Fitter> {
+    match method {
+        Method::Sample => Ok(&sample::Sample),
+        _ => Err(Error::input(format!("--method {method} is not part of this build"))),
+    }
+}
+
+/// A way to get from an encoded table to networks, one independent chain at a time.
+pub(crate) trait Fitter: Sync {
+    /// The priors that it can fit.
+    fn priors(&self) -> &'static [Prior] {
+        &[Prior::Default]
+    }
+
+    /// The flags that it reads, of those that only some methods do. Any other is refused. The values
+    /// "depth theory" and "width abc" count as flags of their own.
+    fn options(&self, options: &FitOptions) -> &'static [&'static str];
+
+    /// What it needs of the encoding, and what it gives.
+    fn needs(&self, options: &FitOptions) -> Needs;
+
+    /// How many chains it runs, or why it cannot fit `problem`.
+    fn chains(&self, problem: &Problem) -> Result<usize>;
+
+    /// Runs chain number `index`, on the pool of the call.
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome>;
+}
+
+/// What a method needs of the encoding, and what it gives.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Needs {
+    pub inputs: InputStyle,
+    pub noise: Noise,
+    /// Whether its draws stand for a posterior, so that their spread and their columns are probabilities.
+    pub posterior: bool,
+}
+
+/// What one chain gives.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Outcome {
+    pub chain: Chain,
+    /// Figures that only this method has. Those of the first chain are fields of the model's summary.
+    pub facts: Map<String, Value>,
+    pub warnings: Vec<String>,
+}
+
+impl From<Chain> for Outcome {
+    fn from(chain: Chain) -> Self {
+        Self { chain, ..Self::default() }
+    }
+}
+
+impl Outcome {
+    /// Whether it has nothing to predict with.
+    pub fn is_empty(&self) -> bool {
+        self.chain.draws.is_empty()
+    }
+}

@@ -1,0 +1,41 @@
+//! Fitting: check the options, encode the table, run a method's chains and make a model of them.
+
+mod check;
+mod choices;
+mod job;
+mod methods;
+mod options;
+mod problem;
+mod progress;
+mod roles;
+
+use std::ops::ControlFlow;
+
+pub use choices::{Activation, Depth, Effort, InputNorm, Method, Prior, Width};
+pub use job::Job;
+pub(crate) use methods::{Needs, Outcome};
+pub use options::FitOptions;
+pub(crate) use problem::Problem;
+pub use progress::{Progress, Stage};
+
+use crate::{Model, Result, Table};
+
+impl Model {
+    /// Fits a model to `table`.
+    pub fn fit(table: &Table, options: &FitOptions) -> Result<Self> {
+        Self::fit_watched(table, options, |_| ControlFlow::Continue(()))
+    }
+
+    /// Fits a model, and calls `watcher` on this thread about twenty times a second.
+    ///
+    /// If `watcher` breaks, the model is made of the draws so far, and carries a warning that says so. If
+    /// there are none yet, the error is of the kind [`Interrupted`](crate::ErrorKind::Interrupted).
+    pub fn fit_watched(
+        table: &Table,
+        options: &FitOptions,
+        watcher: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Self> {
+        options.check()?;
+        progress::supervise(options, watcher, |control| Job::prepare(table, options)?.run_all(control))
+    }
+}

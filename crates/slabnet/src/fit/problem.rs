@@ -1,0 +1,129 @@
+//! From a table and options to the numbers that a method fits.
+
+use rand::seq::SliceRandom;
+use slabnet_engine::{chain::random, data::Data, likelihood::Likelihood};
+
+use super::{
+    FitOptions, Needs,
+    roles::{self, Rows},
+};
+use crate::{
+    Column, Error, Result, Table,
+    encode::{Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen},
+    model::Training,
+    target::{self, Target},
+    words::{counted, listed},
+};
+
+/// Chains count their streams up from zero, so this one is free.
+const SHUFFLE_STREAM: u64 = u64::MAX;
+
+/// Everything that a method needs to run a chain.
+pub(crate) struct Problem {
+    pub data: Data,
+    /// The likelihood of each target.
+    pub heads: Vec<Likelihood>,
+    pub targets: Vec<Target>,
+    /// With exact column names, and the method filled in.
+    pub options: FitOptions,
+    /// The columns that `--keep` forces in, as `Input::column` counts them.
+    pub keep: Vec<usize>,
+    pub encoder: Encoder,
+    pub training: Training,
+}
+
+impl Problem {
+    /// Encodes `table` on the current pool, with its rows shuffled by the seed.
+    pub(super) fn new(table: &Table, options: &FitOptions, needs: Needs) -> Result<Self> {
+        let options = roles::resolve(table, options)?;
+        let rows = Rows::find(table, &options)?;
+        let mut order: Vec<usize> = (0..rows.usable.len()).collect();
+        order.shuffle(&mut random(options.seed, SHUFFLE_STREAM));
+        let shuffled: Vec<usize> = order.iter().map(|&place| rows.usable[place]).collect();
+
+        let weights: Option<Vec<f32>> =
+            rows.weights.as_ref().map(|weights| shuffled.iter().map(|&row| weights[row] as f32).collect());
+        let offsets = options.exposure.as_ref().map(|name| rows.offsets(table, name)).transpose()?;
+        let offsets = offsets.map(|offsets| order.iter().map(|&place| offsets[place]).collect());
+        let prepared = target::prepare(table, &shuffled, weights.as_deref(), &options, needs.noise)?;
+
+        let candidates = roles::candidates(table, &options)?;
+        let (columns, left_out) = sift(&candidates, &rows.usable)?;
+        let lesson = Lesson {
+            rows: &rows.usable,
+            weights: rows.weights.as_deref(),
+            style: needs.inputs,
+            raw: options.raw,
+        };
+        let encoder = Encoder::learn(&columns, lesson);
+        let x = encoder.encode(&columns, &shuffled);
+        let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
+
+        let targets = prepared.targets;
+        let leaks = targets.iter().enumerate().filter_map(|(head, target)| {
+            leak_warning(
+                &encoder,
+                &columns,
+                &shuffled,
+                &data,
+                (head, &target.name, target.likelihood.is_classes()),
+            )
+        });
+        let special = roles::special(&options).filter_map(|name| table.column(name).ok());
+        let training = Training {
+            rows: data.rows(),
+            fingerprint: fingerprint(columns.iter().copied().chain(special), &rows.usable),
+            header: table.columns().iter().map(|column| column.name().to_owned()).collect(),
+            conventions: table.conventions(),
+            notices: [
+                table.notices(),
+                &rows.notices,
+                &notices(&left_out),
+                &encoder.notices(),
+                &prepared.notices,
+            ]
+            .concat(),
+            warnings: rows.warnings.into_iter().chain(prepared.warnings).chain(leaks).collect(),
+            left_out,
+        };
+        let is_kept = |&column: &usize| options.keep.contains(&encoder.features[column].name);
+        let keep = (0..columns.len()).filter(is_kept).collect();
+        let heads = targets.iter().map(|target| target.likelihood).collect();
+        Ok(Self { data, heads, targets, options, keep, encoder, training })
+    }
+}
+
+type LeftOut = Vec<(String, Unfit)>;
+
+/// The columns to learn from, and the others with the reason.
+fn sift<'a>(candidates: &'a [Candidate], rows: &[usize]) -> Result<(Vec<&'a Column>, LeftOut)> {
+    let (mut columns, mut left_out) = (Vec::new(), Vec::new());
+    for (Candidate { column, .. }, verdict) in candidates.iter().zip(screen(candidates, rows)) {
+        match verdict {
+            Some(unfit) => left_out.push((column.name().to_owned(), unfit)),
+            None => columns.push(&**column),
+        }
+    }
+    if columns.is_empty() {
+        let why: String = notices(&left_out).iter().map(|notice| format!("; {notice}")).collect();
+        return Err(Error::input(format!(
+            "the table has no column to predict from, besides the target{why}"
+        )));
+    }
+    Ok((columns, left_out))
+}
+
+fn notices(left_out: &LeftOut) -> Vec<String> {
+    let notice = |unfit: Unfit| {
+        let names: Vec<&str> =
+            left_out.iter().filter(|(_, why)| *why == unfit).map(|(name, _)| &**name).collect();
+        let remedy = match unfit {
+            Unfit::Id | Unfit::FreeText => " (--number or --category overrules this)",
+            Unfit::Empty | Unfit::Constant => "",
+        };
+        let columns = counted(names.len(), "column");
+        (!names.is_empty())
+            .then(|| format!("left out {columns} as {}: {}{remedy}", unfit.reason(), listed(&names)))
+    };
+    Unfit::ALL.into_iter().filter_map(notice).collect()
+}

@@ -1,0 +1,204 @@
+//! Following a fit from the calling thread, stopping it, and sharing out its time.
+
+use std::{
+    ops::ControlFlow,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
+    },
+    time::{Duration, Instant},
+};
+
+use slabnet_engine::chain::{self, Watch};
+
+use super::FitOptions;
+use crate::{Result, choice::choice, pool};
+
+choice! {
+    /// The part of its work that a fit is in.
+    pub enum Stage ("stage") {
+        /// Encoding the table.
+        Preparing = "preparing",
+        /// Looking for the columns and the noise level to start from.
+        Scouting = "scouting",
+        /// Optimising.
+        Fitting = "fitting",
+        /// Sampling, without keeping draws.
+        BurningIn = "burning in",
+        /// Keeping draws.
+        Sampling = "sampling",
+        /// Scoring the held-out rows and ranking the columns.
+        Scoring = "scoring",
+    }
+}
+
+/// How far a fit has come.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What the earliest running chain is doing.
+    pub stage: Stage,
+    /// The share of the work that is done, from 0 to 1.
+    pub done: f64,
+    /// What the fit has decided or found about the table since the last call.
+    pub notices: Vec<String>,
+    /// The warnings since the last call.
+    pub warnings: Vec<String>,
+}
+
+/// Runs `work` on a new pool, and meanwhile calls `watcher` on this thread, where Python can check for signals.
+pub(super) fn supervise<T: Send>(
+    options: &FitOptions,
+    mut watcher: impl FnMut(&Progress) -> ControlFlow<()>,
+    work: impl FnOnce(&Control) -> Result<T> + Send,
+) -> Result<T> {
+    const PERIOD: Duration = Duration::from_millis(50);
+    let control = &Control::new(options.time);
+    let (sender, receiver) = mpsc::channel();
+    let mut poll = || {
+        if watcher(&control.progress()).is_break() {
+            control.stop();
+        }
+    };
+    pool::new(options.threads)?.in_place_scope(|scope| {
+        poll();
+        scope.spawn(move |_| drop(sender.send(pool::guard(|| work(control)))));
+        loop {
+            let result = receiver.recv_timeout(PERIOD);
+            poll();
+            if let Ok(result) = result {
+                return result;
+            }
+        }
+    })
+}
+
+/// What the threads of one fit share.
+pub(super) struct Control {
+    started: Instant,
+    /// The seconds from the start by which the chains should end.
+    deadline: Option<f64>,
+    stop: AtomicBool,
+    has_draws: AtomicBool,
+    board: Mutex<Board>,
+}
+
+#[derive(Default)]
+struct Board {
+    /// Each chain's stage while it runs, and the share of it that is done.
+    chains: Vec<(Option<Stage>, f64)>,
+    stage: Option<Stage>,
+    notices: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Control {
+    pub fn new(time: Option<f64>) -> Self {
+        /// The rest is for scoring and saving.
+        const SHARE_FOR_CHAINS: f64 = 0.9;
+        let (stop, has_draws, board) = Default::default();
+        Self {
+            started: Instant::now(),
+            deadline: time.map(|time| time * SHARE_FOR_CHAINS),
+            stop,
+            has_draws,
+            board,
+        }
+    }
+
+    pub fn stop(&self) {
+        self.stop.store(true, Relaxed);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    /// Whether the time is up. It never is before some chain has draws to make a model of.
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| self.has_draws.load(Relaxed) && self.now() > deadline)
+    }
+
+    pub fn announce(&self, notices: &[String], warnings: &[String]) {
+        let mut board = self.board();
+        board.notices.extend_from_slice(notices);
+        board.warnings.extend_from_slice(warnings);
+    }
+
+    pub fn expect_chains(&self, chains: usize) {
+        self.board().chains = vec![(None, 0.0); chains];
+    }
+
+    pub fn begin_scoring(&self) {
+        self.board().stage = Some(Stage::Scoring);
+    }
+
+    /// The watch for a chain that starts now, and shares the time left with `turns − 1` more on its thread.
+    pub fn watch(&self, slot: usize, turns: usize) -> ChainWatch<'_> {
+        let started = self.now();
+        let allowance = self.deadline.map(|deadline| (deadline - started) / turns as f64);
+        ChainWatch { control: self, slot, started, allowance }
+    }
+
+    fn progress(&self) -> Progress {
+        let mut board = self.board();
+        board.stage = board.chains.iter().find_map(|(stage, _)| *stage).or(board.stage);
+        Progress {
+            stage: board.stage.unwrap_or(Stage::Preparing),
+            done: board.chains.iter().fold(0.0, |sum, (_, done)| sum + done)
+                / board.chains.len().max(1) as f64,
+            notices: std::mem::take(&mut board.notices),
+            warnings: std::mem::take(&mut board.warnings),
+        }
+    }
+
+    fn now(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One chain's view of the [`Control`].
+pub(super) struct ChainWatch<'a> {
+    control: &'a Control,
+    slot: usize,
+    started: f64,
+    allowance: Option<f64>,
+}
+
+impl ChainWatch<'_> {
+    /// Notes that the chain has ended.
+    pub fn end(&self, has_draws: bool) {
+        self.control.has_draws.fetch_or(has_draws, Relaxed);
+        self.control.board().chains[self.slot] = (None, 1.0);
+    }
+}
+
+impl Watch for ChainWatch<'_> {
+    fn report(&self, stage: chain::Stage, done: f64) {
+        let stage = match stage {
+            chain::Stage::Scouting => Stage::Scouting,
+            chain::Stage::Fitting => Stage::Fitting,
+            chain::Stage::BurningIn => Stage::BurningIn,
+            chain::Stage::Sampling => Stage::Sampling,
+        };
+        let slot = &mut self.control.board().chains[self.slot];
+        *slot = (Some(stage), slot.1.max(done).min(1.0));
+    }
+
+    fn stopped(&self) -> bool {
+        self.control.is_stopped() || self.control.is_late()
+    }
+
+    fn time_spent(&self) -> f64 {
+        match self.allowance {
+            Some(allowance) if allowance > 0.0 => ((self.control.now() - self.started) / allowance).min(1.0),
+            Some(_) => 1.0,
+            None => 0.0,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Which column plays which part in a fit, and which rows count.
+
+use std::collections::HashMap;
+
+use super::FitOptions;
+use crate::{
+    Column, Error, Family, Kind, Result, Table,
+    encode::{Candidate, readable},
+    target,
+    words::counted,
+};
+
+const FEWEST_ROWS: usize = 10;
+
+/// `options` with each column under its exact name and the method filled in, once no two roles clash.
+pub(super) fn resolve(table: &Table, options: &FitOptions) -> Result<FitOptions> {
+    let list = |flag: &str, names: &[String]| table.resolve(names).map_err(|error| error.within(flag));
+    let one = |flag: &str, name: &Option<String>| {
+        let exact = name.as_ref().map(|name| table.column(name).map(|column| column.name().to_owned()));
+        exact.transpose().map_err(|error| error.within(flag))
+    };
+    let mut resolved = FitOptions {
+        targets: list("--target", &options.targets)?,
+        ignore: list("--ignore", &options.ignore)?,
+        keep: list("--keep", &options.keep)?,
+        category: list("--category", &options.category)?,
+        number: list("--number", &options.number)?,
+        weight: one("--weight", &options.weight)?,
+        exposure: one("--exposure", &options.exposure)?,
+        method: Some(options.method()),
+        threads: None,
+        ..options.clone()
+    };
+    resolved.check()?;
+    let FitOptions { targets, ignore, keep, category, number, weight, exposure, .. } = &resolved;
+    let (weight, exposure) = (("--weight", weight.as_slice()), ("--exposure", exposure.as_slice()));
+    refuse_overlap(&[("--target", targets), weight, exposure, ("--ignore", ignore), ("--keep", keep)])?;
+    refuse_overlap(&[("--category", category), ("--number", number)])?;
+    refuse_overlap(&[("--category", category), weight, exposure])?;
+    if resolved.family == Family::Auto && targets.iter().any(|target| category.contains(target)) {
+        resolved.family = Family::Class;
+    }
+    Ok(resolved)
+}
+
+fn refuse_overlap(roles: &[(&str, &[String])]) -> Result<()> {
+    let mut taken = HashMap::new();
+    for (flag, name) in roles.iter().flat_map(|(flag, names)| names.iter().map(move |name| (flag, name))) {
+        if let Some(other) = taken.insert(name, flag) {
+            return Err(Error::input(format!(
+                "column {name:?} is named by both {other} and {flag}; choose one"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The columns that have a role other than being an input.
+pub(super) fn special(options: &FitOptions) -> impl Iterator<Item = &String> {
+    options.targets.iter().chain(&options.weight).chain(&options.exposure)
+}
+
+/// The columns that may become inputs, each of the kind that the user asked for.
+pub(super) fn candidates<'a>(table: &'a Table, options: &FitOptions) -> Result<Vec<Candidate<'a>>> {
+    let is_input =
+        |column: &&Column| !special(options).chain(&options.ignore).any(|name| name == column.name());
+    let candidate = |column: &'a Column| {
+        let is_in = |names: &[String]| names.iter().any(|name| name == column.name());
+        let (category, number) = (is_in(&options.category), is_in(&options.number));
+        let kind = match (category, number) {
+            (true, _) => Kind::Text,
+            (_, true) => Kind::Number,
+            _ => column.kind(),
+        };
+        let vouched = category || number || is_in(&options.keep);
+        Ok(Candidate { column: readable(column, kind, table)?, vouched })
+    };
+    table.columns().iter().filter(is_input).map(candidate).collect()
+}
+
+/// The rows that a fit learns from.
+pub(super) struct Rows {
+    /// In the table's order.
+    pub usable: Vec<usize>,
+    /// One per row of the table.
+    pub weights: Option<Vec<f64>>,
+    pub notices: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Rows {
+    /// The rows that have every target and a weight above zero.
+    pub fn find(table: &Table, options: &FitOptions) -> Result<Self> {
+        let mut usable: Vec<usize> = (0..table.rows()).collect();
+        let mut notices = Vec::new();
+        let mut leave_out = |reason: String, is_out: &dyn Fn(usize) -> bool| {
+            let before = usable.len();
+            if let Some(&first) = usable.iter().find(|&&row| is_out(row)) {
+                usable.retain(|&row| !is_out(row));
+                let (rows, place) = (counted(before - usable.len(), "row"), table.locate(first));
+                notices.push(format!("left out {rows} with {reason} (first: {place})"));
+            }
+        };
+        for name in &options.targets {
+            let column = table.column(name)?;
+            leave_out(format!("a blank target {name:?}"), &|row| column.is_blank(row));
+        }
+        let weights = options.weight.as_ref().map(|name| target::weights(table, name)).transpose()?;
+        if let Some(weights) = &weights {
+            leave_out("a weight of zero".into(), &|row| weights[row] == 0.0);
+        }
+        if usable.len() < FEWEST_ROWS {
+            let rows = counted(usable.len(), "row");
+            let why: String = notices.iter().map(|notice| format!("; {notice}")).collect();
+            return Err(Error::input(format!(
+                "the table has {rows} to learn from, and a fit needs at least {FEWEST_ROWS}{why}"
+            )));
+        }
+        let warnings = weights.iter().filter_map(|weights| weight_warning(weights, &usable)).collect();
+        Ok(Self { usable, weights, notices, warnings })
+    }
+
+    /// The log exposure of each usable row, in the table's order.
+    pub fn offsets(&self, table: &Table, name: &str) -> Result<Vec<f32>> {
+        if self.usable.len() == table.rows() {
+            target::offsets(table, name)
+        } else {
+            target::offsets(&table.select_rows(&self.usable), name)
+        }
+    }
+}
+
+/// Weights that were meant as shares, or to scale a survey up to a population, misstate the evidence.
+fn weight_warning(weights: &[f64], usable: &[usize]) -> Option<String> {
+    let total: f64 = usable.iter().map(|&row| weights[row]).sum();
+    (!(0.2..=50.0).contains(&(total / usable.len() as f64))).then(|| {
+        format!(
+            "a weight of 2 means the row twice, so these {} count as {total:.1}; if the weights are only \
+             relative, scale them to a mean of 1",
+            counted(usable.len(), "row")
+        )
+    })
+}

@@ -1,0 +1,144 @@
+//! The figures that a prediction consists of, and working them out for rows.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use slabnet_engine::chain::random;
+
+use super::{Model, PredictOptions, inputs::Encoded, outputs::BLOCK_ROWS};
+use crate::{Error, Result, target};
+
+const MOST_SAMPLES: usize = 100_000;
+
+/// One figure about one target. A class is given as its position among the labels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Field {
+    Mean,
+    /// The lower end of the interval, at this quantile.
+    Lower(f64),
+    Upper(f64),
+    SdModel,
+    SdNoise,
+    Quantile(f64),
+    Class,
+    Probability(usize),
+    Sample(usize),
+}
+
+/// What to work out for each row.
+pub(super) struct Plan<'a> {
+    model: &'a Model,
+    /// Each figure with the position of its target, in the order of the CSV's columns.
+    pub fields: Vec<(usize, Field)>,
+    seed: u64,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(model: &'a Model, options: &PredictOptions) -> Result<Self> {
+        check(options)?;
+        let mut fields = Vec::new();
+        for (head, target) in model.targets.iter().enumerate() {
+            let mut own = Vec::new();
+            if target.labels().is_empty() {
+                own.push(Field::Mean);
+                if let Some(level) = options.level {
+                    own.extend([Field::Lower((1.0 - level) / 2.0), Field::Upper((1.0 + level) / 2.0)]);
+                }
+                if options.spread {
+                    own.extend([Field::SdModel, Field::SdNoise]);
+                }
+                own.extend(options.quantiles.iter().copied().map(Field::Quantile));
+            } else if options.quantiles.is_empty() {
+                own.push(Field::Class);
+                own.extend((0..target.labels().len()).map(Field::Probability));
+            } else {
+                return Err(Error::input("--quantiles is for numbers, and this model predicts classes"));
+            }
+            own.extend((0..options.samples).map(Field::Sample));
+            fields.extend(own.into_iter().map(|field| (head, field)));
+        }
+        Ok(Self { model, fields, seed: options.seed })
+    }
+
+    /// The name of each field's column.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.fields.iter().map(|&(head, field)| {
+            let target = &self.model.targets[head];
+            let name = match field {
+                Field::Mean | Field::Class => "prediction".into(),
+                Field::Lower(_) => "lower".into(),
+                Field::Upper(_) => "upper".into(),
+                Field::SdModel => "sd_model".into(),
+                Field::SdNoise => "sd_noise".into(),
+                Field::Quantile(level) => format!("q_{level}"),
+                Field::Probability(class) => format!("p_{}", target.labels()[class]),
+                Field::Sample(number) => format!("sample_{}", number + 1),
+            };
+            if self.model.targets.len() > 1 { format!("{}_{name}", target.name) } else { name }
+        })
+    }
+
+    /// The fields of `rows`, row after row, worked out on the current pool. `before` rows came in earlier batches.
+    pub fn in_parallel(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Vec<f64> {
+        let starts = rows.clone().into_par_iter().step_by(BLOCK_ROWS);
+        starts
+            .flat_map_iter(|start| self.block(encoded, start..rows.end.min(start + BLOCK_ROWS), before))
+            .collect()
+    }
+
+    /// The same for one block of rows, on this thread.
+    pub fn block(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Vec<f64> {
+        let mut values = Vec::with_capacity(rows.len() * self.fields.len());
+        if rows.is_empty() {
+            return values;
+        }
+        let outputs = self.model.outputs(&encoded.x, rows.clone());
+        let mut forecasts = target::forecasts(&self.model.targets);
+        let mut of_row = Vec::new();
+        for (place, row) in rows.enumerate() {
+            outputs.row(place, &mut of_row);
+            forecasts.iter_mut().for_each(|forecast| forecast.set(&of_row, encoded.offset(row)));
+            // Equal rows must not get equal samples, so the stream goes by the row's number.
+            let mut stream = None;
+            for &(head, field) in &self.fields {
+                let forecast = &mut forecasts[head];
+                values.push(match field {
+                    Field::Mean => forecast.mean(),
+                    Field::Lower(level) | Field::Upper(level) | Field::Quantile(level) => {
+                        forecast.quantile(level)
+                    }
+                    Field::SdModel => {
+                        forecast.sd_model().filter(|_| self.model.posterior).unwrap_or(f64::NAN)
+                    }
+                    Field::SdNoise => forecast.sd_noise(),
+                    Field::Class => forecast.class() as f64,
+                    Field::Probability(class) => forecast.probabilities()[class],
+                    Field::Sample(_) => forecast
+                        .sample(stream.get_or_insert_with(|| random(self.seed, (before + row) as u64))),
+                });
+            }
+        }
+        values
+    }
+}
+
+fn check(options: &PredictOptions) -> Result<()> {
+    let level = options.level.iter().map(|level| ("--level", level));
+    for (flag, &value) in level.chain(options.quantiles.iter().map(|level| ("--quantiles", level))) {
+        if !(value > 0.0 && value < 1.0) {
+            return Err(Error::input(format!(
+                "{flag} must be above 0 and below 1, such as 0.9, not {value}"
+            )));
+        }
+    }
+    if options.samples > MOST_SAMPLES {
+        return Err(Error::input(format!(
+            "--samples can be at most {MOST_SAMPLES}, not {}",
+            options.samples
+        )));
+    }
+    if options.threads == Some(0) {
+        return Err(Error::input("--threads must be 1 or more"));
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Counting the cells of new rows that are unlike the training rows, and warning of them once.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    encode::{Encoder, Feature, Oddity, Source},
+    words::{counted, short},
+};
+
+/// How often each feature had each fault. Its size does not grow with the rows.
+#[derive(Default)]
+pub(crate) struct Oddities(BTreeMap<(usize, Oddity), Tally>);
+
+struct Tally {
+    rows: usize,
+    /// The first such cell, and where it was.
+    first: (String, String),
+}
+
+impl Oddities {
+    pub(super) fn count(&mut self, feature: usize, oddity: Oddity, first: impl FnOnce() -> (String, String)) {
+        self.0.entry((feature, oddity)).or_insert_with(|| Tally { rows: 0, first: first() }).rows += 1;
+    }
+
+    /// Adds those of the next batch of rows.
+    pub fn absorb(&mut self, later: Self) {
+        for (key, Tally { rows, first }) in later.0 {
+            self.0.entry(key).or_insert(Tally { rows: 0, first }).rows += rows;
+        }
+    }
+
+    /// One warning per feature and fault, up to a screenful.
+    pub fn warnings(&self, encoder: &Encoder) -> Vec<String> {
+        const SHOWN: usize = 20;
+        let warning = |(&(feature, oddity), tally): (&(usize, Oddity), &Tally)| {
+            let (feature, (cell, place)): (&Feature, _) = (&encoder.features[feature], &tally.first);
+            let what = match (oddity, &feature.signals[0].source) {
+                (Oddity::UnseenBlank, _) => "a blank, which it never had in training".into(),
+                (Oddity::UnseenCategory, Source::Category(levels)) if levels.pooled > 0 => {
+                    format!("a category that was rare or unseen in training, such as {cell:?}")
+                }
+                (Oddity::UnseenCategory, _) => format!("a category unseen in training, such as {cell:?}"),
+                (Oddity::FarOut, Source::Number(spread)) => {
+                    let (least, greatest) = (short(spread.range().0), short(spread.range().1));
+                    format!("a value far outside the training range of {least} to {greatest}, such as {cell}")
+                }
+                (Oddity::FarOut, _) => "a time far outside the training range".into(),
+            };
+            let (name, rows) = (&feature.name, counted(tally.rows, "row"));
+            format!("in {rows}, column {name:?} has {what} (first: {place}); trust those predictions less")
+        };
+        let mut warnings: Vec<String> = self.0.iter().take(SHOWN).map(warning).collect();
+        if self.0.len() > SHOWN {
+            warnings.push(format!("and {} like these", counted(self.0.len() - SHOWN, "more warning")));
+        }
+        warnings
+    }
+}
+
+impl Oddity {
+    /// Its name in the `flags` column.
+    pub(super) fn flag(self) -> &'static str {
+        match self {
+            Self::UnseenCategory => "unseen",
+            Self::UnseenBlank => "blank",
+            Self::FarOut => "far",
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Predicting a table in memory.
+
+use super::{
+    Model,
+    fields::{Field, Plan},
+    outputs::BLOCK_ROWS,
+};
+use crate::{Result, Table, pool, target::Target};
+
+/// Which figures to predict. Only the work for those is done.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PredictOptions {
+    /// The chance that a new observation falls in the interval, or `None` for no interval. The default is 0.9.
+    pub level: Option<f64>,
+    /// Whether to give the standard deviations of the model and the noise. The default is to.
+    pub spread: bool,
+    /// The levels of further quantiles, between 0 and 1.
+    pub quantiles: Vec<f64>,
+    /// How many new observations to simulate for each row.
+    pub samples: usize,
+    /// The samples depend on this and on the row's number. Nothing else is random.
+    pub seed: u64,
+    /// How many threads to use. The default is one per core.
+    pub threads: Option<usize>,
+    /// For CSV: columns to copy from the input, ahead of the predictions.
+    pub carry: Vec<String>,
+    /// For CSV: whether to add the column `flags`, which names each row's cells that are unlike the training rows.
+    pub flags: bool,
+}
+
+impl PredictOptions {
+    /// Options for the mean alone, or the classes and their probabilities.
+    pub fn means() -> Self {
+        let (quantiles, carry) = (Vec::new(), Vec::new());
+        Self {
+            level: None,
+            spread: false,
+            quantiles,
+            samples: 0,
+            seed: 0,
+            threads: None,
+            carry,
+            flags: false,
+        }
+    }
+}
+
+impl Default for PredictOptions {
+    fn default() -> Self {
+        Self { level: Some(0.9), spread: true, ..Self::means() }
+    }
+}
+
+/// What a model predicts for the rows of a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// One per target, if the model predicts numbers.
+    pub numbers: Vec<NumberPredictions>,
+    /// Present if the model predicts classes.
+    pub classes: Option<ClassPredictions>,
+    /// The rows with an unseen category, a new blank or a value far outside the training range.
+    pub flagged: Vec<usize>,
+    /// What is wrong with those rows, by column.
+    pub warnings: Vec<String>,
+}
+
+/// Predictions of one numeric target, in its units. Each list has a value per row, or none if it was not asked for.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct NumberPredictions {
+    /// The target's name.
+    pub target: String,
+    /// The mean, exposure included.
+    pub mean: Vec<f64>,
+    /// The lower end of the interval for a new observation.
+    pub lower: Vec<f64>,
+    /// Its upper end.
+    pub upper: Vec<f64>,
+    /// The uncertainty of the mean. It is NaN if the method gives no posterior.
+    pub sd_model: Vec<f64>,
+    /// The scatter of observations about the mean.
+    pub sd_noise: Vec<f64>,
+    /// One list per level that was asked for.
+    pub quantiles: Vec<Vec<f64>>,
+    /// One list per sample.
+    pub samples: Vec<Vec<f64>>,
+}
+
+/// Predictions of classes. A class is given as its position in `labels`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ClassPredictions {
+    /// The labels, as the training table spelled them.
+    pub labels: Vec<String>,
+    /// The likeliest class of each row.
+    pub class: Vec<usize>,
+    /// One list per label, with its probability in each row.
+    pub probabilities: Vec<Vec<f64>>,
+    /// One list per sample, with a class for each row.
+    pub samples: Vec<Vec<usize>>,
+}
+
+impl Model {
+    /// Predicts every row of `table`, whose columns are matched by name. No row affects another's prediction.
+    pub fn predict(&self, table: &Table, options: &PredictOptions) -> Result<Predictions> {
+        pool::guard(|| {
+            let plan = Plan::new(self, options)?;
+            let (encoded, rows) = (self.encode(table)?, 0..table.rows());
+            let values = if rows.len() <= BLOCK_ROWS {
+                plan.block(&encoded, rows, 0)
+            } else {
+                pool::run(options.threads, || Ok(plan.in_parallel(&encoded, rows, 0)))?
+            };
+            let mut predictions = Predictions::for_targets(&self.targets);
+            for (position, &(head, field)) in plan.fields.iter().enumerate() {
+                let rows = values.chunks_exact(plan.fields.len());
+                predictions.store(head, field, rows.map(|row| row[position]).collect());
+            }
+            predictions.flagged = encoded.odd_cells.iter().map(|&(row, ..)| row).collect();
+            predictions.flagged.dedup();
+            predictions.warnings = encoded.oddities.warnings(&self.encoder);
+            Ok(predictions)
+        })
+    }
+}
+
+impl Predictions {
+    fn for_targets(targets: &[Target]) -> Self {
+        let numbers =
+            |target: &Target| NumberPredictions { target: target.name.clone(), ..Default::default() };
+        match targets[0].labels().to_vec() {
+            labels if labels.is_empty() => {
+                Self { numbers: targets.iter().map(numbers).collect(), ..Self::default() }
+            }
+            labels => {
+                Self { classes: Some(ClassPredictions { labels, ..Default::default() }), ..Self::default() }
+            }
+        }
+    }
+
+    fn store(&mut self, head: usize, field: Field, values: Vec<f64>) {
+        if let Some(classes) = &mut self.classes {
+            let positions = || values.iter().map(|&class| class as usize).collect();
+            return match field {
+                Field::Class => classes.class = positions(),
+                Field::Sample(_) => classes.samples.push(positions()),
+                _ => classes.probabilities.push(values),
+            };
+        }
+        let numbers = &mut self.numbers[head];
+        match field {
+            Field::Lower(_) => numbers.lower = values,
+            Field::Upper(_) => numbers.upper = values,
+            Field::SdModel => numbers.sd_model = values,
+            Field::SdNoise => numbers.sd_noise = values,
+            Field::Quantile(_) => numbers.quantiles.push(values),
+            Field::Sample(_) => numbers.samples.push(values),
+            _ => numbers.mean = values,
+        }
+    }
+}

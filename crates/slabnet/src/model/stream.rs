@@ -1,0 +1,120 @@
+//! Predicting a file of any length as CSV, in constant memory.
+
+use std::{
+    collections::HashSet,
+    io::{self, Write},
+};
+
+use super::{
+    Model, PredictOptions,
+    fields::{Field, Plan},
+    inputs::Encoded,
+    oddities::Oddities,
+    outputs::BLOCK_ROWS,
+};
+use crate::{Column, CsvWriter, Error, Result, TableReader, pool, table::resolve_names};
+
+/// The most figures to hold at once, which matters when there are thousands of samples.
+const MOST_FIGURES: usize = 1 << 21;
+
+impl Model {
+    /// Writes one row of CSV to `output` for each row of `reader`, and gives the notices and warnings.
+    ///
+    /// Open the reader with [`read_options`](Self::read_options), and list the columns to carry in
+    /// [`verbatim`](crate::ReadOptions::verbatim).
+    pub fn predict_csv(
+        &self,
+        reader: &mut TableReader,
+        options: &PredictOptions,
+        output: impl Write,
+    ) -> Result<Vec<String>> {
+        pool::guard(|| {
+            let plan = Plan::new(self, options)?;
+            let names: Vec<&str> = reader.names().iter().map(String::as_str).collect();
+            let carried = resolve_names(&options.carry, &names).map_err(|error| error.within("--carry"))?;
+            let carried: Vec<String> =
+                carried.into_iter().map(|position| names[position].to_owned()).collect();
+            let mut rows =
+                RowWriter { model: self, plan: &plan, flags: options.flags, csv: CsvWriter::new(output) };
+            let mut header = Some(rows.header(&carried)?);
+            let (pool, step) =
+                (pool::new(options.threads)?, (MOST_FIGURES / plan.fields.len()).max(BLOCK_ROWS));
+            let (mut before, mut notices, mut oddities) = (0, Vec::new(), Oddities::default());
+            while let Some(batch) = reader.next_batch()? {
+                let encoded = self.encode(&batch)?;
+                let carried: Vec<&Column> =
+                    carried.iter().map(|name| batch.column(name)).collect::<Result<_>>()?;
+                // The header waits for the first batch, so that a file of the wrong shape prints nothing.
+                rows.write_header(header.take())?;
+                for start in (0..batch.rows()).step_by(step) {
+                    let range = start..batch.rows().min(start + step);
+                    let values = pool.install(|| plan.in_parallel(&encoded, range.clone(), before));
+                    for (row, values) in range.zip(values.chunks_exact(plan.fields.len())) {
+                        rows.write(row, &carried, values, &encoded)?;
+                    }
+                }
+                before += batch.rows();
+                notices.extend_from_slice(batch.notices());
+                oddities.absorb(encoded.oddities);
+            }
+            rows.write_header(header)?;
+            rows.csv.finish()?;
+            Ok([notices, oddities.warnings(&self.encoder)].concat())
+        })
+    }
+}
+
+struct RowWriter<'a, W: Write> {
+    model: &'a Model,
+    plan: &'a Plan<'a>,
+    flags: bool,
+    csv: CsvWriter<W>,
+}
+
+impl<W: Write> RowWriter<'_, W> {
+    fn header(&self, carried: &[String]) -> Result<Vec<String>> {
+        let flags = self.flags.then(|| "flags".into());
+        let names: Vec<String> = carried.iter().cloned().chain(self.plan.names()).chain(flags).collect();
+        let mut seen = HashSet::new();
+        match names.iter().find(|&name| !seen.insert(name)) {
+            Some(name) => Err(Error::input(format!(
+                "the output would have two columns named {name:?}; check --carry and --quantiles"
+            ))),
+            None => Ok(names),
+        }
+    }
+
+    fn write_header(&mut self, names: Option<Vec<String>>) -> io::Result<()> {
+        let Some(names) = names else { return Ok(()) };
+        names.iter().try_for_each(|name| self.csv.text(name))?;
+        self.csv.end_row()
+    }
+
+    fn write(
+        &mut self,
+        row: usize,
+        carried: &[&Column],
+        values: &[f64],
+        encoded: &Encoded,
+    ) -> io::Result<()> {
+        carried.iter().try_for_each(|column| self.csv.text(&column.cell(row)))?;
+        for (&(head, field), &value) in self.plan.fields.iter().zip(values) {
+            match (field, self.model.targets[head].labels()) {
+                (Field::Class | Field::Sample(_), labels @ [_, ..]) => {
+                    self.csv.text(&labels[value as usize])?
+                }
+                _ => self.csv.number(value)?,
+            }
+        }
+        if self.flags {
+            let from_here = &encoded.odd_cells[encoded.odd_cells.partition_point(|cell| cell.0 < row)..];
+            let flags: Vec<String> = (from_here.iter().take_while(|cell| cell.0 == row))
+                .map(|&(_, feature, oddity)| {
+                    format!("{}:{}", oddity.flag(), self.model.encoder.features[feature].name)
+                })
+                .collect();
+            self.csv.text(&flags.join("|"))?;
+        }
+        self.csv.end_row()
+    }
+}

@@ -1,0 +1,149 @@
+//! What a model is: its settings, its columns, its size and its score.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::Model;
+use crate::{
+    Family, FitOptions, Kind, Method, Prior,
+    encode::{Feature, Source},
+    score::HeldOut,
+    target::Target,
+    words::{counted, short},
+};
+
+/// A description of a model. As JSON it is what `slabnet inspect --json` prints.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How it was fitted.
+    pub method: Method,
+    /// The prior over networks.
+    pub prior: Prior,
+    /// The family of the first target.
+    pub family: Family,
+    /// What it predicts.
+    pub targets: Vec<TargetSummary>,
+    /// The rows that it learned from.
+    pub rows: usize,
+    /// The independent chains that its draws come from.
+    pub chains: usize,
+    /// The networks that it averages.
+    pub draws: usize,
+    /// Nonzero weights and biases per draw, on a path to an output or not.
+    pub links_mean: Option<f64>,
+    /// Figures that only some methods have, such as the `objective` and the `gap` of a convex fit.
+    #[serde(flatten)]
+    pub facts: Map<String, Value>,
+    /// The score on rows that the scored draws had not seen, beside two baselines.
+    pub held_out: Option<HeldOut>,
+    /// Every column of the training table, in order.
+    pub columns: Vec<ColumnSummary>,
+    /// The options of the fit.
+    pub settings: FitOptions,
+    /// What the fit decided about the table.
+    pub notices: Vec<String>,
+    /// Reasons to doubt the model.
+    pub warnings: Vec<String>,
+}
+
+/// A column that a model predicts.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TargetSummary {
+    /// The column's name.
+    pub name: String,
+    /// Its likelihood.
+    pub family: Family,
+    /// Its classes, or none for a number.
+    pub labels: Vec<String>,
+    /// Where its intervals come from, in words.
+    pub intervals: String,
+}
+
+/// What a fit made of one column.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ColumnSummary {
+    /// The column's name.
+    pub name: String,
+    /// One of `input`, `target`, `weight`, `exposure`, `ignored` and `left out`.
+    pub role: &'static str,
+    /// What an input was read as.
+    pub kind: Option<Kind>,
+    /// The range or the categories of an input, or why a column was left out.
+    pub details: String,
+}
+
+impl Model {
+    /// The model's settings, columns, size, score and warnings.
+    pub fn summary(&self) -> Summary {
+        let draws = self.draws().count();
+        let links: f64 = self.draws().map(|draw| draw.links as f64).sum();
+        let target = |target: &Target| TargetSummary {
+            name: target.name.clone(),
+            family: target.family(),
+            labels: target.labels().to_vec(),
+            intervals: target.interval_source().to_owned(),
+        };
+        Summary {
+            method: self.options.method(),
+            prior: self.options.prior,
+            family: self.targets[0].family(),
+            targets: self.targets.iter().map(target).collect(),
+            rows: self.training.rows,
+            chains: self.chains.len(),
+            draws,
+            links_mean: (draws > 0).then(|| links / draws as f64),
+            facts: self.chains[0].facts.clone(),
+            held_out: self.held_out.clone(),
+            columns: self.column_summaries(),
+            settings: self.options.clone(),
+            notices: self.training.notices.clone(),
+            warnings: self.warnings(),
+        }
+    }
+
+    fn column_summaries(&self) -> Vec<ColumnSummary> {
+        // Both lists are in the order of the header.
+        let mut features = self.encoder.features.iter().peekable();
+        let mut left_out = self.training.left_out.iter().peekable();
+        let summary = |name: &String| {
+            let (role, kind, details) = if let Some(feature) = features.next_if(|it| it.name == *name) {
+                ("input", Some(feature.kind), details(feature))
+            } else if let Some((_, unfit)) = left_out.next_if(|(other, _)| other == name) {
+                ("left out", None, unfit.reason().into())
+            } else {
+                (self.role(name), None, String::new())
+            };
+            ColumnSummary { name: name.clone(), role, kind, details }
+        };
+        self.training.header.iter().map(summary).collect()
+    }
+
+    fn role(&self, name: &String) -> &'static str {
+        let FitOptions { targets, weight, exposure, .. } = &self.options;
+        let roles =
+            [("target", &targets[..]), ("weight", weight.as_slice()), ("exposure", exposure.as_slice())];
+        roles.into_iter().find(|(_, names)| names.contains(name)).map_or("ignored", |(role, _)| role)
+    }
+}
+
+fn details(feature: &Feature) -> String {
+    let blanks =
+        |share: f64| if share > 0.0 { format!(", {:.1}% blank", 100.0 * share) } else { String::new() };
+    match &feature.signals[0].source {
+        Source::Number(spread) => {
+            let (least, greatest) = spread.range();
+            let values = counted(spread.distinct, "value");
+            format!("{values} from {} to {}{}", short(least), short(greatest), blanks(spread.blank))
+        }
+        Source::Time(_, spread) => {
+            let name = |source: &Source| if let Source::Time(part, _) = source { part.name() } else { "" };
+            let mut parts: Vec<&str> = feature.signals.iter().map(|signal| name(&signal.source)).collect();
+            parts.dedup();
+            parts.join(", ") + &blanks(spread.blank)
+        }
+        Source::Category(levels) => format!("{} categories", levels.known.len() + levels.pooled),
+    }
+}
