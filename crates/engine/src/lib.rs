@@ -1,5 +1,6 @@
 //! The numerical core of slabnet: numbers only, no files and no text. It makes no stability promise.
 
+pub mod baseline;
 pub mod chain;
 pub mod convex;
 pub mod data;

@@ -1,7 +1,7 @@
 //! Bach's convex neural networks.
 
 mod layer;
-mod linear;
+pub(crate) mod linear;
 mod norm;
 pub mod search;
 

@@ -1,30 +1,10 @@
-//! Scores. Only the interface so far.
-#![allow(missing_docs)]
+//! Measuring predictions: on a labelled table, by cross-validation, and on the rows that a fit held out.
 
-use serde::{Deserialize, Serialize};
-use slabnet_engine::{chain::Chain, data::Data};
+mod held_out;
+mod ranking;
+mod report;
+mod tally;
 
-use crate::target::Target;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Score {
-    pub targets: Vec<Score>,
-}
-
-impl Score {
-    pub fn metrics(&self) -> Vec<(&'static str, f64)> {
-        Vec::new()
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct HeldOut {
-    pub rows: usize,
-    pub model: Score,
-    pub constant: Score,
-    pub linear: Score,
-}
-
-pub(crate) fn held_out(_: &Data, _: &mut [Target], _: &[&Chain]) -> Option<HeldOut> {
-    None
-}
+pub use held_out::HeldOut;
+pub(crate) use held_out::{held_out, held_out_from};
+pub use report::Score;

@@ -1,0 +1,76 @@
+//! The figures that scoring gives.
+
+use serde::{Deserialize, Serialize};
+
+/// How well predictions match what happened. Each figure is a weighted mean over rows, in the target's units.
+///
+/// A figure that does not apply is `None`, and is left out of JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Score {
+    /// The target or the group that this is about, in `targets` and `groups`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The rows that were scored.
+    pub rows: usize,
+    /// The log density or log probability of the truth: higher is better. Several targets add up.
+    /// It is `None` for a baseline, and if the family rules out a value that happened.
+    pub log_likelihood: Option<f64>,
+    /// The root mean squared error of the predicted mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rmse: Option<f64>,
+    /// The mean absolute error of the predicted mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mae: Option<f64>,
+    /// The continuous ranked probability score, which is to a distribution what `mae` is to one number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crps: Option<f64>,
+    /// The share of rows within their central 90% interval, ends included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage_90: Option<f64>,
+    /// For counts, the Poisson deviance of the predicted mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub poisson_deviance: Option<f64>,
+    /// Minus the natural log of the true class's probability, taken as at least 1e-15.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_loss: Option<f64>,
+    /// The share of rows whose most probable class is the true one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<f64>,
+    /// The area under the ROC curve, if there are two classes and both occur.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auc: Option<f64>,
+    /// With several targets, the figures of each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<Score>,
+    /// When scoring by a column, the figures for each of its values.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Score>,
+    /// Rows that were left out, and anything else that bears on the figures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Score {
+    /// The figures that apply, each with its name in JSON.
+    pub fn metrics(&self) -> Vec<(&'static str, f64)> {
+        let all = [
+            ("rmse", self.rmse),
+            ("mae", self.mae),
+            ("crps", self.crps),
+            ("poisson_deviance", self.poisson_deviance),
+            ("coverage_90", self.coverage_90),
+            ("log_loss", self.log_loss),
+            ("accuracy", self.accuracy),
+            ("auc", self.auc),
+            ("log_likelihood", self.log_likelihood),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    /// The score of each target: this one if there is only one.
+    pub fn by_target(&self) -> &[Score] {
+        if self.targets.is_empty() { std::slice::from_ref(self) } else { &self.targets }
+    }
+}
