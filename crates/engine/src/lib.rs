@@ -1,13 +1,19 @@
 //! The numerical core of slabnet: numbers only, no files and no text. It makes no stability promise.
 
 pub mod baseline;
+pub mod adam;
+pub mod blueprint;
 pub mod chain;
 pub mod convex;
 pub mod data;
 pub mod diagnostics;
 pub mod kernel;
+pub mod knob;
 pub mod likelihood;
 pub mod math;
 pub mod network;
+pub mod objective;
 pub mod predictive;
+pub mod prior;
+pub mod sampler;
 pub mod theory;

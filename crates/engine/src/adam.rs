@@ -1,0 +1,49 @@
+//! Adam: gradient descent with momentum and a step size for each parameter.
+
+use crate::knob::knob;
+
+const MOMENTUM_RATE: f32 = 0.1;
+
+/// Running means of the gradient and its square.
+pub struct Adam {
+    means: Vec<f32>,
+    squares: Vec<f32>,
+    steps: i32,
+    square_rate: f32,
+}
+
+impl Adam {
+    /// The state for `size` parameters.
+    pub fn new(size: usize) -> Self {
+        Self { means: vec![0.0; size], squares: vec![0.0; size], steps: 0, square_rate: knob("beta2", 0.02) }
+    }
+
+    /// Moves each of `values` against its `gradient`, by about `rate` at most.
+    pub fn step(&mut self, values: &mut [f32], gradient: &[f32], rate: f32) {
+        self.steps += 1;
+        let square_rate = self.square_rate;
+        let rate = rate * self.warmth().sqrt() / (1.0 - (1.0 - MOMENTUM_RATE).powi(self.steps));
+        let state = self.means.iter_mut().zip(&mut self.squares);
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for ((value, &slope), (mean, square)) in values.iter_mut().zip(gradient).zip(state) {
+                    // The small terms keep an idle parameter's state from going subnormal.
+                    *mean += MOMENTUM_RATE * (slope - *mean) + 1e-20;
+                    *square += square_rate * (slope * slope - *square) + 1e-20;
+                    *value -= rate * *mean / (square.sqrt() + 1e-6);
+                }
+            },
+        );
+    }
+
+    /// The mean square of each parameter's gradient.
+    pub fn mean_squares(&self) -> impl Iterator<Item = f32> {
+        let warmth = self.warmth().max(f32::MIN_POSITIVE);
+        self.squares.iter().map(move |square| square / warmth)
+    }
+
+    fn warmth(&self) -> f32 {
+        1.0 - (1.0 - self.square_rate).powi(self.steps)
+    }
+}

@@ -1,0 +1,97 @@
+//! The negative log likelihood of a blueprint's parameters, and its gradient from minibatches.
+
+use std::ops::Range;
+
+use crate::{
+    blueprint::{Assembly, Blueprint},
+    data::{Data, Matrix},
+    kernel::Kernel,
+    likelihood::{self, Likelihood},
+    network::Network,
+};
+
+/// Everything needed to take gradients on one thread.
+pub struct Objective<'a> {
+    /// The table.
+    pub data: &'a Data,
+    /// The parameters.
+    pub blueprint: &'a Blueprint,
+    /// The likelihood of each target.
+    pub heads: Vec<Likelihood>,
+    /// The rows that batches are drawn from, in a cycle.
+    pub rows: Range<usize>,
+    /// The parameters in play.
+    pub assembly: Assembly,
+    kernel: Kernel,
+    cursor: usize,
+    batch: Vec<Range<usize>>,
+}
+
+impl<'a> Objective<'a> {
+    /// An objective on all rows but `left_out`, with nothing in play yet.
+    pub fn new(
+        data: &'a Data,
+        blueprint: &'a Blueprint,
+        heads: &[Likelihood],
+        left_out: Range<usize>,
+    ) -> Self {
+        let (assembly, kernel, batch) = Default::default();
+        let mut objective =
+            Self { data, blueprint, heads: heads.to_vec(), rows: 0..0, assembly, kernel, cursor: 0, batch };
+        objective.leave_out(left_out);
+        objective
+    }
+
+    /// Uses all rows but these. The rest are one range that wraps around the end of the table.
+    pub fn leave_out(&mut self, rows: Range<usize>) {
+        self.rows = rows.end..rows.start + self.data.rows();
+    }
+
+    /// Puts in play the parameters for which `in_play` holds. See [`Assembly::build`].
+    pub fn assemble(&mut self, in_play: impl FnMut(usize) -> bool) {
+        self.assembly.build(self.blueprint, in_play);
+        self.kernel.prepare(&self.assembly.network);
+    }
+
+    /// The network at these `values` of the slots.
+    pub fn network(&mut self, values: &[f32]) -> &Network {
+        self.assembly.set(self.blueprint, values);
+        &self.assembly.network
+    }
+
+    /// The outputs on `rows`, at the values last used.
+    pub fn outputs(&mut self, rows: Range<usize>) -> Matrix {
+        self.kernel.outputs(&self.assembly.network, &self.data.x, rows)
+    }
+
+    /// Writes `power` times the gradient in each slot to `out`, estimated from the next `size` rows.
+    pub fn gradient(&mut self, values: &[f32], size: usize, power: f32, out: &mut Vec<f32>) {
+        let size = size.min(self.rows.len());
+        self.next_batch(size);
+        self.assembly.set(self.blueprint, values);
+        let (heads, data) = (&self.heads, self.data);
+        let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| {
+            likelihood::slopes(heads, data, rows, outputs, slopes);
+        };
+        let gradient = self.kernel.gradient(&self.assembly.network, &data.x, &self.batch, slopes);
+        let times = power * self.rows.len() as f32 / size.max(1) as f32;
+        self.assembly.pull_back(self.blueprint, values, gradient, times, out);
+    }
+
+    fn next_batch(&mut self, size: usize) {
+        self.batch.clear();
+        let mut wanted = size;
+        if size == self.rows.len() {
+            self.cursor = self.rows.start;
+        }
+        while wanted > 0 {
+            if !self.rows.contains(&self.cursor) {
+                self.cursor = self.rows.start;
+            }
+            let start = self.cursor % self.data.rows();
+            let length = wanted.min(self.rows.end - self.cursor).min(self.data.rows() - start);
+            self.batch.push(start..start + length);
+            (self.cursor, wanted) = (self.cursor + length, wanted - length);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Priors over networks.
+
+pub mod default;
+
+use crate::network::Activation;
+
+/// What the user may fix about the default network.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    /// The number of hidden layers.
+    pub depth: Option<usize>,
+    /// The units in each.
+    pub width: Option<usize>,
+    /// What they apply.
+    pub activation: Activation,
+    /// Columns that are always in the model.
+    pub keep: Vec<usize>,
+}

@@ -1,0 +1,3 @@
+//! Samplers of the posterior.
+
+pub mod sticky;

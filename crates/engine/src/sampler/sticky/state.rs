@@ -1,0 +1,212 @@
+//! The sticky Langevin chain: which parameters are live, and which dead ones wake next.
+//!
+//! The network's structure is frozen for a block of steps. A dead parameter lies uniformly in its spike
+//! whatever the data, so at the start of a block one random number settles whether it gets out in time.
+//! If not, it costs nothing more. Nor does anything behind a closed gate, which is redrawn when it opens.
+
+use rand::{Rng, RngExt};
+use rand_distr::{Beta, Distribution, StandardNormal};
+
+use super::{
+    particles::{Particle, Particles, Step},
+    rescale,
+};
+use crate::{
+    blueprint::Role,
+    chain::{Draw, Random},
+    knob::knob,
+    objective::Objective,
+    prior::default::{Inclusion, Prior},
+};
+
+/// The steps between changes of structure.
+pub(super) const BLOCK: usize = 10;
+
+const ROLES: usize = Role::ALL.len();
+const ROOT_TWO_PI: f32 = 2.506_628;
+
+/// How one block runs.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    pub(super) batch: usize,
+    /// The power on the likelihood.
+    pub(super) power: f32,
+    /// The share of its true width that each spike has.
+    pub(super) spike: f32,
+    pub(super) burning_in: bool,
+}
+
+pub(super) struct State<'a> {
+    pub(super) objective: Objective<'a>,
+    pub(super) random: Random,
+    prior: &'a Prior,
+    /// For every parameter: its value, momentum and mass, and the last block that asked about it.
+    pub(super) values: Vec<f32>,
+    momenta: Vec<f32>,
+    pub(super) masses: Vec<f32>,
+    seen: Vec<u32>,
+    block: u32,
+    /// Gates that cannot close before the given block.
+    sheltered: Vec<(usize, u32)>,
+    /// For each role: the probability of being live, and the mass of a newcomer.
+    rates: [f32; ROLES],
+    usual_masses: [f32; ROLES],
+    particles: Particles,
+    gradient: Vec<f32>,
+    pub(super) step_size: f32,
+    heat: f32,
+}
+
+impl<'a> State<'a> {
+    /// A chain at `values`. A mass of zero is unknown.
+    pub(super) fn new(
+        objective: Objective<'a>,
+        prior: &'a Prior,
+        random: Random,
+        values: Vec<f32>,
+        masses: Vec<f32>,
+    ) -> Self {
+        let mut state = Self {
+            objective,
+            random,
+            prior,
+            momenta: vec![0.0; values.len()],
+            seen: vec![0; values.len()],
+            values,
+            masses,
+            block: 0,
+            sheltered: Vec::new(),
+            rates: prior.inclusion.map(Inclusion::mean),
+            usual_masses: [0.0; ROLES],
+            particles: Particles::default(),
+            gradient: Vec::new(),
+            step_size: knob("step", 0.15),
+            heat: 1.0,
+        };
+        state.learn_usual_masses();
+        state
+    }
+
+    /// Opens `gate` a little, and keeps it from closing until its links have had time to learn.
+    pub(super) fn open(&mut self, gate: usize) {
+        self.values[gate] = knob("birth", 0.05);
+        self.sheltered.push((gate, self.block + knob("shelter", 10.0) as u32));
+    }
+
+    pub(super) fn run_block(&mut self, pace: Pace) {
+        self.begin_block(pace);
+        let adaptation = if pace.burning_in { knob("adapt", 0.01) } else { knob("adapt_late", 0.001) };
+        let step = Step { size: self.step_size, keep: (-knob("friction", 0.05)).exp(), adaptation };
+        for _ in 0..BLOCK {
+            self.objective.gradient(&self.particles.values, pace.batch, pace.power, &mut self.gradient);
+            self.particles.advance(&self.gradient, step, self.random.next_u32());
+        }
+        self.heat += 0.4 * (self.particles.heat() - self.heat);
+        let (largest, excess) = (knob("step", 0.15), (self.heat - knob("heat", 1.12)).min(1.0));
+        self.step_size = (self.step_size * (-0.2 * excess).exp()).clamp(largest / 30.0, largest);
+        if knob("rescale", 1.0) > 0.0 {
+            let (assembly, roles) = (&self.objective.assembly, &self.prior.blueprint.roles);
+            rescale::factors(assembly, roles, &mut self.particles, pace.burning_in, &mut self.random);
+        }
+        for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
+            self.values[parameter as usize] = self.particles.values[slot];
+            self.momenta[parameter as usize] = self.particles.momenta[slot];
+            self.masses[parameter as usize] = self.particles.masses[slot];
+        }
+        if pace.burning_in && self.block.is_multiple_of(10) {
+            self.learn_usual_masses();
+        }
+    }
+
+    /// The state at the end of the last block.
+    pub(super) fn draw(&mut self) -> Draw {
+        let links = self.objective.assembly.nonzero(&self.particles.values);
+        Draw {
+            network: self.objective.network(&self.particles.values).pruned(),
+            links,
+            width_multiplier: None,
+        }
+    }
+
+    fn begin_block(&mut self, pace: Pace) {
+        let Self { random, values, momenta, masses, seen, particles, rates, usual_masses, sheltered, .. } =
+            self;
+        let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
+        let spikes = rates.map(|rate| pace.spike * ROOT_TWO_PI * (1.0 - rate) / rate);
+        let block_length = self.step_size * BLOCK as f32;
+        sheltered.retain(|&(_, until)| until > last_block);
+        let (mut asked, mut live) = ([0; ROLES], [0; ROLES]);
+        particles.clear();
+        self.objective.assemble(|parameter| {
+            let role = roles[parameter] as usize;
+            if std::mem::replace(&mut seen[parameter], last_block + 1) != last_block {
+                let is_live = random.random::<f32>() < rates[role];
+                values[parameter] = if is_live { random.sample(StandardNormal) } else { 0.0 };
+                momenta[parameter] = random.sample(StandardNormal);
+            }
+            if masses[parameter] == 0.0 {
+                masses[parameter] = usual_masses[role];
+            }
+            let (value, mass) = (values[parameter], masses[parameter]);
+            let is_gate = matches!(roles[parameter], Role::Gate | Role::NoiseGate);
+            let is_sheltered = is_gate && sheltered.iter().any(|&(gate, _)| gate == parameter);
+            let spike = if is_sheltered { 0.0 } else { spikes[role] };
+            asked[role] += 1;
+            live[role] += u32::from(value != 0.0);
+            let particle = if value != 0.0 || spike == 0.0 {
+                Some(Particle {
+                    distance: value.abs(),
+                    side: value.signum(),
+                    momentum: momenta[parameter],
+                    mass,
+                    spike,
+                })
+            } else {
+                wake(spike, mass, block_length / (mass + 1.0).sqrt(), random)
+            };
+            particle.map(|particle| particles.push(particle)).is_some()
+        });
+        self.block += 1;
+        for (role, inclusion) in self.prior.inclusion.iter().enumerate() {
+            if let Inclusion::Beta(b) = inclusion
+                && let Ok(posterior) =
+                    Beta::new(1.0 + live[role] as f32, b + (asked[role] - live[role]) as f32)
+            {
+                self.rates[role] = posterior.sample(&mut self.random).clamp(1e-7, 1.0);
+            }
+        }
+    }
+
+    /// The geometric mean of the known masses of each role.
+    fn learn_usual_masses(&mut self) {
+        let mut sums = [(0.0, 0.0); ROLES];
+        for parameter in self.objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
+            if self.values[parameter] != 0.0 && self.masses[parameter] > 0.0 {
+                let (logs, count) = &mut sums[self.prior.blueprint.roles[parameter] as usize];
+                (*logs, *count) = (*logs + (self.masses[parameter] + 1.0).ln(), *count + 1.0);
+            }
+        }
+        let rows = self.objective.rows.len() as f32;
+        self.usual_masses = sums.map(|(logs, count)| if count > 0.0 { (logs / count).exp() } else { rows });
+        for role in [Role::Gate, Role::NoiseGate] {
+            self.usual_masses[role as usize] = knob("gate_mass", 0.3) * rows;
+        }
+    }
+}
+
+/// Places a dead particle in its spike, if at unit speed it moves `reach` in this block and so gets out.
+fn wake(spike: f32, mass: f32, reach: f32, random: &mut Random) -> Option<Particle> {
+    // Speeds above this are too rare to matter.
+    const FASTEST: f32 = 4.0;
+    let (depth, momentum) = if FASTEST * reach > spike {
+        (spike * random.random::<f32>(), random.sample(StandardNormal))
+    } else if random.random::<f32>() * spike < 2.0 / ROOT_TWO_PI * reach {
+        // Faster particles are likelier to get out, which turns a half-normal speed into a Rayleigh one.
+        let speed = (-2.0 * (1.0 - random.random::<f32>()).ln()).sqrt().min(FASTEST);
+        (reach * speed * random.random::<f32>(), speed)
+    } else {
+        return None;
+    };
+    let side = if random.random() { 1.0 } else { -1.0 };
+    Some(Particle { distance: -depth.max(f32::MIN_POSITIVE), side, momentum, mass, spike })
+}
