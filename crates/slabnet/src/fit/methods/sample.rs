@@ -1,9 +1,9 @@
 //! The default method: the sticky Langevin sampler, under the default prior.
 
-use slabnet_engine::chain::Watch;
+use slabnet_engine::{chain::Watch, prior::Shape, sampler::sticky};
 
 use super::{Fitter, Needs, Outcome};
-use crate::{Error, FitOptions, Result, encode::InputStyle, fit::Problem, target::Noise};
+use crate::{Activation, Depth, FitOptions, Result, Width, encode::InputStyle, fit::Problem, target::Noise};
 
 pub(super) struct Sample;
 
@@ -16,11 +16,27 @@ impl Fitter for Sample {
         Needs { inputs: InputStyle::Lookups, noise: Noise::Learned, posterior: true }
     }
 
-    fn chains(&self, _: &Problem) -> Result<usize> {
-        Ok(1)
+    fn chains(&self, problem: &Problem) -> Result<usize> {
+        Ok(settings(problem).chains)
     }
 
-    fn run(&self, _: &Problem, _: usize, _: &dyn Watch) -> Result<Outcome> {
-        Err(Error::input("the sampler is not part of this build"))
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome> {
+        let Problem { data, heads, options, .. } = problem;
+        Ok(sticky::run(data, heads, &settings(problem), options.seed, index, watch).into())
+    }
+}
+
+fn settings(problem: &Problem) -> sticky::Settings {
+    sticky::Settings::new(&problem.data, &problem.heads, problem.options.effort.for_engine(), &shape(problem))
+}
+
+/// What the options fix about the default network.
+pub(super) fn shape(problem: &Problem) -> Shape {
+    let options = &problem.options;
+    Shape {
+        depth: if let Some(Depth::Layers(layers)) = options.depth { Some(layers) } else { None },
+        width: if let Some(Width::Units(units)) = options.width { Some(units) } else { None },
+        activation: options.activation.map(Activation::for_engine).unwrap_or_default(),
+        keep: problem.keep.clone(),
     }
 }
