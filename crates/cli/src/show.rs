@@ -30,11 +30,41 @@ pub fn held_out(summary: &Summary) -> Result<()> {
 
 fn comparison(sides: [&Score; 3]) -> Result<()> {
     let row = |(name, _): (&str, f64)| {
-        let cell =
-            |side: &Score| side.metrics().into_iter().find(|metric| metric.0 == name).map(|it| number(it.1));
-        [name.to_owned()].into_iter().chain(sides.map(|side| cell(side).unwrap_or_default())).collect()
+        [name.to_owned()].into_iter().chain(sides.map(|side| metric(side, name))).collect()
     };
     table(&["", "slabnet", "linear", "constant"], sides[0].metrics().into_iter().map(row))
+}
+
+/// The line above the score of the target at position `target`.
+pub fn score_heading(title: &str, score: &Score, target: usize) -> Result<()> {
+    let about = score.name.as_ref().map(|name| format!(" for {name}")).unwrap_or_default();
+    let text = format!("{title}{about} on {} {}:", score.rows, if score.rows == 1 { "row" } else { "rows" });
+    if target == 0 { line(&text) } else { heading(&text) }
+}
+
+/// A table with a row for each named score of the target at position `target`.
+pub fn scores<'a>(
+    corner: &str,
+    scores: impl Iterator<Item = (String, &'a Score)>,
+    target: usize,
+) -> Result<()> {
+    let scores: Vec<(String, &Score)> =
+        scores.map(|(name, score)| (name, &score.by_target()[target])).collect();
+    let fullest = scores.iter().map(|(_, score)| score.metrics()).max_by_key(Vec::len).unwrap_or_default();
+    let names: Vec<&str> = fullest.into_iter().map(|(name, _)| name).collect();
+    let row = |(name, score): (String, &Score)| {
+        [name, score.rows.to_string()]
+            .into_iter()
+            .chain(names.iter().map(|name| metric(score, name)))
+            .collect()
+    };
+    line("")?;
+    table(&[&[corner, "rows"], &names[..]].concat(), scores.into_iter().map(row))
+}
+
+/// The figure called `name`, or nothing.
+fn metric(score: &Score, name: &str) -> String {
+    score.metrics().into_iter().find(|metric| metric.0 == name).map(|it| number(it.1)).unwrap_or_default()
 }
 
 /// The columns, with the selected ones first and otherwise by importance.

@@ -35,6 +35,8 @@ pub use model::{
     ClassPredictions, ColumnFinding, ColumnSummary, Columns, Model, NumberPredictions, PredictOptions,
     Predictions, Summary, TargetSummary,
 };
-pub use score::{HeldOut, Score};
+pub use score::{
+    CrossValidation, CvOptions, HeldOut, Score, ScoreOptions, cross_validate, cross_validate_watched,
+};
 pub use table::*;
 pub use target::Family;

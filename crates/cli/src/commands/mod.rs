@@ -21,11 +21,13 @@ macro_rules! commands {
 }
 
 mod columns;
+mod cv;
 mod demo;
 mod fit;
 mod inspect;
 mod merge;
 mod predict;
+mod score;
 
 commands! {
     /// Fit a built-in table with decoy columns, and compare the findings with the truth
@@ -34,6 +36,10 @@ commands! {
     Fit => fit,
     /// Predict each row of a table, as CSV
     Predict => predict,
+    /// Score a model on rows whose targets are known
+    Score => score,
+    /// Cross-validate a fit
+    Cv => cv,
     /// Show which columns matter, and how surely
     Columns => columns,
     /// Show a model's settings, column types, size and diagnostics

@@ -140,16 +140,16 @@ impl WithSimd for Tail<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> [f64; 2] {
-        let mut sums = [[0.0; LANES]; 2];
+        let [mut tails, mut densities] = [[0.0; LANES]; 2];
         for block in self.blocks {
             for lane in 0..LANES {
                 let (share, inverse_sd) = (block.shares[lane], block.inverse_sds[lane]);
                 let (cdf, density) = standard(self.side * (self.x - block.centers[lane]) * inverse_sd);
-                sums[0][lane] += share * cdf;
-                sums[1][lane] += share * inverse_sd * density;
+                tails[lane] += share * cdf;
+                densities[lane] += share * inverse_sd * density;
             }
         }
-        sums.map(|lanes| lanes.iter().map(|&sum| f64::from(sum)).sum())
+        [tails, densities].map(|lanes| lanes.iter().map(|&sum| f64::from(sum)).sum())
     }
 }
 

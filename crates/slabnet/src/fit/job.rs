@@ -100,6 +100,11 @@ impl Job {
         pool::run(self.threads, || self.conclude(outcomes))
     }
 
+    /// The encoded table and what was decided about it.
+    pub(crate) fn into_problem(self) -> Problem {
+        self.problem
+    }
+
     /// [`new`](Self::new), on the current pool.
     pub(super) fn prepare(table: &Table, options: &FitOptions) -> Result<Self> {
         let fitter = methods::fitter(options.method())?;

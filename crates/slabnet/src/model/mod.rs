@@ -25,6 +25,8 @@ use slabnet_engine::{
 
 pub(crate) use archive::{Reader, Writer};
 pub use columns::{ColumnFinding, Columns};
+pub(crate) use oddities::Oddities;
+pub(crate) use outputs::BLOCK_ROWS;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};
 pub use summary::{ColumnSummary, Summary, TargetSummary};
 pub(crate) use tensors::{ChainRecord, read_chains, write_chains};
