@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::category::{Spellings, TextBuilder};
+use super::{
+    category::{Spellings, TextBuilder},
+    parse::{spell_number, spell_time},
+};
 use crate::{Error, Result};
 
 /// The code of a blank cell in [`Values::Text`].
@@ -40,6 +43,8 @@ pub struct Column {
     pub(super) name: String,
     pub(super) values: Values,
     pub(super) spellings: Option<Spellings>,
+    /// Whether this is text that has not been searched for numbers or times.
+    pub(super) unread: bool,
 }
 
 impl Column {
@@ -48,15 +53,20 @@ impl Column {
         Self::new(name, Values::Numbers(values.into()))
     }
 
-    /// A column of categories, in which the empty string is a blank. Spellings that differ only in case,
-    /// padding or Unicode form are one category.
+    /// A column of text, in which the empty string is a blank. A fit reads it as it would a column of a file:
+    /// as numbers or times if that is what the cells spell, and otherwise as categories. Spellings that differ
+    /// only in case, padding or Unicode form are one category.
     pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut builder = TextBuilder::default();
-        cells.into_iter().for_each(|cell| builder.push(cell.as_ref()));
-        Self::new(name, builder.finish().categories())
+        let (mut builder, mut rows) = (TextBuilder::default(), 0);
+        for cell in cells {
+            builder.set(rows, cell.as_ref());
+            rows += 1;
+        }
+        Self { unread: true, ..Self::new(name, builder.finish(rows).categories()) }
     }
 
-    /// A column of categories given as positions in `levels`, in which `None` is a blank.
+    /// A column of categories given as positions in `levels`, in which `None` is a blank. They stay categories
+    /// whatever they spell.
     pub fn categories(
         name: impl Into<String>,
         levels: Vec<String>,
@@ -79,7 +89,7 @@ impl Column {
     }
 
     pub(super) fn new(name: impl Into<String>, values: Values) -> Self {
-        Self { name: name.into(), values, spellings: None }
+        Self { name: name.into(), values, spellings: None, unread: false }
     }
 
     /// The column's name.
@@ -116,7 +126,8 @@ impl Column {
                 levels.get(codes[row] as usize).map_or("", String::as_str).into()
             }
             (_, Values::Numbers(values) | Values::Times(values)) if values[row].is_nan() => "".into(),
-            (_, Values::Numbers(values) | Values::Times(values)) => values[row].to_string().into(),
+            (_, Values::Numbers(values)) => spell_number(values[row]).into(),
+            (_, Values::Times(values)) => spell_time(values[row]).into(),
         }
     }
 
@@ -131,29 +142,6 @@ impl Column {
         }
     }
 
-    /// The column as another kind. `table` is the one it belongs to, which locates a cell that does not convert.
-    pub(crate) fn as_kind(&self, kind: Kind, table: &super::Table) -> Result<Cow<'_, Self>> {
-        if kind == self.kind() {
-            return Ok(Cow::Borrowed(self));
-        }
-        let cells = (0..self.rows()).map(|row| if self.is_blank(row) { "".into() } else { self.cell(row) });
-        if kind == Kind::Text {
-            return Ok(Cow::Owned(Self::text(&self.name, cells)));
-        }
-        let parse = |(row, cell): (usize, Cow<str>)| match &*cell {
-            "" => Ok(f64::NAN),
-            cell => cell
-                .parse()
-                .map_err(|_| Error::input(format!("{cell:?} is not a number")).within(table.locate(row))),
-        };
-        let values = cells.enumerate().map(parse).collect::<Result<Vec<f64>>>()?;
-        Ok(Cow::Owned(if kind == Kind::Time {
-            Self::times(&self.name, values)
-        } else {
-            Self::numbers(&self.name, values)
-        }))
-    }
-
     pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| values[row]).collect()
@@ -166,6 +154,6 @@ impl Column {
             Values::Text { levels, codes } => subset(levels, codes).categories(),
         };
         let spellings = self.spellings.as_ref().map(|all| subset(&all.distinct, &all.codes));
-        Self { name: self.name.clone(), values, spellings }
+        Self { name: self.name.clone(), values, spellings, unread: self.unread }
     }
 }

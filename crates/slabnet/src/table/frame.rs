@@ -1,15 +1,19 @@
 //! A table in memory: columns of equal length, and where their rows came from.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::{Column, Conventions, category_key};
+use super::{Column, Conventions, names::Names};
 use crate::{Error, Result};
 
 /// Named columns of equal length.
 #[derive(Clone, Debug)]
 pub struct Table {
-    columns: Vec<Column>,
-    positions: HashMap<String, usize>,
+    pub(super) columns: Vec<Column>,
+    pub(super) names: Arc<Names>,
+    /// These include the columns that the reader skipped, so that an error can suggest them.
+    pub(super) names_in_file: Option<Arc<Names>>,
+    /// Kept apart from the columns, of which a model may need none.
+    pub(super) rows: usize,
     pub(super) origin: Origin,
     pub(super) notices: Vec<String>,
     pub(super) conventions: Conventions,
@@ -18,26 +22,22 @@ pub struct Table {
 impl Table {
     /// A table of `columns`, which must be equally long and differently named.
     pub fn new(columns: Vec<Column>) -> Result<Self> {
-        let mut positions = HashMap::with_capacity(columns.len());
-        for (position, column) in columns.iter().enumerate() {
-            let (name, first) = (column.name(), &columns[0]);
-            if column.rows() != first.rows() {
-                let (rows, first_rows, first) = (column.rows(), first.rows(), first.name());
-                return Err(Error::input(format!(
-                    "column {name:?} has {rows} rows but {first:?} has {first_rows}"
-                )));
-            }
-            if positions.insert(name.to_owned(), position).is_some() {
-                return Err(Error::input(format!("two columns are named {name:?}; rename one")));
-            }
+        let rows = columns.first().map_or(0, Column::rows);
+        if let Some(column) = columns.iter().find(|column| column.rows() != rows) {
+            let (name, count, first) = (column.name(), column.rows(), columns[0].name());
+            return Err(Error::input(format!("column {name:?} has {count} rows but {first:?} has {rows}")));
         }
-        let (origin, notices, conventions) = Default::default();
-        Ok(Self { columns, positions, origin, notices, conventions })
+        let names = Arc::new(Names::new(columns.iter().map(|column| column.name().to_owned()).collect()));
+        if let Some(name) = names.repeated() {
+            return Err(Error::input(format!("two columns are named {name:?}; rename one")));
+        }
+        let (names_in_file, origin, notices, conventions) = Default::default();
+        Ok(Self { columns, names, names_in_file, rows, origin, notices, conventions })
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, Column::rows)
+        self.rows
     }
 
     /// The columns, in order.
@@ -46,19 +46,16 @@ impl Table {
     }
 
     /// The column called `name` or, failing that, the only one whose name differs from it just in case,
-    /// padding or Unicode form. The error lists the nearest names.
+    /// padding or Unicode form. In a file without a header, `3` is `column 3`. The error lists the nearest names.
     pub fn column(&self, name: &str) -> Result<&Column> {
-        let position = match self.positions.get(name) {
-            Some(&position) => position,
-            None => find_name(name, &self.names())?,
-        };
-        Ok(&self.columns[position])
+        let in_file =
+            |error| self.names_in_file.as_ref().and_then(|all| all.find(name).err()).unwrap_or(error);
+        Ok(&self.columns[self.names.find(name).map_err(in_file)?])
     }
 
     /// The names of the columns that `lists` mention. Each entry is one name or several with commas between.
     pub fn resolve(&self, lists: &[String]) -> Result<Vec<String>> {
-        let names = self.names();
-        Ok(resolve_names(lists, &names)?.into_iter().map(|position| names[position].to_owned()).collect())
+        Ok(self.names.resolve(lists)?.into_iter().map(|at| self.columns[at].name().to_owned()).collect())
     }
 
     /// A table of the given rows, in the given order.
@@ -70,7 +67,9 @@ impl Table {
         rows.iter().enumerate().for_each(|(new, &old)| origin.record(new, self.origin.line(old)));
         Self {
             columns: self.columns.iter().map(|column| column.select_rows(rows)).collect(),
-            positions: self.positions.clone(),
+            names: Arc::clone(&self.names),
+            names_in_file: self.names_in_file.clone(),
+            rows: rows.len(),
             origin,
             notices: self.notices.clone(),
             conventions: self.conventions,
@@ -90,43 +89,11 @@ impl Table {
     pub(crate) fn conventions(&self) -> Conventions {
         self.conventions
     }
-
-    fn names(&self) -> Vec<&str> {
-        self.columns.iter().map(Column::name).collect()
-    }
-}
-
-/// The position of `name` among `names`, by the rule of [`Table::column`].
-pub(super) fn find_name(name: &str, names: &[&str]) -> Result<usize> {
-    if let Some(position) = names.iter().position(|other| *other == name) {
-        return Ok(position);
-    }
-    let key = category_key(name);
-    let mut alike = (0..names.len()).filter(|&position| category_key(names[position]) == key);
-    match (alike.next(), alike.next()) {
-        (Some(position), None) => Ok(position),
-        _ => Err(Error::unknown("column", name, names.iter().copied())),
-    }
 }
 
 /// The positions among `names` that `lists` mention, once each. An exact match wins over splitting at commas.
 pub(crate) fn resolve_names(lists: &[String], names: &[&str]) -> Result<Vec<usize>> {
-    let mut positions = Vec::new();
-    for list in lists {
-        let found = match find_name(list, names) {
-            Ok(position) => vec![position],
-            Err(error) if !list.contains(',') => return Err(error),
-            Err(_) => (list.split(',').filter(|name| !name.trim().is_empty()))
-                .map(|name| find_name(name, names))
-                .collect::<Result<_>>()?,
-        };
-        for position in found {
-            if !positions.contains(&position) {
-                positions.push(position);
-            }
-        }
-    }
-    Ok(positions)
+    Names::new(names.iter().map(|&name| name.to_owned()).collect()).resolve(lists)
 }
 
 /// The line of the file that each row came from, stored as runs of consecutive lines.

@@ -5,9 +5,17 @@ mod calendar;
 mod category;
 mod column;
 mod frame;
+mod interpret;
+mod limits;
+mod names;
+mod notices;
 mod options;
 mod output;
-mod reader;
+mod parse;
+mod read;
+mod request;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub(crate) use calendar::CalendarPart;
@@ -19,5 +27,6 @@ pub(crate) use frame::resolve_names;
 pub(crate) use options::Conventions;
 pub use options::{DateOrder, DecimalMark, ReadOptions};
 pub use output::OutputFile;
-pub use reader::TableReader;
+pub(crate) use parse::is_blank_word;
+pub use read::TableReader;
 pub use writer::{CsvWriter, printable};

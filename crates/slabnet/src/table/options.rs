@@ -64,7 +64,15 @@ impl ReadOptions {
         columns: Vec<(String, Option<Kind>)>,
         conventions: Conventions,
     ) -> Self {
-        self.training = Some(Training { columns, conventions });
+        self.training = Some(Training { columns, targets: Vec::new(), conventions });
+        self
+    }
+
+    /// Names the training columns that a file without a header may lack, after [`Self::after_training`].
+    pub(crate) fn with_targets(mut self, targets: Vec<String>) -> Self {
+        if let Some(training) = &mut self.training {
+            training.targets = targets;
+        }
         self
     }
 }
@@ -72,6 +80,7 @@ impl ReadOptions {
 #[derive(Clone, Debug)]
 pub(super) struct Training {
     pub(super) columns: Vec<(String, Option<Kind>)>,
+    pub(super) targets: Vec<String>,
     pub(super) conventions: Conventions,
 }
 

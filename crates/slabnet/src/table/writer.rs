@@ -43,8 +43,12 @@ impl<W: Write> CsvWriter<W> {
     /// escapes are spelled out. A number such as `-1` is left as it is.
     pub fn text(&mut self, text: &str) -> io::Result<()> {
         self.start_cell(text.is_empty())?;
-        let text =
-            escape(&text.replace("\r\n", "\n"), |c| is_control(c) && c != '\n' && c != '\t').into_owned();
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'.');
+        if text.bytes().all(is_plain) {
+            return self.output.write_all(text.as_bytes());
+        }
+        let text = text.replace("\r\n", "\n");
+        let text = escape(&text, |c| is_control(c) && c != '\n' && c != '\t');
         let guard = if looks_like_formula(&text) { "'" } else { "" };
         // A spreadsheet in another locale splits at semicolons or tabs, which could expose a formula.
         if text.contains([',', '"', '\n', ';', '\t']) {
@@ -58,12 +62,11 @@ impl<W: Write> CsvWriter<W> {
     pub fn number(&mut self, value: f64) -> io::Result<()> {
         self.start_cell(value.is_nan())?;
         if value.is_nan() {
-            Ok(())
-        } else if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
-            write!(self.output, "{value}")
-        } else {
-            write!(self.output, "{value:e}")
+            return Ok(());
         }
+        let mut buffer = zmij::Buffer::new();
+        let digits = buffer.format(value);
+        self.output.write_all(digits.strip_suffix(".0").unwrap_or(digits).as_bytes())
     }
 
     /// Ends the row.
@@ -87,7 +90,7 @@ impl<W: Write> CsvWriter<W> {
 }
 
 fn looks_like_formula(text: &str) -> bool {
-    let mut chars = text.trim().chars().map(super::category::narrow);
+    let mut chars = super::category::unpadded(text).chars().map(super::category::narrow);
     match chars.next() {
         Some('=' | '@') => true,
         Some('+' | '-') => {

@@ -1,0 +1,255 @@
+//! Settling what a column leaves open: by a flag, by the other columns, by the training file, or by asking.
+
+use super::{
+    Cells, Reading, Style, Ways, cells::as_compact_dates, number::is_currency, quoted, spell_time,
+    survey::Survey,
+};
+use crate::{
+    Error, Result,
+    table::{
+        Column, Conventions, DateOrder, DecimalMark, Kind, ReadOptions, Table, Values, category::unpadded,
+        frame::Origin, notices::ColumnNotices,
+    },
+};
+
+const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
+const ORDERS: [DateOrder; 3] = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
+const ORDER_FLAGS: [&str; 3] = ["day-first", "month-first", "year-first"];
+
+/// What is known about a table apart from its cells.
+#[derive(Clone, Copy, Default)]
+pub(in crate::table) struct Context {
+    /// What the user said.
+    pub(in crate::table) stated: Conventions,
+    /// What the training file did.
+    pub(in crate::table) trained: Conventions,
+    /// The mark that usually goes with the file's separator.
+    pub(in crate::table) usual_mark: Option<DecimalMark>,
+}
+
+impl Context {
+    pub(in crate::table) fn new(options: &ReadOptions, usual_mark: Option<DecimalMark>) -> Self {
+        Self {
+            stated: Conventions { decimal: options.decimal, date_order: options.date_order },
+            trained: options.training.as_ref().map(|training| training.conventions).unwrap_or_default(),
+            usual_mark,
+        }
+    }
+
+    fn survey(&self, cells: &Cells) -> Survey {
+        Survey::of(cells, self.stated.date_order.or(self.trained.date_order) == Some(DateOrder::YearFirst))
+    }
+}
+
+/// One way to read a column's doubtful cells.
+struct Choice {
+    ways: Ways,
+    /// Whether it rests on more than custom, so that there is no need to wait for later rows.
+    firm: bool,
+    notice: Option<String>,
+}
+
+/// Fixes the style of the columns that have shown theirs. False if more rows might settle a doubt.
+pub(in crate::table) fn settle(
+    columns: &mut [Cells],
+    context: &Context,
+    notices: &mut ColumnNotices,
+) -> bool {
+    let survey = |cells: &Cells| if cells.looks_like_text { Survey::Empty } else { context.survey(cells) };
+    let surveys: Vec<Survey> = columns.iter().map(survey).collect();
+    let shown = shown_by(&surveys);
+    let mut all_firm = true;
+    for (cells, survey) in columns.iter_mut().zip(surveys) {
+        match survey {
+            Survey::Empty => {}
+            Survey::Text { .. } => cells.looks_like_text = true,
+            Survey::Values { style, doubt } => match choose(cells, style, doubt, shown, context) {
+                Some(Choice { ways, firm: true, notice }) => {
+                    notices.extend(&cells.name, notice);
+                    cells.adopt(Style { ways, ..style });
+                }
+                _ => all_firm = false,
+            },
+        }
+    }
+    all_firm
+}
+
+/// Takes the rows so far out of `columns` as a table. Later rows will be read in the same way.
+pub(in crate::table) fn finish(
+    columns: &mut [Cells],
+    context: &Context,
+    origin: Origin,
+    notices: &mut ColumnNotices,
+) -> Result<Table> {
+    let surveys: Vec<Survey> = columns.iter().map(|cells| context.survey(cells)).collect();
+    let shown = shown_by(&surveys);
+    let mut finished = Vec::with_capacity(columns.len());
+    for (cells, survey) in columns.iter_mut().zip(surveys) {
+        let column = match survey {
+            Survey::Empty => {
+                let kind = cells.request.kind.unwrap_or(cells.stored_kind());
+                cells.take(Some(Style { kind, ways: Ways::all(kind), unit: "" }), &origin)?
+            }
+            Survey::Text { resembles } => {
+                notices.extend(&cells.name, resembles.map(mixture_notice));
+                cells.request.kind = Some(Kind::Text);
+                let column = cells.take(None, &origin)?;
+                cells.style = None;
+                column
+            }
+            Survey::Values { style, doubt } => {
+                let choice = choose(cells, style, doubt, shown, context);
+                let choice =
+                    choice.ok_or_else(|| ambiguity(cells, style, doubt.unwrap_or_default(), &origin))?;
+                notices.extend(&cells.name, choice.notice.into_iter().chain(unit_notice(style.unit)));
+                take_values(cells, Style { ways: choice.ways, ..style }, &origin, notices)?
+            }
+        };
+        finished.push(column);
+    }
+    let mut table = Table::new(finished)?;
+    table.origin = origin;
+    table.conventions = Conventions {
+        decimal: context.stated.decimal.or(shown.decimal),
+        date_order: context.stated.date_order.or(shown.date_order),
+    };
+    Ok(table)
+}
+
+fn take_values(
+    cells: &mut Cells,
+    style: Style,
+    origin: &Origin,
+    notices: &mut ColumnNotices,
+) -> Result<Column> {
+    let mut column = cells.take(Some(style), origin)?;
+    cells.style = Some(style);
+    if let Values::Numbers(numbers) = &column.values
+        && cells.request == Default::default()
+        && let Some(dates) = as_compact_dates(numbers)
+    {
+        notices
+            .extend(&cells.name, ["numbers like 20240131 are read as dates; --number keeps them".to_owned()]);
+        (column.values, cells.style) = (Values::Times(dates), None);
+    }
+    cells.request.kind = Some(column.kind());
+    Ok(column)
+}
+
+/// The decimal mark and the date order of the columns that show one, if they agree.
+fn shown_by(surveys: &[Survey]) -> Conventions {
+    let agreed = |kind: Kind| {
+        let mut shown = surveys.iter().filter_map(|survey| match survey {
+            Survey::Values { style, .. } if style.kind == kind && style.ways.is_single() => Some(style.ways),
+            _ => None,
+        });
+        shown.next().filter(|&first| shown.all(|ways| ways == first))?.iter().next()
+    };
+    Conventions {
+        decimal: agreed(Kind::Number).map(|way| MARKS[way]),
+        date_order: agreed(Kind::Time).map(|way| ORDERS[way]),
+    }
+}
+
+/// `None` if the column is truly ambiguous.
+fn choose(
+    cells: &Cells,
+    style: Style,
+    doubt: Option<u32>,
+    shown: Conventions,
+    context: &Context,
+) -> Option<Choice> {
+    let Some(code) = doubt else { return Some(Choice { ways: style.ways, firm: true, notice: None }) };
+    let example = cells.spelled.text(code);
+    if style.kind == Kind::Time {
+        choose_order(example, style.ways, shown, context)
+    } else {
+        choose_mark(cells, example, shown, context)
+    }
+}
+
+fn choose_order(example: &str, open: Ways, shown: Conventions, context: &Context) -> Option<Choice> {
+    let fitting = |order: Option<DateOrder>| order.filter(|&order| open.includes(order.into()));
+    // No country writes the month first with points.
+    let dotted = example.chars().find(|c| matches!(c, '.' | '/' | '-')) == Some('.');
+    let customary = (dotted && !open.includes(DateOrder::YearFirst.into())).then_some(DateOrder::DayFirst);
+    if let Some(order) =
+        [context.stated.date_order, shown.date_order, customary].into_iter().find_map(fitting)
+    {
+        return Some(Choice { ways: order.into(), firm: true, notice: None });
+    }
+    let order = fitting(context.trained.date_order)?;
+    let notice = format!(
+        "the dates could be read in another order, and are read {} as in the training file; --date-order sets it",
+        ORDER_FLAGS[order as usize]
+    );
+    Some(Choice { ways: order.into(), firm: false, notice: Some(notice) })
+}
+
+fn choose_mark(cells: &Cells, example: &str, shown: Conventions, context: &Context) -> Option<Choice> {
+    use DecimalMark::{Comma, Point};
+    if let Some(mark) = context.stated.decimal {
+        return Some(Choice { ways: mark.into(), firm: true, notice: None });
+    }
+    let (written, sign) = if example.contains(',') { (Comma, ',') } else { (Point, '.') };
+    let (trained, usual) = (context.trained.decimal, context.usual_mark);
+    // A program that writes 950 without decimals does not write 1.200 with them.
+    let hints_at_thousands = || {
+        let spellings = || cells.spelled.distinct().map(unpadded);
+        spellings().any(|text| text.contains('.') && text.ends_with('0'))
+            && spellings().any(|text| text.len() == 3 && text.bytes().all(|b| b.is_ascii_digit()))
+    };
+    let plain_point =
+        written == Point && usual != Some(Comma) && trained != Some(Comma) && !hints_at_thousands();
+    let mark = (shown.decimal)
+        .or(plain_point.then_some(Point))
+        .or(trained.filter(|&mark| mark == written || usual.is_none_or(|usual| usual == mark)))
+        .or(usual.filter(|&usual| usual == Point && written == Comma && trained.is_none()))?;
+    let firm = shown.decimal.is_some() || plain_point;
+    let notice = (mark != written || !firm).then(|| {
+        let (role, other) = match (mark == written, mark) {
+            (true, Point) => ("a decimal mark", "comma"),
+            (true, Comma) => ("a decimal mark", "point"),
+            (false, Point) => ("separating thousands", "comma"),
+            (false, Comma) => ("separating thousands", "point"),
+        };
+        format!("the \"{sign}\" in numbers like 1{sign}234 is read as {role}; if it is not, pass --decimal {other}")
+    });
+    Some(Choice { ways: mark.into(), firm, notice })
+}
+
+/// The error that asks how to read the spelling `code`.
+fn ambiguity(cells: &Cells, style: Style, code: u32, origin: &Origin) -> Error {
+    let text = unpadded(cells.spelled.text(code));
+    let values = Reading::of(text, style.kind, true).map_or([f64::NAN; 3], |reading| reading.values);
+    let option = |way: usize| match style.kind {
+        Kind::Time => format!("--date-order {} for {}", ORDER_FLAGS[way], spell_time(values[way])),
+        _ => format!("--decimal {} for {}", ["point", "comma"][way], values[way]),
+    };
+    let options: Vec<String> = style.ways.iter().map(option).collect();
+    let row = cells.spelled.codes().iter().position(|&other| other == code).unwrap_or_default();
+    Error::input(format!(
+        "{} is ambiguous, and no other cell settles it; pass {}",
+        quoted(text),
+        options.join(" or ")
+    ))
+    .within(cells.place(row, origin))
+}
+
+fn mixture_notice(kind: Kind) -> String {
+    match kind {
+        Kind::Time => "dates and words are mixed, so all are read as categories".to_owned(),
+        _ => {
+            "numbers and words are mixed, so all are read as categories; --number finds the words".to_owned()
+        }
+    }
+}
+
+fn unit_notice(unit: &str) -> Option<String> {
+    match unit {
+        "%" => Some("percentages are read as fractions, so 12% is 0.12".to_owned()),
+        _ if unit.is_empty() || is_currency(unit) => None,
+        _ => Some(format!("read as numbers in {unit}")),
+    }
+}

@@ -1,0 +1,33 @@
+//! What the options ask of each column.
+
+use super::{Kind, ReadOptions, names::Names};
+use crate::Result;
+
+/// How to read one column.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Request {
+    /// `None` leaves it to the cells.
+    pub(super) kind: Option<Kind>,
+    /// Whether each cell's spelling is kept.
+    pub(super) verbatim: bool,
+}
+
+/// A request for each of `names` that the options mention. A mention of an unknown column is an error, since
+/// going on without it could end in a misleading one about a cell.
+pub(super) fn requests(options: &ReadOptions, names: &Names) -> Result<Vec<Option<Request>>> {
+    let mut requests: Vec<Option<Request>> = vec![None; names.all().len()];
+    for position in names.resolve(&options.verbatim)? {
+        requests[position].get_or_insert_default().verbatim = true;
+    }
+    for (lists, kind) in [(&options.text, Kind::Text), (&options.numbers, Kind::Number)] {
+        for position in names.resolve(lists)? {
+            requests[position].get_or_insert_default().kind = Some(kind);
+        }
+    }
+    for (name, kind) in options.training.iter().flat_map(|training| &training.columns) {
+        if let (Some(position), Some(_)) = (names.position(name), kind) {
+            requests[position].get_or_insert_default().kind = *kind;
+        }
+    }
+    Ok(requests)
+}
