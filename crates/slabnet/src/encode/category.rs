@@ -7,7 +7,7 @@ use super::{
     number::{flag_centre, scaled},
     transform::Transform,
 };
-use crate::table::category_key;
+use crate::table::{category_key, is_missing_mark};
 
 /// Past these counts the rarest categories are read as unknown ones. A one-hot column costs far more than a
 /// place in a lookup.
@@ -38,7 +38,9 @@ impl Levels {
     /// The signal for a cell: the position of its category, or NaN if that is unknown.
     pub fn position(&self, label: &str) -> f64 {
         let key = category_key(label);
-        self.known.binary_search_by(|level| level.key.cmp(&key)).map_or(f64::NAN, |position| position as f64)
+        let find = |key: &str| self.known.binary_search_by(|level| level.key.as_str().cmp(key)).ok();
+        let as_blank = || is_missing_mark(&key).then(|| find(""))?;
+        find(&key).or_else(as_blank).map_or(f64::NAN, |position| position as f64)
     }
 }
 
@@ -53,6 +55,11 @@ pub(super) fn learn(labels: &[String], codes: &[u32], lesson: Lesson) -> (Levels
         .filter(|&(_, count)| count > 0.0)
         .map(|(label, count)| Level { label: label.to_owned(), key: category_key(label), count })
         .collect();
+    // A lone "NA" stays a category of its own, but in the place of the blank that other programs would write.
+    let mut blanks = known.iter_mut().filter(|level| level.key.is_empty() || is_missing_mark(&level.key));
+    if let (Some(only), None) = (blanks.next(), blanks.next()) {
+        only.key.clear();
+    }
     let most = if lesson.style == InputStyle::Lookups { MOST_LEVELS } else { MOST_ONE_HOT_LEVELS };
     let pooled = known.len().saturating_sub(most);
     known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| a.key.cmp(&b.key)));

@@ -52,7 +52,8 @@ impl Model {
         let exposure = self.options.exposure.iter().map(|name| (name, Kind::Number));
         let kinds: HashMap<&String, Kind> = features.chain(exposure).chain(more).collect();
         let columns = self.training.header.iter().map(|name| (name.clone(), kinds.get(name).copied()));
-        base.after_training(columns.collect(), self.training.conventions)
+        let targets = self.targets.iter().map(|target| target.name.clone()).collect();
+        base.after_training(columns.collect(), targets, self.training.conventions)
     }
 
     /// The features that some draw reads, each with its position.
@@ -79,6 +80,7 @@ impl Model {
 
     /// Encodes every row of `table`.
     pub(crate) fn encode(&self, table: &Table) -> Result<Encoded> {
+        let table = &*table.interpret(&self.read_options(ReadOptions::default()))?;
         let rows: Vec<usize> = (0..table.rows()).collect();
         let mut x = self.encoder.matrix(rows.len());
         let mut cells = self.encoder.split(&mut x);

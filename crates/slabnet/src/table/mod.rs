@@ -27,6 +27,6 @@ pub(crate) use frame::resolve_names;
 pub(crate) use options::Conventions;
 pub use options::{DateOrder, DecimalMark, ReadOptions};
 pub use output::OutputFile;
-pub(crate) use parse::is_blank_word;
+pub(crate) use parse::is_missing_mark;
 pub use read::TableReader;
 pub use writer::{CsvWriter, printable};

@@ -59,20 +59,14 @@ impl ReadOptions {
     /// kinds, and the columns that neither they nor the other options name are skipped. Where the file is
     /// ambiguous, the training file's `conventions` decide. List every training column in its order, with
     /// `None` for those that the model does not need, so that a file without a header can be matched.
+    /// Such a file may lack the `targets`.
     pub(crate) fn after_training(
         mut self,
         columns: Vec<(String, Option<Kind>)>,
+        targets: Vec<String>,
         conventions: Conventions,
     ) -> Self {
-        self.training = Some(Training { columns, targets: Vec::new(), conventions });
-        self
-    }
-
-    /// Names the training columns that a file without a header may lack, after [`Self::after_training`].
-    pub(crate) fn with_targets(mut self, targets: Vec<String>) -> Self {
-        if let Some(training) = &mut self.training {
-            training.targets = targets;
-        }
+        self.training = Some(Training { columns, targets, conventions });
         self
     }
 }

@@ -1,14 +1,14 @@
 //! Settling what a column leaves open: by a flag, by the other columns, by the training file, or by asking.
 
 use super::{
-    Cells, Reading, Style, Ways, cells::as_compact_dates, number::is_currency, quoted, spell_time,
-    survey::Survey,
+    Cells, Reading, Style, Ways, cells::as_compact_dates, is_missing_mark, number::is_currency, quoted,
+    spell_time, survey::Survey,
 };
 use crate::{
     Error, Result,
     table::{
         Column, Conventions, DateOrder, DecimalMark, Kind, ReadOptions, Table, Values, category::unpadded,
-        frame::Origin, notices::ColumnNotices,
+        frame::Origin, notices::ColumnNotices, request::Request,
     },
 };
 
@@ -25,6 +25,8 @@ pub(in crate::table) struct Context {
     pub(in crate::table) trained: Conventions,
     /// The mark that usually goes with the file's separator.
     pub(in crate::table) usual_mark: Option<DecimalMark>,
+    /// Whether the table is for a fit, where a verbatim column is a target.
+    pub(in crate::table) is_training: bool,
 }
 
 impl Context {
@@ -33,6 +35,7 @@ impl Context {
             stated: Conventions { decimal: options.decimal, date_order: options.date_order },
             trained: options.training.as_ref().map(|training| training.conventions).unwrap_or_default(),
             usual_mark,
+            is_training: options.training.is_none(),
         }
     }
 
@@ -93,6 +96,14 @@ pub(in crate::table) fn finish(
             }
             Survey::Text { resembles } => {
                 notices.extend(&cells.name, resembles.map(mixture_notice));
+                let mark = cells.spelled.distinct().find(|text| is_missing_mark(unpadded(text)));
+                let mark = mark.filter(|_| {
+                    cells.request == Request { kind: None, verbatim: true } && context.is_training
+                });
+                let notice = |mark| {
+                    format!("{} is read as a category; empty those cells if they are blank", quoted(mark))
+                };
+                notices.extend(&cells.name, mark.map(notice));
                 cells.request.kind = Some(Kind::Text);
                 let column = cells.take(None, &origin)?;
                 cells.style = None;

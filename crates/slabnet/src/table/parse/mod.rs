@@ -17,28 +17,26 @@ pub(super) use time::{from_serial, spell as spell_time};
 
 use super::{DateOrder, DecimalMark, Kind, category::unpadded};
 
+/// Whether unpadded `text` is what some program writes for a missing cell of any kind.
+pub(crate) fn is_missing_mark(text: &str) -> bool {
+    const MARKS: &[&str] = &["na", "n/a", "#n/a", "<na>", "nan", "null", "(null)", "\\n", "?"];
+    MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
+}
+
 /// Whether unpadded `text` stands for a blank in a column of numbers or times.
-pub(crate) fn is_blank_word(text: &str) -> bool {
+fn is_blank_word(text: &str) -> bool {
     const WORDS: &[&str] = &[
         "",
-        "na",
-        "n/a",
         "n.a.",
         "n.a",
-        "#n/a",
         "#na",
-        "<na>",
-        "nan",
+        "#nv",
         "-nan",
         "nat",
-        "null",
-        "(null)",
         "none",
         "nil",
         "missing",
         "(blank)",
-        "\\n",
-        "?",
         "-",
         "--",
         "---",
@@ -47,10 +45,9 @@ pub(crate) fn is_blank_word(text: &str) -> bool {
         ".",
         "..",
         "...",
-        "#nv",
         "0000-00-00",
     ];
-    WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
+    is_missing_mark(text) || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
 /// What a cell looks like on its own, for finding a file's separator and header.

@@ -50,7 +50,7 @@ fn after_fit(table: &Table) -> ReadOptions {
     let target = columns.last_mut().unwrap();
     target.1 = None;
     let targets = vec![target.0.clone()];
-    ReadOptions::default().after_training(columns, table.conventions()).with_targets(targets)
+    ReadOptions::default().after_training(columns, targets, table.conventions())
 }
 
 /// A table as text that shows names, kinds and cells: `x#[1|2] when@[2024-01-31|] label[a|b]`.

@@ -42,8 +42,7 @@ fn only_the_columns_that_a_model_needs_are_read() {
 fn a_file_without_a_header_is_matched_by_position_or_refused() {
     let columns = [("y", None), ("a", Some(Kind::Number)), ("b", Some(Kind::Number))];
     let columns = columns.map(|(name, kind)| (name.to_owned(), kind)).to_vec();
-    let options =
-        ReadOptions::default().after_training(columns, Default::default()).with_targets(vec!["y".into()]);
+    let options = ReadOptions::default().after_training(columns, vec!["y".into()], Default::default());
     for text in ["9,1,2\n", "1,2\n"] {
         assert_eq!(shown(&batches(text, &options).unwrap()[0]), "a#[1] b#[2]");
     }
