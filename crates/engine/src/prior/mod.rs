@@ -1,6 +1,7 @@
 //! Priors over networks.
 
 pub mod default;
+pub mod paper;
 
 use crate::network::Activation;
 

@@ -1,3 +1,4 @@
 //! Samplers of the posterior.
 
+pub mod exact;
 pub mod sticky;

@@ -88,6 +88,18 @@ pub fn run(
     index: usize,
     watch: &dyn Watch,
 ) -> Chain {
+    run_keeping_values(data, heads, settings, seed, index, watch).0
+}
+
+/// Also gives the last value of every parameter, from which the exact sampler starts.
+pub(super) fn run_keeping_values(
+    data: &Data,
+    heads: &[Likelihood],
+    settings: &Settings,
+    seed: u64,
+    index: usize,
+    watch: &dyn Watch,
+) -> (Chain, Vec<f32>) {
     let held_out = chain::fold(data.rows(), index, settings.chains);
     let objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
@@ -154,5 +166,5 @@ pub fn run(
     if chain.draws.is_empty() && (index == 0 || !watch.stopped()) {
         chain.draws.push(state.draw());
     }
-    chain
+    (chain, state.values)
 }
