@@ -26,17 +26,19 @@ mod pool;
 mod score;
 mod table;
 mod target;
+mod theory;
 mod words;
 
 pub use demo::Demo;
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Stage, Width};
 pub use model::{
-    ClassPredictions, ColumnFinding, ColumnSummary, Columns, Model, NumberPredictions, PredictOptions,
-    Predictions, Summary, TargetSummary,
+    ClassPredictions, ColumnFinding, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
+    NumberPredictions, PredictOptions, Predictions, Summary, TargetSummary, Trace,
 };
 pub use score::{
     CrossValidation, CvOptions, HeldOut, Score, ScoreOptions, cross_validate, cross_validate_watched,
 };
 pub use table::*;
 pub use target::Family;
+pub use theory::{Magnitude, Theory, TheoryOptions};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use slabnet::{ColumnSummary, Model, Result, Summary};
+use slabnet::{ColumnSummary, CountPosterior, Diagnostics, Model, Result, Summary};
 
 use crate::{
     output::{heading, json, line, number, table},
@@ -35,6 +35,10 @@ pub fn run(args: Args) -> Result<()> {
     table(&[], settings(&summary))?;
     heading("Size:")?;
     table(&[], size(&summary))?;
+    if let Some(diagnostics) = &summary.diagnostics {
+        heading("Agreement between chains:")?;
+        table(&[], agreement(diagnostics))?;
+    }
     show::held_out(&summary)?;
     heading("Columns:")?;
     let shown = if args.all { summary.columns.len() } else { summary.columns.len().min(MOST_COLUMNS) };
@@ -66,7 +70,38 @@ fn size(summary: &Summary) -> Vec<Vec<String>> {
     let counts = [("chains", summary.chains.to_string()), ("draws", summary.draws.to_string())];
     let links = summary.links_mean.map(|links| ("links per draw", number(links)));
     let facts = summary.facts.iter().map(|(name, value)| (name.as_str(), plain(value)));
-    counts.into_iter().chain(links).chain(facts).map(|(name, value)| vec![name.to_owned(), value]).collect()
+    let posteriors = [("width N", &summary.width_posterior), ("sparsity s", &summary.sparsity_posterior)];
+    let posteriors = posteriors.into_iter().filter_map(|(name, it)| Some((name, posterior(it.as_ref()?))));
+    counts
+        .into_iter()
+        .chain(links)
+        .chain(posteriors)
+        .chain(facts)
+        .map(|(name, value)| vec![name.to_owned(), value])
+        .collect()
+}
+
+fn posterior(posterior: &CountPosterior) -> String {
+    let CountPosterior { mean, lower, median, upper, probabilities, .. } = posterior;
+    if (1..=5).contains(&probabilities.len()) {
+        let each =
+            probabilities.iter().map(|(value, chance)| format!("{value} with probability {chance:.3}"));
+        return each.collect::<Vec<_>>().join(", ");
+    }
+    format!("mean {}, median {median}, 90% from {lower} to {upper}", number(*mean))
+}
+
+fn agreement(diagnostics: &Diagnostics) -> Vec<Vec<String>> {
+    let figures = [
+        ("R-hat of a prediction, median", Some(diagnostics.r_hat)),
+        ("R-hat of a prediction, largest", Some(diagnostics.r_hat_max)),
+        ("effective draws, bulk", Some(diagnostics.ess_bulk)),
+        ("effective draws, tail", Some(diagnostics.ess_tail)),
+        ("Monte Carlo error of a prediction", diagnostics.prediction_error),
+        ("Monte Carlo error of an inclusion, largest", diagnostics.inclusion_error),
+    ];
+    let figures = figures.into_iter().filter_map(|(name, value)| Some(vec![name.into(), number(value?)]));
+    figures.chain([vec!["disputed columns".into(), diagnostics.disputed_columns.len().to_string()]]).collect()
 }
 
 fn column(column: &ColumnSummary) -> Vec<String> {

@@ -28,6 +28,7 @@ mod inspect;
 mod merge;
 mod predict;
 mod score;
+mod theory;
 
 commands! {
     /// Fit a built-in table with decoy columns, and compare the findings with the truth
@@ -46,4 +47,6 @@ commands! {
     Inspect => inspect,
     /// Pool models that were fitted to the same table with different seeds
     Merge => merge,
+    /// Print the sizes and rates in the theorems of Polson and Ročková
+    Theory => theory,
 }

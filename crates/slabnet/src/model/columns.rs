@@ -1,7 +1,7 @@
 //! Which columns matter, and how surely.
 
 use serde::Serialize;
-use slabnet_engine::likelihood::is_mean_output;
+use slabnet_engine::{chain::Draw, likelihood::is_mean_output};
 
 use super::Model;
 
@@ -38,8 +38,8 @@ impl Model {
     /// The inclusion probability and the importance of each input column.
     pub fn columns(&self) -> Columns {
         let heads = self.heads();
-        let of_mean = self.inclusion(|output| is_mean_output(&heads, output));
-        let of_noise = self.inclusion(|output| !is_mean_output(&heads, output));
+        let of_mean = self.inclusion(self.draws(), |output| is_mean_output(&heads, output));
+        let of_noise = self.inclusion(self.draws(), |output| !is_mean_output(&heads, output));
         let (threshold, rule) = if self.posterior {
             (0.5, "its inclusion probability is above 0.5")
         } else {
@@ -61,16 +61,21 @@ impl Model {
         }
     }
 
-    /// For each feature, the share of draws in which a live path joins it to an output for which `counts` holds.
-    fn inclusion(&self, counts: impl Fn(usize) -> bool) -> Vec<f64> {
+    /// For each feature, the share of `draws` in which a live path joins it to an output for which `counts` holds.
+    pub(super) fn inclusion<'a>(
+        &self,
+        draws: impl Iterator<Item = &'a Draw>,
+        counts: impl Fn(usize) -> bool,
+    ) -> Vec<f64> {
         let mut tallies = vec![0_u32; self.encoder.features.len()];
-        for draw in self.draws() {
+        let draws: Vec<&Draw> = draws.collect();
+        for draw in &draws {
             draw.network
                 .columns_used(&self.inputs, &counts)
                 .into_iter()
                 .for_each(|column| tallies[column] += 1);
         }
-        let draws = self.draws().count().max(1) as f64;
+        let draws = draws.len().max(1) as f64;
         tallies.into_iter().map(|tally| f64::from(tally) / draws).collect()
     }
 }

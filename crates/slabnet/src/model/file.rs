@@ -56,6 +56,7 @@ impl Model {
     /// The bytes of the model's file. The same fit always gives the same bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut writer = Writer::default();
+        writer.add("probed", &self.probed);
         let content = Content {
             options: self.options.clone(),
             training: self.training.clone(),
@@ -81,6 +82,7 @@ impl Model {
                 posterior: content.posterior,
                 held_out: content.held_out,
                 importance: content.importance,
+                probed: reader.get("probed")?,
                 chains: read_chains(&reader, content.chains)?,
                 inputs: Vec::new(),
                 used: Vec::new(),

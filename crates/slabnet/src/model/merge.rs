@@ -26,6 +26,7 @@ impl Model {
         }
         let mut merged = first.clone();
         merged.importance = pooled_importance(&models);
+        merged.probed = models.iter().flat_map(|model| &model.probed).copied().collect();
         merged.chains = models.into_iter().flat_map(|model| model.chains).collect();
         merged.index().map_err(Error::input)?;
         Ok(merged)

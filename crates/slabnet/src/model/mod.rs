@@ -2,6 +2,7 @@
 
 mod archive;
 mod columns;
+mod diagnostics;
 mod fields;
 mod file;
 mod importance;
@@ -13,6 +14,7 @@ mod predict;
 mod stream;
 mod summary;
 mod tensors;
+mod traces;
 
 use std::{collections::HashSet, fmt};
 
@@ -25,11 +27,13 @@ use slabnet_engine::{
 
 pub(crate) use archive::{Reader, Writer};
 pub use columns::{ColumnFinding, Columns};
+pub use diagnostics::Diagnostics;
 pub(crate) use oddities::Oddities;
 pub(crate) use outputs::BLOCK_ROWS;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};
 pub use summary::{ColumnSummary, Summary, TargetSummary};
 pub(crate) use tensors::{ChainRecord, read_chains, write_chains};
+pub use traces::{CountPosterior, Trace};
 
 use crate::{
     Error, ErrorKind, FitOptions, Result,
@@ -53,6 +57,8 @@ pub struct Model {
     pub(crate) held_out: Option<HeldOut>,
     /// One per feature.
     pub(crate) importance: Option<Vec<f64>>,
+    /// Each draw's predictions at a few training rows, for diagnostics.
+    pub(crate) probed: Vec<f32>,
     pub(crate) chains: Vec<Outcome>,
     /// What each encoded input is. It follows from the rest, by [`Model::index`].
     pub(crate) inputs: Vec<Input>,
@@ -85,6 +91,7 @@ impl Model {
             posterior,
             held_out: None,
             importance: None,
+            probed: Vec::new(),
             chains,
             inputs: Vec::new(),
             used: Vec::new(),
@@ -96,6 +103,7 @@ impl Model {
         let chains: Vec<&Chain> = model.chains.iter().map(|outcome| &outcome.chain).collect();
         model.held_out = score::held_out(&problem.data, &mut model.targets, &chains);
         model.chains.iter_mut().for_each(|outcome| outcome.chain.unseen = Vec::new());
+        model.probed = traces::probe(&model, &problem.data);
         model.importance = importance::measure(&model, &problem.data);
         Ok(model)
     }
@@ -140,7 +148,7 @@ impl Model {
         let mut seen = HashSet::new();
         let of_chains =
             self.chains.iter().flat_map(|outcome| &outcome.warnings).filter(|&it| seen.insert(it));
-        self.training.warnings.iter().chain(of_chains).cloned().collect()
+        self.training.warnings.iter().chain(of_chains).cloned().chain(self.convergence_warnings()).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Model;
+use super::{CountPosterior, Diagnostics, Model};
 use crate::{
     Family, FitOptions, Kind, Method, Prior,
     encode::{Feature, Source},
@@ -32,6 +32,12 @@ pub struct Summary {
     pub draws: usize,
     /// Nonzero weights and biases per draw, on a path to an output or not.
     pub links_mean: Option<f64>,
+    /// The posterior of the width multiplier N, under the paper's prior.
+    pub width_posterior: Option<CountPosterior>,
+    /// The posterior of the sparsity s, under the paper's prior.
+    pub sparsity_posterior: Option<CountPosterior>,
+    /// How well the chains agree, for the methods that run Markov chains.
+    pub diagnostics: Option<Diagnostics>,
     /// Figures that only some methods have, such as the `objective` and the `gap` of a convex fit.
     #[serde(flatten)]
     pub facts: Map<String, Value>,
@@ -86,6 +92,7 @@ impl Model {
             labels: target.labels().to_vec(),
             intervals: target.interval_source().to_owned(),
         };
+        let [width_posterior, sparsity_posterior] = self.size_posteriors();
         Summary {
             method: self.options.method(),
             prior: self.options.prior,
@@ -95,6 +102,9 @@ impl Model {
             chains: self.chains.len(),
             draws,
             links_mean: (draws > 0).then(|| links / draws as f64),
+            width_posterior,
+            sparsity_posterior,
+            diagnostics: self.diagnostics(),
             facts: self.chains[0].facts.clone(),
             held_out: self.held_out.clone(),
             columns: self.column_summaries(),

@@ -118,7 +118,8 @@ impl Prior {
 
     /// T
     pub fn slots(&self, multiplier: usize) -> f64 {
-        let slots = |layer| self.layer_units(layer, multiplier) as f64 * self.unit_slots(layer, multiplier) as f64;
+        let slots =
+            |layer| self.layer_units(layer, multiplier) as f64 * self.unit_slots(layer, multiplier) as f64;
         (0..=self.depth).map(slots).sum()
     }
 

@@ -37,7 +37,9 @@ impl Core {
         let mut reaching: Vec<usize> = (0..prior.signals()).collect();
         for layer in (0..=prior.depth).rev() {
             let mut own = links.split_off(links.partition_point(|(link, _)| link.layer < layer));
-            own.retain_mut(|(link, _)| reaching.binary_search(&link.unit).map(|unit| link.unit = unit).is_ok());
+            own.retain_mut(|(link, _)| {
+                reaching.binary_search(&link.unit).map(|unit| link.unit = unit).is_ok()
+            });
             core.units[layer] = reaching.len();
             if layer > 0 {
                 reaching = distinct_sources(own.iter().map(|(link, _)| link));
@@ -53,7 +55,8 @@ impl Core {
 
     /// The number of slots into its units when N is `multiplier`.
     pub fn slots(&self, prior: &Prior, multiplier: usize) -> f64 {
-        let slots = |(layer, &units): (usize, &usize)| units as f64 * prior.unit_slots(layer, multiplier) as f64;
+        let slots =
+            |(layer, &units): (usize, &usize)| units as f64 * prior.unit_slots(layer, multiplier) as f64;
         self.units.iter().enumerate().map(slots).sum()
     }
 
@@ -94,7 +97,8 @@ impl Wiring {
     pub fn new(prior: &Prior, units: &[usize], links: &[Link]) -> Self {
         let inputs = distinct_sources(links.iter().filter(|link| link.layer == 0));
         let taps = inputs.iter().map(|&input| Tap::plain(input)).collect();
-        let mut network = Network { taps, outputs: prior.outputs.len(), bound: prior.bound, ..Network::default() };
+        let mut network =
+            Network { taps, outputs: prior.outputs.len(), bound: prior.bound, ..Network::default() };
         let mut places = vec![Place::Bias { unit: 0, origin: 0.0 }; links.len()];
         let mut order: Vec<usize> = (0..links.len()).collect();
         order.sort_unstable_by_key(|&index| links[index]);
@@ -112,7 +116,9 @@ impl Wiring {
                 if !is_hidden && prior.outputs[place].is_noise {
                     places.push(bias);
                 } else {
-                    while let Some(index) = order.next_if(|&i| (links[i].layer, links[i].unit) == (layer, unit)) {
+                    while let Some(index) =
+                        order.next_if(|&i| (links[i].layer, links[i].unit) == (layer, unit))
+                    {
                         places[index] = links[index].source.map_or(bias, |source| {
                             let tap = || inputs.partition_point(|&input| input < source);
                             incoming.push((if layer == 0 { tap() } else { first_source + source }, 0.0));

@@ -85,7 +85,8 @@ impl<'a> DefaultWalk<'a> {
     pub(super) fn new(prior: &'a Prior, values: Vec<f32>, scale: f64, curvature: f64) -> Self {
         let Blueprint { roles, fans, .. } = &prior.blueprint;
         let can_close = |&factor: &usize| prior.inclusion[roles[factor] as usize] != Inclusion::Fixed(1.0);
-        let mut switches: Vec<usize> = fans.iter().flat_map(|fan| fan.factors.clone()).filter(can_close).collect();
+        let mut switches: Vec<usize> =
+            fans.iter().flat_map(|fan| fan.factors.clone()).filter(can_close).collect();
         switches.sort_unstable();
         switches.dedup();
         let (groups, count) = groups(&prior.blueprint);
@@ -142,7 +143,8 @@ impl<'a> DefaultWalk<'a> {
         }
         for ((rate, inclusion), [dead, live]) in self.rates.iter_mut().zip(self.prior.inclusion).zip(counts) {
             if let Inclusion::Beta(b) = inclusion {
-                *rate = random.sample(Beta::new(1.0 + live, f64::from(b) + dead).expect("the shapes are positive"));
+                *rate = random
+                    .sample(Beta::new(1.0 + live, f64::from(b) + dead).expect("the shapes are positive"));
             }
         }
     }
@@ -155,9 +157,12 @@ impl<'a> DefaultWalk<'a> {
             let Some(&factor) = self.switches.choose(random) else { return };
             let Some(old) = self.value(factor) else { continue };
             let spread = OPENINGS[random.random_range(0..OPENINGS.len())];
-            let new = if old == 0.0 { (spread * random.sample::<f64, _>(StandardNormal)) as f32 } else { 0.0 };
+            let new =
+                if old == 0.0 { (spread * random.sample::<f64, _>(StandardNormal)) as f32 } else { 0.0 };
             self.values[factor] = new;
-            self.propose(random, |parameter, value, _| value != 0.0 || blueprint.roles[parameter] == Role::Scale);
+            self.propose(random, |parameter, value, _| {
+                value != 0.0 || blueprint.roles[parameter] == Role::Scale
+            });
             self.proposed.set(blueprint, &self.proposed.gather(&self.values));
             let proposed_loss = evidence.loss(&self.proposed.network);
 
@@ -168,7 +173,8 @@ impl<'a> DefaultWalk<'a> {
                 (Term::Slab, -0.5 * open * open),
                 (Term::Proposal, -(OPENINGS.map(density).iter().sum::<f64>() / OPENINGS.len() as f64).ln()),
             ]);
-            let ln_ratio = ln_product(&[(Term::Likelihood, loss - proposed_loss)]) + if old == 0.0 { opening } else { -opening };
+            let ln_ratio = ln_product(&[(Term::Likelihood, loss - proposed_loss)])
+                + if old == 0.0 { opening } else { -opening };
             if random.random_bool(chance(ln_ratio)) {
                 loss = proposed_loss;
                 self.settle();
@@ -184,7 +190,8 @@ impl<'a> DefaultWalk<'a> {
         let step_sizes = self.tuning.steps(random);
         let mut particles = Vec::new();
         self.propose(random, |parameter, value, random| {
-            let (half_spike, step) = (half_spikes[blueprint.roles[parameter] as usize], step_sizes[groups[parameter]]);
+            let (half_spike, step) =
+                (half_spikes[blueprint.roles[parameter] as usize], step_sizes[groups[parameter]]);
             let law = Law { slab: Slab::Gaussian { precision: 1.0 }, half_spike, step };
             let count = particles.len();
             if value != 0.0 || half_spike == 0.0 {

@@ -33,7 +33,8 @@ impl<'a> Evidence<'a> {
     /// Sets aside one row in every `parts`, and gives the rest and then those.
     pub(super) fn split(&self, parts: usize) -> (Self, Self) {
         let cut = |rows: &Range<usize>| rows.end - rows.len() / parts;
-        let (rest, aside): (Vec<_>, Vec<_>) = self.batch.iter().map(|rows| (rows.start..cut(rows), cut(rows)..rows.end)).unzip();
+        let (rest, aside): (Vec<_>, Vec<_>) =
+            self.batch.iter().map(|rows| (rows.start..cut(rows), cut(rows)..rows.end)).unzip();
         (Self::of(self.data, self.heads, rest), Self::of(self.data, self.heads, aside))
     }
 

@@ -128,7 +128,10 @@ impl Waking {
                 let speed = (2.0 * random.sample::<f64, _>(Exp1)).sqrt();
                 (speed, speed * self.reach * random.random::<f64>())
             } else {
-                (random.sample::<f64, _>(StandardNormal).abs(), 2.0 * self.law.half_spike * random.random::<f64>())
+                (
+                    random.sample::<f64, _>(StandardNormal).abs(),
+                    2.0 * self.law.half_spike * random.random::<f64>(),
+                )
             };
             if depth < (speed * self.reach).min(2.0 * self.law.half_spike) {
                 let side = if random.random() { 1.0 } else { -1.0 };

@@ -1,5 +1,6 @@
 //! The fitting methods. Each is one file that implements [`Fitter`], and one line in [`fitter`].
 
+mod exact;
 mod sample;
 
 use serde_json::{Map, Value};
@@ -12,6 +13,7 @@ use crate::{Error, Result, encode::InputStyle, target::Noise};
 pub(crate) fn fitter(method: Method) -> Result<&'static dyn Fitter> {
     match method {
         Method::Sample => Ok(&sample::Sample),
+        Method::Exact => Ok(&exact::Exact),
         _ => Err(Error::input(format!("--method {method} is not part of this build"))),
     }
 }

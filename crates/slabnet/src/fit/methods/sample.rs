@@ -26,7 +26,7 @@ impl Fitter for Sample {
     }
 }
 
-fn settings(problem: &Problem) -> sticky::Settings {
+pub(super) fn settings(problem: &Problem) -> sticky::Settings {
     sticky::Settings::new(&problem.data, &problem.heads, problem.options.effort.for_engine(), &shape(problem))
 }
 

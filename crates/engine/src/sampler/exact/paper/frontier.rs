@@ -48,8 +48,11 @@ impl Frontier {
             let mut newcomers = BTreeMap::new();
             for unit in 0..frontier.units[layer] {
                 let live: BTreeMap<usize, f32> = if unit < core.units[layer] {
-                    let first = core.links.partition_point(|(link, _)| (link.layer, link.unit) < (layer, unit));
-                    let own = core.links[first..].iter().take_while(|(link, _)| (link.layer, link.unit) == (layer, unit));
+                    let first =
+                        core.links.partition_point(|(link, _)| (link.layer, link.unit) < (layer, unit));
+                    let own = core.links[first..]
+                        .iter()
+                        .take_while(|(link, _)| (link.layer, link.unit) == (layer, unit));
                     own.map(|(link, value)| (link.source.unwrap_or(shift), *value)).collect()
                 } else {
                     frontier.take_idle_links(slots, random)
@@ -65,10 +68,12 @@ impl Frontier {
                 }
                 for (slot, particle) in found {
                     let source = (slot < shift).then(|| match layer.checked_sub(1) {
-                        Some(below) if slot >= core.units[below] => *newcomers.entry(slot).or_insert_with(|| {
-                            frontier.units[below] += 1;
-                            frontier.units[below] - 1
-                        }),
+                        Some(below) if slot >= core.units[below] => {
+                            *newcomers.entry(slot).or_insert_with(|| {
+                                frontier.units[below] += 1;
+                                frontier.units[below] - 1
+                            })
+                        }
                         _ => slot,
                     });
                     frontier.links.push(Link { layer, unit, source });

@@ -105,7 +105,8 @@ impl Walk for PaperWalk<'_> {
         if is_fixed && before != after {
             // The slots that were left alone give or take the difference.
             let ln_weight = |links: f64| ln_choose(other_slots, links) + links * odds.ln();
-            let change = ln_weight((other_links + before) as f64 - after as f64) - ln_weight(other_links as f64);
+            let change =
+                ln_weight((other_links + before) as f64 - after as f64) - ln_weight(other_links as f64);
             ln_ratio += ln_product(&[(Term::Remainder, change)]);
         }
         let accepted = random.random_bool(chance(ln_ratio));

@@ -47,13 +47,15 @@ impl<'a> Fit<'a> {
 
     /// A dense random network on `inputs`.
     pub(super) fn new(prior: &'a Prior, inputs: &[usize], random: &mut Random) -> Self {
-        let width = |layer: usize| WIDTHS[layer.min(WIDTHS.len() - 1)].max(prior.signals()).min(prior.units(1));
+        let width =
+            |layer: usize| WIDTHS[layer.min(WIDTHS.len() - 1)].max(prior.signals()).min(prior.units(1));
         let units: Vec<usize> = (0..prior.depth).map(width).chain([prior.signals()]).collect();
         let (mut links, mut values) = (Vec::new(), Vec::new());
         for (layer, &count) in units.iter().enumerate() {
             let sources = if layer == 0 { inputs.to_vec() } else { (0..units[layer - 1]).collect() };
             let is_hidden = layer < prior.depth;
-            let spread = (2.0 / sources.len() as f32).sqrt().min(1.0) / if is_hidden { 1.0 } else { prior.gain };
+            let spread =
+                (2.0 / sources.len() as f32).sqrt().min(1.0) / if is_hidden { 1.0 } else { prior.gain };
             for unit in 0..count {
                 for source in sources.iter().copied().map(Some).chain(is_hidden.then_some(None)) {
                     links.push(Link { layer, unit, source });
@@ -92,7 +94,14 @@ impl<'a> Fit<'a> {
     }
 
     /// Fits with a penalty of `cost`, and ends with no more than `most` links.
-    pub(super) fn run(&mut self, evidence: &Evidence, steps: usize, cost: f32, most: impl Fn(&Self) -> usize, watch: &dyn Watch) {
+    pub(super) fn run(
+        &mut self,
+        evidence: &Evidence,
+        steps: usize,
+        cost: f32,
+        most: impl Fn(&Self) -> usize,
+        watch: &dyn Watch,
+    ) {
         let steps = steps * (evidence.rows() / 2000).clamp(1, 4);
         let mut batches = batches(&evidence.batch).into_iter().cycle();
         for round in 0..ROUNDS {
@@ -100,7 +109,8 @@ impl<'a> Fit<'a> {
             if !watch.stopped() && watch.time_spent() < 0.5 {
                 // Much of the target counts as noise at first, so that a dense network cannot memorise it.
                 let floor = 0.5 * (1.0 - 2.0 * done).max(0.0).powi(2);
-                let heads: Vec<Likelihood> = evidence.heads.iter().map(|head| head.with_floor(floor)).collect();
+                let heads: Vec<Likelihood> =
+                    evidence.heads.iter().map(|head| head.with_floor(floor)).collect();
                 let mut batch = Evidence::new(evidence.data, &heads, 0..0);
                 let (rate, cost) = (0.01 * (2.0 - 2.0 * done).min(1.0), cost * (4.0 * done).min(1.0));
                 self.descend(&mut batch, batches.by_ref().take(steps / ROUNDS), evidence.rows(), rate, cost);
@@ -131,7 +141,8 @@ impl<'a> Fit<'a> {
             wiring.pull_back(evidence.gradient(&wiring.network), &mut slopes);
             self.steps += 1;
             let memory = 1.0 - 0.99_f32.powi(self.steps);
-            for (index, (value, [mean, square])) in self.values.iter_mut().zip(&mut self.moments).enumerate() {
+            for (index, (value, [mean, square])) in self.values.iter_mut().zip(&mut self.moments).enumerate()
+            {
                 // The tiny term keeps a dead unit's moments from decaying into subnormal numbers.
                 let slope = (scale * slopes[index]).clamp(-1e15, 1e15) + 1e-12;
                 *mean += 0.1 * (slope - *mean);

@@ -21,7 +21,8 @@ pub(super) fn update_width(prior: &Prior, state: &mut State, random: &mut Random
     let mut current = ln_weight(prior, rate, state, state.multiplier);
     for _ in 0..REPEATS {
         let jump = random.random_range(1..=longest_jump);
-        let proposal = if random.random() { state.multiplier + jump } else { state.multiplier.saturating_sub(jump) };
+        let proposal =
+            if random.random() { state.multiplier + jump } else { state.multiplier.saturating_sub(jump) };
         let proposed = ln_weight(prior, rate, state, proposal);
         if random.random_bool(chance(proposed - current)) {
             (state.multiplier, current) = (proposal, proposed);
@@ -65,7 +66,8 @@ pub(super) fn update_idle(prior: &Prior, state: &mut State, random: &mut Random)
     let idle_slots = state.idle_slots(prior, state.multiplier) as u64;
     let mut odds = 0.0;
     for _ in 0..REPEATS {
-        let mut gamma = |shape: f64| random.sample(Gamma::new(shape + 1.0, 1.0).expect("the shape is positive"));
+        let mut gamma =
+            |shape: f64| random.sample(Gamma::new(shape + 1.0, 1.0).expect("the shape is positive"));
         let links = state.links() as f64;
         odds = gamma(links) / gamma(slots - links) * (-penalty).exp();
         let idle = Binomial::new(idle_slots, odds / (1.0 + odds)).expect("the odds are finite");

@@ -23,7 +23,13 @@ const MEMORISED: f64 = 0.4;
 
 /// Climbs a ladder of fits, each with twice the penalty and half the inputs of the one before, and takes
 /// the one that best predicts some rows set aside. Each fit takes about `steps` steps.
-pub(super) fn optimise(prior: &Prior, evidence: &Evidence, steps: usize, random: &mut Random, watch: &dyn Watch) -> State {
+pub(super) fn optimise(
+    prior: &Prior,
+    evidence: &Evidence,
+    steps: usize,
+    random: &mut Random,
+    watch: &dyn Watch,
+) -> State {
     let (mut training, mut aside) = evidence.split(8);
     let shallow = Fit::prior(prior);
     let mut inputs = promising_inputs(evidence.data);
@@ -44,7 +50,8 @@ pub(super) fn optimise(prior: &Prior, evidence: &Evidence, steps: usize, random:
 
         let core = Core::new(prior, padded(prior, shallow.depth, fit.links()));
         let network = core.network(prior, fit.noise());
-        let [own, loss] = [&mut training, &mut aside].map(|rows| rows.loss(&network) / rows.rows().max(1) as f64);
+        let [own, loss] =
+            [&mut training, &mut aside].map(|rows| rows.loss(&network) / rows.rows().max(1) as f64);
         if best.as_ref().is_none_or(|best| loss < best.0) {
             (best, best_has_memorised) = (Some((loss, core, fit.noise().to_vec())), loss > own + MEMORISED);
         } else if !best_has_memorised {
@@ -92,7 +99,10 @@ fn padded(prior: &Prior, depth: usize, links: impl Iterator<Item = (Link, f32)>)
     for part in 0..2 * prior.signals() {
         let source = Some(part);
         padded.extend((depth + 1..prior.depth).map(|layer| (Link { layer, unit: part, source }, 1.0)));
-        padded.push((Link { layer: prior.depth, unit: part / 2, source }, if part % 2 == 0 { 1.0 } else { -1.0 }));
+        padded.push((
+            Link { layer: prior.depth, unit: part / 2, source },
+            if part % 2 == 0 { 1.0 } else { -1.0 },
+        ));
     }
     padded
 }

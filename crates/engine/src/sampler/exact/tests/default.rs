@@ -35,7 +35,9 @@ fn from_prior<'a>(prior: &'a Prior, random: &mut Random) -> DefaultWalk<'a> {
         Inclusion::Fixed(rate) => rate,
         Inclusion::Beta(b) => random.sample(Beta::new(1.0, b).unwrap()),
     });
-    let draw = |&role: &Role| if random.random_bool(rates[role as usize].into()) { random.sample(StandardNormal) } else { 0.0 };
+    let draw = |&role: &Role| {
+        if random.random_bool(rates[role as usize].into()) { random.sample(StandardNormal) } else { 0.0 }
+    };
     DefaultWalk::new(prior, prior.blueprint.roles.iter().map(draw).collect(), 0.25, 0.0)
 }
 
@@ -43,10 +45,13 @@ fn from_prior<'a>(prior: &'a Prior, random: &mut Random) -> DefaultWalk<'a> {
 fn sizes(prior: &Prior, walk: &DefaultWalk) -> [f64; 4] {
     let gate = f64::from(walk.value(prior.gates[0].mean).unwrap());
     let roles = &prior.blueprint.roles;
-    let ungated = prior.blueprint.fans.iter().filter(|fan| fan.factors.iter().all(|&it| roles[it] == Role::Scale));
-    let links = ungated.flat_map(|fan| fan.parameters.clone()).filter(|&parameter| roles[parameter] == Role::Link);
+    let ungated =
+        prior.blueprint.fans.iter().filter(|fan| fan.factors.iter().all(|&it| roles[it] == Role::Scale));
+    let links =
+        ungated.flat_map(|fan| fan.parameters.clone()).filter(|&parameter| roles[parameter] == Role::Link);
     let links: Vec<f64> = links.map(|link| walk.value(link).unwrap().into()).collect();
-    let average = |term: fn(f64) -> f64| links.iter().map(|&link| term(link)).sum::<f64>() / links.len() as f64;
+    let average =
+        |term: fn(f64) -> f64| links.iter().map(|&link| term(link)).sum::<f64>() / links.len() as f64;
     [f64::from(gate != 0.0), gate * gate, average(|link| f64::from(link != 0.0)), average(|link| link * link)]
 }
 
@@ -57,7 +62,9 @@ fn with_no_data_it_returns_the_prior() {
     let rate = f64::from(prior.inclusion[Role::Link as usize].mean());
     let (no_data, expected) = ((&table(&[], &[]), NOISE), [0.25, 0.25, rate, rate]);
     let measure = |walk: &DefaultWalk| sizes(&prior, walk);
-    let check = |random: &mut Random| chain_error(from_prior(&prior, random), no_data, 10_000, measure, expected, random);
+    let check = |random: &mut Random| {
+        chain_error(from_prior(&prior, random), no_data, 10_000, measure, expected, random)
+    };
     assert_sensitive(check, &[Slab, Kinetic, Odds, Proposal]);
 }
 
@@ -69,7 +76,9 @@ fn passes_the_joint_test_of_geweke() {
         let ([open, gate, live, links], f) = (sizes(&prior, walk), walk.draw().network.evaluate(&[0.7])[0]);
         [open, gate, live, links, f.abs().min(5.0)]
     };
-    let check = |random: &mut Random| geweke_error(|random| from_prior(&prior, random), (&X, NOISE), 1000, measure, random);
+    let check = |random: &mut Random| {
+        geweke_error(|random| from_prior(&prior, random), (&X, NOISE), 1000, measure, random)
+    };
     assert_sensitive(check, &[Likelihood, Slab, Kinetic, Odds, Proposal]);
 }
 
@@ -104,7 +113,9 @@ impl Linear {
     /// Given its gate a slope is Gaussian, so each column takes one quadrature, and the models are enumerated.
     fn posterior() -> [f64; 5] {
         let error = 0.25 / ROWS as f64;
-        let normal = |value: f64, variance: f64| (-0.5 * value * value / variance).exp() / (std::f64::consts::TAU * variance).sqrt();
+        let normal = |value: f64, variance: f64| {
+            (-0.5 * value * value / variance).exp() / (std::f64::consts::TAU * variance).sqrt()
+        };
         let integral = |slope: f64, term: &dyn Fn(f64, f64) -> f64| {
             let at = |gate: f64| {
                 let shrink = gate * gate / (gate * gate + error);
@@ -119,14 +130,17 @@ impl Linear {
             evidence * [24.0, 6.0, 4.0, 6.0][model.count_ones() as usize]
         };
         let total: f64 = (0..8).map(weight).sum();
-        let [a, b, c] = array::from_fn(|bit| (0..8).filter(|model| model >> bit & 1 == 1).map(weight).sum::<f64>() / total);
+        let [a, b, c] = array::from_fn(|bit| {
+            (0..8).filter(|model| model >> bit & 1 == 1).map(weight).sum::<f64>() / total
+        });
         let given_open = |term: &dyn Fn(f64, f64) -> f64| integral(SLOPES[0], term) / factors[0];
         let square = given_open(&|mean, variance| (mean - SLOPES[0]).powi(2) + variance);
         [a, b, c, a * given_open(&|mean, _| mean), (a * square + (1.0 - a) * SLOPES[0].powi(2)) / error]
     }
 
     fn measure(network: &crate::network::Network) -> [f64; 5] {
-        let slopes: [f64; 3] = array::from_fn(|one| network.evaluate(&[0, 1, 2].map(|it| f64::from(it == one)))[0]);
+        let slopes: [f64; 3] =
+            array::from_fn(|one| network.evaluate(&[0, 1, 2].map(|it| f64::from(it == one)))[0]);
         let [a, b, c] = slopes.map(|slope| f64::from(slope != 0.0));
         [a, b, c, slopes[0], (slopes[0] - SLOPES[0]).powi(2) * ROWS as f64 / 0.25]
     }
@@ -159,6 +173,9 @@ fn the_default_sampler_is_close_to_the_enumerated_posterior() {
         let estimates: Vec<f64> = chains.iter().map(of_chain).collect();
         let (found, error) = (mean(&estimates), standard_error(&estimates));
         println!("{index}: {found:.3} ± {error:.3} for {expected:.3}");
-        assert!((found - expected).abs() < bias + 3.0 * error, "figure {index} is {found} ± {error}, not {expected}");
+        assert!(
+            (found - expected).abs() < bias + 3.0 * error,
+            "figure {index} is {found} ± {error}, not {expected}"
+        );
     }
 }

@@ -78,7 +78,9 @@ fn with_no_data_it_returns_the_prior_on_width_sparsity_and_weights() {
         [width, f64::from(width == 1.0), state.links() as f64, count, sum, squares, noise * noise]
     };
     let no_data = (&table(&[], &[]), Head::Normal { floor: 0.1 });
-    let check = |random: &mut Random| chain_error(from_prior(&prior, random), no_data, 20_000, measure, expected, random);
+    let check = |random: &mut Random| {
+        chain_error(from_prior(&prior, random), no_data, 20_000, measure, expected, random)
+    };
     assert_sensitive(check, &[WidthPrior, Labels, IdlePattern, Pattern, Normaliser, Slab, Kinetic]);
 }
 
@@ -93,7 +95,9 @@ fn with_no_data_and_s_fixed_the_pattern_is_uniform() {
         [walk.state.links() as f64, f64::from(count == 0.0), count, sum, squares]
     };
     let no_data = (&table(&[], &[]), FIXED_NOISE);
-    let check = |random: &mut Random| chain_error(from_prior(&prior, random), no_data, 60_000, measure, expected, random);
+    let check = |random: &mut Random| {
+        chain_error(from_prior(&prior, random), no_data, 60_000, measure, expected, random)
+    };
     assert_sensitive(check, &[Remainder]);
 }
 
@@ -104,7 +108,8 @@ const Y: [f32; 5] = [0.1, 0.4, 0.1, 0.6, 0.5];
 fn by_quadrature(prior: &Prior) -> [f64; 4] {
     const POINTS: u32 = 60;
     // (value, slab mass, links)
-    let slab = (0..POINTS).map(|k| (f64::from(2 * k + 1) / f64::from(POINTS) - 1.0, 1.0 / f64::from(POINTS), 1));
+    let slab =
+        (0..POINTS).map(|k| (f64::from(2 * k + 1) / f64::from(POINTS) - 1.0, 1.0 / f64::from(POINTS), 1));
     let grid: Vec<(f64, f64, usize)> = slab.chain([(0.0, 1.0, 0)]).collect();
     let chances = link_chances(prior, 1);
     let (mut sums, mut total) = ([0.0; 4], 0.0);
@@ -135,7 +140,9 @@ fn a_tiny_network_matches_quadrature() {
     for sparsity in [Sparsity::Learned { penalty: 0.7 }, Sparsity::Links(2)] {
         let prior = prior(1, Width::Units(1), sparsity);
         let (data, expected) = ((&table(&X, &Y), FIXED_NOISE), by_quadrature(&prior));
-        let check = |random: &mut Random| chain_error(from_prior(&prior, random), data, 30_000, measure, expected, random);
+        let check = |random: &mut Random| {
+            chain_error(from_prior(&prior, random), data, 30_000, measure, expected, random)
+        };
         assert_sensitive(check, &[Likelihood, Kinetic]);
     }
 }
@@ -145,7 +152,15 @@ fn passes_the_joint_test_of_geweke() {
     let measure = |walk: &PaperWalk| {
         let ([count, _, squares], state) = (output_weights(walk), &walk.state);
         let (f, noise) = (walk.draw().network.evaluate(&[0.7])[0], f64::from(state.noise[0]));
-        [state.multiplier as f64, state.links() as f64, state.core.links.len() as f64, count, squares, f * f, noise * noise]
+        [
+            state.multiplier as f64,
+            state.links() as f64,
+            state.core.links.len() as f64,
+            count,
+            squares,
+            f * f,
+            noise * noise,
+        ]
     };
     let learned = prior(2, Width::Learned { rate: 1.0 }, Sparsity::Learned { penalty: 0.05 });
     let fixed = prior(3, Width::Units(2), Sparsity::Links(9));
@@ -153,7 +168,10 @@ fn passes_the_joint_test_of_geweke() {
     for (prior, terms) in [(learned, learned_terms), (fixed, [Likelihood, Kinetic, Slab, Remainder])] {
         let prior = Prior { outputs: vec![MEAN, NOISE], gain: 2.0, ..prior };
         let data = (&X[..], Head::Normal { floor: 0.15 });
-        assert_sensitive(|random| geweke_error(|random| from_prior(&prior, random), data, 2000, measure, random), &terms);
+        assert_sensitive(
+            |random| geweke_error(|random| from_prior(&prior, random), data, 2000, measure, random),
+            &terms,
+        );
     }
 }
 

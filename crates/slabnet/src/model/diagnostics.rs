@@ -1,0 +1,163 @@
+//! How well the chains agree, and warnings where their disagreement costs the user something.
+//!
+//! Weights are not identified, so the chains are compared on predictions. Short chains that settle in
+//! different modes have a large R-hat, yet their average predicts well. Warnings therefore rest on the Monte
+//! Carlo error of that average.
+
+use serde::Serialize;
+use slabnet_engine::{
+    diagnostics::{self, FEWEST_DRAWS, mean, standard_error},
+    likelihood::is_mean_output,
+};
+
+use super::{Model, Trace};
+use crate::{Effort, Score, words::listed};
+
+/// Monte Carlo error is worth a warning when it is above both of these shares: of the model's own held-out
+/// error, and of a constant's. The second spares a fit whose errors are all tiny.
+const SHARE_OF_OWN_ERROR: f64 = 0.6;
+const SHARE_OF_CONSTANT_ERROR: f64 = 0.1;
+/// A column is disputed if its inclusion in two chains differs by more than this.
+const DISPUTE: f64 = 0.9;
+/// Disputes are worth a warning when those columns hold more than this share of the importance.
+const DISPUTED_IMPORTANCE: f64 = 0.5;
+
+/// How well the chains agree. The figures on predictions are taken at the rows of [`Trace::predictions`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostics {
+    /// The rank-normalised split R-hat of a prediction: the median over rows.
+    pub r_hat: f64,
+    /// The largest over rows.
+    pub r_hat_max: f64,
+    /// The bulk effective sample size of a prediction: the median over rows.
+    pub ess_bulk: f64,
+    /// The tail effective sample size of a prediction: the median over rows.
+    pub ess_tail: f64,
+    /// The Monte Carlo standard error of a prediction, in its own units, from the spread of the chains' means.
+    /// It is the root mean square over rows, and needs two chains.
+    pub prediction_error: Option<f64>,
+    /// The largest Monte Carlo standard error of any column's inclusion probability. It needs two chains.
+    pub inclusion_error: Option<f64>,
+    /// The columns that one chain nearly always includes and another nearly never does.
+    pub disputed_columns: Vec<String>,
+}
+
+impl Model {
+    /// None if the method runs no Markov chain, or no chain is long enough to judge.
+    pub(super) fn diagnostics(&self) -> Option<Diagnostics> {
+        let traces = self.traces();
+        let long: Vec<&Trace> = traces.iter().filter(|trace| trace.links.len() >= FEWEST_DRAWS).collect();
+        let at_row = |row: usize| {
+            let trace =
+                diagnostics::Trace::new(&long.iter().map(|trace| series(trace, row)).collect::<Vec<_>>())?;
+            // Chains that never move have no variance to divide by, and JSON has no infinity.
+            Some([trace.r_hat().min(f32::MAX.into()), trace.bulk_size(), trace.tail_size()])
+        };
+        let rows: Vec<[f64; 3]> = (0..long.first()?.predictions[0].len()).filter_map(at_row).collect();
+        let [r_hats, bulks, tails] = [0, 1, 2].map(|figure| {
+            let mut sorted: Vec<f64> = rows.iter().map(|row| row[figure]).collect();
+            sorted.sort_unstable_by(f64::total_cmp);
+            sorted
+        });
+        let (r_hat_max, middle) = (*r_hats.last()?, rows.len() / 2);
+        let inclusions = self.inclusion_by_chain();
+        let errors = inclusions.iter().map(|shares| standard_error(shares));
+        Some(Diagnostics {
+            r_hat: r_hats[middle],
+            r_hat_max,
+            ess_bulk: bulks[middle],
+            ess_tail: tails[middle],
+            prediction_error: prediction_error(&traces),
+            inclusion_error: errors.reduce(f64::max).filter(|_| traces.len() > 1),
+            disputed_columns: disputed(&inclusions)
+                .map(|it| self.encoder.features[it].name.clone())
+                .collect(),
+        })
+    }
+
+    /// Reasons to think that the chains ran too briefly, each with its remedy.
+    pub(super) fn convergence_warnings(&self) -> Vec<String> {
+        let traces = self.traces();
+        let remedy = match (self.options.time, self.options.effort) {
+            (Some(_), _) => "allow more --time",
+            (None, Effort::Thorough) => "fit again with other values of --seed and merge the models",
+            (None, Effort::Quick) => "fit again with --effort standard",
+            (None, _) => "fit again with --effort thorough",
+        };
+        if traces.is_empty() {
+            return Vec::new();
+        } else if traces.iter().all(|trace| trace.links.len() < FEWEST_DRAWS) {
+            return vec![format!(
+                "there are too few draws to trust the intervals or the inclusion probabilities; {remedy}"
+            )];
+        }
+        let mut warnings = Vec::new();
+        if let Some((error, held_out)) = prediction_error(&traces).zip(self.held_out.as_ref())
+            && let [Some(own), Some(constant)] = [&held_out.model, &held_out.constant].map(typical_error)
+            && is_harmful(error, own, constant)
+        {
+            let error = crate::words::short(format!("{error:.1e}").parse().unwrap_or(error));
+            warnings.push(format!(
+                "the chains disagree, so another seed would move a prediction by about {error}; {remedy}"
+            ));
+        }
+        let importance = self.importance.as_deref().unwrap_or_default();
+        let columns: Vec<usize> = disputed(&self.inclusion_by_chain()).collect();
+        let at_stake: f64 =
+            columns.iter().filter_map(|&column| importance.get(column)).map(|it| it * it).sum();
+        let whole: f64 = importance.iter().map(|it| it * it).sum();
+        if at_stake > DISPUTED_IMPORTANCE * whole && at_stake.sqrt() > SHARE_OF_CONSTANT_ERROR {
+            let names: Vec<&str> =
+                columns.iter().map(|&column| &*self.encoder.features[column].name).collect();
+            warnings.push(format!(
+                "the chains disagree on whether {} matter, as happens when columns can stand in for each other; \
+                 read their inclusion probabilities as rough, or {remedy}",
+                listed(&names)
+            ));
+        }
+        warnings
+    }
+
+    /// For each feature, its inclusion in each chain.
+    fn inclusion_by_chain(&self) -> Vec<Vec<f64>> {
+        let heads = self.heads();
+        let of_chains: Vec<Vec<f64>> = (self.chains.iter())
+            .map(|outcome| {
+                self.inclusion(outcome.chain.draws.iter(), |output| is_mean_output(&heads, output))
+            })
+            .collect();
+        (0..self.encoder.features.len())
+            .map(|column| of_chains.iter().map(|shares| shares[column]).collect())
+            .collect()
+    }
+}
+
+fn series(trace: &Trace, row: usize) -> Vec<f64> {
+    trace.predictions.iter().map(|draw| draw[row]).collect()
+}
+
+fn prediction_error(traces: &[Trace]) -> Option<f64> {
+    let square = |row: usize| {
+        standard_error(&traces.iter().map(|it| mean(&series(it, row))).collect::<Vec<_>>()).powi(2)
+    };
+    let squares: Vec<f64> = (0..traces.get(1)?.predictions[0].len()).map(square).collect();
+    Some(mean(&squares).sqrt()).filter(|error| error.is_finite())
+}
+
+/// The root mean square error of the first target, or for classes that of calling each row right or wrong.
+fn typical_error(score: &Score) -> Option<f64> {
+    let score = score.targets.first().unwrap_or(score);
+    score.rmse.or(score.accuracy.map(|accuracy| (1.0 - accuracy).sqrt()))
+}
+
+fn is_harmful(monte_carlo: f64, own: f64, constant: f64) -> bool {
+    monte_carlo > SHARE_OF_OWN_ERROR * own && monte_carlo > SHARE_OF_CONSTANT_ERROR * constant
+}
+
+fn disputed(inclusions: &[Vec<f64>]) -> impl Iterator<Item = usize> {
+    let range = |shares: &[f64]| {
+        shares.iter().copied().fold(0.0, f64::max) - shares.iter().copied().fold(1.0, f64::min)
+    };
+    (0..inclusions.len()).filter(move |&column| range(&inclusions[column]) > DISPUTE)
+}
