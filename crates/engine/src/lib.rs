@@ -1,7 +1,7 @@
 //! The numerical core of slabnet: numbers only, no files and no text. It makes no stability promise.
 
-pub mod baseline;
 pub mod adam;
+pub mod baseline;
 pub mod blueprint;
 pub mod chain;
 pub mod convex;

@@ -22,6 +22,10 @@ pub struct Objective<'a> {
     pub rows: Range<usize>,
     /// The parameters in play.
     pub assembly: Assembly,
+    /// The share of the pull on each mean that comes from plain least squares. See [`steady`].
+    pub steadiness: f32,
+    /// The mean squared residual of each head, lately.
+    variances: Vec<f32>,
     kernel: Kernel,
     cursor: usize,
     batch: Vec<Range<usize>>,
@@ -36,8 +40,18 @@ impl<'a> Objective<'a> {
         left_out: Range<usize>,
     ) -> Self {
         let (assembly, kernel, batch) = Default::default();
-        let mut objective =
-            Self { data, blueprint, heads: heads.to_vec(), rows: 0..0, assembly, kernel, cursor: 0, batch };
+        let mut objective = Self {
+            data,
+            blueprint,
+            heads: heads.to_vec(),
+            rows: 0..0,
+            assembly,
+            steadiness: 0.0,
+            variances: vec![1.0; heads.len()],
+            kernel,
+            cursor: 0,
+            batch,
+        };
         objective.leave_out(left_out);
         objective
     }
@@ -69,9 +83,13 @@ impl<'a> Objective<'a> {
         let size = size.min(self.rows.len());
         self.next_batch(size);
         self.assembly.set(self.blueprint, values);
-        let (heads, data) = (&self.heads, self.data);
-        let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| {
-            likelihood::slopes(heads, data, rows, outputs, slopes);
+        let (heads, data, steadiness, variances) =
+            (&self.heads, self.data, self.steadiness, &mut self.variances);
+        let slopes = &mut |rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
+            likelihood::slopes(heads, data, rows.clone(), outputs, slopes);
+            if steadiness > 0.0 {
+                steady(heads, data, rows, (outputs, slopes), steadiness, variances);
+            }
         };
         let gradient = self.kernel.gradient(&self.assembly.network, &data.x, &self.batch, slopes);
         let times = power * self.rows.len() as f32 / size.max(1) as f32;
@@ -93,5 +111,35 @@ impl<'a> Objective<'a> {
             self.batch.push(start..start + length);
             (self.cursor, wanted) = (self.cursor + length, wanted - length);
         }
+    }
+}
+
+/// Blends the slope of least squares into that of each mean whose noise is learned.
+///
+/// A noise model can explain hard rows away as noisy, which starves the mean of their gradient. Where the noise
+/// is Gaussian and constant the two slopes agree, and nothing changes.
+fn steady(
+    heads: &[Likelihood],
+    data: &Data,
+    rows: Range<usize>,
+    (outputs, slopes): (&[f32], &mut [f32]),
+    share: f32,
+    variances: &mut [f32],
+) {
+    let (stride, mut first) = (outputs.len() / likelihood::outputs(heads), 0);
+    let memory = (rows.len() as f32 / data.rows().clamp(1024, 8192) as f32 / 2.0).min(1.0);
+    for (target, (head, variance)) in heads.iter().zip(variances).enumerate() {
+        if let Likelihood::Normal { floor } | Likelihood::Mixture { floor } = *head {
+            let (precision, mut squares, mut total) = (share / variance.max(floor * floor), 0.0, 0.0);
+            let cells =
+                slopes[first..].iter_mut().zip(&outputs[first..]).zip(&data.y.column(target)[rows.clone()]);
+            for (((slope, mean), y), row) in cells.zip(rows.clone()) {
+                let (error, weight) = (crate::math::clamp(mean - y, -1e3, 1e3), data.weight(row));
+                *slope = (1.0 - share) * *slope + precision * weight * error;
+                (squares, total) = (squares + weight * error * error, total + weight);
+            }
+            *variance += memory * (squares / total.max(f32::MIN_POSITIVE) - *variance);
+        }
+        first += head.outputs() * stride;
     }
 }

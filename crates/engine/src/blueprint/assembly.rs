@@ -30,11 +30,13 @@ impl Run {
 
     #[inline(always)]
     fn multipliers(&self, values: &[f32]) -> [f32; 3] {
-        self.factors.map(|(slot, exponential)| match values.get(slot as usize) {
-            Some(&value) if exponential => crate::math::exp(value),
-            Some(&value) => value,
-            None => 1.0,
-        })
+        let mut multipliers = [1.0; 3];
+        for (multiplier, &(slot, exponential)) in multipliers.iter_mut().zip(&self.factors) {
+            if let Some(&value) = values.get(slot as usize) {
+                *multiplier = if exponential { crate::math::exp(value) } else { value };
+            }
+        }
+        multipliers
     }
 }
 

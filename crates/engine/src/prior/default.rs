@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use super::Shape;
+use super::{Shape, contrasts};
 use crate::{
     blueprint::{Basis, Blueprint, Hats, Role, Target},
     data::{Data, InputKind},
@@ -93,8 +93,9 @@ impl Prior {
         });
         let mut prior = Self { blueprint, inclusion, gates };
         let sources = prior.add_taps(data);
+        let contrasts = prior.add_contrasts(data);
         let layout = prior.add_units(data, heads, shape, has_noise);
-        prior.link_means(&sources, &layout);
+        prior.link_means(&sources, &contrasts, &layout);
         prior.link_noises(&sources, &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
     }
@@ -125,7 +126,7 @@ impl Prior {
                     let hats: &Arc<Hats> = bases.entry(knots).or_insert_with(|| Arc::new(Hats::new(knots)));
                     let switch = blueprint.add_factor(Role::Switch);
                     // The finer bands have sizes of their own, so that each column finds its roughness.
-                    let role = if knob("band_switch", 0.0) > 0.0 { Role::Switch } else { Role::Scale };
+                    let role = if knob("band_switch", 1.0) > 0.0 { Role::Switch } else { Role::Scale };
                     let bands: Vec<_> = (hats.bands())
                         .map(|band| ((band.start > 0).then(|| blueprint.add_factor(role)), band))
                         .collect();
@@ -140,6 +141,19 @@ impl Prior {
             }
         }
         sources
+    }
+
+    /// Gives the node and the switch of each contrast.
+    fn add_contrasts(&mut self, data: &Data) -> Vec<(usize, usize)> {
+        let blueprint = &mut self.blueprint;
+        let tap_of = |input| blueprint.taps.partition_point(|tap| tap.0 < input);
+        let on_taps = |weights: Vec<(usize, f32)>| {
+            weights.into_iter().map(|(input, weight)| (tap_of(input), weight)).collect()
+        };
+        blueprint.projections = contrasts::find(data).into_iter().map(on_taps).collect();
+        (blueprint.taps.len()..blueprint.first_hidden())
+            .map(|node| (node, blueprint.add_factor(Role::Switch)))
+            .collect()
     }
 
     fn add_units(&mut self, data: &Data, heads: &[Likelihood], shape: &Shape, has_noise: bool) -> Layout {
@@ -168,9 +182,10 @@ impl Prior {
 
     /// The constant that keeps a sum over `nodes` possible links near unit variance.
     fn fan_in(&self, nodes: usize) -> f32 {
-        (nodes as f32 * self.inclusion[Role::Link as usize].mean())
-            .clamp(1.0, knob("fan_cap", 14.0))
-            .powf(-0.5)
+        knob("gain", 1.0)
+            * (nodes as f32 * self.inclusion[Role::Link as usize].mean())
+                .clamp(1.0, knob("fan_cap", 14.0))
+                .powf(-0.5)
     }
 
     fn link(
@@ -191,15 +206,19 @@ impl Prior {
         }
     }
 
-    fn link_means(&mut self, sources: &[Source], layout: &Layout) {
+    fn link_means(&mut self, sources: &[Source], contrasts: &[(usize, usize)], layout: &Layout) {
         let skip = knob("skip", 0.5);
         let [into_layer, into_output] = [(); 2].map(|()| Some(self.blueprint.add_factor(Role::Scale)));
         let base = self.fan_in(self.gates.len());
+        let first = &layout.layers[..layout.layers.len().min(1)];
+        for &(node, switch) in contrasts {
+            self.link(node, first, Role::Link, base, &[Some(switch), into_layer]);
+            self.link(node, &layout.means, Role::Link, skip * base, &[Some(switch), into_output]);
+        }
         for source in sources {
             let gate = self.gates[source.column].mean;
             // A kept column always has a path to the mean.
             let role = if self.blueprint.roles[gate] == Role::Always { Role::Always } else { Role::Link };
-            let first = &layout.layers[..layout.layers.len().min(1)];
             self.link(source.node, first, Role::Link, base, &[Some(gate), source.switch, into_layer]);
             self.link(
                 source.node,

@@ -1,5 +1,6 @@
 //! Priors over networks.
 
+mod contrasts;
 pub mod default;
 pub mod paper;
 

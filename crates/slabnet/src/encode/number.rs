@@ -7,8 +7,8 @@ use super::{InputStyle, Lesson, transform::Transform};
 /// How many intervals a warp has when it is learned from `rows` rows.
 fn warp_intervals(rows: f64) -> usize {
     use slabnet_engine::knob::knob;
-    ((rows / f64::from(knob("per_knot", 25.0))) as usize)
-        .clamp(knob("least_knots", 8.0) as usize, knob("knots", 32.0) as usize)
+    ((rows / f64::from(knob("per_knot", 10.0))) as usize)
+        .clamp(knob("least_knots", 8.0) as usize, knob("knots", 128.0) as usize)
 }
 
 /// What training showed of a numeric signal.

@@ -101,7 +101,8 @@ pub(super) fn run_keeping_values(
     watch: &dyn Watch,
 ) -> (Chain, Vec<f32>) {
     let held_out = chain::fold(data.rows(), index, settings.chains);
-    let objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
+    let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
+    objective.steadiness = knob("steady", 0.5);
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
     let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
     let (mut state, noise) =

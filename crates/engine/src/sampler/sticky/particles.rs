@@ -2,6 +2,8 @@
 //!
 //! A spike-and-slab variable is a particle on a line whose middle stretch, the spike, all means zero.
 
+use pulp::{Arch, Simd, WithSimd};
+
 use crate::math::clamp;
 
 /// The largest change of momentum in one step, which keeps a wild gradient from throwing the chain.
@@ -42,6 +44,8 @@ pub(super) struct Step {
     pub(super) keep: f32,
     /// How fast the masses follow the gradient.
     pub(super) adaptation: f32,
+    /// The variance of the momentum that friction and noise lead to.
+    pub(super) temperature: f32,
 }
 
 impl Particles {
@@ -69,14 +73,23 @@ impl Particles {
 
     /// Moves every particle. `key` seeds the noise of this step.
     pub(super) fn advance(&mut self, gradient: &[f32], step: Step, key: u32) {
-        let Self { values, distances, sides, momenta, masses, spikes } = self;
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || advance(values, distances, sides, momenta, masses, (spikes, gradient, step, key)),
-        );
+        Arch::new().dispatch(Advance(self, gradient, step, key));
     }
 }
 
+struct Advance<'a>(&'a mut Particles, &'a [f32], Step, u32);
+
+impl WithSimd for Advance<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self(Particles { values, distances, sides, momenta, masses, spikes }, gradient, step, key) = self;
+        advance(values, distances, sides, momenta, masses, (spikes, gradient, step, key));
+    }
+}
+
+/// Separate arguments tell the compiler that the slices do not overlap.
 #[inline(always)]
 fn advance(
     values: &mut [f32],
@@ -89,7 +102,7 @@ fn advance(
     let count = values.len();
     let (distances, sides, momenta) = (&mut distances[..count], &mut sides[..count], &mut momenta[..count]);
     let (masses, spikes, gradient) = (&mut masses[..count], &spikes[..count], &gradient[..count]);
-    let noise = (1.0 - step.keep * step.keep).sqrt();
+    let noise = (step.temperature * (1.0 - step.keep * step.keep)).sqrt();
     for slot in 0..count {
         let (distance, side, momentum, mass) = (distances[slot], sides[slot], momenta[slot], masses[slot]);
         let (live, slope) = (distance >= 0.0, clamp(gradient[slot], -1e15, 1e15));

@@ -96,7 +96,12 @@ impl<'a> State<'a> {
     pub(super) fn run_block(&mut self, pace: Pace) {
         self.begin_block(pace);
         let adaptation = if pace.burning_in { knob("adapt", 0.01) } else { knob("adapt_late", 0.001) };
-        let step = Step { size: self.step_size, keep: (-knob("friction", 0.05)).exp(), adaptation };
+        let step = Step {
+            size: self.step_size,
+            keep: (-knob("friction", 0.05)).exp(),
+            adaptation,
+            temperature: knob("temp", 1.0),
+        };
         for _ in 0..BLOCK {
             self.objective.gradient(&self.particles.values, pace.batch, pace.power, &mut self.gradient);
             self.particles.advance(&self.gradient, step, self.random.next_u32());
@@ -133,6 +138,7 @@ impl<'a> State<'a> {
             self;
         let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
         let spikes = rates.map(|rate| pace.spike * ROOT_TWO_PI * (1.0 - rate) / rate);
+        let freeze = knob("freeze", 0.0) > 0.0;
         let block_length = self.step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
         let (mut asked, mut live) = ([0; ROLES], [0; ROLES]);
@@ -146,6 +152,9 @@ impl<'a> State<'a> {
             }
             if masses[parameter] == 0.0 {
                 masses[parameter] = usual_masses[role];
+            }
+            if freeze && role == 0 {
+                masses[parameter] = 1e20;
             }
             let (value, mass) = (values[parameter], masses[parameter]);
             let is_gate = matches!(roles[parameter], Role::Gate | Role::NoiseGate);
