@@ -37,6 +37,13 @@ impl Adam {
         );
     }
 
+    /// Follows a change of layout: parameter `i` was number `origins[i]`, or is new.
+    pub fn rearrange(&mut self, origins: &[Option<usize>]) {
+        for state in [&mut self.means, &mut self.squares] {
+            *state = origins.iter().map(|origin| origin.map_or(0.0, |origin| state[origin])).collect();
+        }
+    }
+
     /// The mean square of each parameter's gradient.
     pub fn mean_squares(&self) -> impl Iterator<Item = f32> {
         let warmth = self.warmth().max(f32::MIN_POSITIVE);

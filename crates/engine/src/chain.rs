@@ -84,6 +84,28 @@ pub trait Watch: Sync {
 /// Lets a chain run to its end unseen.
 impl Watch for () {}
 
+/// Follows a stretch of a chain's work, and skips ahead in it when time runs short.
+pub(crate) struct Clock<'a> {
+    pub(crate) watch: &'a dyn Watch,
+    /// The stretch, as shares of the whole.
+    pub(crate) shares: Range<f64>,
+    pub(crate) steps: usize,
+    pub(crate) step: usize,
+}
+
+impl Clock<'_> {
+    /// Counts `steps` more, and gives the share of the stretch that lies before them; or `None` at its end.
+    pub(crate) fn advance(&mut self, stage: Stage, steps: usize) -> Option<f32> {
+        let length = self.shares.end - self.shares.start;
+        let due = (self.watch.time_spent() - self.shares.start) / length * self.steps as f64;
+        self.step = self.step.max(due as usize);
+        let done = self.step as f64 / self.steps as f64;
+        self.step += steps;
+        self.watch.report(stage, self.shares.start + length * done.min(1.0));
+        (done < 1.0 && !self.watch.stopped()).then_some(done as f32)
+    }
+}
+
 /// The rows that chain `index` of `chains` leaves out at first: its own fold, of at most a tenth of the rows.
 pub fn fold(rows: usize, index: usize, chains: usize) -> Range<usize> {
     const MOST_ROWS: usize = 5000;

@@ -5,15 +5,13 @@
 mod particles;
 mod rescale;
 mod scout;
-mod start;
+pub(crate) mod start;
 mod state;
-
-use std::ops::Range;
 
 use self::state::{BLOCK, Pace};
 use crate::{
     blueprint::Role,
-    chain::{self, Chain, Effort, Stage, Watch},
+    chain::{self, Chain, Clock, Effort, Stage, Watch},
     data::Data,
     knob::knob,
     likelihood::Likelihood,
@@ -54,28 +52,6 @@ impl Settings {
             steps,
             draws: knob("draws", 20.0) as usize,
         }
-    }
-}
-
-/// Follows a stretch of a chain's work, and skips ahead in it when time runs short.
-struct Clock<'a> {
-    watch: &'a dyn Watch,
-    /// The stretch, as shares of the whole.
-    shares: Range<f64>,
-    steps: usize,
-    step: usize,
-}
-
-impl Clock<'_> {
-    /// Counts `steps` more, and gives the share of the stretch that lies before them; or `None` at its end.
-    fn advance(&mut self, stage: Stage, steps: usize) -> Option<f32> {
-        let length = self.shares.end - self.shares.start;
-        let due = (self.watch.time_spent() - self.shares.start) / length * self.steps as f64;
-        self.step = self.step.max(due as usize);
-        let done = self.step as f64 / self.steps as f64;
-        self.step += steps;
-        self.watch.report(stage, self.shares.start + length * done.min(1.0));
-        (done < 1.0 && !self.watch.stopped()).then_some(done as f32)
     }
 }
 

@@ -89,7 +89,8 @@ pub(super) fn warm_up<'a>(
     (State::new(objective, prior, random, all, masses), knob("trust", 0.7) * noise)
 }
 
-fn first_values(objective: &Objective, prior: &Prior, random: &mut Random) -> Vec<f32> {
+/// Small random parameters, with zeros for closed gates and for links that start out dead.
+pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Random) -> Vec<f32> {
     let (size, density) = (knob("init", 0.3), knob("density", 0.6));
     let mut all: Vec<f32> = (prior.blueprint.roles.iter())
         .map(|role| match role {
@@ -125,7 +126,7 @@ fn first_values(objective: &Objective, prior: &Prior, random: &mut Random) -> Ve
 }
 
 /// The closed gates whose columns best explain what the network leaves unexplained.
-pub(super) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[f32]) -> Vec<usize> {
+pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[f32]) -> Vec<usize> {
     let is_closed = |gate: usize| values[gate] == 0.0;
     if !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed)) {
         return Vec::new();
@@ -164,7 +165,7 @@ fn strongest(gates: impl Iterator<Item = (usize, f32)>, bar: f32, most: usize) -
 }
 
 /// A few thousand training rows that lie side by side.
-fn sample_rows(objective: &Objective) -> Range<usize> {
+pub(crate) fn sample_rows(objective: &Objective) -> Range<usize> {
     let (rows, all) = (&objective.rows, objective.data.rows());
     let [late, early] = [
         rows.start.min(all)..rows.end.min(all),
