@@ -1,43 +1,92 @@
-//! Positive amounts whose noise grows in proportion to their mean.
+//! Positive amounts whose noise grows in proportion to their mean: a narrow and a wide gamma distribution.
+//!
+//! One gamma with a learned dispersion shrinks onto the bulk of the rows, and then an outlier is impossible.
+//! The two means lie either side of the first output's in such a way that it gives the mean of the whole.
 
 use super::{
     Sample,
     batch::RowSlope,
-    special::{self, fast_mean, fast_shape, ln_minus_digamma},
+    mixture::{fast_log_odds, log_sum, responsibilities, wide_share},
+    special::{self, fast_mean, fast_shape, gamma_height, ln_minus_digamma},
 };
-use crate::math::{at_most, ln};
+use crate::math::{at_most, clamp, exp, ln, sigmoid};
 
-/// The mean and the shape, 1 / α.
-pub(crate) fn parameters(log_mean: f64, log_dispersion: f64) -> (f64, f64) {
-    (special::mean(log_mean), special::shape(log_dispersion))
+const SHIFT_BOUND: f32 = 10.0;
+
+/// One gamma distribution of a mixture.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub(crate) share: f64,
+    pub(crate) mean: f64,
+    /// 1 / α.
+    pub(crate) shape: f64,
 }
 
-pub(super) fn log_density(log_mean: f64, log_dispersion: f64, y: f64) -> f64 {
+/// The narrow part and the wide one. `noise` starts with the outputs after the mean's.
+pub(crate) fn parts(log_mean: f64, noise: &[f64]) -> [Part; 2] {
+    let (share, shape) = (wide_share(noise[3]), special::shape(noise[0]));
+    let factor = noise[1].clamp((-SHIFT_BOUND).into(), SHIFT_BOUND.into()).exp();
+    let mean = special::mean(log_mean) / (1.0 - share + share * factor);
+    let wide_shape = 1.0 / (1.0 / shape + 1.0 / special::shape(noise[2]));
+    [Part { share: 1.0 - share, mean, shape }, Part { share, mean: mean * factor, shape: wide_shape }]
+}
+
+pub(super) fn log_density(log_mean: f64, noise: &[f64], y: f64) -> f64 {
     if y <= 0.0 {
         return f64::NEG_INFINITY;
     }
-    let (mean, shape) = parameters(log_mean, log_dispersion);
-    let x = shape * y / mean;
-    shape * x.ln() - x - y.ln() - libm::lgamma(shape)
+    let of_part = |Part { share, mean, shape }| {
+        let x = shape * y / mean;
+        share.ln() + shape * x.ln() - x - libm::lgamma(shape)
+    };
+    log_sum(parts(log_mean, noise).map(of_part)) - y.ln()
 }
 
 /// The constant for the amounts above zero.
-pub(super) fn constant(sample: &Sample) -> [f64; 2] {
+pub(super) fn constant(sample: &Sample) -> [f64; 5] {
     let rows = sample.sum(|y, _| f64::from(y > 0.0));
     let log_rate = special::log_mean((sample.sum(|y, exposure| y / exposure) / rows).ln());
     let rate = log_rate.exp();
     let squares = sample.sum(|y, exposure| f64::from(y > 0.0) * (y / (rate * exposure) - 1.0).powi(2));
-    [log_rate, (squares / rows.max(f64::MIN_POSITIVE)).clamp(1e-5, 20.0).ln()]
+    let log_dispersion = (squares / rows.max(f64::MIN_POSITIVE)).clamp(1e-5, 20.0).ln();
+    [log_rate, log_dispersion, 0.0, log_dispersion, 0.0]
+}
+
+/// For one gamma distribution and the `ratio` of y to its mean: the log density of ln y, then the slopes of its
+/// negative in the log mean and in the log dispersion.
+#[inline(always)]
+fn of_part(ratio: f32, shape: f32) -> [f32; 3] {
+    let ratio = at_most(ratio, 1e9);
+    let misfit = ln(ratio) + (1.0 - ratio);
+    [gamma_height(shape) + shape * misfit, shape * (1.0 - ratio), shape * (ln_minus_digamma(shape) + misfit)]
 }
 
 pub(super) struct Slope;
 
-impl RowSlope<2> for Slope {
+impl RowSlope<5> for Slope {
     const TAKES_OFFSET: bool = true;
 
     #[inline(always)]
-    fn at(&self, [log_mean, log_dispersion]: [f32; 2], y: f32) -> [f32; 2] {
-        let (ratio, shape) = (at_most(y / fast_mean(log_mean), 1e9), fast_shape(log_dispersion));
-        [shape * (1.0 - ratio), shape * (ln_minus_digamma(shape) + (ln(ratio) + (1.0 - ratio)))]
+    fn at(&self, [log_mean, log_dispersion, shift, log_extra, odds]: [f32; 5], y: f32) -> [f32; 5] {
+        let (log_odds, factor) = (fast_log_odds(odds), exp(clamp(shift, -SHIFT_BOUND, SHIFT_BOUND)));
+        let (share, shape, extra_shape) =
+            (sigmoid(log_odds), fast_shape(log_dispersion), fast_shape(log_extra));
+        // The part of the wide dispersion that is the narrow one's.
+        let inherited = extra_shape / (shape + extra_shape);
+        let total = 1.0 - share + share * factor;
+        let ratio = y * total / fast_mean(log_mean);
+        let [narrow_height, narrow_pull, narrow_spread] = of_part(ratio, shape);
+        let [wide_height, wide_pull, wide_spread] = of_part(ratio / factor, shape * inherited);
+        let (narrow, wide) = responsibilities(log_odds + (wide_height - narrow_height));
+
+        let to_mean = narrow * narrow_pull + wide * wide_pull;
+        let share_of_mean = share * factor / total;
+        [
+            to_mean,
+            narrow * narrow_spread + wide * wide_spread * inherited,
+            wide * wide_pull - share_of_mean * to_mean,
+            wide * wide_spread * (1.0 - inherited),
+            share - wide - (share_of_mean - share) * to_mean,
+        ]
     }
 }

@@ -1,4 +1,4 @@
-//! Amounts that are often exactly zero: one output decides whether, and a gamma distribution how much.
+//! Amounts that are often exactly zero: one output decides whether, and the gamma likelihood how much.
 
 use super::{Sample, batch::RowSlope, bernoulli, gamma};
 
@@ -8,25 +8,28 @@ pub(crate) fn nonzero(outputs: &[f64]) -> f64 {
 }
 
 pub(super) fn log_density(outputs: &[f64], offset: f64, y: f64) -> f64 {
-    let amount = if y == 0.0 { 0.0 } else { gamma::log_density(outputs[0] + offset, outputs[2], y) };
+    let amount = if y == 0.0 { 0.0 } else { gamma::log_density(outputs[0] + offset, &outputs[2..], y) };
     bernoulli::log_probability(outputs[1], y != 0.0) + amount
 }
 
-pub(super) fn constant(sample: &Sample) -> [f64; 3] {
-    let [log_mean, log_dispersion] = gamma::constant(sample);
-    [log_mean, bernoulli::constant(sample), log_dispersion]
+pub(super) fn constant(sample: &Sample) -> Vec<f64> {
+    let mut outputs = gamma::constant(sample).to_vec();
+    outputs.insert(1, bernoulli::constant(sample));
+    outputs
 }
 
 pub(super) struct Slope;
 
-impl RowSlope<3> for Slope {
+impl RowSlope<6> for Slope {
     const TAKES_OFFSET: bool = true;
 
     #[inline(always)]
-    fn at(&self, [log_mean, log_odds, log_dispersion]: [f32; 3], y: f32) -> [f32; 3] {
+    fn at(&self, outputs: [f32; 6], y: f32) -> [f32; 6] {
         let nonzero = f32::from(y > 0.0);
-        let [to_odds] = bernoulli::Slope.at([log_odds], nonzero);
-        let [to_mean, to_dispersion] = gamma::Slope.at([log_mean, log_dispersion], y);
-        [nonzero * to_mean, to_odds, nonzero * to_dispersion]
+        let [to_odds] = bernoulli::Slope.at([outputs[1]], nonzero);
+        // A zero's slopes are dropped, but they would be subnormal, and so slow.
+        let amount = [outputs[0], outputs[2], outputs[3], outputs[4], outputs[5]];
+        let [mean, dispersion, shift, extra, odds] = gamma::Slope.at(amount, y + (1.0 - nonzero));
+        [nonzero * mean, to_odds, nonzero * dispersion, nonzero * shift, nonzero * extra, nonzero * odds]
     }
 }

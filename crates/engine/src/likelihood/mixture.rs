@@ -15,14 +15,38 @@ use crate::math::{clamp, exp, ln, sigmoid};
 const ODDS_OFFSET: f32 = -3.0;
 const LOG_ODDS_BOUND: f32 = 20.0;
 
-pub(super) fn log_density(outputs: &[f64], floor: f32, y: f64) -> f64 {
+/// The probability of the wide part, from its output.
+pub(super) fn wide_share(odds: f64) -> f64 {
     let bound = f64::from(LOG_ODDS_BOUND);
-    let share = bernoulli::probability((outputs[4] + f64::from(ODDS_OFFSET)).clamp(-bound, bound));
+    bernoulli::probability((odds + f64::from(ODDS_OFFSET)).clamp(-bound, bound))
+}
+
+#[inline(always)]
+pub(super) fn fast_log_odds(odds: f32) -> f32 {
+    clamp(odds + ODDS_OFFSET, -LOG_ODDS_BOUND, LOG_ODDS_BOUND)
+}
+
+/// The probability that the narrow part gave a row, and that the wide one did, from the log odds of the latter.
+#[inline(always)]
+pub(super) fn responsibilities(evidence: f32) -> (f32, f32) {
+    // The bound keeps later products from going subnormal.
+    let ratio = exp(clamp(evidence, -40.0, 40.0));
+    let narrow = 1.0 / (1.0 + ratio);
+    (narrow, ratio * narrow)
+}
+
+/// ln(e^a + e^b).
+pub(super) fn log_sum([a, b]: [f64; 2]) -> f64 {
+    a.max(b) + (-(a - b).abs()).exp().ln_1p()
+}
+
+pub(super) fn log_density(outputs: &[f64], floor: f32, y: f64) -> f64 {
+    let share = wide_share(outputs[4]);
     let (shift, variance) = (outputs[2], normal::variance(outputs[1], floor));
     let error = outputs[0] - share * shift - y;
     let narrow = (-share).ln_1p() + gaussian::log_density(error, variance);
     let wide = share.ln() + gaussian::log_density(error + shift, variance + special::variance(outputs[3]));
-    narrow.max(wide) + (-(narrow - wide).abs()).exp().ln_1p()
+    log_sum([narrow, wide])
 }
 
 /// What the outputs after the first say.
@@ -42,7 +66,7 @@ impl Noise {
     #[inline(always)]
     pub(crate) fn new([log_sd, shift, extra_log_sd, odds]: [f32; 4]) -> Self {
         let (own, extra) = (fast_variance(log_sd), fast_variance(extra_log_sd));
-        let log_odds = clamp(odds + ODDS_OFFSET, -LOG_ODDS_BOUND, LOG_ODDS_BOUND);
+        let log_odds = fast_log_odds(odds);
         Self { own, extra, shift: tame(shift), share: sigmoid(log_odds), log_odds }
     }
 }
@@ -66,11 +90,8 @@ impl RowSlope<5> for Slope {
         let error = mean - y - share * shift;
         let (narrow_pull, narrow_square) = pull(error, narrow_precision);
         let (wide_pull, wide_square) = pull(error + shift, wide_precision);
-        // The probability that each part gave this row. The bound keeps later products from going subnormal.
         let evidence = log_odds + 0.5 * (ln(variance * wide_precision) + narrow_square - wide_square);
-        let ratio = exp(clamp(evidence, -30.0, 30.0));
-        let narrow = 1.0 / (1.0 + ratio);
-        let wide = ratio * narrow;
+        let (narrow, wide) = responsibilities(evidence);
 
         let to_mean = narrow * narrow_pull + wide * wide_pull;
         let (narrow_spread, wide_spread) = (narrow * (1.0 - narrow_square), wide * (1.0 - wide_square));

@@ -13,7 +13,7 @@ mod negative_binomial;
 pub(crate) mod normal;
 mod poisson;
 mod softmax;
-mod special;
+pub(crate) mod special;
 #[cfg(test)]
 mod tests;
 
@@ -53,9 +53,11 @@ pub enum Likelihood {
     Poisson,
     /// Counts with mean μ and variance μ + αμ². Outputs: log μ and log α.
     NegativeBinomial,
-    /// Positive amounts with mean μ and variance αμ². Outputs: log μ and log α.
+    /// A narrow and a wide gamma distribution, each with a variance of α times its squared mean. Outputs: the log
+    /// mean of the two together, the narrow one's log α, then the log of the wide one's factor on the mean, the
+    /// log of its extra α, and its log odds plus 3.
     Gamma,
-    /// Zero, or else a gamma amount. Outputs: its log μ, the log odds of a nonzero amount, and its log α.
+    /// Zero, or else an amount as for `Gamma`. Outputs: those of `Gamma`, with the log odds of a nonzero amount second.
     Hurdle,
 }
 
@@ -64,9 +66,9 @@ impl Likelihood {
     pub fn outputs(&self) -> usize {
         match *self {
             Self::Gaussian { .. } | Self::Bernoulli | Self::Poisson => 1,
-            Self::Normal { .. } | Self::NegativeBinomial | Self::Gamma => 2,
-            Self::Hurdle => 3,
-            Self::Mixture { .. } => 5,
+            Self::Normal { .. } | Self::NegativeBinomial => 2,
+            Self::Mixture { .. } | Self::Gamma => 5,
+            Self::Hurdle => 6,
             Self::Softmax { classes } => classes,
         }
     }
@@ -120,7 +122,7 @@ impl Likelihood {
             Self::Softmax { classes } => softmax::log_probability(&outputs[..classes], y as usize),
             Self::Poisson => poisson::log_probability(outputs[0] + offset, y),
             Self::NegativeBinomial => negative_binomial::log_probability(outputs[0] + offset, outputs[1], y),
-            Self::Gamma => gamma::log_density(outputs[0] + offset, outputs[1], y),
+            Self::Gamma => gamma::log_density(outputs[0] + offset, &outputs[1..], y),
             Self::Hurdle => hurdle::log_density(outputs, offset, y),
         }
     }
@@ -158,7 +160,7 @@ impl Likelihood {
             Self::Poisson => vec![poisson::constant(sample)],
             Self::NegativeBinomial => negative_binomial::constant(sample).to_vec(),
             Self::Gamma => gamma::constant(sample).to_vec(),
-            Self::Hurdle => hurdle::constant(sample).to_vec(),
+            Self::Hurdle => hurdle::constant(sample),
         }
     }
 }

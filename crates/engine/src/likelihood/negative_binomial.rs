@@ -5,13 +5,13 @@ use libm::lgamma;
 use super::{
     Sample,
     batch::RowSlope,
-    gamma, poisson,
-    special::{fast_mean, fast_shape, ln_minus_digamma},
+    poisson,
+    special::{self, fast_mean, fast_shape, ln_minus_digamma},
 };
 use crate::math::{ln, ln_1p};
 
 pub(super) fn log_probability(log_mean: f64, log_dispersion: f64, y: f64) -> f64 {
-    let (mean, shape) = gamma::parameters(log_mean, log_dispersion);
+    let (mean, shape) = (special::mean(log_mean), special::shape(log_dispersion));
     let ways = if y == 0.0 { 0.0 } else { lgamma(y + shape) - lgamma(shape) - lgamma(y + 1.0) };
     ways - shape * (mean / shape).ln_1p() - y * (shape / mean).ln_1p()
 }

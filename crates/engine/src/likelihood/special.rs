@@ -3,7 +3,7 @@
 //! The bounds keep every `f32` slope finite. Past a bound a density is constant, while its slope stays at
 //! the value on the bound, so that an output that has strayed is still pulled back.
 
-use crate::math::{clamp, exp, ln_1p};
+use crate::math::{clamp, exp, ln, ln_1p};
 
 const LOG_MEAN: (f32, f32) = (-30.0, 30.0);
 const LOG_SD: (f32, f32) = (-16.0, 16.0);
@@ -18,7 +18,7 @@ pub(super) fn log_mean(output: f64) -> f64 {
     bounded(output, LOG_MEAN)
 }
 
-pub(super) fn mean(output: f64) -> f64 {
+pub(crate) fn mean(output: f64) -> f64 {
     log_mean(output).exp()
 }
 
@@ -37,7 +37,7 @@ pub(super) fn fast_variance(log_sd: f32) -> f32 {
 }
 
 /// 1 / α: the shape of a gamma distribution.
-pub(super) fn shape(log_dispersion: f64) -> f64 {
+pub(crate) fn shape(log_dispersion: f64) -> f64 {
     (-bounded(log_dispersion, LOG_DISPERSION)).exp()
 }
 
@@ -60,4 +60,13 @@ pub(super) fn ln_minus_digamma(x: f32) -> f32 {
     let square = far * far;
     let series = 0.5 * far + square * (1.0 / 12.0 - square * (1.0 / 120.0 - square * (1.0 / 252.0)));
     series + (first + 1.0 / (x + 1.0) + 1.0 / (x + 2.0) - ln_1p(3.0 * first))
+}
+
+/// x ln x − x − ln Γ(x), less a constant. Its slope is [`ln_minus_digamma`].
+#[inline(always)]
+pub(super) fn gamma_height(x: f32) -> f32 {
+    // Stirling's series, three steps up.
+    let far = 1.0 / (x + 3.0);
+    let series = far * (1.0 / 12.0 - far * far * (1.0 / 360.0));
+    ln(x * (x + 1.0) * (x + 2.0) * far * far * far.sqrt()) - x * ln_1p(3.0 / x) - series
 }

@@ -66,8 +66,9 @@ fn dispersion_slopes_keep_their_digits_at_the_extremes() {
     for head in [NegativeBinomial, Gamma] {
         for (mean, y, log_dispersion) in cases {
             let data = Data { y: Matrix::from_fn(1, 1, |_, _| y), ..Data::default() };
-            let at = |step: f32| [f32::ln(mean), log_dispersion + step];
-            let mut fast = [0.0; 2];
+            let at =
+                |step: f32| [f32::ln(mean), log_dispersion + step, 0.0, 0.0, 0.0][..head.outputs()].to_vec();
+            let mut fast = at(0.0);
             slopes(&[head], &data, 0..1, &at(0.0), &mut fast);
             let [above, below] = [1.0, -1.0].map(|side| loss(&[head], &data, 0..1, &at(side / 128.0)));
             let slow = 64.0 * (above - below);
@@ -94,7 +95,7 @@ fn wild_outputs_give_finite_slopes() {
 
 #[test]
 fn each_density_sums_to_one_and_has_the_stated_mean() {
-    let (values, offset) = ([0.4, -0.9, -1.1, 0.3, 2.5], 0.2);
+    let (values, offset) = ([0.4, -1.9, -1.1, -0.8, -1.5], 0.2);
     for head in ALL {
         let (start, step) = match head {
             Gaussian { .. } | Normal { .. } | Mixture { .. } => (-50.0, 0.005),
@@ -102,6 +103,8 @@ fn each_density_sums_to_one_and_has_the_stated_mean() {
             _ => (0.0, 1.0),
         };
         let points = if head.is_classes() { head.classes() } else { 20_000 };
+        // The last output of a mixture gives its wide part a fair share.
+        let values = [&values[..head.outputs() - 1], &[if head.outputs() > 4 { 2.5 } else { -0.5 }]].concat();
         let mass = |y| head.log_density(&values, y, offset).exp();
         let grid = (0..points).map(|point| start + step * point as f64);
         let (total, mean) = grid.fold((0.0, 0.0), |(a, b), y| (a + step * mass(y), b + step * y * mass(y)));
@@ -120,9 +123,13 @@ fn the_constant_model_is_level_in_its_mean_outputs() {
     let mut found = vec![0.0; values.len()];
     slopes(&ALL, &data, 0..500, &values, &mut found);
     let means: Vec<usize> = (0..biases.len()).filter(|&output| is_mean_output(&ALL, output)).collect();
-    assert_eq!(means, [0, 1, 3, 8, 9, 10, 11, 12, 13, 14, 16, 18, 19]);
+    assert_eq!(means, [0, 1, 3, 8, 9, 10, 11, 12, 13, 14, 16, 21, 22]);
     for output in means {
         let slope = found[output * 500..][..500].iter().sum::<f32>() / 500.0;
-        assert!(slope.abs() < 1e-3, "output {output} has the slope {slope}");
+        // The mixtures start from the best constant for their narrow part.
+        assert!(
+            slope.abs() < if [3, 16, 21].contains(&output) { 0.05 } else { 1e-3 },
+            "output {output} has the slope {slope}"
+        );
     }
 }

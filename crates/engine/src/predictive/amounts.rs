@@ -52,6 +52,8 @@ pub(super) fn group(parts: &mut Vec<Part>) {
 #[derive(Default)]
 pub(super) struct Amounts {
     parts: Vec<Part>,
+    /// The draws' wide parts, which are grouped on their own before they join the rest.
+    wide: Vec<Part>,
     /// The log gamma function of each part's shape.
     normalisers: Vec<f64>,
     zero: f64,
@@ -68,17 +70,25 @@ impl Amounts {
         let draws = outputs.chunks_exact(likelihood.outputs());
         let (count, mut zero) = (draws.len() as f64, 0.0);
         self.parts.clear();
+        self.wide.clear();
         for draw in draws {
-            let (mean, shape) = gamma::parameters(draw[0] + offset, draw[draw.len() - 1]);
             let nonzero =
                 if likelihood == Likelihood::Hurdle { hurdle::nonzero(draw).max(1e-100) } else { 1.0 };
-            let variance = mean * mean / shape;
+            let both = gamma::parts(draw[0] + offset, &draw[likelihood.mean_outputs()..]).map(|part| Part {
+                share: part.share * nonzero / count,
+                mean: part.mean,
+                variance: part.mean * part.mean / part.shape,
+            });
             zero += (1.0 - nonzero) / count;
-            self.parts.push(Part { share: nonzero / count, mean, variance });
+            self.parts.push(both[0]);
+            self.wide.push(both[1]);
+            let Part { mean, variance, .. } = Part::merged(&both);
             let variance = nonzero * (variance + (1.0 - nonzero) * mean * mean);
             moments.push(Moments { mean: nonzero * mean, variance });
         }
         group(&mut self.parts);
+        group(&mut self.wide);
+        self.parts.append(&mut self.wide);
         self.prepare(zero);
     }
 

@@ -8,7 +8,7 @@ use super::{
     amounts::{Amounts, GROUPS, Part, group},
     standard_normal::{self, FARTHEST},
 };
-use crate::likelihood::{Likelihood, gamma};
+use crate::likelihood::{Likelihood, special};
 
 /// The probability of a zero underflows a little above this mean.
 const LARGEST_MEAN: f64 = 600.0;
@@ -34,7 +34,7 @@ impl Counts {
     ) {
         moments.extend(outputs.chunks_exact(likelihood.outputs()).map(|draw| match *draw {
             [log_mean, log_dispersion] => {
-                let (mean, shape) = gamma::parameters(log_mean + offset, log_dispersion);
+                let (mean, shape) = (special::mean(log_mean + offset), special::shape(log_dispersion));
                 Moments { mean, variance: mean + mean * mean / shape }
             }
             _ => {

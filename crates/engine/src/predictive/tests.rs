@@ -23,9 +23,9 @@ fn cases(calibration: Calibration) -> Vec<Predictive> {
         (Poisson, &[0.5], 0.2),
         (NegativeBinomial, &[3.0, -1.0], 0.15),
         (NegativeBinomial, &[6.6, -3.0], 0.05),
-        (Gamma, &[0.5, -1.5], 0.15),
-        (Gamma, &[0.5, -7.0], 0.02),
-        (Hurdle, &[0.5, -0.4, -1.0], 0.15),
+        (Gamma, &[0.5, -2.5, 0.7, -2.0, 1.5], 0.1),
+        (Gamma, &[0.5, -7.0, 0.0, -7.0, 0.0], 0.02),
+        (Hurdle, &[0.5, -0.4, -1.0, 0.2, -2.0, 0.0], 0.1),
     ];
     cases.map(|(likelihood, center, scatter)| scattered(likelihood, calibration, center, scatter)).into()
 }
@@ -81,7 +81,7 @@ fn quantiles_match_a_bisection_even_across_gaps_and_spikes() {
     let plain = Calibration::default();
     all.push(scattered(Gaussian { sd: 1e-3 }, plain, &[1e4], 10.0));
     all.push(scattered(Mixture { floor: 1e-4 }, plain, &[0.0, -7.0, 50.0, 0.0, 2.0], 2.0));
-    all.push(scattered(Gamma, plain, &[0.0, 2.5], 1.0));
+    all.push(scattered(Gamma, plain, &[0.0, 1.5, 0.0, 0.0, 0.0], 1.0));
     all.push(scattered(NegativeBinomial, plain, &[15.0, 0.0], 1.0));
     for predictive in all {
         let sd = predictive.sd_model().hypot(predictive.sd_noise());
