@@ -91,6 +91,17 @@ impl Calibration {
         Self { body, tail, noise: 1.0, rows: rows.len() }
     }
 
+    /// What to use for `times` as many chains as gave the rows that this was learned from.
+    ///
+    /// Chains settle in different modes, so several have smaller errors and a wider spread than one. The constants
+    /// are a rule of thumb from real tables: most of a modest widening goes, and a narrowing grows a little.
+    pub fn for_more_chains(self, times: f64) -> Self {
+        let added = 1.0 - 1.0 / times.max(1.0);
+        let relieved = |factor: f64| factor / (added * factor.ln().clamp(0.0, 0.45)).exp();
+        let body = if self.body < 1.0 { self.body.powf(1.0 + added / 3.0) } else { relieved(self.body) };
+        Self { body, tail: relieved(self.tail), ..self }
+    }
+
     /// The geometric mean of several, weighted by their rows.
     pub fn pooled(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts: Vec<Self> = parts.into_iter().collect();

@@ -58,8 +58,13 @@ pub(crate) fn held_out(data: &Data, targets: &mut [Target], chains: &[&Chain]) -
             None => folds.push((chain.held_out.clone(), chain.unseen.iter().collect())),
         }
     }
+    let times = folds.len() as f64;
     let folds = folds.into_iter().map(|(rows, networks)| Fold { rows, draws: Draws::Networks(networks) });
-    assess(data, targets, folds.collect())
+    let score = assess(data, targets, folds.collect());
+    for target in targets.iter_mut().filter(|target| target.intervals == Intervals::Calibrated) {
+        target.calibration = target.calibration.for_more_chains(times);
+    }
+    score
 }
 
 /// The same for a method without networks, from each draw's outputs on each fold.
@@ -81,16 +86,18 @@ fn assess(data: &Data, targets: &mut [Target], mut folds: Vec<Fold>) -> Option<H
     let ranges: Vec<Range<usize>> = folds.iter().map(|fold| fold.rows.clone()).collect();
     let simple: Vec<Target> = targets.iter().map(Target::for_baseline).collect();
     let heads: Vec<Likelihood> = simple.iter().map(|target| target.likelihood).collect();
-    let families: Vec<Target> = targets.to_vec();
+    let is_count: Vec<bool> = targets.iter().map(|target| target.likelihood.is_count()).collect();
     let baseline = |networks: Vec<Network>| {
         let fold = |(rows, network): (&Range<usize>, _)| Fold {
             rows: rows.clone(),
             draws: Draws::Networks(vec![network]),
         };
         let folds: Vec<Fold> = ranges.iter().zip(&networks).map(fold).collect();
-        let mut score = tally(data, &families, &ranges, &judge(data, &simple, &folds, Verdict::of_point));
-        keep_deviance_of_counts(&mut score, &families);
-        score
+        let mut verdicts = judge(data, &simple, &folds, Verdict::of_point);
+        // Amounts have a Poisson baseline too, but their deviance means nothing.
+        let amounts = verdicts.iter_mut().zip(is_count.iter().cycle()).filter(|(_, is_count)| !**is_count);
+        amounts.for_each(|(verdict, _)| verdict.deviance = None);
+        tally(data, &simple, &ranges, &verdicts)
     };
     let (model, (constant, linear)) = rayon::join(
         || calibrate(data, targets, &folds, &ranges),
@@ -102,14 +109,6 @@ fn assess(data: &Data, targets: &mut [Target], mut folds: Vec<Fold>) -> Option<H
         },
     );
     Some(HeldOut { rows: model.rows, model, constant, linear })
-}
-
-/// Amounts have a Poisson baseline too, but their deviance means nothing.
-fn keep_deviance_of_counts(score: &mut Score, targets: &[Target]) {
-    let scores = if score.targets.is_empty() { std::slice::from_mut(score) } else { &mut score.targets[..] };
-    for (score, target) in scores.iter_mut().zip(targets) {
-        score.poisson_deviance = score.poisson_deviance.filter(|_| target.likelihood.is_count());
-    }
 }
 
 /// Learns each target's calibration, and gives the score with it.
@@ -171,8 +170,9 @@ fn judge<T: Send>(
     measure: impl Fn(&Forecast, f64) -> T + Sync,
 ) -> Vec<T> {
     const BLOCK_ROWS: usize = 128;
-    let starts = |fold| Fold::rows(fold).step_by(BLOCK_ROWS).map(move |start| (fold, start));
-    let blocks: Vec<(&Fold, usize)> = folds.iter().flat_map(starts).collect();
+    let blocks =
+        folds.iter().flat_map(|fold| fold.rows.clone().step_by(BLOCK_ROWS).map(move |start| (fold, start)));
+    let blocks: Vec<(&Fold, usize)> = blocks.collect();
     let block = |(fold, start): (&Fold, usize)| {
         let rows = start..fold.rows.end.min(start + BLOCK_ROWS);
         let (mut kernel, computed): (_, Vec<Matrix>);
@@ -197,10 +197,4 @@ fn judge<T: Send>(
         found
     };
     blocks.into_par_iter().flat_map_iter(block).collect()
-}
-
-impl Fold<'_> {
-    fn rows(&self) -> Range<usize> {
-        self.rows.clone()
-    }
 }

@@ -16,7 +16,7 @@ pub(super) struct Verdict {
     pub error: Option<f64>,
     pub crps: Option<f64>,
     pub covered: Option<bool>,
-    deviance: Option<f64>,
+    pub deviance: Option<f64>,
     log_loss: Option<f64>,
     correct: Option<bool>,
     /// With two classes: the log odds of the second, and whether it happened.

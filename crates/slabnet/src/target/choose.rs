@@ -22,8 +22,10 @@ pub(super) fn for_amount(profile: &Profile, options: &FitOptions, noise: Noise) 
     if noise != Noise::Learned || options.noise.is_some() || options.raw || low < 0.0 || is_capped(profile) {
         return plain();
     }
-    let starts_low = low <= 1.0 || low < 0.1 * profile.mean;
-    if countable && profile.grid() == 1.0 && starts_low && profile.skew > 0.3 {
+    let starts_low = low < 0.25 * profile.mean;
+    // A count varies at least as much as its mean, and that must still hold once the inputs have explained some.
+    let varies_enough = low == 0.0 || (low <= 20.0 && starts_low && profile.sd.powi(2) > 2.0 * profile.mean);
+    if countable && profile.grid() == 1.0 && varies_enough && profile.skew > 0.3 {
         (Family::Count, format!("it holds whole numbers from {low} up, with a tail to the right"))
     } else if zeros >= 0.1 {
         (Family::ZeroHeavy, format!("{:.0}% of it is exactly zero and the rest is above zero", 100.0 * zeros))
