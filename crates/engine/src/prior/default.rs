@@ -85,7 +85,7 @@ impl Prior {
         let gates = gates.collect();
         let inclusion = Role::ALL.map(|role| match role {
             Role::Scale | Role::Always => Inclusion::Fixed(1.0),
-            Role::Gate => Inclusion::Beta((columns as f32 / knob("gate_b", 10.0)).max(1.0)),
+            Role::Gate => Inclusion::Beta(((columns * columns) as f32 / (columns as f32 + knob("gate_b", 200.0))).max(1.0)),
             Role::NoiseGate => Inclusion::Beta((columns as f32 * knob("noise_b", 1.0)).max(1.0)),
             Role::Switch => Inclusion::Fixed(knob("rho_switch", 0.5)),
             Role::Link => Inclusion::Fixed(knob("rho", 0.3)),

@@ -58,9 +58,7 @@ pub(super) fn factors(
         for slot in run.slots.clone() {
             particles.values[slot] *= by;
             particles.distances[slot] *= by;
-            if carry_masses {
-                particles.masses[slot] /= by * by;
-            }
+            
         }
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn warm_up<'a>(
     objective.assemble(|parameter| all[parameter] != 0.0);
     let mut values = objective.assembly.gather(&all);
     let mut adam = Adam::new(values.len());
-    let (decay, scale_rate) = (knob("decay", 1.0), knob("scale_decay", 1e4));
+    let scale_init = knob("scale_init", 1e-3); let (decay, scale_rate) = (knob("decay", 1.0), knob("scale_decay", 1e4));
     while let Some(done) = clock.advance(Stage::Fitting, STEPS_PER_CHECK) {
         objective.heads = heads.iter().map(|head| head.with_floor(knob("trust", 0.7) * noise)).collect();
         let parameters = objective.assembly.parameters.iter();
@@ -59,7 +59,7 @@ pub(super) fn warm_up<'a>(
             gradient.iter_mut().zip(&values).for_each(|(slope, value)| *slope += decay * value);
             adam.step(&mut values, &gradient, rate * ((1.0 - done) / knob("cool", 0.5)).min(1.0));
             if scale_rate > 0.0 {
-                scales.iter().for_each(|&slot| values[slot] = 1e-3);
+                scales.iter().for_each(|&slot| values[slot] = scale_init);
             }
         }
         if has_floor {
@@ -94,14 +94,19 @@ pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Ra
     let (size, density) = (knob("init", 0.3), knob("density", 0.6));
     let mut all: Vec<f32> = (prior.blueprint.roles.iter())
         .map(|role| match role {
-            Role::Scale => 1e-3,
+            Role::Scale => knob("scale_init", 1e-3),
             Role::Gate | Role::NoiseGate => 0.0,
             Role::Switch => knob("switch_init", 0.5),
-            Role::Link if random.random::<f32>() > density => 0.0,
+            
             Role::Link | Role::Knot | Role::Always => size * random.sample::<f32, _>(StandardNormal),
         })
         .collect();
-    let (data, rows) = (objective.data, sample_rows(objective));
+    for fan in &prior.blueprint.fans {
+let density = density.min(knob("fan_out", 29.0) / fan.parameters.len() as f32);
+let links = fan.parameters.clone().filter(|&parameter| prior.blueprint.roles[parameter] == Role::Link);
+links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
+}
+let (data, rows) = (objective.data, sample_rows(objective));
     let mut gates: Vec<usize> = prior.gates.iter().map(|gates| gates.mean).collect();
     let room = (objective.rows.len() as f32 / knob("room", 20.0)).clamp(4.0, 100.0) as usize;
     if gates.len() > room {

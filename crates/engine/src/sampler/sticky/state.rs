@@ -7,7 +7,7 @@
 use rand::{Rng, RngExt};
 use rand_distr::{Beta, Distribution, StandardNormal};
 
-use super::{
+use super::{gains::Gains,
     particles::{Particle, Particles, Step},
     rescale,
 };
@@ -51,8 +51,10 @@ pub(super) struct State<'a> {
     /// For each role: the probability of being live, and the mass of a newcomer.
     rates: [f32; ROLES],
     usual_masses: [f32; ROLES],
-    particles: Particles,
-    gradient: Vec<f32>,
+    gains: Gains,
+/// The squared gain in each slot.
+slot_gains: Vec<f32>,
+particles: Particles, gradient: Vec<f32>,
     pub(super) step_size: f32,
     heat: f32,
 }
@@ -78,13 +80,18 @@ impl<'a> State<'a> {
             sheltered: Vec::new(),
             rates: prior.inclusion.map(Inclusion::mean),
             usual_masses: [0.0; ROLES],
-            particles: Particles::default(),
+            gains: Gains::new(&prior.blueprint), slot_gains: Vec::new(), particles: Particles::default(),
             gradient: Vec::new(),
             step_size: knob("step", 0.15),
             heat: 1.0,
         };
-        state.learn_usual_masses();
-        state
+        for parameter in state.objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
+let (fan, length) = (state.gains.fan(parameter), state.step_size * BLOCK as f32);
+state.masses[parameter] /= state.gains.squared(fan, &prior.blueprint.roles, &state.values, &state.masses, length);
+}
+state.learn_usual_masses(); let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| state.values[gate] != 0.0);
+state.sheltered = open.map(|gate| (gate, knob("first_shelter", 10.0) as u32)).collect();
+state
     }
 
     /// Opens `gate` a little, and keeps it from closing until its links have had time to learn.
@@ -116,7 +123,7 @@ impl<'a> State<'a> {
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
             self.values[parameter as usize] = self.particles.values[slot];
             self.momenta[parameter as usize] = self.particles.momenta[slot];
-            self.masses[parameter as usize] = self.particles.masses[slot];
+            self.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
         }
         if pace.burning_in && self.block.is_multiple_of(10) {
             self.learn_usual_masses();
@@ -134,15 +141,14 @@ impl<'a> State<'a> {
     }
 
     fn begin_block(&mut self, pace: Pace) {
-        let Self { random, values, momenta, masses, seen, particles, rates, usual_masses, sheltered, .. } =
-            self;
+        let Self { random, values, momenta, masses, seen, particles, rates, usual_masses, sheltered, gains, slot_gains, .. } = self;
         let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
-        let spikes = rates.map(|rate| pace.spike * ROOT_TWO_PI * (1.0 - rate) / rate);
+        let spikes = rates.map(|rate| ROOT_TWO_PI * (1.0 - rate) / rate);
         let freeze = knob("freeze", 0.0) > 0.0;
-        let block_length = self.step_size * BLOCK as f32;
+        let wake_early = knob("wake_early", 1.0) > 0.0; let block_length = self.step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
         let (mut asked, mut live) = ([0; ROLES], [0; ROLES]);
-        particles.clear();
+        particles.clear(); slot_gains.clear(); let (mut fan, mut gain) = (None, 1.0);
         self.objective.assemble(|parameter| {
             let role = roles[parameter] as usize;
             if std::mem::replace(&mut seen[parameter], last_block + 1) != last_block {
@@ -156,10 +162,14 @@ impl<'a> State<'a> {
             if freeze && role == 0 {
                 masses[parameter] = 1e20;
             }
-            let (value, mass) = (values[parameter], masses[parameter]);
-            let is_gate = matches!(roles[parameter], Role::Gate | Role::NoiseGate);
-            let is_sheltered = is_gate && sheltered.iter().any(|&(gate, _)| gate == parameter);
-            let spike = if is_sheltered { 0.0 } else { spikes[role] };
+            if fan != gains.fan(parameter) { fan = gains.fan(parameter); gain = gains.squared(fan, roles, values, masses, block_length); }
+let (value, mass) = (values[parameter], gain * masses[parameter]);
+            let spike = match roles[parameter] {
+Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
+Role::Gate | Role::NoiseGate => spikes[role],
+_ if value == 0.0 && !wake_early => spikes[role],
+_ => pace.spike * spikes[role],
+};
             asked[role] += 1;
             live[role] += u32::from(value != 0.0);
             let particle = if value != 0.0 || spike == 0.0 {
@@ -173,7 +183,8 @@ impl<'a> State<'a> {
             } else {
                 wake(spike, mass, block_length / (mass + 1.0).sqrt(), random)
             };
-            particle.map(|particle| particles.push(particle)).is_some()
+            slot_gains.extend(particle.map(|_| gain));
+particle.map(|particle| particles.push(particle)).is_some()
         });
         self.block += 1;
         for (role, inclusion) in self.prior.inclusion.iter().enumerate() {
