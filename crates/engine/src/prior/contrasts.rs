@@ -1,0 +1,95 @@
+//! Small differences between nearly collinear columns, scaled up to be inputs of their own.
+//!
+//! In a spectrum, or among the sensors of one machine, the signal can lie in differences that are a
+//! thousandth of each column's spread. Weights of ordinary size cannot reach them.
+
+use faer::{Mat, Side};
+
+use crate::{
+    convex::linear::product,
+    data::{Data, InputKind},
+};
+
+/// Columns at least this correlated belong to one group.
+const COLLINEAR: f64 = 0.97;
+const MOST_INPUTS: usize = 1200;
+const MOST_ROWS: usize = 1000;
+const MOST_CONTRASTS: usize = 16;
+/// A smaller variance would be lost in the rounding of single precision.
+const LEAST_VARIANCE: f64 = 1e-8;
+/// A direction with less variance than this is out of the plain inputs' reach.
+const FAINT: f64 = 0.01;
+/// The share of a target's variance that faint directions must explain for a group to get contrasts.
+const WORTHWHILE: f64 = 0.05;
+
+/// Weights on inputs whose sums have unit variance: the lesser principal components of each group of three
+/// or more collinear columns, where they say something of a target.
+pub(super) fn find(data: &Data) -> Vec<Vec<(usize, f32)>> {
+    // A number with a warp beside it is one that takes many values.
+    let is_continuous = |&input: &usize| matches!(data.inputs[input + 1].kind, InputKind::Position { .. });
+    let inputs: Vec<usize> = (0..data.inputs.len().saturating_sub(1)).filter(is_continuous).collect();
+    if !(3..=MOST_INPUTS).contains(&inputs.len()) {
+        return Vec::new();
+    }
+    let rows = data.rows().min(MOST_ROWS).min(200_000 / inputs.len());
+    let x = centred(rows, inputs.iter().map(|&input| data.x.column(input)));
+    let y = centred(rows, (0..data.y.columns()).map(|target| data.y.column(target)));
+    let covariances = product(x.transpose(), x.as_ref());
+    let covariance = |a: usize, b: usize| covariances[a * inputs.len() + b] / rows as f64;
+    let alike = |a, b| covariance(a, b).powi(2) > COLLINEAR * COLLINEAR * covariance(a, a) * covariance(b, b);
+
+    let mut contrasts = Vec::new();
+    for group in groups(inputs.len(), alike).into_iter().filter(|group| group.len() >= 3) {
+        let within = Mat::from_fn(group.len(), group.len(), |a, b| covariance(group[a], group[b]));
+        let Ok(eigen) = within.self_adjoint_eigen(Side::Lower) else { continue };
+        let (mut found, mut explained) = (Vec::new(), 0.0);
+        for component in (0..group.len() - 1).rev().take(MOST_CONTRASTS.min(rows / 8)) {
+            let variance = eigen.S()[component];
+            if variance > LEAST_VARIANCE {
+                let weight = |member: usize| eigen.U()[(member, component)] / variance.sqrt();
+                let value =
+                    |row| (0..group.len()).map(|member| weight(member) * x[(row, group[member])]).sum();
+                let values: Vec<f64> = (0..rows).map(value).collect();
+                if variance < FAINT {
+                    explained += best_share(&values, &y) - 2.0 / rows as f64;
+                }
+                found.push(
+                    (0..group.len()).map(|member| (inputs[group[member]], weight(member) as f32)).collect(),
+                );
+            }
+        }
+        if explained > WORTHWHILE {
+            contrasts.append(&mut found);
+        }
+    }
+    contrasts
+}
+
+fn centred<'a>(rows: usize, columns: impl Iterator<Item = &'a [f32]>) -> Mat<f64> {
+    let mean = |cells: &[f32]| cells[..rows].iter().map(|&cell| f64::from(cell)).sum::<f64>() / rows as f64;
+    let columns: Vec<(&[f32], f64)> = columns.map(|cells| (cells, mean(cells))).collect();
+    Mat::from_fn(rows, columns.len(), |row, column| f64::from(columns[column].0[row]) - columns[column].1)
+}
+
+/// The largest share of the variance of a column of `y` that these standardised `values` explain.
+fn best_share(values: &[f64], y: &Mat<f64>) -> f64 {
+    let share = |target: usize| {
+        let along: f64 = values.iter().zip(y.col_as_slice(target)).map(|(value, y)| value * y).sum();
+        along * along / (values.len() as f64 * y.col(target).squared_norm_l2()).max(f64::MIN_POSITIVE)
+    };
+    (0..y.ncols()).map(share).fold(0.0, f64::max)
+}
+
+/// The connected parts of the graph on `0..count` whose edges are the pairs that are `alike`.
+fn groups(count: usize, alike: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
+    let (mut left, mut groups): (Vec<usize>, _) = ((0..count).collect(), Vec::new());
+    while let Some(first) = left.pop() {
+        let (mut group, mut visited) = (vec![first], 0);
+        while let Some(&member) = group.get(visited) {
+            group.extend(left.extract_if(.., |other| alike(member, *other)));
+            visited += 1;
+        }
+        groups.push(group);
+    }
+    groups
+}
