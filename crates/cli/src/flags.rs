@@ -93,10 +93,12 @@ fit_flags! {
         radius: Option<"DELTA">,
         /// l1 or l2: the norm on each neuron's input weights
         input_norm: Option<"NORM">,
-        /// Use this many random features in place of the closed-form kernel
+        /// Random features in place of the closed-form kernel; for convex, the most neurons
         features: Option<"N">,
         /// The gap to stop at, relative to the objective [default: 0.001]
         tolerance: Option<"GAP">,
+        /// refit, line-search or harmonic: the Frank-Wolfe step [default: refit]
+        steps: Option<"KIND">,
     }
 }
 

@@ -31,7 +31,9 @@ mod words;
 
 pub use demo::Demo;
 pub use error::{Error, ErrorKind, Result};
-pub use fit::{Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Stage, Width};
+pub use fit::{
+    Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Stage, Steps, Width,
+};
 pub use model::{
     ClassPredictions, ColumnFinding, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
     NumberPredictions, PredictOptions, Predictions, Summary, TargetSummary, Trace,

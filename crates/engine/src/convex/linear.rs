@@ -1,14 +1,16 @@
-//! Small vector helpers, and sequential matrix products.
+//! Small vector helpers, sequential linear algebra and a root finder.
 
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::Solve;
 use faer::traits::RealField;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rand_distr::{Distribution, StandardNormal};
 
 use crate::chain::Random;
 
+#[inline]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
     // Four sums, so that the additions overlap.
     let ((left_fours, left_rest), (right_fours, right_rest)) =
@@ -74,4 +76,43 @@ pub(crate) fn narrow(values: &[f64]) -> Vec<f32> {
 
 pub(crate) fn widen(values: &[f32]) -> Vec<f64> {
     values.iter().map(|&value| f64::from(value)).collect()
+}
+/// Solves `matrix` × x = `right` in place for a positive semidefinite matrix, whose diagonal is first raised
+/// by the least share that makes it definite. Gives false if none does.
+pub(crate) fn solve(mut matrix: Mat<f64>, right: &mut [f64]) -> bool {
+    for share in [1e-13, 1e-10, 1e-7, 1e-4] {
+        (0..right.len()).for_each(|at| matrix[(at, at)] += share * matrix[(at, at)] + 1e-100);
+        if let Ok(factor) = matrix.llt(Side::Lower) {
+            factor.solve_in_place(view_mut(right, matrix.nrows()));
+            return true;
+        }
+    }
+    false
+}
+
+/// The eigenvalues of a symmetric matrix, rising, and its eigenvectors.
+pub(crate) fn eigen(matrix: MatRef<f64>) -> Option<(Vec<f64>, Mat<f64>)> {
+    let parts = matrix.self_adjoint_eigen(Side::Lower).ok()?;
+    Some((parts.S().column_vector().iter().copied().collect(), parts.U().to_owned()))
+}
+
+/// The root of a rising function between two (place, value) pairs of opposite sign, to within `slack` in value.
+pub(crate) fn root(mut function: impl FnMut(f64) -> f64, ends: [(f64, f64); 2], slack: f64) -> f64 {
+    let [mut low, mut high] = ends;
+    let (mut place, mut was_low) = (low.0, None);
+    for _ in 0..40 {
+        let share = low.1 / (low.1 - high.1);
+        place = low.0 + (high.0 - low.0) * if share > 1e-9 && share < 1.0 { share } else { 0.5 };
+        let value = function(place);
+        if value.abs() <= slack {
+            break;
+        }
+        let is_low = value < 0.0;
+        let (moved, kept) = if is_low { (&mut low, &mut high) } else { (&mut high, &mut low) };
+        *moved = (place, value);
+        if was_low.replace(is_low) == Some(is_low) {
+            kept.1 /= 2.0;
+        }
+    }
+    place
 }

@@ -78,6 +78,7 @@ impl FitOptions {
             ("input-norm", self.input_norm.is_some()),
             ("features", self.features.is_some()),
             ("tolerance", self.tolerance.is_some()),
+            ("steps", self.steps.is_some()),
         ];
         options.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
     }

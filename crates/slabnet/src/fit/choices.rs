@@ -83,6 +83,20 @@ choice! {
     }
 }
 
+choice! {
+    /// What a convex network does after it finds each new neuron.
+    #[derive(Default)]
+    pub enum Steps ("kind of step") {
+        /// Refits all outer weights, and slides the neurons.
+        #[default]
+        Refit = "refit",
+        /// Moves towards the neuron as far as lowers the objective.
+        LineSearch = "line-search",
+        /// Moves 2 / (t + 1) of the way to the neuron at step t.
+        Harmonic = "harmonic",
+    }
+}
+
 /// The number of hidden layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

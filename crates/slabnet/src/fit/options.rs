@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, Depth, Effort, InputNorm, Method, Prior, Width};
+use super::{Activation, Depth, Effort, InputNorm, Method, Prior, Steps, Width};
 use crate::{Error, Family, ReadOptions, Result};
 
 /// What to fit, and how. Only the target has no default.
@@ -72,10 +72,12 @@ pub struct FitOptions {
     pub radius: Option<f64>,
     /// The norm on the input weights of each neuron.
     pub input_norm: Option<InputNorm>,
-    /// A number of random features, in place of the closed-form kernel.
+    /// A number of random features, in place of the closed-form kernel. For a convex network, the most neurons.
     pub features: Option<usize>,
     /// The duality gap to stop at, relative to the objective. The default is 0.001.
     pub tolerance: Option<f64>,
+    /// The kind of Frank-Wolfe step.
+    pub steps: Option<Steps>,
 }
 
 impl FitOptions {
@@ -143,6 +145,7 @@ const SETTERS: &[(&str, Setter)] = &[
     ("input-norm", |options, text| fill(&mut options.input_norm, text.parse())),
     ("features", |options, text| fill(&mut options.features, whole(text))),
     ("tolerance", |options, text| fill(&mut options.tolerance, real(text))),
+    ("steps", |options, text| fill(&mut options.steps, text.parse())),
 ];
 
 fn add(list: &mut Vec<String>, text: &str) -> Result<()> {

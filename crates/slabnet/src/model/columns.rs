@@ -48,7 +48,7 @@ impl Model {
         let finding = |column: usize| ColumnFinding {
             name: self.encoder.features[column].name.clone(),
             inclusion: self.posterior.then_some(of_mean[column]),
-            selected: of_mean[column] > threshold,
+            selected: of_mean[column] > threshold || self.kernel().is_some(),
             importance: self.importance.as_ref().map(|importance| importance[column]),
             inclusion_noise: self.posterior.then_some(of_noise[column]),
         };

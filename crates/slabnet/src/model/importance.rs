@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use slabnet_engine::{
+    convex::KernelModel,
     data::{Data, Matrix},
     kernel::Kernel,
     likelihood::{Likelihood, is_mean_output},
@@ -21,22 +22,48 @@ const FEWEST_DRAWS: usize = 8;
 /// Links times rows, over all runs. Past this the sample of draws shrinks, and then that of rows.
 const BUDGET: usize = 2_000_000_000;
 
+/// One draw, or the closed-form kernel.
+#[derive(Clone, Copy)]
+enum Function<'a> {
+    Network(&'a Network),
+    Kernel(&'a KernelModel),
+}
+
+impl Function<'_> {
+    /// Its cost on one row, in links. An arc cosine costs about as much as 500.
+    fn links(self) -> usize {
+        match self {
+            Self::Network(network) => network.weights.len(),
+            Self::Kernel(kernel) => kernel.rows.rows() * (kernel.rows.columns() + 500),
+        }
+    }
+}
+
 /// The importance of each feature, as a share of the target's standard deviation, on the current pool.
+/// None for a kernel so wide that this would take longer than its fit.
 pub(super) fn measure(model: &Model, data: &Data) -> Option<Vec<f64>> {
     let heads = model.heads();
-    let networks: Vec<&Network> = model.draws().map(|draw| &draw.network).collect();
-    let used =
-        |network: &Network| network.columns_used(&model.inputs, |output| is_mean_output(&heads, output));
-    let last = networks.last()?;
-    let cost = (last.weights.len() * used(last).len()).max(1);
-    let draws = (BUDGET / cost / MOST_ROWS).clamp(FEWEST_DRAWS, MOST_DRAWS).min(networks.len());
+    let networks = model.draws().map(|draw| Function::Network(&draw.network));
+    let functions: Vec<Function> = networks.chain(model.kernel().map(Function::Kernel)).collect();
+    let used = |function: Function| match function {
+        Function::Network(network) => {
+            network.columns_used(&model.inputs, |output| is_mean_output(&heads, output))
+        }
+        Function::Kernel(_) => (0..model.encoder.features.len()).collect(),
+    };
+    let last = *functions.last()?;
+    let cost = (last.links() * used(last).len()).max(1);
+    if model.kernel().is_some() && cost > BUDGET {
+        return None;
+    }
+    let draws = (BUDGET / cost / MOST_ROWS).clamp(FEWEST_DRAWS, MOST_DRAWS).min(functions.len());
     let rows = (BUDGET / cost / draws).clamp(FEWEST_ROWS, MOST_ROWS).min(data.rows());
 
     let sample = data.select_rows(&(0..rows).collect::<Vec<_>>());
-    let thinned = (0..draws).into_par_iter().map(|step| networks[step * networks.len() / draws]);
+    let thinned = (0..draws).into_par_iter().map(|step| functions[step * functions.len() / draws]);
     let runs: Vec<_> = thinned
-        .map(|network| {
-            (network, used(network), means(&mut Kernel::new(), network, &heads, &sample.x, &sample))
+        .map(|function| {
+            (function, used(function), means(&mut Kernel::new(), function, &heads, &sample.x, &sample))
         })
         .collect();
     let variances = variances(&heads, data);
@@ -47,8 +74,8 @@ pub(super) fn measure(model: &Model, data: &Data) -> Option<Vec<f64>> {
         // The rows are in random order, so turning them round by one is a shuffle.
         turn(x, inputs.clone(), |cells| cells.rotate_left(1));
         let mut shift = vec![0.0; rows * variances.len()];
-        for (network, _, before) in runs.iter().filter(|(_, used, _)| used.binary_search(&column).is_ok()) {
-            let after = means(kernel, network, &heads, x, &sample);
+        for (function, _, before) in runs.iter().filter(|(_, used, _)| used.binary_search(&column).is_ok()) {
+            let after = means(kernel, *function, &heads, x, &sample);
             shift
                 .iter_mut()
                 .zip(after.iter().zip(before))
@@ -73,15 +100,18 @@ fn turn(x: &mut Matrix, inputs: Range<usize>, rotate: impl Fn(&mut [f32])) {
     inputs.for_each(|input| rotate(x.column_mut(input)));
 }
 
-/// For each row of `x`, the network's mean of each target, or its probability of each class.
+/// For each row of `x`, the function's mean of each target, or its probability of each class.
 fn means(
     kernel: &mut Kernel,
-    network: &Network,
+    function: Function,
     heads: &[Likelihood],
     x: &Matrix,
     sample: &Data,
 ) -> Vec<f64> {
-    let outputs = kernel.outputs(network, x, 0..x.rows());
+    let outputs = match function {
+        Function::Network(network) => kernel.outputs(network, x, 0..x.rows()),
+        Function::Kernel(closed_form) => closed_form.outputs(x, 0..x.rows()),
+    };
     let (mut means, mut of_row) = (Vec::new(), Vec::new());
     for row in 0..x.rows() {
         of_row.clear();

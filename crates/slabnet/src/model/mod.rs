@@ -21,6 +21,7 @@ use std::{collections::HashSet, fmt};
 use serde::{Deserialize, Serialize};
 use slabnet_engine::{
     chain::{Chain, Draw},
+    convex::KernelModel,
     data::Input,
     likelihood::{self, Likelihood},
 };
@@ -100,8 +101,11 @@ impl Model {
             let remedy = if model.options.raw { "try without --raw" } else { "try another --seed" };
             Error::new(ErrorKind::Internal, format!("the fit failed: {fault}; {remedy}"))
         })?;
+        let folds = model.chains.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.folds));
+        let folds: Vec<_> = folds.map(|(rows, outputs)| (rows, vec![outputs])).collect();
         let chains: Vec<&Chain> = model.chains.iter().map(|outcome| &outcome.chain).collect();
-        model.held_out = score::held_out(&problem.data, &mut model.targets, &chains);
+        model.held_out = score::held_out(&problem.data, &mut model.targets, &chains)
+            .or_else(|| score::held_out_from(&problem.data, &mut model.targets, &folds));
         model.chains.iter_mut().for_each(|outcome| outcome.chain.unseen = Vec::new());
         model.probed = traces::probe(&model, &problem.data);
         model.importance = importance::measure(&model, &problem.data);
@@ -122,7 +126,12 @@ impl Model {
         }
         self.inputs = self.encoder.inputs();
         let outputs = likelihood::outputs(&self.heads());
-        let mut used = vec![false; features];
+        let stands_alone = self.chains.len() == 1 && self.draws().next().is_none();
+        let mut kernels = self.chains.iter().filter_map(|outcome| outcome.kernel.as_ref());
+        if kernels.any(|kernel| !stands_alone || !kernel.is_valid(self.inputs.len(), outputs)) {
+            return Err("its kernel has the wrong size or a weight that is not finite");
+        }
+        let mut used = vec![self.kernel().is_some(); features];
         for network in self.draws().map(|draw| &draw.network) {
             if network.outputs != outputs || !network.is_valid(&self.inputs) {
                 return Err("a network has a broken link or a weight that is not finite");
@@ -141,6 +150,11 @@ impl Model {
     /// The draws of every chain, in order.
     pub(crate) fn draws(&self) -> impl Iterator<Item = &Draw> {
         self.chains.iter().flat_map(|outcome| &outcome.chain.draws)
+    }
+
+    /// The closed-form kernel, if the model is one. It then has no draws.
+    pub(crate) fn kernel(&self) -> Option<&KernelModel> {
+        self.chains.first()?.kernel.as_ref()
     }
 
     /// Every warning once, those about the table first.

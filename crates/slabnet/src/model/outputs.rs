@@ -27,6 +27,9 @@ impl Outputs {
 impl Model {
     /// The outputs on `rows` of `x`, which are at least one and best about [`BLOCK_ROWS`].
     pub(crate) fn outputs(&self, x: &Matrix, rows: Range<usize>) -> Outputs {
+        if let Some(kernel) = self.kernel() {
+            return Outputs { rows: rows.len(), values: kernel.outputs(x, rows).values().to_vec() };
+        }
         let per_draw = likelihood::outputs(&self.heads()) * rows.len();
         let mut values = vec![0.0; self.draws().count() * per_draw];
         let mut kernel = Kernel::new();

@@ -28,7 +28,7 @@ pub struct Summary {
     pub rows: usize,
     /// The independent chains that its draws come from.
     pub chains: usize,
-    /// The networks that it averages.
+    /// The networks that it averages. A closed-form kernel counts as one.
     pub draws: usize,
     /// Nonzero weights and biases per draw, on a path to an output or not.
     pub links_mean: Option<f64>,
@@ -100,7 +100,7 @@ impl Model {
             targets: self.targets.iter().map(target).collect(),
             rows: self.training.rows,
             chains: self.chains.len(),
-            draws,
+            draws: draws.max(1),
             links_mean: (draws > 0).then(|| links / draws as f64),
             width_posterior,
             sparsity_posterior,

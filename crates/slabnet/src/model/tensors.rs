@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
     chain::{Chain, Draw},
+    convex::KernelModel,
+    data::Matrix,
     network::{Activation, Network, Tap},
 };
 
@@ -20,6 +22,11 @@ pub(crate) struct ChainRecord {
     draws: usize,
     unseen: usize,
     held_out: Range<usize>,
+    /// The rows and inputs of a closed-form kernel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    kernel: Option<[usize; 2]>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    folds: Vec<Range<usize>>,
     facts: Map<String, Value>,
     warnings: Vec<String>,
 }
@@ -39,10 +46,21 @@ pub(crate) fn write_chains(writer: &mut Writer, chains: &[Outcome]) -> Vec<Chain
     writer.add("ends", &tensors.ends);
     writer.add("sources", &tensors.sources);
     writer.add("weights", &tensors.weights);
+    if let Some(kernel) = chains.iter().find_map(|outcome| outcome.kernel.as_ref()) {
+        writer.add("kernel_rows", kernel.rows.values());
+        writer.add("kernel_coefficients", &kernel.coefficients);
+    }
+    let folds = chains.iter().flat_map(|outcome| &outcome.folds);
+    let fold_outputs: Vec<f32> = folds.flat_map(|(_, outputs)| outputs.values()).copied().collect();
+    if !fold_outputs.is_empty() {
+        writer.add("fold_outputs", &fold_outputs);
+    }
     let record = |outcome: &Outcome| ChainRecord {
         draws: outcome.chain.draws.len(),
         unseen: outcome.chain.unseen.len(),
         held_out: outcome.chain.held_out.clone(),
+        kernel: outcome.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
+        folds: outcome.folds.iter().map(|(rows, _)| rows.clone()).collect(),
         facts: outcome.facts.clone(),
         warnings: outcome.warnings.clone(),
     };
@@ -63,15 +81,44 @@ pub(crate) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     };
     let mismatch = || corrupt("the sizes of its networks do not add up");
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
-    let outcome = |ChainRecord { draws: kept, unseen, held_out, facts, warnings }| {
+    let outcome = |ChainRecord { draws: kept, unseen, held_out, kernel, folds, facts, warnings }| {
         if draws.len() < usize::saturating_add(kept, unseen) {
             return Err(mismatch());
         }
         let kept = draws.by_ref().take(kept).collect();
         let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
-        Ok(Outcome { chain: Chain { draws: kept, held_out, unseen }, facts, warnings })
+        let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
+        let folds = read_folds(reader, folds)?;
+        Ok(Outcome { chain: Chain { draws: kept, held_out, unseen }, kernel, folds, facts, warnings })
     };
     records.into_iter().map(outcome).collect()
+}
+
+fn read_kernel(reader: &Reader, [rows, inputs]: [usize; 2]) -> Result<KernelModel> {
+    let cells: Vec<f32> = reader.get("kernel_rows")?;
+    if cells.is_empty() || rows.checked_mul(inputs) != Some(cells.len()) {
+        return Err(corrupt("the size of its kernel does not add up"));
+    }
+    let rows = Matrix::from_fn(rows, inputs, |row, input| cells[input * rows + row]);
+    Ok(KernelModel { rows, coefficients: reader.get("kernel_coefficients")? })
+}
+
+/// The outputs on each of `folds`. Only the part of a job has any, since a model has been scored already.
+fn read_folds(reader: &Reader, folds: Vec<Range<usize>>) -> Result<Vec<(Range<usize>, Matrix)>> {
+    if folds.is_empty() {
+        return Ok(Vec::new());
+    }
+    let values: Vec<f32> = reader.get("fold_outputs")?;
+    let rows = folds.iter().fold(0, |sum: usize, fold| sum.saturating_add(fold.len()));
+    if values.is_empty() || !values.len().is_multiple_of(rows) {
+        return Err(corrupt("the sizes of its folds do not add up"));
+    }
+    let (outputs, mut values) = (values.len() / rows, values.into_iter());
+    let read = |fold: Range<usize>| {
+        let matrix = Matrix::from_fn(fold.len(), outputs, |_, _| values.next().unwrap_or_default());
+        (fold, matrix)
+    };
+    Ok(folds.into_iter().map(read).collect())
 }
 
 #[derive(Default)]

@@ -62,12 +62,18 @@ impl Climber {
 
 impl Ascent<'_> {
     /// The work of one start in one pass over `rows` rows.
-    pub fn pass_cost(&self, rows: usize) -> f64 {
+    fn pass_cost(&self, rows: usize) -> f64 {
         rows as f64 * Layer::cost(self.z.ncols(), self.slopes.ncols()) + 300.0 + 12.0 * self.z.ncols() as f64
     }
 
-    /// At most `count` unlike neurons, best first, for about `work`. The `hints` join the random starts.
-    pub fn best(&self, hints: &[Candidate], count: usize, work: f64, random: &mut Random) -> Vec<Candidate> {
+    /// The work that a search for `count` neurons does on any budget.
+    pub fn least_work(&self, count: usize) -> f64 {
+        (count * ROUNDS.iter().map(|round| round.passes).sum::<usize>()) as f64
+            * self.pass_cost(self.z.nrows())
+    }
+
+    /// At most `count` unlike neurons, best first, for about `work`.
+    pub fn best(&self, count: usize, work: f64, random: &mut Random) -> Vec<Candidate> {
         let (rows, inputs) = self.z.shape();
         let affordable =
             |round: &Round, rows| (work / 3.0 / (round.passes as f64 * self.pass_cost(rows))) as usize;
@@ -82,7 +88,6 @@ impl Ascent<'_> {
         let mut found = self.starts(affordable(&ROUNDS[0], screening_rows).max(2 * count), random);
         found = self.on_first(screening_rows).climb(found, &ROUNDS[0]);
         found.truncate(affordable(&ROUNDS[1], rows).max(count));
-        found.extend_from_slice(hints);
         found = self.climb(found, &ROUNDS[1]);
         found = self.unlike(found, affordable(&ROUNDS[2], rows).max(count));
         self.unlike(self.climb(found, &ROUNDS[2]), count)

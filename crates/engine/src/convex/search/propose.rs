@@ -78,7 +78,7 @@ impl Query<'_> {
             norm: self.norm,
             parallel: false,
         };
-        let found = ascent.best(&[], self.count, self.work, random);
+        let found = ascent.best(self.count, self.work, random);
         found.iter().map(|found| self.proposal(found, &scales, score(found, &z, &slopes, rows))).collect()
     }
 

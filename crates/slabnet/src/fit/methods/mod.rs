@@ -1,10 +1,18 @@
 //! The fitting methods. Each is one file that implements [`Fitter`], and one line in [`fitter`].
 
+mod convex;
 mod exact;
+mod kernel;
 mod sample;
 
+use std::ops::Range;
+
 use serde_json::{Map, Value};
-use slabnet_engine::chain::{Chain, Watch};
+use slabnet_engine::{
+    chain::{Chain, Watch},
+    convex::KernelModel,
+    data::Matrix,
+};
 
 use super::{FitOptions, Method, Prior, Problem};
 use crate::{Error, Result, encode::InputStyle, target::Noise};
@@ -14,6 +22,8 @@ pub(crate) fn fitter(method: Method) -> Result<&'static dyn Fitter> {
     match method {
         Method::Sample => Ok(&sample::Sample),
         Method::Exact => Ok(&exact::Exact),
+        Method::Convex => Ok(&convex::Convex),
+        Method::Kernel => Ok(&kernel::Kernel),
         _ => Err(Error::input(format!("--method {method} is not part of this build"))),
     }
 }
@@ -52,6 +62,10 @@ pub(crate) struct Needs {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Outcome {
     pub chain: Chain,
+    /// The closed-form kernel, which stands in place of draws.
+    pub kernel: Option<KernelModel>,
+    /// Folds with the outputs of a fit that had not seen them, from a method that cross-validates by itself.
+    pub folds: Vec<(Range<usize>, Matrix)>,
     /// Figures that only this method has. Those of the first chain are fields of the model's summary.
     pub facts: Map<String, Value>,
     pub warnings: Vec<String>,
@@ -66,6 +80,6 @@ impl From<Chain> for Outcome {
 impl Outcome {
     /// Whether it has nothing to predict with.
     pub fn is_empty(&self) -> bool {
-        self.chain.draws.is_empty()
+        self.chain.draws.is_empty() && self.kernel.is_none()
     }
 }

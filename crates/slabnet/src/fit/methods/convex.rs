@@ -1,0 +1,119 @@
+//! Bach's convex network, and what it shares with the kernel: their settings and their results.
+
+use serde_json::{Map, json};
+use slabnet_engine::{
+    chain::{Draw, Watch},
+    convex::{Fit, Form, Norm, Predictor, Settings, frank_wolfe::StepRule, network, search::Proof},
+};
+
+use super::{Fitter, Needs, Outcome};
+use crate::{
+    Error, FitOptions, InputNorm, Result, Steps, encode::InputStyle, fit::Problem, target::Noise,
+    words::short,
+};
+
+pub(super) const NEEDS: Needs = Needs { inputs: InputStyle::Plain, noise: Noise::Residual, posterior: false };
+/// The most cells of a dense matrix that either method will hold.
+pub(super) const MOST_CELLS: usize = 400_000_000;
+
+pub(super) struct Convex;
+
+impl Fitter for Convex {
+    fn options(&self, _: &FitOptions) -> &'static [&'static str] {
+        &["penalty", "radius", "input-norm", "features", "tolerance", "steps"]
+    }
+
+    fn needs(&self, _: &FitOptions) -> Needs {
+        NEEDS
+    }
+
+    fn chains(&self, problem: &Problem) -> Result<usize> {
+        let settings = settings(&problem.options);
+        if let Some(steps) =
+            problem.options.steps.filter(|_| settings.classic.is_some() && settings.form.is_none())
+        {
+            return Err(Error::input(format!(
+                "--steps {steps} solves one problem, so it needs --radius or --penalty"
+            )));
+        }
+        check_size(problem).map(|()| 1)
+    }
+
+    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<Outcome> {
+        let Problem { data, heads, options, .. } = problem;
+        let fit = network::fit(data, heads, &settings(options), options.seed, watch);
+        let proof = match fit.certificate.proof {
+            Proof::Exact => "exact search",
+            Proof::BranchAndBound => "branch and bound",
+            Proof::Semidefinite => "semidefinite relaxation",
+            Proof::Ellipsoid => "ellipsoid relaxation",
+            Proof::CauchySchwarz => "Cauchy-Schwarz",
+        };
+        let mut outcome = outcome(fit, options);
+        outcome.facts.insert("gap_from".into(), proof.into());
+        Ok(outcome)
+    }
+}
+
+pub(super) fn settings(options: &FitOptions) -> Settings {
+    let defaults = Settings::default();
+    Settings {
+        form: options.penalty.map(Form::Penalty).or(options.radius.map(Form::Radius)),
+        norm: if options.input_norm == Some(InputNorm::L1) { Norm::L1 } else { Norm::L2 },
+        classic: match options.steps.unwrap_or_default() {
+            Steps::Refit => None,
+            Steps::LineSearch => Some(StepRule::LineSearch),
+            Steps::Harmonic => Some(StepRule::Harmonic),
+        },
+        neurons: options.features,
+        tolerance: options.tolerance.unwrap_or(defaults.tolerance),
+        effort: options.effort.for_engine(),
+        ..defaults
+    }
+}
+
+pub(super) fn check_size(problem: &Problem) -> Result<()> {
+    let (rows, inputs) = (problem.data.rows(), problem.data.x.columns());
+    if rows * inputs > MOST_CELLS {
+        return Err(Error::input(format!(
+            "--method {} takes at most {MOST_CELLS} encoded cells, and {rows} rows by {inputs} inputs is more; \
+             use fewer rows or the default method",
+            problem.options.method()
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn outcome(fit: Fit, options: &FitOptions) -> Outcome {
+    let Fit { predictor, held_out, form, norm, certificate } = fit;
+    let mut outcome = Outcome { folds: held_out, ..Outcome::default() };
+    let mut neurons = None;
+    match predictor {
+        Predictor::Kernel(kernel) => outcome.kernel = Some(kernel),
+        Predictor::Network(network) => {
+            neurons = Some(network.biases.len() - network.outputs);
+            let links = network.weights.iter().chain(&network.biases).filter(|&&value| value != 0.0).count();
+            outcome.chain.draws.push(Draw { network, links, width_multiplier: None });
+        }
+    }
+    let facts = [
+        ("objective", json!(certificate.objective)),
+        ("gap", json!(certificate.gap)),
+        ("certified", json!(certificate.certified)),
+        ("neurons", json!(neurons)),
+        ("norm", json!(norm)),
+        match form {
+            Form::Penalty(penalty) => ("penalty", json!(penalty)),
+            Form::Radius(radius) => ("radius", json!(radius)),
+        },
+    ];
+    outcome.facts = Map::from_iter(facts.map(|(name, value)| (name.to_owned(), value)));
+    if let Some(tolerance) = options.tolerance.filter(|_| !certificate.certified) {
+        outcome.warnings.push(format!(
+            "the proven gap is {} of the objective, above --tolerance {tolerance}; a proof needs few columns, and \
+             gets more work under --effort thorough",
+            short(certificate.gap / certificate.objective)
+        ));
+    }
+    outcome
+}

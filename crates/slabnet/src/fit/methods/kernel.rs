@@ -1,0 +1,42 @@
+//! The arc-cosine kernel, in closed form or by random ReLU features.
+
+use slabnet_engine::{chain::Watch, convex::ridge};
+
+use super::{
+    Fitter, Needs, Outcome,
+    convex::{MOST_CELLS, NEEDS, check_size, outcome, settings},
+};
+use crate::{Error, FitOptions, Result, fit::Problem};
+
+/// The side of the largest matrix to factorise.
+const MOST_SIDE: usize = 8000;
+
+pub(super) struct Kernel;
+
+impl Fitter for Kernel {
+    fn options(&self, _: &FitOptions) -> &'static [&'static str] {
+        &["penalty", "radius", "input-norm", "features", "tolerance"]
+    }
+
+    fn needs(&self, _: &FitOptions) -> Needs {
+        NEEDS
+    }
+
+    fn chains(&self, problem: &Problem) -> Result<usize> {
+        check_size(problem)?;
+        let (rows, inputs) = (problem.data.rows(), problem.data.x.columns());
+        let by_rows = if rows > MOST_SIDE { MOST_SIDE.min(MOST_CELLS / rows) } else { usize::MAX };
+        let most = by_rows.min(MOST_CELLS / 10 / (inputs + 1));
+        match ridge::features(rows, &settings(&problem.options)).filter(|&features| features > most) {
+            Some(features) => Err(Error::input(format!(
+                "{features} random features are too many for {rows} rows by {inputs} inputs; give --features {most} or fewer"
+            ))),
+            None => Ok(1),
+        }
+    }
+
+    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<Outcome> {
+        let Problem { data, heads, options, .. } = problem;
+        Ok(outcome(ridge::fit(data, heads, &settings(options), options.seed, watch), options))
+    }
+}
