@@ -111,3 +111,6 @@ impl Encoder {
         !self.features.is_empty() && self.features.iter().all(Feature::is_valid)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -202,3 +202,26 @@ impl Watch for ChainWatch<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_leaves_time_for_those_queued_behind_it() {
+        let control = Control::new(Some(1000.0));
+        let allowance = |turns| control.watch(0, turns).allowance.unwrap();
+        assert!((allowance(3) / allowance(1) - 1.0 / 3.0).abs() < 0.01);
+        assert_eq!(Control::new(None).watch(0, 1).time_spent(), 0.0);
+    }
+
+    #[test]
+    fn the_clock_stops_no_chain_until_one_has_draws() {
+        let control = Control { deadline: Some(-1.0), ..Control::new(None) };
+        control.expect_chains(2);
+        let (first, second) = (control.watch(0, 1), control.watch(1, 1));
+        assert!(!second.stopped() && second.time_spent() == 1.0);
+        first.end(true);
+        assert!(second.stopped());
+    }
+}

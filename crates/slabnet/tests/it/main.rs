@@ -1,0 +1,7 @@
+//! The library, used as its callers use it.
+
+mod fitting;
+mod model_file;
+mod options;
+mod predicting;
+mod support;
