@@ -1,5 +1,7 @@
 //! Pooling models that were fitted apart to the same table.
 
+use slabnet_engine::predictive::Calibration;
+
 use super::Model;
 use crate::{Error, FitOptions, Result};
 
@@ -27,6 +29,10 @@ impl Model {
         let mut merged = first.clone();
         merged.importance = pooled_importance(&models);
         merged.probed = models.iter().flat_map(|model| &model.probed).copied().collect();
+        for (head, target) in merged.targets.iter_mut().enumerate() {
+            target.calibration =
+                Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
+        }
         merged.chains = models.into_iter().flat_map(|model| model.chains).collect();
         merged.index().map_err(Error::input)?;
         Ok(merged)

@@ -17,7 +17,7 @@ fn a_row_is_predicted_the_same_alone_and_among_others() {
             [all.mean[row], all.lower[row], all.upper[row]]
         );
     }
-    assert_eq!(means(&MODEL, &table.select_rows(&[])), []);
+    assert!(means(&MODEL, &table.select_rows(&[])).is_empty());
 }
 
 #[test]
