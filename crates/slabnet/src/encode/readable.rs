@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{Column, Error, Kind, Result, Table, table::Values};
 
-/// `column` of `table` as `kind`, or an error about its first cell that is not of that kind or not finite.
+/// `column` of `table` as `kind`, or an error about its first cell that is not of that kind or too large.
 pub(crate) fn readable<'a>(column: &'a Column, kind: Kind, table: &Table) -> Result<Cow<'a, Column>> {
     // Past this, the distance between two values overflows.
     const LARGEST: f64 = 1e300;
@@ -13,10 +13,9 @@ pub(crate) fn readable<'a>(column: &'a Column, kind: Kind, table: &Table) -> Res
         && let Some(row) = values.iter().position(|value| value.abs() > LARGEST)
     {
         let (name, value) = (column.name(), values[row]);
-        let what =
-            if value.is_finite() { format!("{value:e}, which is too large") } else { "infinity".into() };
-        let message =
-            format!("column {name:?} holds {what}; put a finite number there, or leave the cell blank");
+        let message = format!(
+            "column {name:?} holds {value:e}, and the limit is {LARGEST:e}; correct the cell or leave it blank"
+        );
         return Err(Error::input(message).within(table.locate(row)));
     }
     Ok(column)

@@ -1,7 +1,11 @@
-//! Refusing options that are out of range or make no sense together, before any data is read.
+//! Refusing options that are out of range or make no sense together.
 
 use super::{Depth, FitOptions, Method, Prior, Width, methods};
-use crate::{Error, Family, Result};
+use crate::{
+    Error, Family, Result,
+    encode::{Encoder, Feature, Source},
+    target::LARGEST_RAW,
+};
 
 const MOST_LAYERS: usize = 500;
 const MOST_UNITS: usize = 100_000;
@@ -37,6 +41,30 @@ impl FitOptions {
             return Err(Error::input(format!(
                 "--noise fixes a Gaussian noise, which --family {family} lacks"
             )));
+        }
+        Ok(())
+    }
+
+    /// Refuses what cannot be done with the columns that `encoder` reads.
+    pub(super) fn check_against(&self, encoder: &Encoder) -> Result<()> {
+        let is_too_large = |feature: &&Feature| match &feature.signals[0].source {
+            Source::Number(spread) => spread.deciles.iter().any(|value| value.abs() > LARGEST_RAW),
+            Source::Time(..) | Source::Category(_) => false,
+        };
+        if let Some(Feature { name, .. }) = encoder.features.iter().filter(|_| self.raw).find(is_too_large) {
+            return Err(Error::input(format!(
+                "column {name:?} has values past {LARGEST_RAW:e}, the limit with --raw; rescale it, or drop --raw"
+            )));
+        }
+        // The paper's prior stores only its live links, and has limits of its own.
+        if let (Some(Width::Units(units)), false) = (self.width, self.prior == Prior::Paper) {
+            let layers = if let Some(Depth::Layers(layers)) = self.depth { layers } else { 2 };
+            let links = units.saturating_mul(encoder.inputs().len() + (layers - 1) * units);
+            if links > MOST_LINKS {
+                return Err(Error::input(format!(
+                    "this network has {links} possible links, and the limit is {MOST_LINKS}; lower --width or --depth"
+                )));
+            }
         }
         Ok(())
     }

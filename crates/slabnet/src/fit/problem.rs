@@ -57,6 +57,7 @@ impl Problem {
             raw: options.raw,
         };
         let encoder = Encoder::learn(&columns, lesson);
+        options.check_against(&encoder)?;
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
 

@@ -79,24 +79,27 @@ impl<'a> Plan<'a> {
     }
 
     /// The fields of `rows`, row after row, worked out on the current pool. `before` rows came in earlier batches.
-    pub fn in_parallel(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Vec<f64> {
-        let starts = rows.clone().into_par_iter().step_by(BLOCK_ROWS);
-        starts
-            .flat_map_iter(|start| self.block(encoded, start..rows.end.min(start + BLOCK_ROWS), before))
-            .collect()
+    pub fn in_parallel(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
+        let block = |start: usize| self.block(encoded, start..rows.end.min(start + BLOCK_ROWS), before);
+        let blocks: Vec<Result<_>> = rows.clone().into_par_iter().step_by(BLOCK_ROWS).map(block).collect();
+        Ok(blocks.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// The same for one block of rows, on this thread.
-    pub fn block(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Vec<f64> {
+    pub fn block(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
         let mut values = Vec::with_capacity(rows.len() * self.fields.len());
         if rows.is_empty() {
-            return values;
+            return Ok(values);
         }
         let outputs = self.model.outputs(&encoded.x, rows.clone());
         let mut forecasts = target::forecasts(&self.model.targets);
         let mut of_row = Vec::new();
         for (place, row) in rows.enumerate() {
             outputs.row(place, &mut of_row);
+            if !of_row.iter().all(|output| output.is_finite()) {
+                let number = before + row + 1;
+                return Err(Error::input(format!("row {number} makes the model overflow; check its values")));
+            }
             forecasts.iter_mut().for_each(|forecast| forecast.set(&of_row, encoded.offset(row)));
             // Equal rows must not get equal samples, so the stream goes by the row's number.
             let mut stream = None;
@@ -118,7 +121,7 @@ impl<'a> Plan<'a> {
                 });
             }
         }
-        values
+        Ok(values)
     }
 }
 

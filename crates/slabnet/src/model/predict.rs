@@ -109,9 +109,9 @@ impl Model {
             let plan = Plan::new(self, options)?;
             let (encoded, rows) = (self.encode(table)?, 0..table.rows());
             let values = if rows.len() <= BLOCK_ROWS {
-                plan.block(&encoded, rows, 0)
+                plan.block(&encoded, rows, 0)?
             } else {
-                pool::run(options.threads, || Ok(plan.in_parallel(&encoded, rows, 0)))?
+                pool::run(options.threads, || plan.in_parallel(&encoded, rows, 0))?
             };
             let mut predictions = Predictions::for_targets(&self.targets);
             for (position, &(head, field)) in plan.fields.iter().enumerate() {

@@ -48,7 +48,7 @@ impl Model {
                 rows.write_header(header.take())?;
                 for start in (0..batch.rows()).step_by(step) {
                     let range = start..batch.rows().min(start + step);
-                    let values = pool.install(|| plan.in_parallel(&encoded, range.clone(), before));
+                    let values = pool.install(|| plan.in_parallel(&encoded, range.clone(), before))?;
                     for (row, values) in range.zip(values.chunks_exact(plan.fields.len())) {
                         rows.write(row, &carried, values, &encoded)?;
                     }

@@ -16,7 +16,7 @@ use slabnet_engine::{likelihood::Likelihood, predictive::Calibration};
 use crate::{Kind, Result, Table, choice::choice};
 pub(crate) use forecast::{Forecast, forecasts};
 use labels::Labels;
-pub(crate) use prepare::prepare;
+pub(crate) use prepare::{LARGEST_RAW, prepare};
 pub(crate) use roles::{offsets, weights};
 
 choice! {

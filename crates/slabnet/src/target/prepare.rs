@@ -18,7 +18,7 @@ const MOST_CLASSES: usize = 1000;
 /// A class with fewer rows than this gets a warning.
 const RARE_ROWS: usize = 5;
 /// With `--raw`, squared errors must fit in an `f32`.
-const LARGEST_RAW: f64 = 1e9;
+pub(crate) const LARGEST_RAW: f64 = 1e9;
 
 /// The targets of a fit.
 #[derive(Default)]

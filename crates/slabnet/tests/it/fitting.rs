@@ -139,7 +139,11 @@ fn several_targets_share_a_model_and_a_kept_column_is_in_every_draw() {
 fn bad_tables_and_roles_are_refused() {
     let mut a = numbers(&TABLE, "a");
     a[4] = f64::NEG_INFINITY;
-    assert_refused(job(&with(&TABLE, [Column::numbers("a", a)]), &[]), &["row 5", "\"a\"", "infinity"]);
+    assert_refused(job(&with(&TABLE, [Column::numbers("a", a)]), &[]), &["row 5", "\"a\"", "infinite"]);
+    let huge =
+        with(&TABLE, [Column::numbers("a", uniform(200, 1).iter().map(|a| a * 1e20).collect::<Vec<_>>())]);
+    assert_refused(job(&huge, &[("raw", "true")]), &["\"a\"", "--raw"]);
+    assert_refused(job(&TABLE, &[("width", "50000")]), &["--width", "limit"]);
     assert_refused(job(&simulate(9, 1), &[]), &["9 rows", "at least 10"]);
     assert_refused(job(&with(&TABLE, [Column::numbers("y", [2.0; 200])]), &[]), &["\"y\""]);
     assert_refused(job(&TABLE, &[("ignore", "a,colour"), ("ignore", "decoy")]), &["no column"]);

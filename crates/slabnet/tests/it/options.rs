@@ -56,4 +56,11 @@ fn a_value_out_of_range_is_refused_with_the_range() {
 fn senseless_combinations_are_refused_with_the_reason() {
     assert_refused(checked(&[("penalty", "0.1")]), &["--penalty", "no meaning for --method sample"]);
     assert_refused(checked(&[("noise", "1"), ("family", "class")]), &["--noise", "--family class"]);
+    assert_refused(checked(&[("links", "20")]), &["--links", "--prior paper"]);
+    assert_refused(
+        checked(&[("prior", "paper"), ("method", "sample")]),
+        &["--prior paper", "--method exact"],
+    );
+    assert_refused(checked(&[("prior", "paper"), ("links", "20"), ("link-penalty", "1")]), &["not both"]);
+    assert!(checked(&[("prior", "paper"), ("links", "20")]).is_ok());
 }

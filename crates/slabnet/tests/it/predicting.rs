@@ -62,5 +62,5 @@ fn odd_cells_are_predicted_and_flagged() {
         assert!(predicted.warnings.iter().any(has_all), "{words:?}: {:?}", predicted.warnings);
     }
     let infinite = with(&simulate(2, 1), [Column::numbers("a", [0.0, f64::INFINITY])]);
-    assert_refused(MODEL.predict(&infinite, &PredictOptions::default()), &["row 2", "\"a\"", "infinity"]);
+    assert_refused(MODEL.predict(&infinite, &PredictOptions::default()), &["row 2", "\"a\"", "infinite"]);
 }
