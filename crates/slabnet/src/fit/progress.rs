@@ -137,7 +137,10 @@ impl Control {
     /// The watch for a chain that starts now, and shares the time left with `turns − 1` more on its thread.
     pub fn watch(&self, slot: usize, turns: usize) -> ChainWatch<'_> {
         let started = self.now();
-        let allowance = self.deadline.map(|deadline| (deadline - started) / turns as f64);
+        // If encoding a large table used up the time, the first chains still need some to learn anything.
+        let least = if self.has_draws.load(Relaxed) { 0.0 } else { 0.5 };
+        let allowance =
+            self.deadline.map(|deadline| (deadline - started).max(least * deadline) / turns as f64);
         ChainWatch { control: self, slot, started, allowance }
     }
 

@@ -18,8 +18,10 @@ use super::Model;
 const MOST_ROWS: usize = 512;
 const FEWEST_ROWS: usize = 64;
 const MOST_DRAWS: usize = 48;
-const FEWEST_DRAWS: usize = 8;
-/// Links times rows, over all runs. Past this the sample of draws shrinks, and then that of rows.
+const FEWEST_DRAWS: usize = 2;
+/// A tap costs about as much as this many links.
+const TAP_COST: usize = 8;
+/// Links times rows, over all runs. Past this the samples of rows and of draws shrink.
 const BUDGET: usize = 2_000_000_000;
 
 /// One draw, or the closed-form kernel.
@@ -33,7 +35,7 @@ impl Function<'_> {
     /// Its cost on one row, in links. An arc cosine costs about as much as 500.
     fn links(self) -> usize {
         match self {
-            Self::Network(network) => network.weights.len(),
+            Self::Network(network) => network.weights.len() + TAP_COST * network.taps.len(),
             Self::Kernel(kernel) => kernel.rows.rows() * (kernel.rows.columns() + 500),
         }
     }
@@ -56,7 +58,7 @@ pub(super) fn measure(model: &Model, data: &Data) -> Option<Vec<f64>> {
     if model.kernel().is_some() && cost > BUDGET {
         return None;
     }
-    let draws = (BUDGET / cost / MOST_ROWS).clamp(FEWEST_DRAWS, MOST_DRAWS).min(functions.len());
+    let draws = (BUDGET / cost / (2 * FEWEST_ROWS)).clamp(FEWEST_DRAWS, MOST_DRAWS).min(functions.len());
     let rows = (BUDGET / cost / draws).clamp(FEWEST_ROWS, MOST_ROWS).min(data.rows());
 
     let sample = data.select_rows(&(0..rows).collect::<Vec<_>>());
