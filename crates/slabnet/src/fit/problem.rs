@@ -35,8 +35,8 @@ pub(crate) struct Problem {
 impl Problem {
     /// Encodes `table` on the current pool, with its rows shuffled by the seed.
     pub(super) fn new(table: &Table, options: &FitOptions, needs: Needs) -> Result<Self> {
-        let table = &*table.interpret(&options.read_options(Default::default()))?;
         let options = roles::resolve(table, options)?;
+        let table = &*table.interpret(&options.read_options(Default::default()))?;
         let rows = Rows::find(table, &options)?;
         let mut order: Vec<usize> = (0..rows.usable.len()).collect();
         order.shuffle(&mut random(options.seed, SHUFFLE_STREAM));
