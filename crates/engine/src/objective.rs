@@ -131,11 +131,14 @@ fn steady(
     for (target, (head, variance)) in heads.iter().zip(variances).enumerate() {
         if let Likelihood::Normal { floor } | Likelihood::Mixture { floor } = *head {
             let (precision, mut squares, mut total) = (share / variance.max(floor * floor), 0.0, 0.0);
-            let cap = crate::knob::knob("cap", 1e9) / variance.sqrt(); let kept = (1.0 - share) * crate::knob::knob("kept", 1.0); let cells =
+            let cap = crate::knob::knob("cap", 1e9) / variance.sqrt();
+            let kept = (1.0 - share) * crate::knob::knob("kept", 1.0);
+            let cells =
                 slopes[first..].iter_mut().zip(&outputs[first..]).zip(&data.y.column(target)[rows.clone()]);
             for (((slope, mean), y), row) in cells.zip(rows.clone()) {
                 let (error, weight) = (crate::math::clamp(mean - y, -1e3, 1e3), data.weight(row));
-                *slope = crate::math::clamp(kept * *slope, -cap * weight, cap * weight) + precision * weight * error;
+                *slope = crate::math::clamp(kept * *slope, -cap * weight, cap * weight)
+                    + precision * weight * error;
                 (squares, total) = (squares + weight * error * error, total + weight);
             }
             *variance += memory * (squares / total.max(f32::MIN_POSITIVE) - *variance);

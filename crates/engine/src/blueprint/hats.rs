@@ -1,6 +1,6 @@
 //! The Schauder basis: a line, then ever narrower hats.
 //!
-//! With standard normal coefficients the knots are a Brownian path over the unit interval, centred on zero.
+//! With standard normal coefficients the knots are a Brownian path over the unit interval, with a mean of zero.
 //! Hats of different widths are nearly orthogonal, which a sampler with one step size per parameter needs.
 
 use std::ops::Range;
@@ -16,27 +16,36 @@ struct Hat {
     height: f32,
 }
 
-/// The basis for one number of knots. Coefficient 0 is the line's, and the hats follow, widest first.
+/// The basis for one input. Coefficient 0 is the line's, and the hats follow, widest first.
 #[derive(Clone, Debug)]
 pub struct Hats {
     hats: Vec<Hat>,
+    shares: Vec<f32>,
 }
 
 impl Hats {
-    /// The basis for two or more `knots`.
-    pub fn new(knots: usize) -> Self {
-        let mut spans = std::collections::VecDeque::from([(0, knots - 1)]);
+    /// The basis for two or more knots, given the positive share of the rows that lies at each.
+    pub fn new(shares: Vec<f32>) -> Self {
+        // A knot's time is its mid-rank, so a value that many rows share stands apart from its neighbours.
+        let mid_rank = |below: &mut f32, share: &f32| {
+            *below += share;
+            Some(*below - share / 2.0)
+        };
+        let times: Vec<f32> = shares.iter().scan(0.0, mid_rank).collect();
+        let whole = times[times.len() - 1] - times[0];
+        let mut spans = std::collections::VecDeque::from([(0, times.len() - 1)]);
         let mut hats = Vec::new();
         while let Some((low, high)) = spans.pop_front() {
             if high - low > 1 {
-                let middle = (low + high) / 2;
-                let along = (middle - low) as f32 / (high - low) as f32;
-                let height = (along * (high - middle) as f32 / (knots - 1) as f32).sqrt();
+                let halfway = (times[low] + times[high]) / 2.0;
+                let middle = low + 1 + times[low + 1..high - 1].partition_point(|&time| time < halfway);
+                let along = (times[middle] - times[low]) / (times[high] - times[low]);
+                let height = (along * (times[high] - times[middle]) / whole).sqrt();
                 hats.push(Hat { low, middle, high, along, height });
                 spans.extend([(low, middle), (middle, high)]);
             }
         }
-        Self { hats }
+        Self { hats, shares }
     }
 
     /// The number of knots.
@@ -58,12 +67,14 @@ impl Hats {
             let (low, high) = (knots[hat.low], knots[hat.high]);
             knots[hat.middle] = low + hat.along * (high - low) + hat.height * coefficient;
         }
-        centre(knots);
+        let mean: f32 = knots.iter().zip(&self.shares).map(|(knot, share)| knot * share).sum();
+        knots.iter_mut().for_each(|knot| *knot -= mean);
     }
 
     /// The transpose of [`expand`](Self::expand). It uses up `knots`.
     pub(super) fn contract(&self, knots: &mut [f32], coefficients: &mut [f32]) {
-        centre(knots);
+        let total: f32 = knots.iter().sum();
+        knots.iter_mut().zip(&self.shares).for_each(|(knot, share)| *knot -= share * total);
         for (at, hat) in self.hats.iter().enumerate().rev() {
             let slope = knots[hat.middle];
             coefficients[at + 1] = hat.height * slope;
@@ -72,9 +83,4 @@ impl Hats {
         }
         coefficients[0] = 0.5 * (knots[self.knots() - 1] - knots[0]);
     }
-}
-
-fn centre(values: &mut [f32]) {
-    let mean = values.iter().sum::<f32>() / values.len() as f32;
-    values.iter_mut().for_each(|value| *value -= mean);
 }

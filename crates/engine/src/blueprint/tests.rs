@@ -9,7 +9,7 @@ use crate::{chain::random, data::Matrix, kernel::Kernel};
 
 /// Three taps, a projection, four hidden units and two outputs, with every kind of fan and factor.
 fn blueprint() -> Blueprint {
-    let hats = Arc::new(Hats::new(11));
+    let hats = Arc::new(Hats::new((1..12).map(|knot| knot as f32 / 66.0).collect()));
     let mut blueprint = Blueprint {
         taps: vec![(0, Basis::Plain), (1, Basis::Hats(hats.clone())), (1, Basis::Free(11))],
         projections: vec![vec![(0, 0.5)]],
@@ -87,7 +87,7 @@ fn the_gradient_matches_finite_differences() {
 
 #[test]
 fn standard_coefficients_make_a_brownian_path() {
-    let hats = Hats::new(11);
+    let hats = Hats::new(vec![1.0 / 11.0; 11]);
     let mut variances = [0.0; 10];
     for coefficient in 0..10 {
         let (mut coefficients, mut knots) = ([0.0; 11], [0.0; 11]);

@@ -3,7 +3,7 @@
 //! Every parameter is exactly zero or else standard normal. Noise outputs have gates of their own, so a
 //! column can matter to the spread and not to the mean.
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use super::{Shape, contrasts};
 use crate::{
@@ -85,8 +85,11 @@ impl Prior {
         let gates = gates.collect();
         let inclusion = Role::ALL.map(|role| match role {
             Role::Scale | Role::Always => Inclusion::Fixed(1.0),
-            Role::Gate => Inclusion::Beta(((columns * columns) as f32 / (columns as f32 + knob("gate_b", 200.0))).max(1.0)),
+            Role::Gate => Inclusion::Beta(
+                ((columns * columns) as f32 / (columns as f32 + knob("gate_b", 200.0))).max(1.0),
+            ),
             Role::NoiseGate => Inclusion::Beta((columns as f32 * knob("noise_b", 1.0)).max(1.0)),
+            Role::Switch if knob("rho_switch", 0.5) == 0.0 => Inclusion::Beta(1.0),
             Role::Switch => Inclusion::Fixed(knob("rho_switch", 0.5)),
             Role::Link => Inclusion::Fixed(knob("rho", 0.3)),
             Role::Knot => Inclusion::Fixed(knob("rho_knot", 0.5)),
@@ -103,7 +106,7 @@ impl Prior {
     fn add_taps(&mut self, data: &Data) -> Vec<Source> {
         let blueprint = &mut self.blueprint;
         let warps = if data.columns() <= 20 { knob("warps", 3.0) } else { knob("warps_wide", 1.0) } as usize;
-        let (mut sources, mut bases) = (Vec::new(), HashMap::new());
+        let mut sources = Vec::new();
         for (input, description) in data.inputs.iter().enumerate() {
             let mut add = |blueprint: &mut Blueprint, basis, switch: Option<usize>| {
                 let (node, is_warp) = (blueprint.taps.len(), matches!(basis, Basis::Hats(_)));
@@ -123,7 +126,7 @@ impl Prior {
                     }
                 }
                 InputKind::Position { knots } => {
-                    let hats: &Arc<Hats> = bases.entry(knots).or_insert_with(|| Arc::new(Hats::new(knots)));
+                    let hats = Arc::new(Hats::new(knot_shares(data.x.column(input), knots)));
                     let switch = blueprint.add_factor(Role::Switch);
                     // The finer bands have sizes of their own, so that each column finds its roughness.
                     let role = if knob("band_switch", 1.0) > 0.0 { Role::Switch } else { Role::Scale };
@@ -182,7 +185,7 @@ impl Prior {
 
     /// The constant that keeps a sum over `nodes` possible links near unit variance.
     fn fan_in(&self, nodes: usize) -> f32 {
-        knob("gain", 1.0)
+        knob("gain", 1.5)
             * (nodes as f32 * self.inclusion[Role::Link as usize].mean())
                 .clamp(1.0, knob("fan_cap", 14.0))
                 .powf(-0.5)
@@ -265,4 +268,15 @@ impl Prior {
 /// The units per layer.
 pub fn default_width(data: &Data) -> usize {
     (knob("width", 48.0) * (data.rows() as f32 / 2000.0).max(1.0).powf(knob("width_pow", 0.0))) as usize
+}
+
+/// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.
+fn knot_shares(places: &[f32], knots: usize) -> Vec<f32> {
+    let (places, even) =
+        (&places[..places.len().min(2048)], if places.is_empty() { 1.0 } else { knob("even", 0.4) });
+    let mut shares = vec![even / knots as f32; knots];
+    for place in places {
+        shares[((place + 0.5) as usize).min(knots - 1)] += (1.0 - even) / places.len() as f32;
+    }
+    shares
 }

@@ -22,7 +22,9 @@ impl Gains {
             let mut chain = (fan.base, fan.factors.clone());
             match fan.target {
                 Target::Links { source, .. } => _ = readers[source].get_or_insert(fan),
-                Target::Knots { tap, .. } => chain.1.extend(readers[tap].iter().flat_map(|reader| &reader.factors)),
+                Target::Knots { tap, .. } => {
+                    chain.1.extend(readers[tap].iter().flat_map(|reader| &reader.factors))
+                }
                 Target::Biases(_) => {}
             }
             chains.push(chain);
@@ -35,7 +37,14 @@ impl Gains {
     }
 
     /// The squared gain of `fan`, allowing for how far each factor can move in a block of this `length`.
-    pub(super) fn squared(&self, fan: Option<usize>, roles: &[Role], values: &[f32], masses: &[f32], length: f32) -> f32 {
+    pub(super) fn squared(
+        &self,
+        fan: Option<usize>,
+        roles: &[Role],
+        values: &[f32],
+        masses: &[f32],
+        length: f32,
+    ) -> f32 {
         let Some((base, factors)) = fan.map(|fan| &self.chains[fan]) else { return 1.0 };
         let squared = |&factor: &usize| match roles[factor] {
             Role::Scale => (2.0 * values[factor]).exp(),

@@ -86,7 +86,8 @@ pub(super) fn run_keeping_values(
         start::warm_up(objective, &settings.prior, chain::random(seed, index as u64), clock);
 
     let (burn_in, scored, absorbed) = (knob("burn", 0.45), knob("scored", 0.6), knob("absorbed", 0.65));
-    state.objective.steadiness = knob("steady2", knob("steady", 0.5)); let mut clock = Clock { watch, shares: warm_share..1.0, steps: settings.steps, step: 0 };
+    state.objective.steadiness = knob("steady2", knob("steady", 0.5));
+    let mut clock = Clock { watch, shares: warm_share..1.0, steps: settings.steps, step: 0 };
     let mut chain = Chain { held_out, ..Chain::default() };
     let mut pace = Pace { batch: knob("batch", 512.0) as usize, power: 1.0, spike: 1.0, burning_in: true };
     let (mut stage, mut scouted) = (Stage::BurningIn, 0.0);

@@ -58,7 +58,6 @@ pub(super) fn factors(
         for slot in run.slots.clone() {
             particles.values[slot] *= by;
             particles.distances[slot] *= by;
-            
         }
     }
 }

@@ -45,7 +45,11 @@ pub(super) fn warm_up<'a>(
     objective.assemble(|parameter| all[parameter] != 0.0);
     let mut values = objective.assembly.gather(&all);
     let mut adam = Adam::new(values.len());
-    let scale_init = knob("scale_init", 1e-3); let (decay, scale_rate) = (knob("decay", 1.0), knob("scale_decay", 1e4));
+    let scale_init = knob("scale_init", 1e-3);
+    let (decay, scale_rate) = (
+        knob("decay", 1.0) * (knob("decay_rows", 4000.0) / all_rows.len() as f32).min(1.0),
+        knob("scale_decay", 1e4),
+    );
     while let Some(done) = clock.advance(Stage::Fitting, STEPS_PER_CHECK) {
         objective.heads = heads.iter().map(|head| head.with_floor(knob("trust", 0.7) * noise)).collect();
         let parameters = objective.assembly.parameters.iter();
@@ -97,16 +101,17 @@ pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Ra
             Role::Scale => knob("scale_init", 1e-3),
             Role::Gate | Role::NoiseGate => 0.0,
             Role::Switch => knob("switch_init", 0.5),
-            
+
             Role::Link | Role::Knot | Role::Always => size * random.sample::<f32, _>(StandardNormal),
         })
         .collect();
     for fan in &prior.blueprint.fans {
-let density = density.min(knob("fan_out", 29.0) / fan.parameters.len() as f32);
-let links = fan.parameters.clone().filter(|&parameter| prior.blueprint.roles[parameter] == Role::Link);
-links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
-}
-let (data, rows) = (objective.data, sample_rows(objective));
+        let density = density.min(knob("fan_out", 29.0) / fan.parameters.len() as f32);
+        let links =
+            fan.parameters.clone().filter(|&parameter| prior.blueprint.roles[parameter] == Role::Link);
+        links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
+    }
+    let (data, rows) = (objective.data, sample_rows(objective));
     let mut gates: Vec<usize> = prior.gates.iter().map(|gates| gates.mean).collect();
     let room = (objective.rows.len() as f32 / knob("room", 20.0)).clamp(4.0, 100.0) as usize;
     if gates.len() > room {
@@ -116,7 +121,7 @@ let (data, rows) = (objective.data, sample_rows(objective));
         let ranked = gates.iter().zip(evidence).map(|(&gate, evidence)| (gate, evidence.mean));
         gates = strongest(
             ranked,
-            knob("first_bar", 0.7) * bar(gates.len()),
+            knob("first_bar", 0.9) * bar(gates.len()),
             room.min(knob("first_most", 30.0) as usize),
         );
     }
@@ -145,7 +150,7 @@ pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[
     let bar = bar(prior.gates.len());
     let mut gates = strongest(
         means.filter(|&(gate, _)| is_closed(gate)),
-        knob("bar", 0.9) * bar,
+        knob("bar", 1.15) * bar,
         knob("births", 6.0) as usize,
     );
     gates.extend(strongest(noises.filter(|&(gate, _)| is_closed(gate)), bar + 4.0, 2));

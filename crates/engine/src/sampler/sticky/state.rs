@@ -7,7 +7,8 @@
 use rand::{Rng, RngExt};
 use rand_distr::{Beta, Distribution, StandardNormal};
 
-use super::{gains::Gains,
+use super::{
+    gains::Gains,
     particles::{Particle, Particles, Step},
     rescale,
 };
@@ -52,9 +53,10 @@ pub(super) struct State<'a> {
     rates: [f32; ROLES],
     usual_masses: [f32; ROLES],
     gains: Gains,
-/// The squared gain in each slot.
-slot_gains: Vec<f32>,
-particles: Particles, gradient: Vec<f32>,
+    /// The squared gain in each slot.
+    slot_gains: Vec<f32>,
+    particles: Particles,
+    gradient: Vec<f32>,
     pub(super) step_size: f32,
     heat: f32,
 }
@@ -80,18 +82,22 @@ impl<'a> State<'a> {
             sheltered: Vec::new(),
             rates: prior.inclusion.map(Inclusion::mean),
             usual_masses: [0.0; ROLES],
-            gains: Gains::new(&prior.blueprint), slot_gains: Vec::new(), particles: Particles::default(),
+            gains: Gains::new(&prior.blueprint),
+            slot_gains: Vec::new(),
+            particles: Particles::default(),
             gradient: Vec::new(),
             step_size: knob("step", 0.15),
             heat: 1.0,
         };
         for parameter in state.objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
-let (fan, length) = (state.gains.fan(parameter), state.step_size * BLOCK as f32);
-state.masses[parameter] /= state.gains.squared(fan, &prior.blueprint.roles, &state.values, &state.masses, length);
-}
-state.learn_usual_masses(); let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| state.values[gate] != 0.0);
-state.sheltered = open.map(|gate| (gate, knob("first_shelter", 10.0) as u32)).collect();
-state
+            let (fan, length) = (state.gains.fan(parameter), state.step_size * BLOCK as f32);
+            state.masses[parameter] /=
+                state.gains.squared(fan, &prior.blueprint.roles, &state.values, &state.masses, length);
+        }
+        state.learn_usual_masses();
+        let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| state.values[gate] != 0.0);
+        state.sheltered = open.map(|gate| (gate, knob("first_shelter", 10.0) as u32)).collect();
+        state
     }
 
     /// Opens `gate` a little, and keeps it from closing until its links have had time to learn.
@@ -141,14 +147,30 @@ state
     }
 
     fn begin_block(&mut self, pace: Pace) {
-        let Self { random, values, momenta, masses, seen, particles, rates, usual_masses, sheltered, gains, slot_gains, .. } = self;
+        let Self {
+            random,
+            values,
+            momenta,
+            masses,
+            seen,
+            particles,
+            rates,
+            usual_masses,
+            sheltered,
+            gains,
+            slot_gains,
+            ..
+        } = self;
         let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
         let spikes = rates.map(|rate| ROOT_TWO_PI * (1.0 - rate) / rate);
         let freeze = knob("freeze", 0.0) > 0.0;
-        let wake_early = knob("wake_early", 1.0) > 0.0; let block_length = self.step_size * BLOCK as f32;
+        let wake_early = knob("wake_early", 1.0) > 0.0;
+        let block_length = self.step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
         let (mut asked, mut live) = ([0; ROLES], [0; ROLES]);
-        particles.clear(); slot_gains.clear(); let (mut fan, mut gain) = (None, 1.0);
+        particles.clear();
+        slot_gains.clear();
+        let (mut fan, mut gain) = (None, 1.0);
         self.objective.assemble(|parameter| {
             let role = roles[parameter] as usize;
             if std::mem::replace(&mut seen[parameter], last_block + 1) != last_block {
@@ -162,14 +184,17 @@ state
             if freeze && role == 0 {
                 masses[parameter] = 1e20;
             }
-            if fan != gains.fan(parameter) { fan = gains.fan(parameter); gain = gains.squared(fan, roles, values, masses, block_length); }
-let (value, mass) = (values[parameter], gain * masses[parameter]);
+            if fan != gains.fan(parameter) {
+                fan = gains.fan(parameter);
+                gain = gains.squared(fan, roles, values, masses, block_length);
+            }
+            let (value, mass) = (values[parameter], gain * masses[parameter]);
             let spike = match roles[parameter] {
-Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
-Role::Gate | Role::NoiseGate => spikes[role],
-_ if value == 0.0 && !wake_early => spikes[role],
-_ => pace.spike * spikes[role],
-};
+                Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
+                Role::Gate | Role::NoiseGate => spikes[role],
+                _ if value == 0.0 && !wake_early => spikes[role],
+                _ => pace.spike * spikes[role],
+            };
             asked[role] += 1;
             live[role] += u32::from(value != 0.0);
             let particle = if value != 0.0 || spike == 0.0 {
@@ -184,7 +209,7 @@ _ => pace.spike * spikes[role],
                 wake(spike, mass, block_length / (mass + 1.0).sqrt(), random)
             };
             slot_gains.extend(particle.map(|_| gain));
-particle.map(|particle| particles.push(particle)).is_some()
+            particle.map(|particle| particles.push(particle)).is_some()
         });
         self.block += 1;
         for (role, inclusion) in self.prior.inclusion.iter().enumerate() {
