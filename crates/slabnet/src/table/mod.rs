@@ -1,5 +1,4 @@
 //! Tables in memory, and the files they come from and go to.
-#![allow(dead_code, unused_imports)]
 
 mod calendar;
 mod category;

@@ -26,17 +26,38 @@ pub(in crate::table) fn is_unit(text: &str) -> bool {
     is_currency(text) || UNITS.contains(&text)
 }
 
-/// The value of a cell that needs no thought: digits with at most a sign and, if `ways` is that alone, a
-/// decimal point or an exponent.
+/// The value of a cell that needs no thought: digits with at most a sign and, if `ways` is one mark, that mark.
 #[inline]
 pub(super) fn plain(cell: &str, ways: Ways) -> Option<f64> {
-    if let [digit @ b'0'..=b'9'] = cell.as_bytes() {
-        return Some(f64::from(digit - b'0'));
-    }
     if ways == DecimalMark::Point.into() {
-        return fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite());
+        short(cell, Some(b'.'))
+            .or_else(|| fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite()))
+    } else {
+        short(cell, ways.is_single().then_some(b','))
     }
-    cell.parse::<i64>().ok().map(|whole| whole as f64)
+}
+
+/// A number of up to 15 digits. They and their power of ten are exact, so one division rounds correctly.
+#[inline]
+fn short(cell: &str, mark: Option<u8>) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let negative = *cell.as_bytes().first()? == b'-';
+    let bytes = &cell.as_bytes()[usize::from(negative)..];
+    if bytes.len() >= POWERS.len() || !bytes.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut whole, mut places) = (0i64, 0);
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            whole = whole * 10 + i64::from(byte - b'0');
+        } else if Some(byte) == mark && places == 0 {
+            places = bytes.len() - 1 - at;
+        } else {
+            return None;
+        }
+    }
+    Some(f64::from_bits((whole as f64 / POWERS[places]).to_bits() | u64::from(negative) << 63))
 }
 
 /// The value of unpadded `text` with a decimal point and with a decimal comma.
@@ -115,6 +136,11 @@ fn without_one(text: &str, sign: char) -> (bool, &str) {
 
 /// `digits` times ten to the `shift`, rounded once, so that "12.3%" is exactly the number "0.123".
 fn magnitude(digits: &str, mark: char, shift: i32) -> Option<f64> {
+    if shift == 0
+        && let Some(value) = short(digits, Some(mark as u8))
+    {
+        return Some(value);
+    }
     let (mantissa, exponent) = match digits.split_once(['e', 'E']) {
         Some((mantissa, exponent)) => (mantissa, exponent.parse::<i32>().ok()?),
         None => (digits, 0),
@@ -140,6 +166,9 @@ fn all_digits(text: &str) -> bool {
 /// Whether `whole` is digits in groups of three, or in India's groups of two before the last three.
 fn is_grouped(whole: &str) -> bool {
     let Some(gap) = whole.chars().find(|c| matches!(c, ',' | '.' | ' ' | '\'')) else { return false };
+    if whole.len() < 5 || !whole.as_bytes()[..whole.len() - 3].ends_with(&[gap as u8]) {
+        return false;
+    }
     let groups: Vec<&str> = whole.split(gap).collect();
     let [first, middle @ .., last] = &groups[..] else { return false };
     let all_of = |size| middle.iter().all(|group| group.len() == size) && (1..=size).contains(&first.len());
@@ -184,6 +213,16 @@ mod tests {
         assert_eq!(both("1.234"), [Some(1.234), Some(1234.0)]);
         assert_eq!(both("-1,234"), [Some(-1234.0), Some(-1.234)]);
         assert_eq!(both("1 234 kg"), [Some(1234.0); 2]);
+    }
+
+    #[test]
+    fn the_short_path_rounds_as_the_standard_library_does() {
+        for step in 0..20_000u64 {
+            let digits = (step.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (18 + step % 40)).to_string();
+            let (whole, fraction) = digits.split_at(step as usize % digits.len());
+            let text = format!("-{whole}.{fraction}");
+            assert_eq!(short(&text, Some(b'.')), text.parse().ok(), "{text}");
+        }
     }
 
     #[test]

@@ -47,6 +47,9 @@ pub(super) fn read(text: &str) -> Option<Reading> {
     if text.len() > 64 || !text.bytes().any(|b| b.is_ascii_digit()) {
         return None;
     }
+    if let Some(seconds) = plain_iso(text.as_bytes()) {
+        return Reading::new([seconds; 3], "");
+    }
     let text = text.to_lowercase();
     let Some(colon) = text.find(':') else {
         return Reading::new(date(&text).or_else(|| compact(&text))?, "");
@@ -61,6 +64,26 @@ pub(super) fn read(text: &str) -> Option<Reading> {
         (before, year) => date(&format!("{before} {year}"))?,
     };
     Reading::new(days.map(|midnight| midnight + seconds), "")
+}
+
+/// The fast path, for exactly 2024-01-31 or 2024-01-31 10:15:00. NaN if there is no such day.
+fn plain_iso(text: &[u8]) -> Option<f64> {
+    let number = |from: usize, to: usize| {
+        text[from..to].iter().try_fold(0, |sum, &byte| Some(sum * 10 + char::from(byte).to_digit(10)?))
+    };
+    let seconds = match text {
+        [_, _, _, _, b'-', _, _, b'-', _, _] => 0,
+        [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _] => {
+            let (hour @ 0..24, minute @ 0..60, second @ 0..60) =
+                (number(11, 13)?, number(14, 16)?, number(17, 19)?)
+            else {
+                return None;
+            };
+            hour * 3600 + minute * 60 + second
+        }
+        _ => return None,
+    };
+    Some(midnight(number(0, 4)?, number(5, 7)?, number(8, 10)?) + f64::from(seconds))
 }
 
 /// The date that a number such as 20240131 spells.
@@ -263,7 +286,7 @@ mod tests {
         for text in dates.split('|') {
             assert_eq!(iso(text, DayFirst).as_deref(), Some("2024-01-31"), "{text}");
         }
-        let times = "2024-01-31T15:04:05Z|2024-01-31 20:34:05+05:30|2024-01-31 10:04:05.000 -0500|20240131T150405Z|\
+        let times = "2024-01-31T15:04:05|2024-01-31T15:04:05Z|2024-01-31 20:34:05+05:30|2024-01-31 10:04:05.000 -0500|20240131T150405Z|\
                      1/31/2024 3:04:05 PM|Wed Jan 31 15:04:05 UTC 2024|Wed, 31 Jan 2024 10:04:05 EST";
         for text in times.split('|') {
             assert_eq!(iso(text, MonthFirst).as_deref(), Some("2024-01-31 15:04:05"), "{text}");

@@ -80,13 +80,15 @@ pub(super) struct Body {
     skipped: BTreeMap<Skip, (usize, Vec<usize>)>,
     /// The first line with something in a column that was left out as empty.
     unnamed_cell: Option<usize>,
+    /// The first line that stops before empty columns.
+    short_row: Option<usize>,
 }
 
 impl Body {
     pub(super) fn new(file: Opened, options: &ReadOptions) -> Result<Self> {
         let layout = Layout { names: Vec::new(), index: None, notices: Vec::new() };
         let (header, holds_values, least_cells, sample, doubtful, ready) = Default::default();
-        let (total_is_data, skipped, unnamed_cell) = Default::default();
+        let (total_is_data, skipped, unnamed_cell, short_row) = Default::default();
         let mut body = Self {
             file,
             layout,
@@ -99,6 +101,7 @@ impl Body {
             total_is_data,
             skipped,
             unnamed_cell,
+            short_row,
         };
         let (mut rows, mut size, mut record) = (Vec::new(), 0, Record::default());
         while rows.len() < SAMPLE_ROWS
@@ -141,7 +144,11 @@ impl Body {
             self.layout = Layout::unnamed(&rows, length.unwrap_or_default(), options)?;
         }
         if matches!(self.file.shape, Shape::Lines(_)) {
-            self.least_cells = self.layout.names.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+            // Some programs write the separators of empty last columns in only some rows.
+            let width = self.layout.width();
+            let filled = rows.iter().map(Record::extent).max().unwrap_or_default();
+            let some_are_full = rows.iter().any(|row| row.len() >= width);
+            self.least_cells = if some_are_full { filled.min(width) } else { width };
         }
         self.sample = rows.into();
         Ok(())
@@ -238,6 +245,9 @@ impl Body {
         if record.len() < self.least_cells || (too_long && matches!(self.file.shape, Shape::Lines(_))) {
             return Err(self.wrong_width(record));
         }
+        if self.least_cells > 0 && record.len() < names.len() && record.len() < self.layout.width() {
+            self.short_row.get_or_insert(record.line);
+        }
         let is_lost =
             |at: usize| names[at].is_none() && Some(at) != self.layout.index && record.is_filled(at);
         if too_long || (0..names.len()).any(is_lost) {
@@ -247,7 +257,7 @@ impl Body {
     }
 
     fn wrong_width(&self, record: &Record) -> Error {
-        let (cells, width) = (record.len(), self.least_cells);
+        let (cells, width) = (record.len(), self.layout.width());
         let remedy = if cells < width {
             "add the missing separators, or check that the file is not cut short"
         } else {
@@ -288,6 +298,10 @@ impl Body {
             }
             let lost = |line| format!("left out cells in columns that have no name (from {word} {line})");
             notices.extend(self.unnamed_cell.take().map(lost));
+            let short = |line| {
+                format!("rows that stop before the empty last columns are blank there (from line {line})")
+            };
+            notices.extend(self.short_row.take().map(short));
         }
         notices
     }

@@ -48,7 +48,7 @@ impl Decoder {
             self.decoder = Some(encoding.new_decoder_without_bom_handling());
         }
         let Some(decoder) = &mut self.decoder else {
-            return text.push_str(&String::from_utf8_lossy(&self.chunk));
+            return text.push_str(str::from_utf8(&self.chunk).unwrap_or_default());
         };
         text.reserve(
             decoder.max_utf8_buffer_length_without_replacement(self.chunk.len()).unwrap_or_default(),

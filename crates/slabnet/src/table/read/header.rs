@@ -66,7 +66,7 @@ impl<'a> Top<'a> {
     pub(super) fn start(&self, options: &ReadOptions) -> Start {
         let top = || 0..self.rows.len().min(TOP_ROWS);
         let first = top().find(|&row| self.spans_table(row)).unwrap_or_default();
-        let data = top().find(|&row| self.spans_table(row) && self.words_over_values(row) == 0);
+        let data = top().find(|&row| self.spans_table(row) && self.is_data(row));
         let above_data = (first..data.unwrap_or(top().end)).filter(|&row| self.spans_table(row));
         let header = (self.row_with(&expected_names(options), data.unwrap_or(top().end)))
             .or_else(|| above_data.max_by_key(|&row| (self.merit_as_header(row), Reverse(row))))
@@ -92,7 +92,9 @@ impl<'a> Top<'a> {
         let Some(record) = self.rows.get(row) else { return false };
         let no_values = record.filled().all(|column| !record.look(column).is_value());
         let unit = |column| is_unit(&record.cell(column)) || bracketed(&record.cell(column));
-        no_values && record.filled().any(|column| self.holds_values[column] && unit(column))
+        let only_dashes =
+            record.filled().count() > 1 && record.filled().all(|column| record.cell(column) == "-");
+        only_dashes || no_values && record.filled().any(|column| self.holds_values[column] && unit(column))
     }
 
     /// Whether `row` is too full to be a title or a comment.
@@ -109,6 +111,18 @@ impl<'a> Top<'a> {
         (0..record.len())
             .filter(|&column| self.holds_values[column] && record.look(column) == Look::Word)
             .count()
+    }
+
+    /// Whether `row` has values where its columns do, but for one stray word at most. Numbers that are names,
+    /// such as years or wavelengths, give themselves away by being in order.
+    fn is_data(&self, row: usize) -> bool {
+        let numbers = || self.rows[row].cells().filter_map(|cell| cell.parse().ok()).collect::<Vec<f64>>();
+        let unordered = |numbers: Vec<f64>| !numbers.is_sorted() && !numbers.iter().rev().is_sorted();
+        match self.words_over_values(row) {
+            0 => true,
+            1 => unordered(numbers()),
+            _ => false,
+        }
     }
 
     /// Ranks the rows above the data: names beat groups of names, notes, and data with a stray word.

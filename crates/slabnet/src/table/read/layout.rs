@@ -65,6 +65,11 @@ impl Layout {
         Self { names, index, notices }
     }
 
+    /// The number of cells up to the last column.
+    pub(super) fn width(&self) -> usize {
+        self.names.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
+    }
+
     /// For `rows` that have no header and are usually `length` cells long.
     pub(super) fn unnamed(rows: &[Record], length: usize, options: &ReadOptions) -> Result<Self> {
         let extent = rows.iter().map(Record::extent).max().unwrap_or_default().min(length);

@@ -27,6 +27,11 @@ pub(super) fn open(file: File, name: &str) -> Result<Opened> {
 }
 
 fn damaged(cause: impl Display) -> Error {
+    if cause.to_string().contains("Disabled feature") {
+        return Error::input(
+            "the Parquet file's compression is not supported; save it with snappy, zstd, gzip or lz4",
+        );
+    }
     Error::input(format!(
         "the Parquet file is damaged, cut short or of an unknown kind ({cause}); save it again"
     ))

@@ -89,6 +89,20 @@ fn rows_that_only_resemble_clutter_are_kept() {
 }
 
 #[test]
+fn a_row_may_stop_short_only_of_columns_that_are_empty() {
+    let table = read("a;b;c\n1;2;\n3;4\n");
+    assert_eq!(shown(&table), "a#[1|3] b#[2|4] c#[|]");
+    assert_noticed(&table, "from line 3");
+    assert_refused(read_with("a;b;c\n3;4\n", &ReadOptions::default()), &["line 2", "2 cells"]);
+}
+
+#[test]
+fn a_stray_word_does_not_make_the_first_row_a_header() {
+    let text = format!("3,oops,88.6,2\n{}", "1,5,90.5,4\n".repeat(20));
+    assert_refused(read_with(text, &ReadOptions::default()), &["line 1, column \"column 2\""]);
+}
+
+#[test]
 fn a_header_is_told_from_a_row_of_data() {
     let names = |text: &str| read(text).columns().iter().map(Column::name).collect::<Vec<_>>().join(",");
     assert_eq!(names("3,?,audi\n1,164,bmw\n2,150,audi\n"), "column 1,column 2,column 3");
