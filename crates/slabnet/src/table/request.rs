@@ -17,7 +17,9 @@ pub(super) struct Request {
 pub(super) fn requests(options: &ReadOptions, names: &Names) -> Result<Vec<Option<Request>>> {
     let mut requests: Vec<Option<Request>> = vec![None; names.all().len()];
     for position in names.resolve(&options.verbatim)? {
-        requests[position].get_or_insert_default().verbatim = true;
+        // A column that is only copied beside predictions has nothing to parse, and so nothing to refuse.
+        let kind = options.training.is_some().then_some(Kind::Text);
+        requests[position] = Some(Request { kind, verbatim: true });
     }
     for (lists, kind) in [(&options.text, Kind::Text), (&options.numbers, Kind::Number)] {
         for position in names.resolve(lists)? {

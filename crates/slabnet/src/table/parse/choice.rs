@@ -25,8 +25,6 @@ pub(in crate::table) struct Context {
     pub(in crate::table) trained: Conventions,
     /// The mark that usually goes with the file's separator.
     pub(in crate::table) usual_mark: Option<DecimalMark>,
-    /// Whether the table is for a fit, where a verbatim column is a target.
-    pub(in crate::table) is_training: bool,
 }
 
 impl Context {
@@ -35,7 +33,6 @@ impl Context {
             stated: Conventions { decimal: options.decimal, date_order: options.date_order },
             trained: options.training.as_ref().map(|training| training.conventions).unwrap_or_default(),
             usual_mark,
-            is_training: options.training.is_none(),
         }
     }
 
@@ -96,10 +93,9 @@ pub(in crate::table) fn finish(
             }
             Survey::Text { resembles } => {
                 notices.extend(&cells.name, resembles.map(mixture_notice));
+                // A verbatim column of no stated kind is a target, where the mark would become a class.
                 let mark = cells.spelled.distinct().find(|text| is_missing_mark(unpadded(text)));
-                let mark = mark.filter(|_| {
-                    cells.request == Request { kind: None, verbatim: true } && context.is_training
-                });
+                let mark = mark.filter(|_| cells.request == Request { kind: None, verbatim: true });
                 let notice = |mark| {
                     format!("{} is read as a category; empty those cells if they are blank", quoted(mark))
                 };

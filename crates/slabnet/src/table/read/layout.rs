@@ -8,13 +8,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    table::{
-        ReadOptions,
-        names::positional_name,
-        notices::some_of,
-        options::Training,
-        parse::{Look, quoted},
-    },
+    table::{ReadOptions, names::positional_name, notices::some_of, options::Training, parse::quoted},
 };
 
 /// The columns of a file.

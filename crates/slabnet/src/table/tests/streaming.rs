@@ -39,6 +39,12 @@ fn only_the_columns_that_a_model_needs_are_read() {
 }
 
 #[test]
+fn a_column_that_is_only_copied_is_never_refused() {
+    let options = ReadOptions { verbatim: vec!["t".into()], ..after_fit(&read("x,y\n1,2\n")) };
+    assert_eq!(shown(&batches("x,t\n1,01/02/2024\n", &options).unwrap()[0]), "x#[1] t[01/02/2024]");
+}
+
+#[test]
 fn a_file_without_a_header_is_matched_by_position_or_refused() {
     let columns = [("y", None), ("a", Some(Kind::Number)), ("b", Some(Kind::Number))];
     let columns = columns.map(|(name, kind)| (name.to_owned(), kind)).to_vec();
