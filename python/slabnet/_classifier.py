@@ -1,0 +1,152 @@
+"""The estimator for classes."""
+
+from collections import Counter
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils import column_or_1d
+
+from slabnet import _native
+from slabnet._answers import Answers
+from slabnet._cells import Column, Floats, as_array, is_blank, spell
+from slabnet._parameters import Flags, Seed
+from slabnet._schema import WEIGHT, per_row, target_name
+
+Labels = NDArray[Any]
+
+
+class SlabClassifier(ClassifierMixin, Answers):
+    """Predicts classes, with probabilities, and finds the columns that matter.
+
+    X is a NumPy array or a data frame, with text, categories, dates and blanks as they are. The parameters
+    are the flags of `slabnet fit`, and `__init__` describes them.
+
+    Attributes
+    ----------
+    classes_ : array
+        The labels, sorted. It is the order of the columns of `predict_proba`.
+    inclusion_probabilities_ : array with a value per column of X
+        The probability that the column matters, or NaN if the method gives no posterior.
+    feature_importances_ : array with a value per column of X
+        How much the predictions move with the column, scaled to add up to 1.
+    n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fits to the labels y. A row with a blank label is left out.
+
+        A `sample_weight` of 2 counts the row twice. Ctrl-C ends the fit with the draws so far, and a warning.
+        """
+        if str(self.family).strip().lower() not in ("auto", "class"):
+            raise ValueError(f'a classifier\'s family is "class", not {self.family!r}; use SlabRegressor')
+        frame = self._training_frame(X, y)
+        classes, codes = _encode(y)
+        _refuse_one_class(classes, codes, sample_weight)
+        spellings = _distinct_spellings(classes)
+        raised = self._fit(
+            frame, [Column(target_name(y), "categories", codes, spellings)], sample_weight, None
+        )
+        self.classes_, self._spellings = classes, spellings
+        self._places = np.array([spellings.index(label) for label in self._schema.labels])
+        return self._conclude(raised)
+
+    def predict(self, X: Any) -> Labels:
+        """The likeliest label of each row."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`, in the shape (rows, classes)."""
+        known = self._predict(X)["probabilities"]
+        # A class whose rows all weighed nothing is unknown to the model.
+        probabilities = np.zeros((len(known[0]), len(self.classes_)))
+        probabilities[:, self._places] = np.transpose(known)
+        return probabilities
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The natural log of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: Seed = 0) -> Labels:
+        """Simulated labels, in the shape (rows, n_samples). Rows are simulated independently."""
+        sampled = self._sample(X, None, n_samples, random_state)["sampled_classes"]
+        return self.classes_[self._places[np.array(sampled, np.intp).T]]
+
+    def _target_flags(self, name: str) -> Flags:
+        return [("target", name), ("family", "class")]
+
+    def _observed(self, y: Any) -> list[Column]:
+        classes, codes = _encode(y, must_be_whole=False)
+        return [Column("y", "categories", codes, [self._spell_target(label) for label in classes.tolist()])]
+
+    def _spell_target(self, target: Any) -> str:
+        known = self.classes_.tolist()
+        return self._spellings[known.index(target)] if target in known else spell(target)
+
+    def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
+        labels = targets[0]["labels"]
+        if not labels:
+            raise ValueError("this model predicts numbers; load it with SlabRegressor.load or slabnet.load")
+        self.classes_, order, self._places = np.unique(_typed(labels), return_index=True, return_inverse=True)
+        self._spellings = [labels[place] for place in order]
+
+
+def _encode(y: Any, must_be_whole: bool = True) -> tuple[Labels, Floats]:
+    """The sorted classes, and each row's position among them, or NaN for a blank."""
+    labels = as_array(y)
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    is_object = labels.dtype == object
+    filled = np.array([not is_blank(it) for it in labels], bool) if is_object else labels == labels
+    try:
+        classes, places = np.unique(labels[filled], return_inverse=True)
+    except TypeError as cause:
+        raise ValueError(f"Unknown label type: the labels in y must be of one type ({cause})") from None
+    if is_object and all(isinstance(label, (int, float, np.number, np.bool_)) for label in classes):
+        classes = np.array(classes.tolist())
+    if must_be_whole and classes.dtype.kind == "f" and not all(it.is_integer() for it in classes.tolist()):
+        raise ValueError("Unknown label type: y is continuous; use SlabRegressor, or pass its labels as text")
+    codes = np.full(len(labels), np.nan)
+    codes[filled] = places
+    return classes, codes
+
+
+def _refuse_one_class(classes: Labels, codes: Floats, sample_weight: Any) -> None:
+    """The library would first object to how few rows are left, and scikit-learn's checks expect this."""
+    if sample_weight is None or isinstance(sample_weight, str):
+        return
+    weights = per_row(WEIGHT, sample_weight, len(codes))
+    if weights.kind == "numbers" and len(weights.cells) == len(codes):
+        counted = np.unique(codes[(np.asarray(weights.cells) != 0) & ~np.isnan(codes)])
+        if len(counted) == 1:
+            only = spell(classes[int(counted[0])])
+            raise ValueError(f"only the class {only!r} has any weight, and a fit needs at least two classes")
+
+
+def _distinct_spellings(classes: Labels) -> list[str]:
+    """To the library "a" and "A" are one class, and to scikit-learn two, so such labels are numbered."""
+    spellings = [spell(label) for label in classes]
+    read = _native.as_categories(spellings)
+    counts = Counter(read)
+    return _native.as_categories(
+        [
+            spelling if name and counts[name] == 1 else f"{spelling} ({place + 1})"
+            for place, (spelling, name) in enumerate(zip(spellings, read, strict=True))
+        ]
+    )
+
+
+def _typed(labels: list[str]) -> Labels:
+    """A file holds labels as text. They come back as the numbers or truth values that they spell exactly."""
+    if {label.lower() for label in labels} == {"false", "true"}:
+        return np.array([label.lower() == "true" for label in labels])
+    for number in (int, float):
+        with suppress(ValueError):
+            if all(str(number(label)) == label for label in labels):
+                return np.array([number(label) for label in labels])
+    return np.array(labels, object)

@@ -1,0 +1,215 @@
+"""What the regressor and the classifier share: fitting, saving, predicting and scoring."""
+
+from abc import ABCMeta, abstractmethod
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from slabnet import _fitting, _native
+from slabnet._arviz import inference_data
+from slabnet._cells import Column, Floats
+from slabnet._frames import Frame, read_frame
+from slabnet._parameters import Flags, Parameters, Seed, names_of, seed_of, whole
+from slabnet._progress import Display
+from slabnet._schema import EXPOSURE, WEIGHT, Schema, add_column, numbered, per_row
+from slabnet._warnings import calling_packages, warn
+
+Path = str | PathLike[str]
+
+
+class Request(NamedTuple):
+    """Which figures to predict, besides the mean or the probabilities."""
+
+    level: float | None = None
+    spread: bool = False
+    quantiles: tuple[float, ...] = ()
+    samples: int = 0
+    seed: int = 0
+    threads: int | None = None
+
+
+class Estimator(Parameters, metaclass=ABCMeta):
+    """A model of the library behind scikit-learn's interface."""
+
+    _model: _native.Model
+    _schema: Schema
+
+    def save(self, path: Path) -> None:
+        """Writes the model file that the command reads. If that fails, an earlier file is left as it was."""
+        self._fitted().save(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Reads a model file, from `save` or from the command."""
+        return cls._around(_native.Model.load(path))
+
+    def summary(self) -> dict[str, Any]:
+        """What `slabnet inspect --json` prints: settings, column types, held-out score and diagnostics."""
+        return self._fitted().summary()
+
+    def evaluate(
+        self, X: Any, y: Any, *, by: Any = None, sample_weight: Any = None, exposure: Any = None
+    ) -> dict[str, Any]:
+        """What `slabnet score --json` prints: log likelihood, errors and coverage.
+
+        `by` is the name or position of a column of X, or a value per row. Each of its values then has a score
+        under "groups". Only a model that was fitted with weights takes `sample_weight`.
+        """
+        model = self._fitted()
+        group = names_of(by, self._schema.features) if isinstance(by, (str, int)) else []
+        columns = self._labelled(X, y, sample_weight, exposure, also=group)
+        if group:
+            columns = [column.as_category() if column.name in group else column for column in columns]
+        elif by is not None:
+            group = [add_column(columns, per_row("group", by, len(columns[0].cells)).as_category())]
+        score = model.score(_native.Table(columns), group[0] if group else None, self._threads())
+        warn(score.get("warnings", ()))
+        return score
+
+    def log_likelihood(self, X: Any, y: Any, *, exposure: Any = None) -> float:
+        """The mean over rows of the log density, or log probability, of y. Higher is better."""
+        mean = self.evaluate(X, y, exposure=exposure)["log_likelihood"]
+        return -np.inf if mean is None else float(mean)
+
+    def to_arviz(self) -> Any:
+        """The chains as ArviZ's InferenceData, or from ArviZ 1 as a DataTree.
+
+        Weights are not identified, so the posterior holds each draw's `prediction` at up to 64 training rows,
+        and its number of `links`.
+        """
+        return inference_data(self._fitted().traces())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    @abstractmethod
+    def _observed(self, y: Any) -> list[Column]:
+        """The target columns of rows to score."""
+
+    @abstractmethod
+    def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
+        """Takes what the estimator needs to know of its targets from a model file's summary."""
+
+    def _training_frame(self, X: Any, y: Any) -> Frame:
+        frame = read_frame(X)
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        # scikit-learn's checks look for these words.
+        if frame.width == 0:
+            raise ValueError(
+                f"X has 0 feature(s) (shape=({frame.rows}, 0)) while a minimum of 1 is required."
+            )
+        if frame.rows == 1:
+            raise ValueError("X has 1 sample, which is too few to learn from")
+        return frame
+
+    def _fit(
+        self, frame: Frame, targets: list[Column], sample_weight: Any, exposure: Any
+    ) -> BaseException | None:
+        """Fits and keeps a model. Gives what cut the fit short, for `_conclude`."""
+        features = frame.names or numbered("x", frame.width)
+        flags = self._flags(features)
+        categories = {name for flag, text in flags if flag == "category" for name in (text, *text.split(","))}
+        columns = [frame.column(at, name) for at, name in enumerate(features)]
+        columns = [column.as_category() if column.name in categories else column for column in columns]
+        for target in targets:
+            flags += self._target_flags(add_column(columns, target))
+        for flag, name, values in [("weight", WEIGHT, sample_weight), ("exposure", EXPOSURE, exposure)]:
+            if values is None:
+                continue
+            if getattr(self, flag) in features:
+                raise ValueError(f"give the parameter {flag} or the argument {name}, not both")
+            is_name = isinstance(values, str)
+            flags.append(
+                (flag, values if is_name else add_column(columns, per_row(name, values, frame.rows)))
+            )
+        model, raised = _fitting.run(columns, flags, self._threads(), self.n_jobs, Display(self.verbose))
+        self._keep(model, frame)
+        return raised
+
+    @abstractmethod
+    def _target_flags(self, name: str) -> Flags:
+        """The flags that make this column a target."""
+
+    def _conclude(self, raised: BaseException | None) -> Self:
+        """Ends a fit, once the estimator is whole."""
+        # Ctrl-C ends one fit with the draws so far. In a search, which joblib drives, it must end them all.
+        if raised and (not isinstance(raised, KeyboardInterrupt) or "joblib" in calling_packages()):
+            raise raised
+        warn(self._doubts)
+        return self
+
+    def _keep(self, model: _native.Model, frame: Frame | None) -> dict[str, Any]:
+        summary = model.summary()
+        self._model, self._schema = model, Schema.of(summary, frame)
+        self._doubts = [notice for notice in summary["notices"] if notice.startswith("left out")]
+        self._doubts += summary["warnings"]
+        self.n_features_in_ = len(self._schema.features)
+        if self._schema.named:
+            self.feature_names_in_ = np.array(self._schema.features, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        self._keep_findings()
+        return summary
+
+    def _keep_findings(self) -> None:
+        findings = {column["name"]: column for column in self._model.columns()["columns"]}
+
+        def of_features(field: str) -> Floats:
+            found = [findings[name][field] if name in findings else 0.0 for name in self._schema.features]
+            return np.array(found, np.float64)
+
+        self.inclusion_probabilities_ = of_features("inclusion")
+        importances = of_features("importance")
+        self.feature_importances_ = importances / importances.sum() if importances.sum() > 0 else importances
+
+    @classmethod
+    def _around(cls, model: _native.Model) -> Self:
+        estimator = cls()
+        summary = estimator._keep(model, None)
+        estimator._recall_targets(summary["targets"])
+        estimator._recall(summary["settings"])
+        if estimator.weight == WEIGHT:
+            estimator.weight = None
+        return estimator
+
+    def _fitted(self) -> _native.Model:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._model
+
+    def _inputs(self, X: Any, exposure: Any = None) -> _native.Table:
+        return _native.Table(self._schema.inputs(read_frame(X), type(self).__name__, exposure))
+
+    def _labelled(self, X: Any, y: Any, sample_weight: Any, exposure: Any, also: list[str]) -> list[Column]:
+        schema, frame, targets = self._schema, read_frame(X), self._observed(y)
+        if len(targets) != len(schema.targets):
+            raise ValueError(f"y has {len(targets)} columns, but the model predicts {len(schema.targets)}")
+        if sample_weight is not None and schema.weight is None:
+            raise ValueError("the model was fitted without weights, so its score cannot take sample_weight")
+        if schema.weight and schema.weight in (frame.names or ()):
+            also = [*also, schema.weight]
+        columns = {it.name: it for it in schema.inputs(frame, type(self).__name__, exposure, also)}
+        columns |= {name: it._replace(name=name) for name, it in zip(schema.targets, targets, strict=True)}
+        if schema.weight and (sample_weight is not None or schema.weight not in columns):
+            weights = 1.0 if sample_weight is None else sample_weight
+            columns[schema.weight] = per_row(schema.weight, weights, frame.rows)
+        return list(columns.values())
+
+    def _predict(self, X: Any, exposure: Any = None, **figures: Any) -> dict[str, Any]:
+        model = self._fitted()
+        predicted = model.predict(self._inputs(X, exposure), Request(threads=self._threads(), **figures))
+        warn(predicted["warnings"])
+        return predicted
+
+    def _sample(self, X: Any, exposure: Any, n_samples: int, random_state: Seed) -> dict[str, Any]:
+        return self._predict(X, exposure, samples=whole("n_samples", n_samples), seed=seed_of(random_state))

@@ -1,0 +1,120 @@
+"""The estimator for numbers."""
+
+from typing import Any, Literal, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils import Bunch, Tags
+
+from slabnet._answers import Answers
+from slabnet._cells import Column, Floats, as_array, read_column
+from slabnet._frames import read_frame
+from slabnet._parameters import Flags, Seed
+from slabnet._schema import numbered, target_name
+
+
+class SlabRegressor(RegressorMixin, Answers):
+    """Predicts numbers, with intervals, and finds the columns that matter.
+
+    X is a NumPy array or a data frame, with text, categories, dates and blanks as they are. The parameters
+    are the flags of `slabnet fit`, and `__init__` describes them. With several targets, each result has
+    an axis for them after that of the rows.
+
+    Attributes
+    ----------
+    inclusion_probabilities_ : array with a value per column of X
+        The probability that the column matters to the mean, or NaN if the method gives no posterior.
+    feature_importances_ : array with a value per column of X
+        How much the predictions move with the column, scaled to add up to 1.
+    n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Self:
+        """Fits to one target or several. A row with a blank target is left out.
+
+        A `sample_weight` of 2 counts the row twice. Each row's mean is proportional to its `exposure`.
+        Ctrl-C ends the fit with the draws so far, and a warning.
+        """
+        if str(self.family).strip().lower() == "class":
+            raise ValueError('family="class" is for SlabClassifier')
+        frame = self._training_frame(X, y)
+        raised = self._fit(frame, self._observed(y), sample_weight, exposure)
+        self._has_target_axis = _is_table(y)
+        return self._conclude(raised)
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[False] = False, *, exposure: Any = None) -> Floats: ...
+    @overload
+    def predict(
+        self, X: Any, return_std: Literal[True], *, exposure: Any = None
+    ) -> tuple[Floats, Floats]: ...
+    def predict(
+        self, X: Any, return_std: bool = False, *, exposure: Any = None
+    ) -> Floats | tuple[Floats, Floats]:
+        """The mean of each row, and with `return_std` the standard deviation of a new observation there."""
+        predicted = self._predict(X, exposure, spread=bool(return_std))
+        mean = self._figure(predicted, "prediction")
+        if not return_std:
+            return mean
+        of_model = np.nan_to_num(self._figure(predicted, "sd_model"))
+        return mean, np.hypot(of_model, self._figure(predicted, "sd_noise"))
+
+    def predict_interval(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Floats:
+        """The central interval that holds a new observation with chance `level`, in the shape (rows, 2)."""
+        predicted = self._predict(X, exposure, level=float(level))
+        return np.stack([self._figure(predicted, "lower"), self._figure(predicted, "upper")], axis=-1)
+
+    def predict_quantiles(
+        self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95), *, exposure: Any = None
+    ) -> Floats:
+        """Quantiles of a new observation, in the shape (rows, quantiles), or (rows,) for a single number."""
+        levels = np.asarray(quantiles, np.float64)
+        if levels.size == 0:
+            raise ValueError("quantiles needs at least one level, such as 0.5")
+        values = self._figure(self._predict(X, exposure, quantiles=tuple(levels.flat)), "quantiles")
+        return values.reshape(values.shape[:-1] + levels.shape)
+
+    def predict_details(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Bunch:
+        """The columns of `slabnet predict`: `prediction`, `lower`, `upper`, `sd_model` and `sd_noise`.
+
+        Also `flagged`, which is true for a row with an unseen category, a new blank or a far-out value.
+        """
+        predicted = self._predict(X, exposure, level=float(level), spread=True)
+        names = ("prediction", "lower", "upper", "sd_model", "sd_noise")
+        details = Bunch(**{name: self._figure(predicted, name) for name in names})
+        details.flagged = np.isin(np.arange(len(details.prediction)), predicted["flagged"])
+        return details
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: Seed = 0, *, exposure: Any = None) -> Floats:
+        """Simulated new observations, in the shape (rows, n_samples). Rows are simulated independently."""
+        return self._figure(self._sample(X, exposure, n_samples, random_state), "samples")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _figure(self, predicted: dict[str, Any], name: str) -> Floats:
+        by_target = [np.asarray(target[name]).T for target in predicted["numbers"]]
+        return np.stack(by_target, axis=1) if self._has_target_axis else by_target[0]
+
+    def _target_flags(self, name: str) -> Flags:
+        # Left to itself, the library takes a target of few values for classes.
+        return [("target", name), ("number", name)]
+
+    def _observed(self, y: Any) -> list[Column]:
+        if not _is_table(y):
+            return [read_column(target_name(y), y)]
+        frame = read_frame(y)
+        return [frame.column(at, name) for at, name in enumerate(frame.names or numbered("y", frame.width))]
+
+    def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
+        if targets[0]["labels"]:
+            raise ValueError("this model predicts classes; load it with SlabClassifier.load or slabnet.load")
+        self._has_target_axis = len(targets) > 1
+
+
+def _is_table(y: Any) -> bool:
+    return len(y.shape if hasattr(y, "shape") else as_array(y).shape) > 1

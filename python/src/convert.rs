@@ -1,0 +1,58 @@
+//! The library's errors and results as Python objects.
+
+use std::io;
+
+use pyo3::{
+    exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError},
+    prelude::*,
+    sync::PyOnceLock,
+    types::PyByteArray,
+};
+use serde::Serialize;
+use slabnet::{Error, ErrorKind};
+
+/// The exception for `error`, with the message that the command prints.
+pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::Input => PyValueError::new_err(message),
+        ErrorKind::Io(kind) => io::Error::new(kind, message).into(),
+        ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}
+
+/// `value` as the dicts and lists of its JSON, so that Python's fields are those of `--json`.
+pub fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
+    let text = serde_json::to_string(value).map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
+    py.import("json")?.call_method1("loads", (text,))
+}
+
+/// Numbers that reach Python as a NumPy array.
+pub struct Array(pub Vec<f64>);
+
+impl Array {
+    pub fn each(lists: Vec<Vec<f64>>) -> Vec<Self> {
+        lists.into_iter().map(Self).collect()
+    }
+
+    pub fn of_positions(positions: Vec<usize>) -> Self {
+        Self(positions.into_iter().map(|position| position as f64).collect())
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Array {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        static FROM_BUFFER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let buffer = PyByteArray::new_with(py, size_of_val(&self.0[..]), |bytes| {
+            let places = bytes.as_chunks_mut().0.iter_mut();
+            places.zip(&self.0).for_each(|(place, value)| *place = value.to_ne_bytes());
+            Ok(())
+        })?;
+        FROM_BUFFER.import(py, "numpy", "frombuffer")?.call1((buffer,))
+    }
+}

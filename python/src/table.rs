@@ -1,0 +1,46 @@
+//! A table from the columns that `_cells.py` prepares.
+
+use std::sync::Arc;
+
+use pyo3::{buffer::PyBuffer, exceptions::PyValueError, prelude::*, pybacked::PyBackedStr};
+use slabnet::Column;
+
+use crate::convert::exception;
+
+/// A column's name, kind, cells and levels.
+type Parts<'py> = (String, PyBackedStr, Bound<'py, PyAny>, Vec<String>);
+
+/// A copy of the user's columns, so that Python may change them while the library runs.
+#[pyclass(frozen, module = "slabnet._native")]
+pub struct Table(pub Arc<slabnet::Table>);
+
+#[pymethods]
+impl Table {
+    #[new]
+    fn new(columns: Vec<Parts<'_>>) -> PyResult<Self> {
+        let columns = columns.into_iter().map(column).collect::<PyResult<_>>()?;
+        Ok(Self(Arc::new(slabnet::Table::new(columns).map_err(exception)?)))
+    }
+}
+
+fn column((name, kind, cells, levels): Parts<'_>) -> PyResult<Column> {
+    let numbers = || PyBuffer::<f64>::get(&cells)?.to_vec(cells.py());
+    match &*kind {
+        "numbers" => Ok(Column::numbers(name, numbers()?)),
+        "times" => Ok(Column::times(name, numbers()?)),
+        "text" => Ok(Column::text(name, cells.extract::<Vec<PyBackedStr>>()?)),
+        "categories" => {
+            let codes = numbers()?.into_iter().map(|code| (code >= 0.0).then_some(code as u32));
+            Column::categories(name, levels, codes).map_err(exception)
+        }
+        other => Err(PyValueError::new_err(format!("there is no kind of column {other:?}"))),
+    }
+}
+
+/// Each of `labels` as the library will spell it. Those that it takes for one category come out equal.
+#[pyfunction]
+pub fn as_categories(labels: Vec<String>) -> PyResult<Vec<String>> {
+    let codes = (0..labels.len() as u32).map(Some);
+    let column = Column::categories("labels", labels, codes).map_err(exception)?;
+    Ok((0..column.rows()).map(|row| column.cell(row).into_owned()).collect())
+}

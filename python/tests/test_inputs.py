@@ -1,0 +1,182 @@
+"""The same cells give the same model and the same predictions, whatever holds them."""
+
+import datetime as dt
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.sparse
+
+from slabnet import SlabRegressor, SlabWarning
+
+
+def polars(X):
+    return pl.from_pandas(X)
+
+
+FRAMES = {
+    "nullable": lambda X: X.convert_dtypes(),
+    "arrow-backed": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+    "objects": lambda X: X.astype(object).where(X.notna(), None),
+    "categorical": lambda X: X.astype({"district": "category", "area": np.float32}),
+    "zoned": lambda X: X.assign(sold=X.sold.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+    "periods": lambda X: X.assign(sold=X.sold.dt.to_period("D")),
+    "dates and decimals": lambda X: X.assign(sold=X.sold.dt.date, area=X.area.map(Decimal)),
+    "spelled out": lambda X: X.assign(sold=X.sold.dt.strftime("%Y-%m-%d"), area=X.area.astype(str)),
+    "shuffled index": lambda X: X.set_axis(np.arange(len(X))[::-1]),
+    "polars": polars,
+    "polars types": lambda X: polars(X).cast(
+        {"district": pl.Categorical, "sold": pl.Date, "area": pl.Decimal(8, 2), "decoy": pl.Float32}
+    ),
+    "polars zoned": lambda X: polars(X).with_columns(
+        pl.col("sold").dt.replace_time_zone("UTC").dt.convert_time_zone("America/Lima")
+    ),
+    "arrow": pa.Table.from_pandas,
+    "records": lambda X: X.to_records(index=False),
+    "dict": lambda X: X.to_dict("list"),
+    "object array": lambda X: X.to_numpy(),
+    "lists": lambda X: X.to_numpy().tolist(),
+}
+
+
+@pytest.fixture(scope="module")
+def few_houses(houses):
+    X, y = (part[:40] for part in houses)
+    # Keeping every column makes a misread one change the predictions.
+    return X, y, SlabRegressor(effort="quick", keep=range(5)).fit(X, y).predict(X)
+
+
+@pytest.mark.parametrize("convert", FRAMES.values(), ids=FRAMES)
+def test_every_kind_of_frame_gives_one_model(few_houses, convert):
+    X, y, expected = few_houses
+    model = SlabRegressor(effort="quick", keep=range(5)).fit(convert(X), y)
+    assert np.array_equal(model.predict(convert(X)), expected)
+    assert np.array_equal(model.predict(X), expected)
+
+
+def unaligned(X):
+    return np.frombuffer(b"\0" + X.tobytes(order="F"), offset=1).reshape(X.shape, order="F")
+
+
+ARRAYS = {
+    "fortran": np.asfortranarray,
+    "strided": lambda X: np.repeat(np.repeat(X[::-1], 2, axis=0), 3, axis=1)[::-2, ::3],
+    "unaligned": unaligned,
+    "masked": np.ma.masked_invalid,
+    "numbered frame": pd.DataFrame,
+    "text": lambda X: X.astype(str),
+    "bytes": lambda X: X.astype("S8"),
+    **{name: lambda X, name=name: X.astype(name) for name in ["f2", "f4", ">f8", "g", "i1", ">u4", "O"]},
+}
+
+
+@pytest.fixture(scope="module")
+def grid():
+    X = np.random.default_rng(0).integers(0, 20, (50, 3)).astype(float)
+    return X, SlabRegressor(effort="quick").fit(X, X @ [1, 2, 3])
+
+
+@pytest.mark.parametrize("convert", ARRAYS.values(), ids=ARRAYS)
+def test_every_dtype_order_and_stride_is_read_alike(grid, convert):
+    X, model = grid
+    assert np.array_equal(model.predict(convert(X)), model.predict(X))
+
+
+def test_a_masked_cell_is_blank(grid):
+    X, model = grid
+    masked = np.ma.masked_greater(X.astype(int), 15)
+    assert np.array_equal(model.predict(masked), model.predict(np.where(X > 15, np.nan, X)))
+
+
+def test_every_blank_is_the_same_blank(regressor, houses):
+    row = houses[0][:1].to_dict("list")
+    blanks = [None, np.nan, pd.NA, pd.NaT, "", np.datetime64("NaT", "s")]
+    predictions = {regressor.predict(row | {"area": [it], "district": [it]})[0] for it in blanks}
+    assert len(predictions) == 1
+    assert predictions != {regressor.predict(row)[0]}
+
+
+def test_durations_are_seconds_and_times_of_day_are_times():
+    minutes = np.arange(0, 1200, 30)
+    X = {"wait": minutes.astype("m8[m]"), "at": [dt.time(*divmod(int(it), 60)) for it in minutes[::-1]]}
+    model = SlabRegressor(effort="quick", keep="wait").fit(X, np.sqrt(minutes))
+    assert [column["kind"] for column in model.summary()["columns"][:2]] == ["number", "time"]
+    for wait in (minutes * 60, [dt.timedelta(minutes=int(it)) for it in minutes]):
+        assert np.array_equal(model.predict(X | {"wait": wait}), model.predict(X))
+
+
+def test_truth_values_are_numbers_unless_named_as_categories(houses, regressor):
+    X, y = houses
+    assert np.array_equal(regressor.predict(X.astype({"garden": float})), regressor.predict(X))
+    model = SlabRegressor(effort="quick", category="garden").fit(X, y)
+    assert np.array_equal(model.predict(X.astype({"garden": str})), model.predict(X))
+    assert model.predict(X.assign(garden=True)).mean() - model.predict(X.assign(garden=False)).mean() > 50
+
+
+def test_columns_are_matched_by_name(regressor, houses):
+    X = houses[0]
+    rearranged = X[X.columns[::-1]].assign(extra=1j)
+    assert np.array_equal(regressor.predict(rearranged), regressor.predict(X))
+    with pytest.raises(ValueError, match='column "area" is missing'):
+        regressor.predict(X.drop(columns="area"))
+    with pytest.warns(SlabWarning, match="does not have valid feature names"):
+        regressor.predict(X.to_numpy())
+
+
+def test_columns_may_have_the_names_of_the_target_and_the_weights(line):
+    X, y = line
+    frame = pd.DataFrame(X, columns=["y", "sample_weight", "a,b"])
+    weights = np.arange(len(y)) % 3
+    named = SlabRegressor(effort="quick").fit(frame, y, sample_weight=weights)
+    assert np.array_equal(named.predict(frame), SlabRegressor(effort="quick").fit(X, y, weights).predict(X))
+
+
+def test_what_a_fit_leaves_out_is_a_warning_at_the_callers_line(line):
+    X, y = line
+    with pytest.warns(SlabWarning) as caught:
+        model = SlabRegressor(effort="quick").fit({"id": range(60), "x": X[:, 0]}, [None, *y[1:]])
+    said = " ".join(str(warning.message) for warning in caught)
+    assert "1 row with a blank target" in said
+    assert 'ID-like: "id"' in said
+    assert {warning.filename for warning in caught} == {__file__}
+    assert model.feature_importances_.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ({"a": [*range(59), np.inf]}, 'row 60.*"a".*inf'),
+        ({"a": [*range(59), "many"]}, "row 60.*many"),
+        ({"a": range(59)}, '"y" has 60 rows but "a" has 59'),
+        (pd.DataFrame(np.eye(60, 2), columns=["a", "a"]), 'two columns are named "a"'),
+        (scipy.sparse.eye(60), "sparse"),
+        (pl.LazyFrame({"a": range(60)}), "collect"),
+        (np.zeros((60, 2, 2)), r"shape is \(60, 2, 2\)"),
+    ],
+)
+def test_a_bad_table_is_a_value_error_that_names_the_cause(line, X, message):
+    with pytest.raises(ValueError, match=message):
+        SlabRegressor().fit(X, line[1])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"effort": "quik"}, 'nearest are "quick"'),
+        ({"depth": -1}, "--depth"),
+        ({"ignore": ["x7"]}, 'no column "x7"'),
+        ({"keep": 3}, "no column at position 3"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"random_state": -1}, "random_state"),
+        ({"family": "class"}, "SlabClassifier"),
+    ],
+)
+def test_a_bad_parameter_leaves_the_earlier_fit(grid, parameters, message):
+    X, model = grid
+    earlier, expected = model.get_params(), model.predict(X)
+    with pytest.raises(ValueError, match=message):
+        model.set_params(**parameters).fit(X, X[:, 0])
+    assert np.array_equal(model.set_params(**earlier).predict(X), expected)

@@ -1,0 +1,60 @@
+"""The estimators among scikit-learn's own tools."""
+
+import re
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.feature_selection import SelectFromModel
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from slabnet import SlabClassifier, SlabRegressor
+
+EXCUSED = {
+    "check_sample_weight_equivalence_on_dense_data": "weighted and repeated rows have one posterior, "
+    "but not the same random draws from it"
+}
+
+
+@parametrize_with_checks(
+    [SlabRegressor(effort="quick"), SlabClassifier(effort="quick")], expected_failed_checks=lambda _: EXCUSED
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_grid_search_over_a_pipeline_rejects_ignoring_the_signal(line):
+    pipeline = make_pipeline(StandardScaler(), SlabRegressor(effort="quick"))
+    search = GridSearchCV(pipeline, {"slabregressor__ignore": [[0], [1]]}, cv=2).fit(*line)
+    assert search.best_params_ == {"slabregressor__ignore": [1]}
+    assert search.best_score_ > 0.9
+
+
+def test_cross_validation_takes_a_frame_as_it_is(houses):
+    assert cross_val_score(SlabRegressor(effort="quick"), *houses, cv=2).min() > 0.95
+
+
+@pytest.mark.parametrize("getter", ["auto", "inclusion_probabilities_"])
+def test_select_from_model_keeps_the_column_that_matters(line, getter):
+    X, y = line
+    with_a_constant = np.column_stack([np.ones(len(X)), X])
+    selector = SelectFromModel(SlabRegressor(effort="quick"), importance_getter=getter, threshold=0.8)
+    assert selector.fit(with_a_constant, y).get_support().tolist() == [False, True, False, False]
+
+
+def test_every_flag_of_a_fit_is_a_parameter(command):
+    options = command("fit", "--help").stdout.partition("\nFit:")[2].partition("\nReading the table")[0]
+    flags = {flag.replace("-", "_") for flag in re.findall(r"^ +--([a-z-]+)", options, re.MULTILINE)}
+    assert flags - set(SlabRegressor().get_params()) == {"target", "seed", "threads"}
+
+
+def test_the_seed_decides_the_model_and_the_threads_do_not(line):
+    def predictions(**parameters):
+        return clone(SlabRegressor(effort="quick", **parameters)).fit(*line).predict(line[0])
+
+    assert np.array_equal(predictions(n_jobs=1), predictions(n_jobs=-1))
+    assert not np.array_equal(predictions(), predictions(random_state=1))
+    assert np.array_equal(*(predictions(random_state=np.random.RandomState(5)) for _ in range(2)))
