@@ -134,3 +134,15 @@ fn a_closed_pipe_is_a_quiet_success() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((&*first, output.status.code(), &output.stderr[..]), ("prediction", Some(0), &b""[..]));
 }
+
+#[test]
+fn every_command_of_the_tutorial_runs() {
+    let folder = Folder::new();
+    let lines =
+        include_str!("../../../../docs/tutorial.md").lines().filter_map(|line| line.strip_prefix("slabnet "));
+    for line in lines {
+        let fits = line.starts_with("fit") || line.starts_with("demo");
+        folder.run(&format!("{line}{}", if fits { " --effort quick" } else { "" }));
+    }
+    assert!(String::from_utf8(folder.read("districts.csv")).unwrap().contains("p_harbour"));
+}

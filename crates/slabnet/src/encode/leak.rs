@@ -1,6 +1,6 @@
-//! Spotting a column that predicts the target almost alone.
+//! Spotting a column that predicts the target almost alone, or two that add up to it.
 //!
-//! With the rows sorted by such a column, neighbours have nearly the same target. Comparing neighbours needs
+//! With the rows sorted by a column of the first kind, neighbours have nearly the same target. Comparing neighbours needs
 //! no model, and works for any shape of dependence.
 
 use std::collections::HashSet;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use slabnet_engine::data::Data;
 
 use super::{Encoder, Feature, fingerprint::mix};
-use crate::{Column, words::listed};
+use crate::{Column, table::Values, words::listed};
 
 const SAMPLE_ROWS: usize = 2000;
 const FEWEST_ROWS: usize = 20;
@@ -42,6 +42,36 @@ pub(crate) fn leak_warning(
              of a prediction, leave it out with --ignore",
             listed(&names)
         )
+    })
+}
+
+/// A warning if `target` is the sum or the difference of two `columns` in the first of `rows`, as a total is of
+/// its parts.
+pub(crate) fn total_warning(columns: &[&Column], rows: &[usize], target: &Column) -> Option<String> {
+    /// The search is over pairs.
+    const MOST_COLUMNS: usize = 300;
+    let Values::Numbers(y) = target.values() else { return None };
+    let numbers: Vec<(&str, &[f64])> = (columns.iter().take(MOST_COLUMNS))
+        .filter_map(|column| match column.values() {
+            Values::Numbers(values) => Some((column.name(), &values[..])),
+            Values::Text { .. } | Values::Times(_) => None,
+        })
+        .collect();
+    let rows = &rows[..rows.len().min(SAMPLE_ROWS)];
+    let add_up = |a: &[f64], sign: f64, b: &[f64]| {
+        let holds =
+            |&row: &usize| (a[row] + sign * b[row] - y[row]).abs() <= 1e-13 * (a[row].abs() + b[row].abs());
+        rows.iter().all(holds)
+    };
+    let mut pairs =
+        numbers.iter().flat_map(|a| numbers.iter().map(move |b| (a, b))).filter(|(a, b)| a.0 != b.0);
+    pairs.find_map(|((first, a), (second, b))| {
+        let (_, word) = [(1.0, "plus"), (-1.0, "minus")].into_iter().find(|&(sign, _)| add_up(a, sign, b))?;
+        Some(format!(
+            "{:?} is exactly {first:?} {word} {second:?}, so they may leak the answer; if they are not known at \
+             the time of a prediction, leave them out with --ignore",
+            target.name()
+        ))
     })
 }
 

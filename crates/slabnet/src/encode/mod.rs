@@ -18,7 +18,7 @@ use slabnet_engine::data::{Input, Matrix};
 
 pub(crate) use feature::{Feature, Oddity, Source};
 pub(crate) use fingerprint::fingerprint;
-pub(crate) use leak::leak_warning;
+pub(crate) use leak::{leak_warning, total_warning};
 pub(crate) use readable::readable;
 pub(crate) use screen::{Candidate, Unfit, screen};
 

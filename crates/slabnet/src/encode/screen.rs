@@ -43,7 +43,7 @@ pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unf
     let judge = |Candidate { column, vouched }: &Candidate| {
         let guess = || match column.values() {
             Values::Numbers(values) => judge_numbers(column.name(), values, rows),
-            Values::Text { levels, codes } => judge_text(levels, codes, rows),
+            Values::Text { levels, codes } => judge_text(column.name(), levels, codes, rows),
             Values::Times(_) => None,
         };
         lack_of_variety(column, rows).or_else(|| if *vouched { None } else { guess() })
@@ -87,7 +87,8 @@ fn judge_numbers(name: &str, values: &[f64], rows: &[usize]) -> Option<Unfit> {
     is_id.then_some(Unfit::Id)
 }
 
-fn judge_text(levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unfit> {
+/// Text is of no use if most of its values occur once. A name that suggests it lowers the bar.
+fn judge_text(name: &str, levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unfit> {
     let mut counts = vec![0_usize; levels.len()];
     for &row in rows {
         if let Some(count) = counts.get_mut(codes[row] as usize) {
@@ -99,11 +100,12 @@ fn judge_text(levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unfit>
     let lone = counts.iter().filter(|&&count| count == 1).count();
     let is_wordy =
         present().map(|(level, _)| level.split_whitespace().count()).sum::<usize>() >= 4 * distinct;
-    if is_wordy && lone >= 5 && 2 * lone >= distinct && 10 * lone >= filled {
-        Some(Unfit::FreeText)
-    } else {
-        ((lone >= 10 && lone == filled) || (lone >= 20 && 2 * lone > filled)).then_some(Unfit::Id)
+    let is_varied = lone >= 5 && 2 * lone >= distinct && 10 * lone >= filled;
+    if is_wordy && (is_varied || (lone > 0 && is_prose_name(name))) {
+        return Some(Unfit::FreeText);
     }
+    let mostly_own = if is_id_name(name) { distinct } else { lone };
+    ((lone >= 10 && lone == filled) || (mostly_own >= 20 && 2 * mostly_own > filled)).then_some(Unfit::Id)
 }
 
 /// The words of a name in lower case, split at punctuation and where a capital follows a small letter.
@@ -132,6 +134,13 @@ fn is_id_name(name: &str) -> bool {
 
 /// A series has one row for each of these, and they are still worth learning from.
 fn is_time_name(name: &str) -> bool {
-    const UNITS: [&str; 10] = ["year", "yr", "month", "week", "day", "hour", "minute", "time", "t", "age"];
-    words(name).iter().any(|word| UNITS.contains(&word.strip_suffix('s').unwrap_or(word)))
+    mentions(name, &["year", "yr", "month", "week", "day", "hour", "minute", "time", "t", "age"])
+}
+
+fn is_prose_name(name: &str) -> bool {
+    mentions(name, &["comment", "note", "remark"])
+}
+
+fn mentions(name: &str, nouns: &[&str]) -> bool {
+    words(name).iter().any(|word| nouns.contains(&word.strip_suffix('s').unwrap_or(word)))
 }

@@ -156,6 +156,8 @@ fn useless_columns_are_told_from_useful_ones() {
         (text("code", |row| format!("A{row}")), Some(Unfit::Id)),
         (text("remark", |row| format!("the customer called {row} times")), Some(Unfit::FreeText)),
         (text("answer", |row| format!("I agree with statement {}", row % 4)), None),
+        (text("Individual ID", |row| format!("N{}", row % 35)), Some(Unfit::Id)),
+        (text("Comments", |row| format!("not enough blood in tube {}", row.min(2))), Some(Unfit::FreeText)),
         (text("town", |row| format!("town {}", row % 25)), None),
     ];
     let (columns, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
@@ -187,6 +189,18 @@ fn a_leak_is_found_and_a_merely_strong_column_is_not() {
         assert!(leak(&[&a, &copy], &y, false).unwrap().starts_with("\"copy\" predicts"));
         assert!(leak(&[&a, &verdict], &class, true).unwrap().starts_with("\"verdict\" predicts"));
     }
+}
+
+#[test]
+fn the_parts_of_a_total_are_a_leak() {
+    let (a, b) = (uniform(50, 1), uniform(50, 2));
+    let total = Column::numbers("total", a.iter().zip(&b).map(|(a, b)| a + b).collect::<Vec<_>>());
+    let (a, b, other) =
+        (Column::numbers("a", a), Column::numbers("b", b), Column::numbers("c", uniform(50, 3)));
+    let warning = |columns: &[&Column], target| total_warning(columns, &all_rows(&a), target);
+    assert!(warning(&[&a, &other, &b], &total).unwrap().contains("\"a\" plus \"b\""));
+    assert!(warning(&[&b, &total], &a).unwrap().contains("\"total\" minus \"b\""));
+    assert_eq!(warning(&[&a, &other], &total), None);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Column, Error, Result, Table,
-    encode::{Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen},
+    encode::{Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen, total_warning},
     model::Training,
     target::{self, Target},
     words::{counted, listed},
@@ -62,14 +62,9 @@ impl Problem {
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
 
         let targets = prepared.targets;
-        let leaks = targets.iter().enumerate().filter_map(|(head, target)| {
-            leak_warning(
-                &encoder,
-                &columns,
-                &shuffled,
-                &data,
-                (head, &target.name, target.likelihood.is_classes()),
-            )
+        let leaks = targets.iter().enumerate().filter_map(|(head, Target { name, likelihood, .. })| {
+            leak_warning(&encoder, &columns, &shuffled, &data, (head, name, likelihood.is_classes()))
+                .or_else(|| total_warning(&columns, &shuffled, table.column(name).ok()?))
         });
         let special = roles::special(&options).filter_map(|name| table.column(name).ok());
         let training = Training {
