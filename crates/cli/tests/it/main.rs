@@ -2,6 +2,7 @@
 
 mod errors;
 mod everyday;
+mod files;
 #[cfg(unix)]
 mod signals;
 mod support;

@@ -37,7 +37,8 @@ pub(super) fn declared(text: &str) -> Option<(char, usize)> {
 
 /// The separator that makes the start of a file most like a table. `last` says that `text` is all of it.
 pub(super) fn detect(text: &str, last: bool) -> Option<char> {
-    let mut best = (0.0, None);
+    // If not even one row can be split, the error should still be about the likeliest separator's cells.
+    let mut best = (0.0, USUAL.into_iter().find(|&usual| text.contains(usual)));
     for candidate in CANDIDATES.into_iter().filter(|candidate| candidate.is_none_or(|c| text.contains(c))) {
         let score = score(text, last, candidate);
         if score > best.0 {
@@ -124,6 +125,7 @@ mod tests {
             ("  1.5   2  x\n 10.5  20  y\n", Some(' ')),
             ("when,x\n2024-01-01 10:00:00,1\n", Some(',')),
             ("a:b\n1.5:x\n2.5:y\n", Some(':')),
+            ("\"never;closed", Some(';')),
             ("x\n1,5\n2,5\n", None),
             ("when\n2024-01-01 10:00:00\n2024-01-02 11:00:00\n", None),
             ("city\nNew York\nSan Jose\n", None),
