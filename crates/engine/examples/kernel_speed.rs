@@ -27,16 +27,19 @@ fn best_rate(mut work: impl FnMut() -> usize) -> f64 {
 
 fn main() {
     let random = &mut random(0, 0);
-    let mut network = Network { taps: (0..INPUTS).map(Tap::plain).collect(), outputs: 1, ..Network::default() };
+    let mut network =
+        Network { taps: (0..INPUTS).map(Tap::plain).collect(), outputs: 1, ..Network::default() };
     let mut layer = 0..INPUTS;
     for (units, fan_in) in [(48, 17), (48, 24), (1, 32)] {
         for _ in 0..units {
             let sources = sample(random, layer.len(), fan_in).into_iter();
-            network.push_unit(0.1, sources.map(|source| (layer.start + source, random.random_range(-0.3..0.3))));
+            network
+                .push_unit(0.1, sources.map(|source| (layer.start + source, random.random_range(-0.3..0.3))));
         }
         layer = layer.end..network.nodes();
     }
-    let [x, y] = [INPUTS, 1].map(|columns| Matrix::from_fn(ROWS, columns, |_, _| random.random_range(-1.0..1.0)));
+    let [x, y] =
+        [INPUTS, 1].map(|columns| Matrix::from_fn(ROWS, columns, |_, _| random.random_range(-1.0..1.0)));
     let (data, heads) = (Data::numeric(x, y), [Likelihood::Gaussian { sd: 1.0 }]);
     let links = network.weights.len();
     // A link from an input has no delta to pass back.
@@ -50,7 +53,9 @@ fn main() {
         ROWS * links
     });
     let gradient = best_rate(|| {
-        let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| likelihood::slopes(&heads, &data, rows, outputs, slopes);
+        let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| {
+            likelihood::slopes(&heads, &data, rows, outputs, slopes)
+        };
         black_box(kernel.gradient(&network, &data.x, std::slice::from_ref(&(0..ROWS)), slopes));
         ROWS * (2 * links + inner)
     });

@@ -1,27 +1,25 @@
 //! Adam: gradient descent with momentum and a step size for each parameter.
 
-use crate::knob::knob;
-
 const MOMENTUM_RATE: f32 = 0.1;
+const SQUARE_RATE: f32 = 0.02;
 
 /// Running means of the gradient and its square.
 pub struct Adam {
     means: Vec<f32>,
     squares: Vec<f32>,
     steps: i32,
-    square_rate: f32,
 }
 
 impl Adam {
     /// The state for `size` parameters.
     pub fn new(size: usize) -> Self {
-        Self { means: vec![0.0; size], squares: vec![0.0; size], steps: 0, square_rate: knob("beta2", 0.02) }
+        Self { means: vec![0.0; size], squares: vec![0.0; size], steps: 0 }
     }
 
     /// Moves each of `values` against its `gradient`, by about `rate` at most.
     pub fn step(&mut self, values: &mut [f32], gradient: &[f32], rate: f32) {
         self.steps += 1;
-        let square_rate = self.square_rate;
+
         let rate = rate * self.warmth().sqrt() / (1.0 - (1.0 - MOMENTUM_RATE).powi(self.steps));
         let state = self.means.iter_mut().zip(&mut self.squares);
         pulp::Arch::new().dispatch(
@@ -30,7 +28,7 @@ impl Adam {
                 for ((value, &slope), (mean, square)) in values.iter_mut().zip(gradient).zip(state) {
                     // The small terms keep an idle parameter's state from going subnormal.
                     *mean += MOMENTUM_RATE * (slope - *mean) + 1e-20;
-                    *square += square_rate * (slope * slope - *square) + 1e-20;
+                    *square += SQUARE_RATE * (slope * slope - *square) + 1e-20;
                     *value -= rate * *mean / (square.sqrt() + 1e-6);
                 }
             },
@@ -51,6 +49,6 @@ impl Adam {
     }
 
     fn warmth(&self) -> f32 {
-        1.0 - (1.0 - self.square_rate).powi(self.steps)
+        1.0 - (1.0 - SQUARE_RATE).powi(self.steps)
     }
 }

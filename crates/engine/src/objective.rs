@@ -22,7 +22,10 @@ pub struct Objective<'a> {
     pub rows: Range<usize>,
     /// The parameters in play.
     pub assembly: Assembly,
-    /// The share of the pull on each mean that comes from plain least squares. See [`steady`].
+    /// The share of the pull on each mean that comes from plain least squares, where the noise is learned.
+    ///
+    /// A noise model can explain hard rows away as noisy, which starves the mean of their gradient. Where the noise
+    /// is Gaussian and constant the two pulls agree, and this changes nothing.
     pub steadiness: f32,
     /// The mean squared residual of each head, lately.
     variances: Vec<f32>,
@@ -114,10 +117,7 @@ impl<'a> Objective<'a> {
     }
 }
 
-/// Blends the slope of least squares into that of each mean whose noise is learned.
-///
-/// A noise model can explain hard rows away as noisy, which starves the mean of their gradient. Where the noise
-/// is Gaussian and constant the two slopes agree, and nothing changes.
+/// Blends `share` of the slope of least squares into that of each mean, and updates the running `variances`.
 fn steady(
     heads: &[Likelihood],
     data: &Data,
@@ -131,14 +131,12 @@ fn steady(
     for (target, (head, variance)) in heads.iter().zip(variances).enumerate() {
         if let Likelihood::Normal { floor } | Likelihood::Mixture { floor } = *head {
             let (precision, mut squares, mut total) = (share / variance.max(floor * floor), 0.0, 0.0);
-            let cap = crate::knob::knob("cap", 1e9) / variance.sqrt();
-            let kept = (1.0 - share) * crate::knob::knob("kept", 1.0);
+
             let cells =
                 slopes[first..].iter_mut().zip(&outputs[first..]).zip(&data.y.column(target)[rows.clone()]);
             for (((slope, mean), y), row) in cells.zip(rows.clone()) {
                 let (error, weight) = (crate::math::clamp(mean - y, -1e3, 1e3), data.weight(row));
-                *slope = crate::math::clamp(kept * *slope, -cap * weight, cap * weight)
-                    + precision * weight * error;
+                *slope = (1.0 - share) * *slope + precision * weight * error;
                 (squares, total) = (squares + weight * error * error, total + weight);
             }
             *variance += memory * (squares / total.max(f32::MIN_POSITIVE) - *variance);

@@ -13,6 +13,12 @@ use crate::{
     likelihood::{self, Likelihood},
 };
 
+/// The probability that a link is live. Learning it drifts to a dense network.
+const LINK_RATE: f32 = 0.3;
+/// The sizes of a link that skips a layer and of a link into the noise, beside that of any other.
+const SKIP: f32 = 0.5;
+const NOISE: f32 = 0.3;
+
 /// The prior probability that a parameter is not zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Inclusion {
@@ -85,14 +91,12 @@ impl Prior {
         let gates = gates.collect();
         let inclusion = Role::ALL.map(|role| match role {
             Role::Scale | Role::Always => Inclusion::Fixed(1.0),
-            Role::Gate => Inclusion::Beta(
-                ((columns * columns) as f32 / (columns as f32 + knob("gate_b", 200.0))).max(1.0),
-            ),
-            Role::NoiseGate => Inclusion::Beta((columns as f32 * knob("noise_b", 1.0)).max(1.0)),
-            Role::Switch if knob("rho_switch", 0.5) == 0.0 => Inclusion::Beta(1.0),
-            Role::Switch => Inclusion::Fixed(knob("rho_switch", 0.5)),
-            Role::Link => Inclusion::Fixed(knob("rho", 0.3)),
-            Role::Knot => Inclusion::Fixed(knob("rho_knot", 0.5)),
+            Role::Gate => Inclusion::Beta((knob("gate_b", 0.5) * columns as f32).max(1.0)),
+            Role::NoiseGate => Inclusion::Beta((columns as f32).max(1.0)),
+
+            Role::Switch => Inclusion::Fixed(0.5),
+            Role::Link => Inclusion::Fixed(LINK_RATE),
+            Role::Knot => Inclusion::Fixed(0.5),
         });
         let mut prior = Self { blueprint, inclusion, gates };
         let sources = prior.add_taps(data);
@@ -105,7 +109,7 @@ impl Prior {
 
     fn add_taps(&mut self, data: &Data) -> Vec<Source> {
         let blueprint = &mut self.blueprint;
-        let warps = if data.columns() <= 20 { knob("warps", 3.0) } else { knob("warps_wide", 1.0) } as usize;
+        let warps = if data.columns() <= 20 { 3 } else { 1 };
         let mut sources = Vec::new();
         for (input, description) in data.inputs.iter().enumerate() {
             let mut add = |blueprint: &mut Blueprint, basis, switch: Option<usize>| {
@@ -117,27 +121,25 @@ impl Prior {
             match description.kind {
                 InputKind::Number => _ = add(blueprint, Basis::Plain, None),
                 InputKind::Level { levels } => {
-                    let width =
-                        ((levels as f32).log2().ceil() as usize).clamp(1, knob("embed", 4.0) as usize);
+                    let width = ((levels as f32).log2().ceil() as usize).clamp(1, 4);
                     for _ in 0..width {
                         let tap = add(blueprint, Basis::Free(levels), None);
                         let target = Target::Knots { tap, coefficients: 0..levels };
-                        blueprint.add_fan(target, Role::Knot, knob("level_sd", 1.0), None);
+                        blueprint.add_fan(target, Role::Knot, 1.0, None);
                     }
                 }
                 InputKind::Position { knots } => {
                     let hats = Arc::new(Hats::new(knot_shares(data.x.column(input), knots)));
                     let switch = blueprint.add_factor(Role::Switch);
                     // The finer bands have sizes of their own, so that each column finds its roughness.
-                    let role = if knob("band_switch", 1.0) > 0.0 { Role::Switch } else { Role::Scale };
+
                     let bands: Vec<_> = (hats.bands())
-                        .map(|band| ((band.start > 0).then(|| blueprint.add_factor(role)), band))
+                        .map(|band| ((band.start > 0).then(|| blueprint.add_factor(Role::Switch)), band))
                         .collect();
                     for _ in 0..warps {
                         let tap = add(blueprint, Basis::Hats(hats.clone()), Some(switch));
-                        for (at, (size, coefficients)) in bands.iter().cloned().enumerate() {
-                            let base = knob("knot_sd", 3.0) * knob("rough", 1.0).powi(at as i32);
-                            blueprint.add_fan(Target::Knots { tap, coefficients }, Role::Knot, base, size);
+                        for (size, coefficients) in bands.iter().cloned() {
+                            blueprint.add_fan(Target::Knots { tap, coefficients }, Role::Knot, 3.0, size);
                         }
                     }
                 }
@@ -161,15 +163,15 @@ impl Prior {
 
     fn add_units(&mut self, data: &Data, heads: &[Likelihood], shape: &Shape, has_noise: bool) -> Layout {
         let blueprint = &mut self.blueprint;
-        let width = shape.width.unwrap_or_else(|| default_width(data));
+        let (depth, width) = default_size(data.rows(), heads);
+        let (depth, width) = (shape.depth.unwrap_or(depth), shape.width.unwrap_or(width));
         let mut next = blueprint.first_hidden();
         let mut take = |count: usize| {
             next += count;
             next - count..next
         };
-        let depth = shape.depth.unwrap_or(knob("depth", 2.0) as usize);
-        let layers: Vec<_> =
-            (0..depth).map(|at| take((width as f32 * knob("taper", 1.0).powi(at as i32)) as usize)).collect();
+
+        let layers: Vec<_> = (0..depth).map(|_| take(width)).collect();
         let noise_layer = take(if has_noise { width.min(8) } else { 0 });
         let (means, noises): (Vec<_>, Vec<_>) = heads
             .iter()
@@ -178,17 +180,9 @@ impl Prior {
         blueprint.hidden = noise_layer.end - blueprint.first_hidden();
         let (hidden, outputs) =
             (blueprint.first_hidden()..noise_layer.end, noise_layer.end..blueprint.nodes());
-        blueprint.add_fan(Target::Biases(hidden), Role::Always, knob("bias_sd", 1.0), None);
-        blueprint.add_fan(Target::Biases(outputs), Role::Always, knob("out_bias_sd", 2.0), None);
+        blueprint.add_fan(Target::Biases(hidden), Role::Always, 1.0, None);
+        blueprint.add_fan(Target::Biases(outputs), Role::Always, 2.0, None);
         Layout { layers, noise_layer, means, noises }
-    }
-
-    /// The constant that keeps a sum over `nodes` possible links near unit variance.
-    fn fan_in(&self, nodes: usize) -> f32 {
-        knob("gain", 1.5)
-            * (nodes as f32 * self.inclusion[Role::Link as usize].mean())
-                .clamp(1.0, knob("fan_cap", 14.0))
-                .powf(-0.5)
     }
 
     fn link(
@@ -210,13 +204,12 @@ impl Prior {
     }
 
     fn link_means(&mut self, sources: &[Source], contrasts: &[(usize, usize)], layout: &Layout) {
-        let skip = knob("skip", 0.5);
         let [into_layer, into_output] = [(); 2].map(|()| Some(self.blueprint.add_factor(Role::Scale)));
-        let base = self.fan_in(self.gates.len());
+        let base = fan_in(self.gates.len());
         let first = &layout.layers[..layout.layers.len().min(1)];
         for &(node, switch) in contrasts {
             self.link(node, first, Role::Link, base, &[Some(switch), into_layer]);
-            self.link(node, &layout.means, Role::Link, skip * base, &[Some(switch), into_output]);
+            self.link(node, &layout.means, Role::Link, SKIP * base, &[Some(switch), into_output]);
         }
         for source in sources {
             let gate = self.gates[source.column].mean;
@@ -227,16 +220,16 @@ impl Prior {
                 source.node,
                 &layout.means,
                 role,
-                skip * base,
+                SKIP * base,
                 &[Some(gate), source.switch, into_output],
             );
         }
         for (depth, layer) in layout.layers.iter().enumerate() {
             let [into_layer, into_output] = [(); 2].map(|()| Some(self.blueprint.add_factor(Role::Scale)));
-            let (base, next) = (self.fan_in(layer.len()), layout.layers.get(depth + 1..depth + 2));
+            let (base, next) = (fan_in(layer.len()), layout.layers.get(depth + 1..depth + 2));
             for node in layer.clone() {
                 self.link(node, next.unwrap_or_default(), Role::Link, base, &[into_layer]);
-                let base = if next.is_some() { skip * base } else { base };
+                let base = if next.is_some() { SKIP * base } else { base };
                 self.link(node, &layout.means, Role::Link, base, &[into_output]);
             }
         }
@@ -246,18 +239,18 @@ impl Prior {
         if layout.noise_layer.is_empty() {
             return;
         }
-        let size = knob("noise_sd", 0.3);
+
         for source in sources.iter().filter(|source| !source.is_warp) {
             let gate = [self.gates[source.column].noise];
             self.link(source.node, std::slice::from_ref(&layout.noise_layer), Role::Link, 1.0, &gate);
-            self.link(source.node, &layout.noises, Role::Link, size, &gate);
+            self.link(source.node, &layout.noises, Role::Link, NOISE, &gate);
         }
         for node in layout.noise_layer.clone() {
-            self.link(node, &layout.noises, Role::Link, size, &[]);
+            self.link(node, &layout.noises, Role::Link, NOISE, &[]);
         }
         let switch = Some(self.blueprint.add_factor(Role::Switch));
         for layer in &layout.layers {
-            let (base, scale) = (size * self.fan_in(layer.len()), self.blueprint.add_factor(Role::Scale));
+            let (base, scale) = (NOISE * fan_in(layer.len()), self.blueprint.add_factor(Role::Scale));
             for node in layer.clone() {
                 self.link(node, &layout.noises, Role::Link, base, &[switch, Some(scale)]);
             }
@@ -265,18 +258,30 @@ impl Prior {
     }
 }
 
-/// The units per layer.
-pub fn default_width(data: &Data) -> usize {
-    (knob("width", 48.0) * (data.rows() as f32 / 2000.0).max(1.0).powf(knob("width_pow", 0.0))) as usize
+/// The hidden layers and the units in each. Numbers repay depth, and many classes repay width.
+pub fn default_size(rows: usize, heads: &[Likelihood]) -> (usize, usize) {
+    let (depth, width, rows_to_grow) = match heads.iter().map(Likelihood::classes).max().unwrap_or(0) {
+        0 => (3, 40.0, 12_000.0),
+        1..=4 => (2, 48.0, 12_000.0),
+        _ => (2, 80.0, 3000.0),
+    };
+    let growth = (rows as f32 / rows_to_grow).powf(0.25).clamp(1.0, 1.6)
+        * (rows as f32 / 100.0).sqrt().clamp(0.5, 1.0);
+    (knob("depth", depth as f32) as usize, knob("width", width * growth) as usize)
 }
 
 /// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.
 fn knot_shares(places: &[f32], knots: usize) -> Vec<f32> {
-    let (places, even) =
-        (&places[..places.len().min(2048)], if places.is_empty() { 1.0 } else { knob("even", 0.4) });
+    let (places, even) = (&places[..places.len().min(2048)], if places.is_empty() { 1.0 } else { 0.4 });
     let mut shares = vec![even / knots as f32; knots];
     for place in places {
         shares[((place + 0.5) as usize).min(knots - 1)] += (1.0 - even) / places.len() as f32;
     }
     shares
+}
+
+/// The constant that keeps a sum over `nodes` possible links near unit variance, after a ReLU halves it.
+/// It stops shrinking for many nodes, as most of a wide table's columns are expected to be out.
+fn fan_in(nodes: usize) -> f32 {
+    knob("gain", 1.5) / (nodes as f32 * LINK_RATE).clamp(1.0, 14.0).sqrt()
 }

@@ -6,9 +6,7 @@ use super::{InputStyle, Lesson, transform::Transform};
 
 /// How many intervals a warp has when it is learned from `rows` rows.
 fn warp_intervals(rows: f64) -> usize {
-    use slabnet_engine::knob::knob;
-    ((rows / f64::from(knob("per_knot", 10.0))) as usize)
-        .clamp(knob("least_knots", 8.0) as usize, knob("knots", 128.0) as usize)
+    ((rows / 25.0) as usize).clamp(8, 128)
 }
 
 /// What training showed of a numeric signal.

@@ -44,8 +44,6 @@ pub(super) struct Step {
     pub(super) keep: f32,
     /// How fast the masses follow the gradient.
     pub(super) adaptation: f32,
-    /// The variance of the momentum that friction and noise lead to.
-    pub(super) temperature: f32,
 }
 
 impl Particles {
@@ -102,7 +100,7 @@ fn advance(
     let count = values.len();
     let (distances, sides, momenta) = (&mut distances[..count], &mut sides[..count], &mut momenta[..count]);
     let (masses, spikes, gradient) = (&mut masses[..count], &spikes[..count], &gradient[..count]);
-    let noise = (step.temperature * (1.0 - step.keep * step.keep)).sqrt();
+    let noise = (1.0 - step.keep * step.keep).sqrt();
     for slot in 0..count {
         let (distance, side, momentum, mass) = (distances[slot], sides[slot], momenta[slot], masses[slot]);
         let (live, slope) = (distance >= 0.0, clamp(gradient[slot], -1e15, 1e15));

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use crate::{
     data::{Data, InputKind, Matrix},
-    knob::knob,
     likelihood::{self, Likelihood},
 };
+
+/// The most multiply-adds that one search for pairs may take.
+const PAIR_WORK: usize = 600_000_000;
 
 /// How strongly a column goes with the residuals, as the square of a z-score.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,8 +74,7 @@ impl<'a> Residuals<'a> {
             self.data.inputs.iter().enumerate().filter(|(_, input)| input.kind == InputKind::Number);
         let numbers: Vec<(usize, usize)> = numbers.map(|(at, input)| (at, input.column)).collect();
         let count = numbers.len();
-        let rows =
-            self.rows.len().min(knob("pair_work", 6e8) as usize / (count * count * self.means.len()).max(1));
+        let rows = self.rows.len().min(PAIR_WORK / (count * count * self.means.len()).max(1));
         if rows < 100 || count < 2 {
             return;
         }

@@ -8,6 +8,7 @@ use rand::{Rng, RngExt};
 use rand_distr::{Beta, Distribution, StandardNormal};
 
 use super::{
+    Settings,
     gains::Gains,
     particles::{Particle, Particles, Step},
     rescale,
@@ -15,7 +16,6 @@ use super::{
 use crate::{
     blueprint::Role,
     chain::{Draw, Random},
-    knob::knob,
     objective::Objective,
     prior::default::{Inclusion, Prior},
 };
@@ -23,15 +23,22 @@ use crate::{
 /// The steps between changes of structure.
 pub(super) const BLOCK: usize = 10;
 
+/// The rows behind each gradient.
+pub(super) const BATCH: usize = 512;
+
+/// The share of its momentum that a live parameter loses in a step.
+const FRICTION: f32 = 0.05;
+/// The step shrinks while the mean squared momentum is above this.
+const MOST_HEAT: f32 = 1.12;
+/// The blocks for which a gate that was opened by hand cannot close.
+const SHELTER: u32 = 10;
+
 const ROLES: usize = Role::ALL.len();
 const ROOT_TWO_PI: f32 = 2.506_628;
 
 /// How one block runs.
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
-    pub(super) batch: usize,
-    /// The power on the likelihood.
-    pub(super) power: f32,
     /// The share of its true width that each spike has.
     pub(super) spike: f32,
     pub(super) burning_in: bool,
@@ -57,7 +64,8 @@ pub(super) struct State<'a> {
     slot_gains: Vec<f32>,
     particles: Particles,
     gradient: Vec<f32>,
-    pub(super) step_size: f32,
+    longest_step: f32,
+    step_size: f32,
     heat: f32,
 }
 
@@ -65,11 +73,12 @@ impl<'a> State<'a> {
     /// A chain at `values`. A mass of zero is unknown.
     pub(super) fn new(
         objective: Objective<'a>,
-        prior: &'a Prior,
+        settings: &'a Settings,
         random: Random,
         values: Vec<f32>,
         masses: Vec<f32>,
     ) -> Self {
+        let prior = &settings.prior;
         let mut state = Self {
             objective,
             random,
@@ -86,7 +95,8 @@ impl<'a> State<'a> {
             slot_gains: Vec::new(),
             particles: Particles::default(),
             gradient: Vec::new(),
-            step_size: knob("step", 0.15),
+            longest_step: settings.step_size,
+            step_size: settings.step_size,
             heat: 1.0,
         };
         for parameter in state.objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
@@ -96,36 +106,31 @@ impl<'a> State<'a> {
         }
         state.learn_usual_masses();
         let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| state.values[gate] != 0.0);
-        state.sheltered = open.map(|gate| (gate, knob("first_shelter", 10.0) as u32)).collect();
+        state.sheltered =
+            open.map(|gate| (gate, SHELTER.min((settings.steps / BLOCK / 10) as u32))).collect();
         state
     }
 
     /// Opens `gate` a little, and keeps it from closing until its links have had time to learn.
     pub(super) fn open(&mut self, gate: usize) {
-        self.values[gate] = knob("birth", 0.05);
-        self.sheltered.push((gate, self.block + knob("shelter", 10.0) as u32));
+        self.values[gate] = 0.05;
+        self.sheltered.push((gate, self.block + SHELTER));
     }
 
     pub(super) fn run_block(&mut self, pace: Pace) {
         self.begin_block(pace);
-        let adaptation = if pace.burning_in { knob("adapt", 0.01) } else { knob("adapt_late", 0.001) };
-        let step = Step {
-            size: self.step_size,
-            keep: (-knob("friction", 0.05)).exp(),
-            adaptation,
-            temperature: knob("temp", 1.0),
-        };
+        let adaptation = if pace.burning_in { 0.01 } else { 0.001 };
+        let step = Step { size: self.step_size, keep: 1.0 - FRICTION, adaptation };
         for _ in 0..BLOCK {
-            self.objective.gradient(&self.particles.values, pace.batch, pace.power, &mut self.gradient);
+            self.objective.gradient(&self.particles.values, BATCH, 1.0, &mut self.gradient);
             self.particles.advance(&self.gradient, step, self.random.next_u32());
         }
         self.heat += 0.4 * (self.particles.heat() - self.heat);
-        let (largest, excess) = (knob("step", 0.15), (self.heat - knob("heat", 1.12)).min(1.0));
+        let (largest, excess) = (self.longest_step, (self.heat - MOST_HEAT).min(1.0));
         self.step_size = (self.step_size * (-0.2 * excess).exp()).clamp(largest / 30.0, largest);
-        if knob("rescale", 1.0) > 0.0 {
-            let (assembly, roles) = (&self.objective.assembly, &self.prior.blueprint.roles);
-            rescale::factors(assembly, roles, &mut self.particles, pace.burning_in, &mut self.random);
-        }
+
+        let (assembly, roles) = (&self.objective.assembly, &self.prior.blueprint.roles);
+        rescale::factors(assembly, roles, &mut self.particles, pace.burning_in, &mut self.random);
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
             self.values[parameter as usize] = self.particles.values[slot];
             self.momenta[parameter as usize] = self.particles.momenta[slot];
@@ -163,8 +168,7 @@ impl<'a> State<'a> {
         } = self;
         let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
         let spikes = rates.map(|rate| ROOT_TWO_PI * (1.0 - rate) / rate);
-        let freeze = knob("freeze", 0.0) > 0.0;
-        let wake_early = knob("wake_early", 1.0) > 0.0;
+
         let block_length = self.step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
         let (mut asked, mut live) = ([0; ROLES], [0; ROLES]);
@@ -181,9 +185,7 @@ impl<'a> State<'a> {
             if masses[parameter] == 0.0 {
                 masses[parameter] = usual_masses[role];
             }
-            if freeze && role == 0 {
-                masses[parameter] = 1e20;
-            }
+
             if fan != gains.fan(parameter) {
                 fan = gains.fan(parameter);
                 gain = gains.squared(fan, roles, values, masses, block_length);
@@ -192,7 +194,7 @@ impl<'a> State<'a> {
             let spike = match roles[parameter] {
                 Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
                 Role::Gate | Role::NoiseGate => spikes[role],
-                _ if value == 0.0 && !wake_early => spikes[role],
+
                 _ => pace.spike * spikes[role],
             };
             asked[role] += 1;
@@ -233,8 +235,9 @@ impl<'a> State<'a> {
         }
         let rows = self.objective.rows.len() as f32;
         self.usual_masses = sums.map(|(logs, count)| if count > 0.0 { (logs / count).exp() } else { rows });
+        // A gate that has never been open sees random links, and a gradient like that of one plain weight.
         for role in [Role::Gate, Role::NoiseGate] {
-            self.usual_masses[role as usize] = knob("gate_mass", 0.3) * rows;
+            self.usual_masses[role as usize] = 0.3 * rows;
         }
     }
 }
