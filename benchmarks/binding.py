@@ -20,9 +20,9 @@ from slabnet import SlabRegressor, SlabWarning, _native
 from slabnet._estimator import Request
 
 
-def tables(rows: int) -> tuple[dict[str, Any], Any]:
-    """Friedman's function of 20 columns in each container. A mixed one has two of text and one of dates."""
-    x, y = make_friedman1(rows, 20, noise=1.0, random_state=0)
+def tables(rows: int, columns: int) -> tuple[dict[str, Any], Any]:
+    """Friedman's function in each container. A mixed one has two of text and one of dates."""
+    x, y = make_friedman1(rows, columns, noise=1.0, random_state=0)
     numbers = pd.DataFrame(x).add_prefix("x")
     mixed = numbers.assign(
         x3=pd.cut(numbers.x3, 8, labels=list("abcdefgh")).astype(str),
@@ -74,14 +74,17 @@ def time_row(model: SlabRegressor, row: Any) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5000)
+    parser.add_argument("--columns", type=int, default=20)
     parser.add_argument("--effort", default="standard")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", SlabWarning)
 
     print("| Input | Native fit | Added by Python | Native row | `predict` of a row | Ratio |")
     print("|---|---|---|---|---|---|")
-    containers, y = tables(arguments.rows)
+    containers, y = tables(arguments.rows, arguments.columns)
     for name, x in containers.items():
+        # The first fit of a process also imports modules.
+        SlabRegressor(effort="quick").fit(x[:20], y[:20])
         model = SlabRegressor(effort=arguments.effort, n_jobs=1)
         fit, added = time_fit(model, x, y)
         native, whole = time_row(model, x[:1])

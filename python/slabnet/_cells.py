@@ -36,13 +36,12 @@ class Column(NamedTuple):
 
 def read_column(name: str, values: Any) -> Column:
     """A series, or anything that NumPy makes a vector of."""
+    if is_pandas(values, "Categorical"):
+        values = sys.modules["pandas"].Series(values)
     if is_pandas(values, "Series"):
         return _from_pandas(name, values)
     if nw.dependencies.is_into_series(values):
-        series = nw.from_native(values, series_only=True)
-        if series.dtype in (nw.Categorical, nw.Enum):
-            return _categories_of(name, series.to_list())
-        values = series.to_numpy()
+        return _from_narwhals(name, nw.from_native(values, series_only=True))
     array = as_array(values)
     if array.ndim != 1:
         raise ValueError(f"{name} must have one value per row, but its shape is {array.shape}")
@@ -68,9 +67,9 @@ def from_array(name: str, array: NDArray[Any]) -> Column:
     """A vector of any dtype, byte order and stride."""
     match array.dtype.kind:
         case "f" | "i" | "u":
-            return Column(name, "numbers", _floats(array))
+            return Column(name, "numbers", as_floats(array))
         case "b":
-            return _truths(name, _floats(array))
+            return _truths(name, as_floats(array))
         case "M":
             # Months and years are of no fixed length, so they cannot be subtracted as they are.
             moments = array.astype(np.promote_types(array.dtype, _EPOCH.dtype))
@@ -96,7 +95,8 @@ def spell(cell: object) -> str:
     return "" if is_blank(cell) else str(cell)
 
 
-def _floats(array: NDArray[Any]) -> Floats:
+def as_floats(array: NDArray[Any]) -> Floats:
+    """`array` as the contiguous, aligned doubles that the library reads."""
     floats = np.ascontiguousarray(array, np.float64)
     return floats if floats.flags.aligned else floats.copy()
 
@@ -111,15 +111,24 @@ def _from_pandas(name: str, series: Any) -> Column:
         return from_array(name, series.to_numpy())
     if is_pandas(dtype, "CategoricalDtype"):
         levels = [spell(level) for level in dtype.categories.tolist()]
-        return Column(name, "categories", _floats(series.array.codes), levels)
+        return Column(name, "categories", as_floats(series.array.codes), levels)
     if is_pandas(dtype, "PeriodDtype"):
         return _from_pandas(name, series.dt.to_timestamp())
     if is_pandas(dtype, "DatetimeTZDtype"):
         return _from_pandas(name, series.dt.tz_convert(None))
     if dtype.kind in "fiub":
-        cells = _floats(series.to_numpy(np.float64, na_value=np.nan))
+        cells = as_floats(series.to_numpy(np.float64, na_value=np.nan))
         return _truths(name, cells) if dtype.kind == "b" else Column(name, "numbers", cells)
     return _from_objects(name, series.tolist())
+
+
+def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, (nw.Categorical, nw.Enum)) or dtype.is_nested():
+        return _categories_of(name, series.to_list())
+    if isinstance(dtype, (nw.Int128, nw.UInt128)):
+        series = series.cast(nw.Float64)
+    return from_array(name, series.to_numpy())
 
 
 def _from_objects(name: str, cells: list[Any]) -> Column:

@@ -7,7 +7,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from slabnet._cells import Column, as_array, from_array, is_pandas, read_column
+from slabnet._cells import Column, as_array, as_floats, from_array, is_pandas, read_column
+
+# Any mix of these has a NumPy type that holds them all.
+_PLAIN = {nw.Float64, nw.Float32, nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8}
 
 
 class Frame(NamedTuple):
@@ -35,8 +38,8 @@ def read_frame(table: Any) -> Frame:
         if isinstance(frame, nw.LazyFrame):
             raise ValueError("a lazy frame has no rows yet; collect it first")
         if isinstance(frame, nw.DataFrame):
-            return _of_columns(frame.columns, [series.to_native() for series in frame.iter_columns()])
-    return _of_matrix(None, as_array(table))
+            return _of_narwhals(frame)
+    return _of_matrix(as_array(table))
 
 
 def _names(labels: Iterable[object]) -> list[str] | None:
@@ -46,11 +49,29 @@ def _names(labels: Iterable[object]) -> list[str] | None:
 
 
 def _of_pandas(frame: Any) -> Frame:
-    labels = frame.columns.tolist()
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
-        # Making a series of each column would take longer than predicting a row.
-        return _of_matrix(_names(labels), frame.to_numpy(np.float64))
-    return _of_columns(labels, [series for _, series in frame.items()])
+    dtypes = frame.dtypes.tolist()
+    plain = [at for at, dtype in enumerate(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiu"]
+    block = frame if len(plain) == len(dtypes) else frame.take(plain, axis=1)
+    column = _from_block(plain, block.to_numpy(np.float64), lambda at: frame.iloc[:, at])
+    return Frame(_names(frame.columns.tolist()), len(frame), len(dtypes), column)
+
+
+def _of_narwhals(frame: nw.DataFrame[Any]) -> Frame:
+    names = frame.columns
+    plain = [at for at, dtype in enumerate(frame.schema.values()) if type(dtype) in _PLAIN]
+    block = frame[:, plain].to_numpy() if plain else np.empty((0, 0))
+    column = _from_block(plain, block, lambda at: frame.get_column(names[at]).to_native())
+    return Frame(_names(names), len(frame), len(names), column)
+
+
+def _from_block(
+    plain: Iterable[int], block: NDArray[Any], series: Callable[[int], Any]
+) -> Callable[[int, str], Column]:
+    """Plain numbers come in one block, because a series for each would take longer than predicting a row."""
+    numbers = dict(zip(plain, as_floats(block.T), strict=True))
+    return lambda at, name: (
+        Column(name, "numbers", numbers[at]) if at in numbers else read_column(name, series(at))
+    )
 
 
 def _of_columns(labels: Iterable[object], columns: list[Any]) -> Frame:
@@ -58,11 +79,14 @@ def _of_columns(labels: Iterable[object], columns: list[Any]) -> Frame:
     return Frame(_names(labels), rows, len(columns), lambda at, name: read_column(name, columns[at]))
 
 
-def _of_matrix(names: list[str] | None, matrix: NDArray[Any]) -> Frame:
+def _of_matrix(matrix: NDArray[Any]) -> Frame:
     if matrix.ndim != 2:
         raise ValueError(
             f"Expected a table of rows and columns, but its shape is {matrix.shape}. Reshape your data with "
             "reshape(-1, 1) if it is one column, or with reshape(1, -1) if it is one row"
         )
     rows, width = matrix.shape
-    return Frame(names, rows, width, lambda at, name: from_array(name, matrix[:, at]))
+    if matrix.dtype.kind in "fiu":
+        numbers = as_floats(matrix.T)
+        return Frame(None, rows, width, lambda at, name: Column(name, "numbers", numbers[at]))
+    return Frame(None, rows, width, lambda at, name: from_array(name, matrix[:, at]))

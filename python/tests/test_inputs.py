@@ -99,6 +99,19 @@ def test_every_blank_is_the_same_blank(regressor, houses):
     assert predictions != {regressor.predict(row)[0]}
 
 
+CODES = {
+    "pandas": pd.Categorical,
+    "arrow": lambda codes: pa.chunked_array([pa.array(codes).dictionary_encode()]),
+    "polars lists": lambda codes: pl.Series([code and [code] for code in codes], dtype=pl.Array(pl.Int8, 1)),
+}
+
+
+@pytest.mark.parametrize("convert", CODES.values(), ids=CODES)
+def test_categorical_numbers_stay_categories_and_keep_their_blanks(convert):
+    model = SlabRegressor(effort="quick").fit({"code": convert([1, 2, None] * 10)}, np.arange(30) % 3)
+    assert model.summary()["columns"][0]["details"] == "3 categories"
+
+
 def test_durations_are_seconds_and_times_of_day_are_times():
     minutes = np.arange(0, 1200, 30)
     X = {"wait": minutes.astype("m8[m]"), "at": [dt.time(*divmod(int(it), 60)) for it in minutes[::-1]]}
