@@ -71,6 +71,8 @@ fit_flags! {
         width: Option<"N">,
         /// relu, sigmoid or tanh [default: relu]
         activation: Option<"NAME">,
+        /// gaussian or laplace, for em and bootstrap [default: gaussian]
+        spike: Option<"SHAPE">,
         /// Fix a constant Gaussian noise, in the target's units
         noise: Option<"SD">,
     }

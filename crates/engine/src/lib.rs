@@ -13,6 +13,7 @@ pub mod likelihood;
 pub mod math;
 pub mod network;
 pub mod objective;
+pub mod optimise;
 pub mod predictive;
 pub mod prior;
 pub mod sampler;

@@ -3,6 +3,7 @@
 mod contrasts;
 pub mod default;
 pub mod paper;
+pub mod variant;
 
 use crate::network::Activation;
 

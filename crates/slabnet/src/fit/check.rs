@@ -97,6 +97,7 @@ impl FitOptions {
             ("width abc", self.width == Some(Width::Abc)),
             ("width-multiplier", self.width_multiplier.is_some()),
             ("activation", self.activation.is_some()),
+            ("spike", self.spike.is_some()),
             ("links", self.links.is_some()),
             ("link-penalty", self.link_penalty.is_some()),
             ("width-rate", self.width_rate.is_some()),

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use slabnet_engine::{chain, network};
+use slabnet_engine::{chain, network, optimise};
 
 use crate::{Error, Result, choice::choice};
 
@@ -54,6 +54,18 @@ choice! {
         Horseshoe = "horseshoe",
         /// Dropout, which averages patterns of units with equal weights.
         Dropout = "dropout",
+    }
+}
+
+choice! {
+    /// The narrow density that stands for zero in a search for a mode.
+    #[derive(Default)]
+    pub enum Spike ("spike") {
+        /// A Gaussian, as in EMVS.
+        #[default]
+        Gaussian = "gaussian",
+        /// A Laplace density, as in the spike-and-slab lasso.
+        Laplace = "laplace",
     }
 }
 
@@ -151,6 +163,22 @@ impl Effort {
             Self::Quick => chain::Effort::Quick,
             Self::Standard => chain::Effort::Standard,
             Self::Thorough => chain::Effort::Thorough,
+        }
+    }
+}
+
+impl Prior {
+    /// Whether it can leave a column out, and so gives a probability that the column is in.
+    pub(crate) fn has_spikes(self) -> bool {
+        matches!(self, Self::Default | Self::Paper)
+    }
+}
+
+impl Spike {
+    pub(crate) fn for_engine(self) -> optimise::Spike {
+        match self {
+            Self::Gaussian => optimise::Spike::Gaussian,
+            Self::Laplace => optimise::Spike::Laplace,
         }
     }
 }

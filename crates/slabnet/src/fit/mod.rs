@@ -11,7 +11,7 @@ mod roles;
 
 use std::ops::ControlFlow;
 
-pub use choices::{Activation, Depth, Effort, InputNorm, Method, Prior, Steps, Width};
+pub use choices::{Activation, Depth, Effort, InputNorm, Method, Prior, Spike, Steps, Width};
 pub use job::Job;
 pub(crate) use methods::{Needs, Outcome};
 pub use options::FitOptions;

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, Depth, Effort, InputNorm, Method, Prior, Steps, Width};
+use super::{Activation, Depth, Effort, InputNorm, Method, Prior, Spike, Steps, Width};
 use crate::{Error, Family, ReadOptions, Result};
 
 /// What to fit, and how. Only the target has no default.
@@ -53,6 +53,8 @@ pub struct FitOptions {
     pub width_multiplier: Option<usize>,
     /// What hidden units apply to their sums.
     pub activation: Option<Activation>,
+    /// The spike of EM and of its bootstrap.
+    pub spike: Option<Spike>,
     /// A fixed number s of nonzero parameters, under the paper's prior.
     pub links: Option<usize>,
     /// λ in the paper's prior exp(−λs) on that number.
@@ -134,6 +136,7 @@ const SETTERS: &[(&str, Setter)] = &[
     ("width", |options, text| fill(&mut options.width, text.parse())),
     ("width-multiplier", |options, text| fill(&mut options.width_multiplier, whole(text))),
     ("activation", |options, text| fill(&mut options.activation, text.parse())),
+    ("spike", |options, text| fill(&mut options.spike, text.parse())),
     ("links", |options, text| fill(&mut options.links, whole(text))),
     ("link-penalty", |options, text| fill(&mut options.link_penalty, real(text))),
     ("width-rate", |options, text| fill(&mut options.width_rate, real(text))),

@@ -1,7 +1,7 @@
 //! From a table and options to the numbers that a method fits.
 
 use rand::seq::SliceRandom;
-use slabnet_engine::{chain::random, data::Data, likelihood::Likelihood};
+use slabnet_engine::{chain::random, data::Data, likelihood::Likelihood, optimise::abc::Trials};
 
 use super::{
     FitOptions, Needs,
@@ -28,6 +28,8 @@ pub(crate) struct Problem {
     pub options: FitOptions,
     /// The columns that `--keep` forces in, as `Input::column` counts them.
     pub keep: Vec<usize>,
+    /// The work of `--width abc`, which its chains share.
+    pub width_trials: Trials,
     pub encoder: Encoder,
     pub training: Training,
 }
@@ -86,7 +88,7 @@ impl Problem {
         let is_kept = |&column: &usize| options.keep.contains(&encoder.features[column].name);
         let keep = (0..columns.len()).filter(is_kept).collect();
         let heads = targets.iter().map(|target| target.likelihood).collect();
-        Ok(Self { data, heads, targets, options, keep, encoder, training })
+        Ok(Self { data, heads, targets, options, keep, width_trials: Trials::default(), encoder, training })
     }
 }
 

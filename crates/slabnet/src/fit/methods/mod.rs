@@ -3,6 +3,7 @@
 mod convex;
 mod exact;
 mod kernel;
+mod optimise;
 mod sample;
 
 use std::ops::Range;
@@ -15,7 +16,7 @@ use slabnet_engine::{
 };
 
 use super::{FitOptions, Method, Prior, Problem};
-use crate::{Error, Result, encode::InputStyle, target::Noise};
+use crate::{Result, encode::InputStyle, target::Noise};
 
 /// The code behind `method`.
 pub(crate) fn fitter(method: Method) -> Result<&'static dyn Fitter> {
@@ -24,7 +25,9 @@ pub(crate) fn fitter(method: Method) -> Result<&'static dyn Fitter> {
         Method::Exact => Ok(&exact::Exact),
         Method::Convex => Ok(&convex::Convex),
         Method::Kernel => Ok(&kernel::Kernel),
-        _ => Err(Error::input(format!("--method {method} is not part of this build"))),
+        Method::Em => Ok(&optimise::Optimiser::Em),
+        Method::Vb => Ok(&optimise::Optimiser::Vb),
+        Method::Bootstrap => Ok(&optimise::Optimiser::Bootstrap),
     }
 }
 

@@ -1,0 +1,189 @@
+//! The routes to a posterior that optimise: EM, its bootstrap, variational Bayes and dropout.
+//!
+//! They share one training loop, and each is a rule for it. A fit first leaves out a fold, which sets its
+//! noise level and later scores it, and then takes that fold in.
+
+pub mod abc;
+mod descent;
+mod dropout;
+mod em;
+mod spread;
+#[cfg(test)]
+mod tests;
+mod vb;
+
+use std::{borrow::Cow, ops::Range};
+
+use rand::RngExt;
+use rand_distr::Gamma;
+
+use self::descent::{Descent, Rule};
+pub use self::em::Spike;
+use crate::{
+    chain::{self, Chain, Clock, Draw, Effort, Random, Watch},
+    data::Data,
+    likelihood::Likelihood,
+    prior::{Shape, default::Prior, variant::Variant},
+};
+
+/// The share of a fit's steps that leave the fold out.
+const FIRST_STAGE: f64 = 0.85;
+
+/// A setting under trial.
+fn trial(name: &str, default: f32) -> f32 {
+    static ALL: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
+    let all = ALL.get_or_init(|| {
+        let text = std::env::var("TRIAL").unwrap_or_default();
+        let pairs = text.split(',').filter_map(|pair| pair.split_once('='));
+        pairs.map(|(name, value)| (name.to_owned(), value.parse().unwrap_or(0.0))).collect()
+    });
+    all.iter().rev().find(|(key, _)| key == name).map_or(default, |(_, value)| *value)
+}
+
+/// A prior, and a way to fit it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// One mode of the default prior's posterior.
+    Em(Spike),
+    /// A mode for each chain, under random weights on the rows and on the prior.
+    Bootstrap(Spike),
+    /// Mean-field variational Bayes for the default prior.
+    Vb,
+    /// The same for a horseshoe on whole units.
+    Horseshoe,
+    /// Monte Carlo dropout.
+    Dropout,
+}
+
+impl Route {
+    /// The number of chains at this `effort`.
+    pub fn chains(self, effort: Effort) -> usize {
+        let [quick, standard, thorough] = match self {
+            Self::Em(_) => [1, 1, 1],
+            Self::Bootstrap(_) => [8, 16, 48],
+            Self::Vb | Self::Horseshoe | Self::Dropout => [2, trial("chains", 4.0) as usize, 8],
+        };
+        match effort {
+            Effort::Quick => quick,
+            Effort::Standard => standard,
+            Effort::Thorough => thorough,
+        }
+    }
+
+    fn finds_modes(self) -> bool {
+        matches!(self, Self::Em(_) | Self::Bootstrap(_))
+    }
+
+    fn rule(self) -> Box<dyn Rule> {
+        match self {
+            Self::Em(spike) => Box::new(em::Em::new(spike, false)),
+            Self::Bootstrap(spike) => Box::new(em::Em::new(spike, true)),
+            Self::Vb | Self::Horseshoe => Box::new(vb::Vb::new()),
+            Self::Dropout => Box::new(dropout::Dropout::default()),
+        }
+    }
+}
+
+/// The prior and the length of each chain.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// How to fit.
+    pub route: Route,
+    /// The prior.
+    pub variant: Variant,
+    /// The number of folds, which the chains take in turn.
+    pub folds: usize,
+    /// The steps of both stages together.
+    pub steps: usize,
+    /// The rows in each step.
+    pub batch: usize,
+    /// The draws that each chain keeps.
+    pub draws: usize,
+}
+
+impl Settings {
+    /// The settings for `data` at this `effort`.
+    pub fn new(data: &Data, heads: &[Likelihood], route: Route, effort: Effort, shape: &Shape) -> Self {
+        let prior = Prior::new(data, heads, shape);
+        let variant = match route {
+            Route::Em(_) | Route::Bootstrap(_) => Variant::for_modes(prior, heads),
+            Route::Vb => Variant::spike_and_slab(prior),
+            Route::Horseshoe => Variant::horseshoe(prior),
+            Route::Dropout => Variant::dropout(prior),
+        };
+        let length = match effort {
+            Effort::Quick => 0.4,
+            Effort::Standard => 1.0,
+            Effort::Thorough => 3.0,
+        };
+        let chains = route.chains(effort);
+        // A fold is scored by several of the bootstrap's modes together, as a new row will be.
+        let folds = if matches!(route, Route::Bootstrap(_)) { chains / 4 } else { chains };
+        let steps = (length * trial("steps", 3000.0).max(trial("per_row", 0.2) * data.rows() as f32)) as usize;
+        let draws = if route.finds_modes() { 1 } else { 20 };
+        Self { route, variant, folds, steps, batch: trial("batch", 256.0) as usize, draws }
+    }
+}
+
+/// Runs chain number `index`.
+pub fn run(
+    data: &Data,
+    heads: &[Likelihood],
+    settings: &Settings,
+    seed: u64,
+    index: usize,
+    watch: &dyn Watch,
+) -> Chain {
+    let held_out = chain::fold(data.rows(), index % settings.folds, settings.folds);
+    let mut chain = fit((data, heads), settings, held_out, chain::random(seed, index as u64), watch);
+    // A half-fitted chain would spoil finished ones, but a model needs one draw.
+    if chain.unseen.is_empty() && index > 0 {
+        chain.draws.clear();
+    }
+    chain
+}
+
+/// Both stages. If `watch` stops the first, the draws are of the fit so far and there are no unseen ones.
+fn fit(
+    (data, heads): (&Data, &[Likelihood]),
+    settings: &Settings,
+    held_out: Range<usize>,
+    mut random: Random,
+    watch: &dyn Watch,
+) -> Chain {
+    let Settings { route, variant, steps, batch, draws, .. } = settings;
+    let weighted = match route {
+        Route::Bootstrap(_) => Cow::Owned(reweighted(data, &mut random)),
+        _ => Cow::Borrowed(data),
+    };
+    let clock = |shares: Range<f64>| {
+        Clock { watch, steps: (*steps as f64 * (shares.end - shares.start)) as usize, shares, step: 0 }
+    };
+    let mut descent = Descent::new((&weighted, heads), variant, route.rule(), (held_out.clone(), *batch), random);
+    descent.explore(clock(0.0..FIRST_STAGE));
+    let is_finished = !watch.stopped();
+    let mut unseen = descent.draws(draws.div_ceil(2));
+    descent.absorb(clock(FIRST_STAGE..1.0));
+    let mut draws = descent.draws(*draws);
+    if route.finds_modes() {
+        set_spread([&mut unseen[0], &mut draws[0]], data, heads, held_out.clone());
+    }
+    let unseen = unseen.into_iter().map(|draw| draw.network).filter(|_| is_finished).collect();
+    Chain { draws, held_out, unseen }
+}
+
+/// Sets the spread of a mode from before it saw the `held_out` rows, and of the one from after.
+fn set_spread(modes: [&mut Draw; 2], data: &Data, heads: &[Likelihood], held_out: Range<usize>) {
+    let (before, after) = (0..held_out.start, held_out.end..data.rows());
+    let seen = if before.len() > after.len() { before } else { after };
+    let mut networks = modes.map(|mode| &mut mode.network);
+    networks.iter_mut().for_each(|network| spread::refit_noise(network, data, heads, seen.clone()));
+    let amounts = spread::widenings(networks[0], data, heads, held_out);
+    networks.into_iter().for_each(|network| spread::widen(network, heads, &amounts));
+}
+
+/// `data` with a weight of Exp(1) for each time that a row counts.
+fn reweighted(data: &Data, random: &mut Random) -> Data {
+    let weight = |row| Gamma::new(data.weight(row), 1.0).map_or(0.0, |sum| random.sample(sum));
+    Data { weights: Some((0..data.rows()).map(weight).collect()), ..data.clone() }
+}

@@ -1,0 +1,89 @@
+//! The methods that optimise: EM, its bootstrap, and variational Bayes with its three priors.
+
+use slabnet_engine::{
+    chain::Watch,
+    optimise::{self, Route, Settings, abc},
+    prior::Shape,
+};
+
+use super::{Fitter, Needs, Outcome, sample};
+use crate::{Error, FitOptions, Prior, Result, Width, encode::InputStyle, fit::Problem, target::Noise};
+
+const NO_TRIAL: &str = "--width abc was cut short before it had tried a width, so the width is the default";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Optimiser {
+    Em,
+    Bootstrap,
+    Vb,
+}
+
+impl Optimiser {
+    fn route(self, options: &FitOptions) -> Route {
+        let spike = options.spike.unwrap_or_default().for_engine();
+        match (self, options.prior) {
+            (Self::Em, _) => Route::Em(spike),
+            (Self::Bootstrap, _) => Route::Bootstrap(spike),
+            (Self::Vb, Prior::Horseshoe) => Route::Horseshoe,
+            (Self::Vb, Prior::Dropout) => Route::Dropout,
+            (Self::Vb, _) => Route::Vb,
+        }
+    }
+}
+
+impl Fitter for Optimiser {
+    fn priors(&self) -> &'static [Prior] {
+        match self {
+            Self::Em | Self::Bootstrap => &[Prior::Default],
+            Self::Vb => &[Prior::Default, Prior::Horseshoe, Prior::Dropout],
+        }
+    }
+
+    fn options(&self, options: &FitOptions) -> &'static [&'static str] {
+        const ALL: &[&str] = &["spike", "keep", "depth", "width", "width abc", "activation", "width-rate"];
+        let (lacks_spike, lacks_rate) = (*self == Self::Vb, options.width != Some(Width::Abc));
+        &ALL[usize::from(lacks_spike)..ALL.len() - usize::from(lacks_rate)]
+    }
+
+    fn needs(&self, _: &FitOptions) -> Needs {
+        Needs { inputs: InputStyle::Lookups, noise: Noise::Learned, posterior: *self != Self::Em }
+    }
+
+    fn chains(&self, problem: &Problem) -> Result<usize> {
+        let options = &problem.options;
+        match options.width_rate.filter(|&rate| rate > abc::LARGEST_RATE) {
+            Some(rate) => Err(Error::input(format!(
+                "with --width abc, --width-rate must be at most {}, not {rate}: a layer has about {} times that \
+                 many units",
+                abc::LARGEST_RATE,
+                abc::UNITS
+            ))),
+            None => Ok(self.route(options).chains(options.effort.for_engine())),
+        }
+    }
+
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome> {
+        let Problem { data, heads, options, .. } = problem;
+        let (route, effort, seed) = (self.route(options), options.effort.for_engine(), options.seed);
+        let fit = |shape: &Shape, watch: &dyn Watch| {
+            let settings = Settings::new(data, heads, route, effort, shape);
+            Outcome::from(optimise::run(data, heads, &settings, seed, index, watch))
+        };
+        let shape = sample::shape(problem);
+        if options.width != Some(Width::Abc) {
+            return Ok(fit(&shape, watch));
+        }
+        let rate = options.width_rate.unwrap_or(abc::RATE);
+        let search = abc::Search { data, heads, route, effort, shape: &shape, rate, seed };
+        let widths = search.widths(&problem.width_trials, index, watch);
+        let median = widths.get(widths.len() / 2).copied();
+        let mut outcome = fit(&Shape { width: median, ..shape }, &abc::After::new(watch));
+        match median {
+            Some(width) => {
+                outcome.facts.extend([("width".into(), width.into()), ("widths_kept".into(), widths.into())]);
+            }
+            None => outcome.warnings.push(NO_TRIAL.into()),
+        }
+        Ok(outcome)
+    }
+}
