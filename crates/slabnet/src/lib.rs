@@ -32,7 +32,8 @@ mod words;
 pub use demo::Demo;
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{
-    Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Spike, Stage, Steps, Width,
+    Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Spike, Stage, Steps,
+    Width,
 };
 pub use model::{
     ClassPredictions, ColumnFinding, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,

@@ -92,7 +92,8 @@ impl Search<'_> {
         };
         let mut found: Vec<Trial> = (0..count).into_par_iter().filter_map(result).collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.width.cmp(&b.width)));
-        let mut widths: Vec<usize> = found[..found.len().div_ceil(4)].iter().map(|trial| trial.width).collect();
+        let mut widths: Vec<usize> =
+            found[..found.len().div_ceil(4)].iter().map(|trial| trial.width).collect();
         widths.sort_unstable();
         widths
     }
@@ -118,7 +119,8 @@ impl Search<'_> {
     fn distance(&self, networks: &[Network], rows: Range<usize>) -> f64 {
         const SIMULATIONS: usize = 4;
         let (mut kernel, mut random) = (Kernel::new(), chain::random(self.seed, FIRST_STREAM));
-        let outputs: Vec<_> = networks.iter().map(|it| kernel.outputs(it, &self.data.x, rows.clone())).collect();
+        let outputs: Vec<_> =
+            networks.iter().map(|it| kernel.outputs(it, &self.data.x, rows.clone())).collect();
         let (mut total, mut first) = (0.0, 0);
         for (target, head) in self.heads.iter().enumerate() {
             let mut predictive = Predictive::new(*head, Calibration::default());

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::trial;
+use super::{Settings, trial};
 use crate::{
     adam::Adam,
     blueprint::{Assembly, Role},
-    chain::{Clock, Draw, Random, Stage},
+    chain::{Clock, Draw, Random, Stage, Watch},
     data::Data,
     likelihood::Likelihood,
     objective::Objective,
@@ -14,6 +14,8 @@ use crate::{
     sampler::sticky::start,
 };
 
+/// The share of the steps that leave the fold out.
+const FIRST_STAGE: f64 = 0.85;
 /// The steps between reviews.
 const BLOCK: usize = 20;
 /// The first stage is cut into rounds. Columns may join after the early ones, and parameters may leave
@@ -61,15 +63,22 @@ pub(super) fn rearranged(old: &[f32], origins: &[Option<usize>], mut fresh: impl
     origins.iter().map(|origin| origin.map_or_else(&mut fresh, |origin| old[origin])).collect()
 }
 
+/// The draws from before and after a fit took in its held-out rows.
+pub(super) struct Fit {
+    pub(super) unseen: Vec<Draw>,
+    pub(super) draws: Vec<Draw>,
+    /// Whether the first stage ran to its end.
+    pub(super) is_finished: bool,
+}
+
 /// One fit in progress.
 pub(super) struct Descent<'a> {
     objective: Objective<'a>,
-    variant: &'a Variant,
+    settings: &'a Settings,
     heads: &'a [Likelihood],
     rule: Box<dyn Rule>,
     random: Random,
     held_out: Range<usize>,
-    batch: usize,
     /// Each parameter's first value, or zero if it is out of play.
     first: Vec<f32>,
     values: Vec<f32>,
@@ -85,26 +94,25 @@ pub(super) struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    /// A small random network, to be fitted to all rows but `held_out` in batches of `batch`.
+    /// A small random network, to be fitted to all rows but `held_out`.
     pub(super) fn new(
         (data, heads): (&'a Data, &'a [Likelihood]),
-        variant: &'a Variant,
-        rule: Box<dyn Rule>,
-        (held_out, batch): (Range<usize>, usize),
+        settings: &'a Settings,
+        held_out: Range<usize>,
         mut random: Random,
     ) -> Self {
+        let variant = &settings.variant;
         let mut objective = Objective::new(data, &variant.prior.blueprint, heads, held_out.clone());
         objective.steadiness = trial("steady", 0.5);
         let known = |head: &Likelihood| if let Likelihood::Gaussian { sd } = *head { sd } else { 1.0 };
         let mut descent = Self {
             first: start::first_values(&objective, &variant.prior, &mut random),
             objective,
-            variant,
+            settings,
             heads,
-            rule,
+            rule: settings.route.rule(),
             random,
             held_out,
-            batch,
             values: Vec::new(),
             ones: Vec::new(),
             point: Vec::new(),
@@ -118,8 +126,19 @@ impl<'a> Descent<'a> {
         descent
     }
 
+    /// Runs both stages, as these `shares` of the work that `watch` follows.
+    pub(super) fn run(mut self, watch: &dyn Watch, shares: Range<f64>) -> Fit {
+        let Settings { steps, draws, .. } = *self.settings;
+        let middle = shares.start + FIRST_STAGE * (shares.end - shares.start);
+        let first_steps = (FIRST_STAGE * steps as f64) as usize;
+        self.explore(Clock { watch, shares: shares.start..middle, steps: first_steps, step: 0 });
+        let (is_finished, unseen) = (!watch.stopped(), self.draws(draws.div_ceil(2)));
+        self.absorb(Clock { watch, shares: middle..shares.end, steps: steps - first_steps, step: 0 });
+        Fit { unseen, draws: self.draws(draws), is_finished }
+    }
+
     /// The first stage, which finds the network's structure without the held-out rows.
-    pub(super) fn explore(&mut self, mut clock: Clock) {
+    fn explore(&mut self, mut clock: Clock) {
         let mut round = 0.0;
         while let Some(done) = clock.advance(Stage::Fitting, BLOCK) {
             self.done = done;
@@ -133,7 +152,7 @@ impl<'a> Descent<'a> {
     }
 
     /// The second stage, which takes in the held-out rows with smaller steps.
-    pub(super) fn absorb(&mut self, mut clock: Clock) {
+    fn absorb(&mut self, mut clock: Clock) {
         self.objective.leave_out(0..0);
         while let Some(done) = clock.advance(Stage::Fitting, BLOCK) {
             self.done = 1.0;
@@ -142,7 +161,7 @@ impl<'a> Descent<'a> {
     }
 
     /// `count` networks from the fit as it stands.
-    pub(super) fn draws(&mut self, count: usize) -> Vec<Draw> {
+    fn draws(&mut self, count: usize) -> Vec<Draw> {
         let draw = |_| {
             self.consult(|rule, view, random| rule.review(view, random));
             self.choose_point();
@@ -157,10 +176,13 @@ impl<'a> Descent<'a> {
         let floored = self.heads.iter().zip(&self.noises).map(|(head, noise)| head.with_floor(share * noise));
         self.objective.heads = floored.collect();
         self.consult(|rule, view, random| rule.review(view, random));
-        let power = trial("power", 1.0);
+        // The prior comes in by degrees. At full strength it can flatten a network that has learned nothing yet.
+        let early = (1.0 - self.done / trial("ramp", 0.3)).max(0.0);
+        let power = self.settings.power * trial("boost", 1.0).powf(early);
         for _ in 0..BLOCK {
             self.choose_point();
-            self.objective.gradient(&self.point, self.batch, power, &mut self.gradient);
+            self.objective.gradient(&self.point, self.settings.batch, power, &mut self.gradient);
+            self.ones.iter().for_each(|&slot| self.gradient[slot] = 0.0);
             self.rule.step(&mut self.values, &mut self.gradient, &mut self.adam, rate);
         }
     }
@@ -174,7 +196,7 @@ impl<'a> Descent<'a> {
     fn consult<T>(&mut self, ask: impl FnOnce(&mut dyn Rule, &View, &mut Random) -> T) -> T {
         let noise = self.noises.iter().copied().fold(f32::MAX, f32::min);
         let view = View {
-            variant: self.variant,
+            variant: &self.settings.variant,
             assembly: &self.objective.assembly,
             values: &self.values,
             done: self.done,
@@ -187,8 +209,8 @@ impl<'a> Descent<'a> {
     fn recruit(&mut self) {
         self.choose_point();
         self.objective.network(&self.point);
-        for gate in start::missing_gates(&mut self.objective, &self.variant.prior, &self.first) {
-            let is_noise = self.variant.role(gate as u32) == Role::NoiseGate;
+        for gate in start::missing_gates(&mut self.objective, &self.settings.variant.prior, &self.first) {
+            let is_noise = self.settings.variant.role(gate as u32) == Role::NoiseGate;
             self.first[gate] = if is_noise { 0.2 } else { trial("birth", 0.3) };
         }
         self.lay_out();
@@ -216,7 +238,9 @@ impl<'a> Descent<'a> {
             origin.map_or(self.first[parameter as usize], |origin| self.values[origin])
         };
         self.values = origins.iter().zip(parameters).map(value).collect();
-        self.ones = (0..parameters.len()).filter(|&slot| self.variant.law(parameters[slot]) == Law::One).collect();
+        self.ones = (0..parameters.len())
+            .filter(|&slot| self.settings.variant.law(parameters[slot]) == Law::One)
+            .collect();
         self.adam.rearrange(&origins);
         self.consult(|rule, view, random| rule.rearrange(&origins, view, random));
     }
@@ -224,7 +248,8 @@ impl<'a> Descent<'a> {
     /// Follows the error on held-out rows, since the network's own residuals understate the noise.
     fn measure_noise(&mut self) {
         let rows = self.held_out.start..self.held_out.end.min(self.held_out.start + MEASURED_ROWS);
-        let is_number = |head: &Likelihood| matches!(head, Likelihood::Normal { .. } | Likelihood::Mixture { .. });
+        let is_number =
+            |head: &Likelihood| matches!(head, Likelihood::Normal { .. } | Likelihood::Mixture { .. });
         if !self.heads.iter().any(is_number) {
             return;
         }
@@ -232,8 +257,10 @@ impl<'a> Descent<'a> {
         let rise = trial("rise", 0.1);
         for (target, (head, noise)) in self.heads.iter().zip(&mut self.noises).enumerate() {
             if is_number(head) {
-                let pairs = outputs.column(first).iter().zip(&self.objective.data.y.column(target)[rows.clone()]);
-                let error = (pairs.map(|(mean, y)| (mean - y).powi(2)).sum::<f32>() / rows.len() as f32).sqrt();
+                let pairs =
+                    outputs.column(first).iter().zip(&self.objective.data.y.column(target)[rows.clone()]);
+                let error =
+                    (pairs.map(|(mean, y)| (mean - y).powi(2)).sum::<f32>() / rows.len() as f32).sqrt();
                 let ratio = (error / *noise).clamp(0.1, 10.0);
                 *noise = (*noise * ratio.powf(if ratio < 1.0 { 0.3 } else { rise })).max(1e-6);
             }

@@ -20,8 +20,8 @@ pub(super) struct Dropout {
 }
 
 impl Rule for Dropout {
-    fn noise_floor(&self, done: f32) -> f32 {
-        trial("trust", 0.7) * (1.0 - done / trial("release", 0.8)).max(trial("late", 0.0))
+    fn noise_floor(&self, _: f32) -> f32 {
+        trial("trust", 1.0)
     }
 
     fn rearrange(&mut self, origins: &[Option<usize>], view: &View, _: &mut Random) {

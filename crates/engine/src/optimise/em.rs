@@ -10,7 +10,7 @@ use super::{
     descent::{Rule, View, rearranged},
     trial,
 };
-use crate::{adam::Adam, chain::Random, math, prior::variant::Law};
+use crate::{adam::Adam, blueprint::Role, chain::Random, math, prior::variant::Law};
 
 /// Smaller values count as zero, which keeps their products from going subnormal.
 const NEGLIGIBLE: f32 = 1e-7;
@@ -66,13 +66,19 @@ impl Rule for Em {
         let parameters = &view.assembly.parameters;
         let log_odds = view.variant.log_odds(parameters, &self.inclusion);
         let scale = Self::scale(view);
-        let (log_scale, steepness) = (scale.ln(), 1.0 / scale);
+        let gate_scale =
+            scale.max(trial("gate_floor", 0.0)).powf(trial("gate_pow", 1.0)).max(trial("gate_floor", 0.0));
+        let [of_links, of_gates] = [scale, gate_scale].map(|scale| (scale.ln(), 1.0 / scale));
+        let (slab_weight, gate_weight, spike_weight) =
+            (trial("slab_w", 1.0), trial("gate_w", 1.0), trial("spike_w", 1.0));
         self.ridges.clear();
         self.lassos.clear();
         for (slot, (&parameter, value)) in parameters.iter().zip(view.values).enumerate() {
             let (ridge, lasso) = match log_odds[view.variant.role(parameter) as usize] {
                 None => (1.0, 0.0),
                 Some(log_odds) => {
+                    let is_gate = view.variant.role(parameter) == Role::Gate;
+                    let (log_scale, steepness) = if is_gate { of_gates } else { of_links };
                     let (size, penalty) = match self.spike {
                         Spike::Gaussian => (0.5 * value * value, steepness * steepness),
                         Spike::Laplace => (value.abs(), steepness),
@@ -80,7 +86,11 @@ impl Rule for Em {
                     let evidence = log_scale + size * (penalty - 1.0);
                     let slab = if self.is_cut { 1.0 } else { math::sigmoid(log_odds + evidence) };
                     self.inclusion[slot] = slab;
-                    let expected = slab + (1.0 - slab) * penalty;
+                    let expected = if is_gate {
+                        gate_weight * (slab + (1.0 - slab) * penalty)
+                    } else {
+                        slab * slab_weight + (1.0 - slab) * (penalty * spike_weight).max(slab_weight)
+                    };
                     if self.spike == Spike::Gaussian { (expected, 0.0) } else { (0.0, expected) }
                 }
             };

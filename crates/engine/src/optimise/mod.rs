@@ -4,6 +4,7 @@
 //! noise level and later scores it, and then takes that fold in.
 
 pub mod abc;
+mod average;
 mod descent;
 mod dropout;
 mod em;
@@ -17,20 +18,22 @@ use std::{borrow::Cow, ops::Range};
 use rand::RngExt;
 use rand_distr::Gamma;
 
-use self::descent::{Descent, Rule};
+use rayon::prelude::*;
+
 pub use self::em::Spike;
+use self::{
+    average::average,
+    descent::{Descent, Fit, Rule},
+};
 use crate::{
-    chain::{self, Chain, Clock, Draw, Effort, Random, Watch},
+    chain::{self, Chain, Draw, Effort, Random, Watch},
     data::Data,
     likelihood::Likelihood,
     prior::{Shape, default::Prior, variant::Variant},
 };
 
-/// The share of a fit's steps that leave the fold out.
-const FIRST_STAGE: f64 = 0.85;
-
 /// A setting under trial.
-fn trial(name: &str, default: f32) -> f32 {
+pub(crate) fn trial(name: &str, default: f32) -> f32 {
     static ALL: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
     let all = ALL.get_or_init(|| {
         let text = std::env::var("TRIAL").unwrap_or_default();
@@ -93,6 +96,10 @@ pub struct Settings {
     pub variant: Variant,
     /// The number of folds, which the chains take in turn.
     pub folds: usize,
+    /// The random starts whose modes each chain joins into one network.
+    pub starts: usize,
+    /// The power on the likelihood.
+    pub power: f32,
     /// The steps of both stages together.
     pub steps: usize,
     /// The rows in each step.
@@ -109,7 +116,7 @@ impl Settings {
             Route::Em(_) | Route::Bootstrap(_) => Variant::for_modes(prior, heads),
             Route::Vb => Variant::spike_and_slab(prior),
             Route::Horseshoe => Variant::horseshoe(prior),
-            Route::Dropout => Variant::dropout(prior),
+            Route::Dropout => Variant::dropout(prior, heads),
         };
         let length = match effort {
             Effort::Quick => 0.4,
@@ -119,9 +126,16 @@ impl Settings {
         let chains = route.chains(effort);
         // A fold is scored by several of the bootstrap's modes together, as a new row will be.
         let folds = if matches!(route, Route::Bootstrap(_)) { chains / 4 } else { chains };
-        let steps = (length * trial("steps", 3000.0).max(trial("per_row", 0.2) * data.rows() as f32)) as usize;
+        let steps =
+            (length * trial("steps", 3000.0).max(trial("per_row", 0.2) * data.rows() as f32)) as usize;
         let draws = if route.finds_modes() { 1 } else { 20 };
-        Self { route, variant, folds, steps, batch: trial("batch", 256.0) as usize, draws }
+        let starts = if matches!(route, Route::Em(_)) && effort > Effort::Quick {
+            trial("starts", 4.0) as usize
+        } else {
+            1
+        };
+        let power = trial("power", if route.finds_modes() { 2.0 } else { 1.0 });
+        Self { route, variant, folds, starts, power, steps, batch: trial("batch", 128.0) as usize, draws }
     }
 }
 
@@ -143,7 +157,7 @@ pub fn run(
     chain
 }
 
-/// Both stages. If `watch` stops the first, the draws are of the fit so far and there are no unseen ones.
+/// Fits each of the settings' starts, side by side on the current pool, and pools their draws.
 fn fit(
     (data, heads): (&Data, &[Likelihood]),
     settings: &Settings,
@@ -151,35 +165,38 @@ fn fit(
     mut random: Random,
     watch: &dyn Watch,
 ) -> Chain {
-    let Settings { route, variant, steps, batch, draws, .. } = settings;
+    let Settings { route, starts, .. } = *settings;
     let weighted = match route {
         Route::Bootstrap(_) => Cow::Owned(reweighted(data, &mut random)),
         _ => Cow::Borrowed(data),
     };
-    let clock = |shares: Range<f64>| {
-        Clock { watch, steps: (*steps as f64 * (shares.end - shares.start)) as usize, shares, step: 0 }
+    let seed: u64 = random.random();
+    let lanes = rayon::current_num_threads().min(starts);
+    let waves = starts.div_ceil(lanes);
+    let mut fits: Vec<Fit> = Vec::new();
+    for wave in 0..waves {
+        let descend = |start: usize| {
+            let random = chain::random(seed, start as u64);
+            let descent = Descent::new((&weighted, heads), settings, held_out.clone(), random);
+            descent.run(watch, wave as f64 / waves as f64..(wave + 1) as f64 / waves as f64)
+        };
+        let wave = wave * lanes..starts.min((wave + 1) * lanes);
+        fits.extend(wave.into_par_iter().map(descend).collect::<Vec<_>>());
+    }
+    // A half-fitted start would spoil finished ones.
+    let is_finished = fits.iter().any(|fit| fit.is_finished);
+    fits.retain(|fit| fit.is_finished == is_finished);
+    let pooled = |draws: fn(&Fit) -> &Vec<Draw>| match &fits[..] {
+        [only] => draws(only).clone(),
+        _ if !is_finished => draws(&fits[0]).clone(),
+        _ => vec![average(&fits.iter().flat_map(draws).collect::<Vec<_>>())],
     };
-    let mut descent = Descent::new((&weighted, heads), variant, route.rule(), (held_out.clone(), *batch), random);
-    descent.explore(clock(0.0..FIRST_STAGE));
-    let is_finished = !watch.stopped();
-    let mut unseen = descent.draws(draws.div_ceil(2));
-    descent.absorb(clock(FIRST_STAGE..1.0));
-    let mut draws = descent.draws(*draws);
-    if route.finds_modes() {
-        set_spread([&mut unseen[0], &mut draws[0]], data, heads, held_out.clone());
+    let (mut unseen, mut draws) = (pooled(|fit| &fit.unseen), pooled(|fit| &fit.draws));
+    if !matches!(route, Route::Vb | Route::Horseshoe) {
+        spread::settle(&mut unseen, &mut draws, data, heads, held_out.clone());
     }
     let unseen = unseen.into_iter().map(|draw| draw.network).filter(|_| is_finished).collect();
     Chain { draws, held_out, unseen }
-}
-
-/// Sets the spread of a mode from before it saw the `held_out` rows, and of the one from after.
-fn set_spread(modes: [&mut Draw; 2], data: &Data, heads: &[Likelihood], held_out: Range<usize>) {
-    let (before, after) = (0..held_out.start, held_out.end..data.rows());
-    let seen = if before.len() > after.len() { before } else { after };
-    let mut networks = modes.map(|mode| &mut mode.network);
-    networks.iter_mut().for_each(|network| spread::refit_noise(network, data, heads, seen.clone()));
-    let amounts = spread::widenings(networks[0], data, heads, held_out);
-    networks.into_iter().for_each(|network| spread::widen(network, heads, &amounts));
 }
 
 /// `data` with a weight of Exp(1) for each time that a row counts.

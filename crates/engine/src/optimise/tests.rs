@@ -6,7 +6,7 @@ use faer::{Mat, Side, linalg::solvers::DenseSolveCore};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Route, Settings, Spike, abc, dropout, run};
+use super::{Route, Settings, Spike, abc, average, dropout, run};
 use crate::{
     blueprint::{Basis, Blueprint, Role, Target},
     chain::{self, Effort, Watch},
@@ -35,7 +35,9 @@ struct Linear {
 
 impl Linear {
     fn new(x: Matrix, truth: &[f32], mut noise: impl FnMut(usize) -> f32) -> Self {
-        let y = Matrix::from_fn(ROWS, 1, |row, _| x.row(row).zip(truth).map(|(x, b)| x * b).sum::<f32>() + noise(row));
+        let y = Matrix::from_fn(ROWS, 1, |row, _| {
+            x.row(row).zip(truth).map(|(x, b)| x * b).sum::<f32>() + noise(row)
+        });
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum();
         let gram = Mat::from_fn(truth.len(), truth.len(), |a, b| dot(x.column(a), x.column(b)));
         let moments = (0..truth.len()).map(|column| dot(x.column(column), y.column(0))).collect();
@@ -52,18 +54,31 @@ impl Linear {
 
     /// Walsh functions, whose least-squares coefficients are exactly `truth`. The posterior factorises.
     fn orthogonal(truth: &[f32]) -> Self {
-        let walsh = |row: usize, order: usize| if (row & order).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
-        Self::new(Matrix::from_fn(ROWS, truth.len(), |row, column| walsh(row, column + 1)), truth, |row| walsh(row, 31))
+        let walsh =
+            |row: usize, order: usize| if (row & order).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
+        Self::new(Matrix::from_fn(ROWS, truth.len(), |row, column| walsh(row, column + 1)), truth, |row| {
+            walsh(row, 31)
+        })
     }
 
     /// The minimiser of the loss plus `ridge(j)` · w² / 2 + `tilt(j)` · w for each j of `support`, the rest
     /// being zero; and the log evidence for that support, if the ridge is the prior.
-    fn solve(&self, support: &[usize], ridge: impl Fn(usize) -> f64, tilt: impl Fn(usize) -> f64) -> (Vec<f64>, f64) {
-        let cell = |a: usize, b: usize| self.gram[(support[a], support[b])] + if a == b { ridge(support[a]) } else { 0.0 };
+    fn solve(
+        &self,
+        support: &[usize],
+        ridge: impl Fn(usize) -> f64,
+        tilt: impl Fn(usize) -> f64,
+    ) -> (Vec<f64>, f64) {
+        let cell = |a: usize, b: usize| {
+            self.gram[(support[a], support[b])] + if a == b { ridge(support[a]) } else { 0.0 }
+        };
         let factor = Mat::from_fn(support.len(), support.len(), cell).llt(Side::Lower).unwrap();
         let (inverse, mut solution, mut evidence) = (factor.inverse(), vec![0.0; self.moments.len()], 0.0);
         for (a, &column) in support.iter().enumerate() {
-            let terms = support.iter().enumerate().map(|(b, &other)| inverse[(a, b)] * (self.moments[other] - tilt(other)));
+            let terms = support
+                .iter()
+                .enumerate()
+                .map(|(b, &other)| inverse[(a, b)] * (self.moments[other] - tilt(other)));
             solution[column] = terms.sum();
             evidence += 0.5 * solution[column] * self.moments[column] - factor.L()[(a, a)].ln();
         }
@@ -73,7 +88,8 @@ impl Linear {
     /// The most probable support under the spike and slab, by trying all that are not empty.
     fn best_support(&self) -> Vec<usize> {
         let columns = self.moments.len();
-        let supports = (1..1_usize << columns).map(|set| (0..columns).filter(|at| set >> at & 1 == 1).collect());
+        let supports =
+            (1..1_usize << columns).map(|set| (0..columns).filter(|at| set >> at & 1 == 1).collect());
         let log_posterior = |support: &Vec<usize>| {
             self.solve(support, |_| 1.0, |_| 0.0).1 + support.len() as f64 * (RATE / (1.0 - RATE)).ln()
         };
@@ -94,17 +110,22 @@ impl Linear {
         (prior.blueprint, prior.gates) = (blueprint.finish(), Vec::new());
         let variant = Variant::new(prior, |role| factor.filter(|it| it.0 == role).map_or(link, |it| it.1));
         let draws = if route.finds_modes() { 1 } else { 200 };
-        Settings { route, variant, folds: 1, steps: 6000, batch: ROWS, draws }
+        Settings { route, variant, folds: 1, starts: 1, power: 1.0, steps: 6000, batch: ROWS, draws }
     }
 
     /// For each column, a statistic of its coefficient over the draws of each of `chains`.
     fn by_chain(&self, settings: &Settings, chains: usize) -> Vec<Vec<Vec<f64>>> {
-        let chains: Vec<_> = (0..chains).map(|index| run(&self.data, &HEADS, settings, 7, index, &())).collect();
+        let chains: Vec<_> =
+            (0..chains).map(|index| run(&self.data, &HEADS, settings, 7, index, &())).collect();
         let coefficient = |network: &Network, column: usize| {
-            network.evaluate(&(0..self.moments.len()).map(|at| f64::from(at == column)).collect::<Vec<_>>())[0]
+            network.evaluate(&(0..self.moments.len()).map(|at| f64::from(at == column)).collect::<Vec<_>>())
+                [0]
         };
         let of_column = |column| {
-            chains.iter().map(|it| it.draws.iter().map(|draw| coefficient(&draw.network, column)).collect()).collect()
+            chains
+                .iter()
+                .map(|it| it.draws.iter().map(|draw| coefficient(&draw.network, column)).collect())
+                .collect()
         };
         (0..self.moments.len()).map(of_column).collect()
     }
@@ -130,7 +151,10 @@ fn em_finds_the_mode_on_the_most_probable_support() {
         let found = linear.by_chain(&linear.settings(Route::Em(spike), SPIKED, None), 1);
         for (found, exact) in found.iter().map(|chains| chains[0][0]).zip(exact) {
             // The slab's penalty alone moves a coefficient by 2e-3.
-            assert!((found - exact).abs() < 3e-4 && (found == 0.0) == (exact == 0.0), "{spike:?}: {found}, {exact}");
+            assert!(
+                (found - exact).abs() < 3e-4 && (found == 0.0) == (exact == 0.0),
+                "{spike:?}: {found}, {exact}"
+            );
         }
     }
 }
@@ -139,7 +163,8 @@ fn em_finds_the_mode_on_the_most_probable_support() {
 fn the_bootstrap_has_the_mean_and_the_spread_of_the_posterior() {
     let truth = [1.0, 0.0, -0.8];
     let linear = Linear::orthogonal(&truth);
-    let settings = Settings { steps: 1000, ..linear.settings(Route::Bootstrap(Spike::Gaussian), SPIKED, None) };
+    let settings =
+        Settings { steps: 1000, ..linear.settings(Route::Bootstrap(Spike::Gaussian), SPIKED, None) };
     let found = linear.by_chain(&settings, 200);
     let precision = ROWS as f64 + 1.0;
     for column in [0, 2] {
@@ -164,7 +189,8 @@ fn vb_is_exact_where_the_posterior_factorises() {
     let found = linear.by_chain(&linear.settings(Route::Vb, SPIKED, None), 16);
     let precision = ROWS as f64 + 1.0;
     for (chains, &moment) in found.iter().zip(&linear.moments) {
-        let share_live = |draws: &[f64]| draws.iter().filter(|&&it| it != 0.0).count() as f64 / draws.len() as f64;
+        let share_live =
+            |draws: &[f64]| draws.iter().filter(|&&it| it != 0.0).count() as f64 / draws.len() as f64;
         // A probability that dips under 0.01 is cut to zero.
         assert_near(chains, share_live, inclusion(moment), 0.01);
         assert_near(chains, mean, inclusion(moment) * moment / precision, 0.0);
@@ -204,8 +230,24 @@ fn dropout_on_a_linear_model_is_a_ridge() {
 fn widths_are_drawn_from_a_poisson_without_its_zero() {
     let mut random = chain::random(3, 0);
     for rate in [1e-9, 0.5, 4.0] {
-        let draws: Vec<_> = (0..4000).map(|_| vec![abc::positive_poisson(rate, &mut random) as f64]).collect();
+        let draws: Vec<_> =
+            (0..4000).map(|_| vec![abc::positive_poisson(rate, &mut random) as f64]).collect();
         assert_near(&draws, mean, -rate / (-rate).exp_m1(), 1e-6);
+    }
+}
+
+#[test]
+fn joined_networks_give_the_mean_of_their_outputs() {
+    let Linear { data, .. } = Linear::correlated(&SPARSE);
+    let settings =
+        Settings { steps: 40, ..Settings::new(&data, &HEADS, Route::Vb, Effort::Quick, &Shape::default()) };
+    let draws = run(&data, &HEADS, &settings, 0, 0, &()).draws;
+    let joined = average(&draws[..3].iter().collect::<Vec<_>>()).network;
+    assert!(joined.is_valid(&data.inputs));
+    for row in 0..10 {
+        let inputs: Vec<f64> = data.x.row(row).map(f64::from).collect();
+        let outputs: Vec<f64> = draws[..3].iter().map(|draw| draw.network.evaluate(&inputs)[0]).collect();
+        assert!((joined.evaluate(&inputs)[0] - mean(&outputs)).abs() < 1e-5);
     }
 }
 

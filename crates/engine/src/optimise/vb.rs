@@ -37,7 +37,18 @@ impl Vb {
         let (log_sds, sd_gradient, prior_log_odds, inclusion, scales) = Default::default();
         let (normals, uniforms, live, jitters) = Default::default();
         let sd_adam = Adam::new(0);
-        Self { log_sds, sd_adam, sd_gradient, prior_log_odds, inclusion, scales, normals, uniforms, live, jitters }
+        Self {
+            log_sds,
+            sd_adam,
+            sd_gradient,
+            prior_log_odds,
+            inclusion,
+            scales,
+            normals,
+            uniforms,
+            live,
+            jitters,
+        }
     }
 
     /// The scales under which no weight stands out from zero.
@@ -74,7 +85,9 @@ impl Rule for Vb {
         let log_odds = view.variant.log_odds(parameters, &self.inclusion);
         // The spike comes in by degrees, so that a weight can learn its use before it is judged.
         let grace = trial("grace", 8.0) * (1.0 - view.done / trial("graced", 0.5)).max(0.0);
-        let of = |&parameter: &u32| log_odds[view.variant.role(parameter) as usize].map_or(CERTAIN, |it| it + grace);
+        let of = |&parameter: &u32| {
+            log_odds[view.variant.role(parameter) as usize].map_or(CERTAIN, |it| it + grace)
+        };
         self.prior_log_odds = parameters.iter().map(of).collect();
         let count = parameters.len() + SHIFTS;
         self.normals = (0..count).map(|_| random.sample(StandardNormal)).collect();
@@ -102,7 +115,8 @@ impl Rule for Vb {
                 for slot in 0..count {
                     let sd = math::exp(log_sds[slot]);
                     let score = math::at_most((point[slot] / sd).abs(), 10.0);
-                    inclusion[slot] = math::sigmoid(prior_log_odds[slot] + log_sds[slot] + 0.5 * score * score);
+                    inclusion[slot] =
+                        math::sigmoid(prior_log_odds[slot] + log_sds[slot] + 0.5 * score * score);
                     live[slot] = if uniforms[slot] < inclusion[slot] { 1.0 } else { 0.0 };
                     jitters[slot] = sd * normals[slot];
                     point[slot] = live[slot] * (point[slot] + jitters[slot]);
@@ -118,12 +132,17 @@ impl Rule for Vb {
             gradient[slot] += math::tanh(value) - value;
         }
         let drawn = self.live.iter().zip(&self.jitters).zip(&*means);
-        for ((slope, sd_slope), ((live, jitter), mean)) in gradient.iter_mut().zip(&mut self.sd_gradient).zip(drawn) {
+        for ((slope, sd_slope), ((live, jitter), mean)) in
+            gradient.iter_mut().zip(&mut self.sd_gradient).zip(drawn)
+        {
             *slope = live * (*slope + mean + jitter);
             *sd_slope = *slope * jitter - live;
         }
         adam.step(means, gradient, rate);
         self.sd_adam.step(&mut self.log_sds, &self.sd_gradient, trial("sd_rate", 1.0) * rate);
         self.log_sds.iter_mut().for_each(|log_sd| *log_sd = math::clamp(*log_sd, -12.0, 0.5));
+        // A wide lognormal would now and then draw a scale that throws the outputs far off.
+        let widest = trial("widest", -0.7);
+        self.scales.iter().for_each(|&slot| self.log_sds[slot] = self.log_sds[slot].min(widest));
     }
 }

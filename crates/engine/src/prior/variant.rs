@@ -6,6 +6,7 @@ use super::default::{Inclusion, Prior};
 use crate::{
     blueprint::{Basis, Blueprint, Fan, Role, Target},
     likelihood::{self, Likelihood},
+    optimise::trial,
 };
 
 /// The number of roles.
@@ -58,15 +59,24 @@ impl Variant {
     /// The default prior without what has no useful mode. A free scale would grow until every weight
     /// under it hid in the spike, and a noise that varied by row would shrink onto the rows that fit.
     pub fn for_modes(mut prior: Prior, heads: &[Likelihood]) -> Self {
-        let first_output = prior.blueprint.first_output();
-        let is_noise = |node: usize| {
-            node.checked_sub(first_output).is_some_and(|output| !likelihood::is_mean_output(heads, output))
-        };
-        let feeds_noise = |fan: &Fan| matches!(&fan.target, Target::Links { nodes, .. } if is_noise(nodes.start));
-        prior.blueprint.fans.retain(|fan| !feeds_noise(fan));
-        prior.gates.iter_mut().for_each(|gates| gates.noise = None);
+        make_noise_constant(&mut prior, heads);
         remove_factors(&mut prior.blueprint, &[Role::Scale]);
-        Self::spike_and_slab(prior)
+        if trial("no_switch", 0.0) > 0.0 {
+            remove_factors(&mut prior.blueprint, &[Role::Switch]);
+        }
+        shrink_warps(&mut prior.blueprint, trial("mode_warp", 1.0));
+        // A product of two weights can shrink to zero, so a kept category goes to the mean as it is.
+        let Blueprint { fans, roles, taps, .. } = &mut prior.blueprint;
+        for fan in fans.iter() {
+            if matches!(fan.target, Target::Links { source, .. } if matches!(taps.get(source), Some((_, Basis::Free(_)))))
+                && roles[fan.parameters.start] == Role::Always
+            {
+                roles[fan.parameters.clone()].fill(Role::Scale);
+            }
+        }
+        let mut variant = Self::spike_and_slab(prior);
+        variant.laws[Role::Scale as usize] = Law::One;
+        variant
     }
 
     /// A dense network with a half-Cauchy scale on each layer, and another on all that leaves each input
@@ -84,10 +94,16 @@ impl Variant {
     }
 
     /// A dense network with weight decay and a mask on each hidden unit. Gates are as for the horseshoe.
-    pub fn dropout(mut prior: Prior) -> Self {
+    pub fn dropout(mut prior: Prior, heads: &[Likelihood]) -> Self {
+        make_noise_constant(&mut prior, heads);
+        shrink_warps(&mut prior.blueprint, trial("drop_warp", 0.25));
         remove_factors(&mut prior.blueprint, &[Role::Scale, Role::Switch]);
         let first_hidden = prior.blueprint.first_hidden();
-        add_unit_factors(&mut prior.blueprint, first_hidden, Role::Switch);
+        add_unit_factors(
+            &mut prior.blueprint,
+            if trial("drop_in", 0.0) > 0.0 { 0 } else { first_hidden },
+            Role::Switch,
+        );
         secure_kept_columns(&mut prior);
         make_dense(&mut prior.blueprint);
         Self::new(prior, |role| match role {
@@ -142,6 +158,16 @@ fn secure_kept_columns(prior: &mut Prior) {
     }
 }
 
+fn make_noise_constant(prior: &mut Prior, heads: &[Likelihood]) {
+    let first_output = prior.blueprint.first_output();
+    let is_noise = |node: usize| {
+        node.checked_sub(first_output).is_some_and(|output| !likelihood::is_mean_output(heads, output))
+    };
+    let feeds_noise = |fan: &Fan| matches!(&fan.target, Target::Links { nodes, .. } if is_noise(nodes.start));
+    prior.blueprint.fans.retain(|fan| !feeds_noise(fan));
+    prior.gates.iter_mut().for_each(|gates| gates.noise = None);
+}
+
 fn remove_factors(blueprint: &mut Blueprint, unwanted: &[Role]) {
     for fan in &mut blueprint.fans {
         fan.factors.retain(|&factor| !unwanted.contains(&blueprint.roles[factor]));
@@ -159,6 +185,15 @@ fn add_unit_factors(blueprint: &mut Blueprint, first: usize, role: Role) {
         {
             let factor = *factors.entry(source).or_insert_with(|| blueprint.add_factor(role));
             blueprint.fans[at].factors.push(factor);
+        }
+    }
+}
+
+fn shrink_warps(blueprint: &mut Blueprint, factor: f32) {
+    for fan in &mut blueprint.fans {
+        if matches!(fan.target, Target::Knots { tap, .. } if matches!(blueprint.taps[tap].1, Basis::Hats(_)))
+        {
+            fan.base *= factor;
         }
     }
 }
