@@ -5,6 +5,7 @@ mod flags;
 mod interrupt;
 mod output;
 mod progress;
+mod sheet;
 mod show;
 
 use std::{ffi::OsString, io, panic};

@@ -1,6 +1,6 @@
 //! The parts of a model that several commands print.
 
-use slabnet::{ColumnFinding, Columns, Result, Score, Summary};
+use slabnet::{ColumnSet, Columns, Result, Score, Summary};
 
 use crate::output::{heading, line, number, table};
 
@@ -67,14 +67,6 @@ fn metric(score: &Score, name: &str) -> String {
     score.metrics().into_iter().find(|metric| metric.0 == name).map(|it| number(it.1)).unwrap_or_default()
 }
 
-/// The columns, with the selected ones first and otherwise by importance.
-pub fn ranked(columns: &Columns) -> Vec<&ColumnFinding> {
-    let key = |column: &ColumnFinding| (column.selected, column.importance, column.inclusion);
-    let mut ranked: Vec<&ColumnFinding> = columns.columns.iter().collect();
-    ranked.sort_by(|a, b| key(b).partial_cmp(&key(a)).unwrap_or(std::cmp::Ordering::Equal));
-    ranked
-}
-
 /// A share to three places, or nothing.
 pub fn share(value: Option<f64>) -> String {
     value.map(|value| format!("{value:.3}")).unwrap_or_default()
@@ -83,11 +75,21 @@ pub fn share(value: Option<f64>) -> String {
 /// One line that names the selected columns.
 pub fn selected(columns: &Columns) -> Result<()> {
     const SHOWN: usize = 12;
-    let names: Vec<&str> = ranked(columns).into_iter().filter(|it| it.selected).map(|it| &*it.name).collect();
+    let names: Vec<&str> =
+        columns.ranked().into_iter().filter(|it| it.selected).map(|it| &*it.name).collect();
     let list = match names.len() {
         0 => String::new(),
         1..=SHOWN => format!(": {}", names.join(", ")),
         _ => format!(": {}, ...", names[..SHOWN].join(", ")),
     };
-    heading(&format!("Selected {} of {} columns{list}", names.len(), columns.columns.len()))
+    heading(&format!("Selected {} of {} columns{list}", names.len(), columns.columns.len()))?;
+    sets(&columns.sets[..columns.sets.len().min(SHOWN / 4)])
+}
+
+/// One line for each set of columns that can stand in for each other.
+pub fn sets(sets: &[ColumnSet]) -> Result<()> {
+    sets.iter().try_for_each(|ColumnSet { columns, probability, correlation, .. }| {
+        let figures = format!("probability {probability:.3}, correlation {correlation:.3}");
+        line(&format!("At least one of these matters: {} ({figures})", columns.join(", ")))
+    })
 }

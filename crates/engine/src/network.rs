@@ -189,8 +189,18 @@ impl Network {
         pruned
     }
 
-    /// The outputs for one row of inputs, in plain f64. The kernel is tested against this.
-    pub fn evaluate(&self, inputs: &[f64]) -> Vec<f64> {
+    /// For each node, how many links the longest path to it has.
+    pub fn depths(&self) -> Vec<usize> {
+        let mut depths = vec![0; self.taps.len()];
+        for unit in 0..self.biases.len() {
+            let deepest = self.sources[self.links(unit)].iter().map(|&source| depths[source as usize]).max();
+            depths.push(deepest.unwrap_or(0) + 1);
+        }
+        depths
+    }
+
+    /// The value of each node for one row of inputs, before any bound.
+    pub fn node_values(&self, inputs: &[f64]) -> Vec<f64> {
         let mut values: Vec<f64> = (self.taps.iter())
             .map(|tap| look_up(&self.knots[tap.lookup()], inputs[tap.input as usize]))
             .collect();
@@ -199,7 +209,12 @@ impl Network {
             let sum = f64::from(bias) + self.links(unit).map(term).sum::<f64>();
             values.push(if self.is_hidden(unit) { self.activation.apply(sum) } else { sum });
         }
-        let mut outputs = values.split_off(self.first_output());
+        values
+    }
+
+    /// The outputs for one row of inputs, in plain f64. The kernel is tested against this.
+    pub fn evaluate(&self, inputs: &[f64]) -> Vec<f64> {
+        let mut outputs = self.node_values(inputs).split_off(self.first_output());
         if let Some(bound) = self.bound.map(f64::from) {
             outputs[0] = outputs[0].clamp(-bound, bound);
         }

@@ -18,12 +18,17 @@
 
 mod choice;
 mod demo;
+mod digest;
 mod encode;
 mod error;
+mod explain;
+mod export;
 mod fit;
 mod model;
 mod pool;
+mod report;
 mod score;
+mod suggest;
 mod table;
 mod target;
 mod theory;
@@ -31,17 +36,24 @@ mod words;
 
 pub use demo::Demo;
 pub use error::{Error, ErrorKind, Result};
+pub use explain::{
+    ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions, Explanations,
+    Interaction, ResponseEffects,
+};
+pub use export::{Export, ExportLoss, ExportOptions};
 pub use fit::{
     Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Spike, Stage, Steps,
     Width,
 };
 pub use model::{
-    ClassPredictions, ColumnFinding, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
+    ClassPredictions, ColumnFinding, ColumnSet, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
     NumberPredictions, PredictOptions, Predictions, Summary, TargetSummary, Trace,
 };
+pub use report::ReportOptions;
 pub use score::{
     CrossValidation, CvOptions, HeldOut, Score, ScoreOptions, cross_validate, cross_validate_watched,
 };
+pub use suggest::{Goal, Setting, Strategy, SuggestOptions, Suggestions};
 pub use table::*;
 pub use target::Family;
 pub use theory::{Magnitude, Theory, TheoryOptions};

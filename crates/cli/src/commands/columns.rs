@@ -6,7 +6,7 @@ use slabnet::{ColumnFinding, Model, Result};
 
 use crate::{
     output::{heading, json, line, table},
-    show::{ranked, share},
+    show::{sets, share},
 };
 
 /// How many of the columns that are not selected to list, unless all are asked for.
@@ -16,6 +16,9 @@ const RUNNERS_UP: usize = 30;
 pub struct Args {
     /// A model that `fit` saved
     model: PathBuf,
+    /// Select columns at this false discovery rate, such as 0.1
+    #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
+    fdr: Option<f64>,
     /// List every column, however many there are
     #[arg(long)]
     all: bool,
@@ -25,11 +28,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let columns = Model::load(&args.model)?.columns();
+    let model = Model::load(&args.model)?;
+    let columns = args.fdr.map_or_else(|| Ok(model.columns()), |fdr| model.columns_at(fdr))?;
     if args.json {
         return json(&columns);
     }
-    let ranked = ranked(&columns);
+    let ranked = columns.ranked();
     let selected = ranked.iter().filter(|column| column.selected).count();
     let shown = if args.all { ranked.len() } else { ranked.len().min(selected + RUNNERS_UP) };
     let row = |column: &&ColumnFinding| {
@@ -43,6 +47,10 @@ pub fn run(args: Args) -> Result<()> {
     )?;
     if shown < ranked.len() {
         line(&format!("  and {} more, which --all lists", ranked.len() - shown))?;
+    }
+    if !columns.sets.is_empty() {
+        heading("Some columns can stand in for each other, so their own probabilities are approximate.")?;
+        sets(&columns.sets)?;
     }
     heading(&format!("A column is selected if {}.", columns.rule))?;
     match columns.expected_false_picks {

@@ -9,7 +9,7 @@ use crate::{
     interrupt,
     output::{heading, json, line, table},
     progress::Display,
-    show::{self, ranked, share},
+    show::{self, share},
 };
 
 /// How many decoys to list after the columns that matter or were selected.
@@ -72,7 +72,7 @@ fn describe(demo: &Demo, Outcome { model, found, truth }: &Outcome) -> Result<()
     let effect =
         |column: &ColumnFinding| demo.truth.iter().find(|(name, _)| *name == column.name).map(|it| it.1);
     let (mut listed, rest): (Vec<_>, Vec<_>) =
-        ranked(found).into_iter().partition(|column| column.selected || effect(column).is_some());
+        found.ranked().into_iter().partition(|column| column.selected || effect(column).is_some());
     listed.extend(rest.iter().take(DECOYS_SHOWN));
     let row = |column: &&ColumnFinding| {
         let (mark, effect) = (if column.selected { "yes" } else { "" }, effect(column).unwrap_or("decoy"));

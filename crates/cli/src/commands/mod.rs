@@ -23,11 +23,16 @@ macro_rules! commands {
 mod columns;
 mod cv;
 mod demo;
+mod effects;
+mod explain;
+mod export;
 mod fit;
 mod inspect;
 mod merge;
 mod predict;
+mod report;
 mod score;
+mod suggest;
 mod theory;
 
 commands! {
@@ -43,6 +48,16 @@ commands! {
     Cv => cv,
     /// Show which columns matter, and how surely
     Columns => columns,
+    /// Show what each column does: its curve, its share of the variance, interactions and gradients
+    Effects => effects,
+    /// Split each row's prediction into one contribution per column, as CSV
+    Explain => explain,
+    /// Write one page of HTML about a model and a table
+    Report => report,
+    /// Write a model as ONNX, to run where slabnet is not installed
+    Export => export,
+    /// Suggest the next settings to try, as CSV
+    Suggest => suggest,
     /// Show a model's settings, column types, size and diagnostics
     Inspect => inspect,
     /// Pool models that were fitted to the same table with different seeds

@@ -1,5 +1,6 @@
 //! The command, run as the real binary.
 
+mod answers;
 mod errors;
 mod everyday;
 mod files;

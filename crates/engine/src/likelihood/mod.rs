@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Data;
 pub use batch::{loss, slopes};
+pub use special::LOG_MEAN;
 
 /// The distribution of one target, given a network's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

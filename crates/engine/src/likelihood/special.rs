@@ -5,7 +5,8 @@
 
 use crate::math::{clamp, exp, ln, ln_1p};
 
-const LOG_MEAN: (f32, f32) = (-30.0, 30.0);
+/// The least and the greatest log of a mean.
+pub const LOG_MEAN: (f32, f32) = (-30.0, 30.0);
 const LOG_SD: (f32, f32) = (-16.0, 16.0);
 const LOG_DISPERSION: (f32, f32) = (-14.0, 7.0);
 const ERROR: f32 = 1e9;

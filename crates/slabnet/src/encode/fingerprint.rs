@@ -16,6 +16,6 @@ pub(crate) fn fingerprint<'a>(columns: impl IntoIterator<Item = &'a Column>, row
 }
 
 /// `hash` with one more `word` in it.
-pub(super) fn mix(hash: u64, word: u64) -> u64 {
+pub(crate) fn mix(hash: u64, word: u64) -> u64 {
     (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }

@@ -11,16 +11,19 @@ mod number;
 mod readable;
 mod screen;
 mod transform;
+mod values;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slabnet_engine::data::{Input, Matrix};
 
+pub(crate) use category::Levels;
 pub(crate) use feature::{Feature, Oddity, Source};
-pub(crate) use fingerprint::fingerprint;
+pub(crate) use fingerprint::{fingerprint, mix};
 pub(crate) use leak::{leak_warning, total_warning};
 pub(crate) use readable::readable;
 pub(crate) use screen::{Candidate, Unfit, screen};
+pub(crate) use transform::{LARGEST_INPUT, SOFT_CLIP, Transform};
 
 use crate::Column;
 

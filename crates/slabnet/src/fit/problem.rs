@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     Column, Error, Result, Table,
+    digest::Background,
     encode::{Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen, total_warning},
     model::Training,
     target::{self, Target},
@@ -32,6 +33,7 @@ pub(crate) struct Problem {
     pub width_trials: Trials,
     pub encoder: Encoder,
     pub training: Training,
+    pub background: Background,
 }
 
 impl Problem {
@@ -60,6 +62,7 @@ impl Problem {
         };
         let encoder = Encoder::learn(&columns, lesson);
         options.check_against(&encoder)?;
+        let background = Background::learn(&encoder, &columns, lesson);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
 
@@ -88,7 +91,17 @@ impl Problem {
         let is_kept = |&column: &usize| options.keep.contains(&encoder.features[column].name);
         let keep = (0..columns.len()).filter(is_kept).collect();
         let heads = targets.iter().map(|target| target.likelihood).collect();
-        Ok(Self { data, heads, targets, options, keep, width_trials: Trials::default(), encoder, training })
+        Ok(Self {
+            data,
+            heads,
+            targets,
+            options,
+            keep,
+            width_trials: Trials::default(),
+            encoder,
+            training,
+            background,
+        })
     }
 }
 

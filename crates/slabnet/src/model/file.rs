@@ -13,7 +13,10 @@ use super::{
     archive::{OPENING_LENGTH, check_opening, corrupt},
     read_chains, write_chains,
 };
-use crate::{Error, FitOptions, OutputFile, Result, encode::Encoder, pool, score::HeldOut, target::Target};
+use crate::{
+    Error, FitOptions, OutputFile, Result, digest::Digest, encode::Encoder, pool, score::HeldOut,
+    target::Target,
+};
 
 /// The JSON of a model file.
 #[derive(Serialize, Deserialize)]
@@ -25,6 +28,7 @@ struct Content {
     posterior: bool,
     held_out: Option<HeldOut>,
     importance: Option<Vec<f64>>,
+    digest: Digest,
     chains: Vec<ChainRecord>,
 }
 
@@ -65,6 +69,7 @@ impl Model {
             posterior: self.posterior,
             held_out: self.held_out.clone(),
             importance: self.importance.clone(),
+            digest: self.digest.clone(),
             chains: write_chains(&mut writer, &self.chains),
         };
         writer.finish(&content)
@@ -83,11 +88,15 @@ impl Model {
                 held_out: content.held_out,
                 importance: content.importance,
                 probed: reader.get("probed")?,
+                digest: content.digest,
                 chains: read_chains(&reader, content.chains)?,
                 inputs: Vec::new(),
                 used: Vec::new(),
             };
             model.index().map_err(corrupt)?;
+            if !model.digest.is_valid(&model.used) {
+                return Err(corrupt("its digest of the training table is inconsistent"));
+            }
             Ok(model)
         })
     }

@@ -71,8 +71,7 @@ pub(super) fn measure(model: &Model, data: &Data) -> Option<Vec<f64>> {
     let variances = variances(&heads, data);
     let total_weight: f64 = (0..rows).map(|row| f64::from(sample.weight(row))).sum();
     let importance = |(kernel, x): &mut (Kernel, Matrix), column: usize| {
-        let inputs = model.inputs.partition_point(|input| input.column < column)
-            ..model.inputs.partition_point(|input| input.column <= column);
+        let inputs = model.span(column);
         // The rows are in random order, so turning them round by one is a shuffle.
         turn(x, inputs.clone(), |cells| cells.rotate_left(1));
         let mut shift = vec![0.0; rows * variances.len()];

@@ -33,6 +33,7 @@ impl Model {
             target.calibration =
                 Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
         }
+        models[1..].iter().for_each(|model| merged.digest.absorb(&model.digest));
         merged.chains = models.into_iter().flat_map(|model| model.chains).collect();
         merged.index().map_err(Error::input)?;
         Ok(merged)

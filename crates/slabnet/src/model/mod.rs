@@ -16,7 +16,7 @@ mod summary;
 mod tensors;
 mod traces;
 
-use std::{collections::HashSet, fmt};
+use std::{collections::HashSet, fmt, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use slabnet_engine::{
@@ -27,7 +27,7 @@ use slabnet_engine::{
 };
 
 pub(crate) use archive::{Reader, Writer};
-pub use columns::{ColumnFinding, Columns};
+pub use columns::{ColumnFinding, ColumnSet, Columns};
 pub use diagnostics::Diagnostics;
 pub(crate) use oddities::Oddities;
 pub(crate) use outputs::BLOCK_ROWS;
@@ -38,6 +38,7 @@ pub use traces::{CountPosterior, Trace};
 
 use crate::{
     Error, ErrorKind, FitOptions, Result,
+    digest::Digest,
     encode::{Encoder, Unfit},
     fit::{Outcome, Problem},
     score::{self, HeldOut},
@@ -60,6 +61,7 @@ pub struct Model {
     pub(crate) importance: Option<Vec<f64>>,
     /// Each draw's predictions at a few training rows, for diagnostics.
     pub(crate) probed: Vec<f32>,
+    pub(crate) digest: Digest,
     pub(crate) chains: Vec<Outcome>,
     /// What each encoded input is. It follows from the rest, by [`Model::index`].
     pub(crate) inputs: Vec<Input>,
@@ -93,6 +95,7 @@ impl Model {
             held_out: None,
             importance: None,
             probed: Vec::new(),
+            digest: Digest::default(),
             chains,
             inputs: Vec::new(),
             used: Vec::new(),
@@ -109,6 +112,7 @@ impl Model {
         model.chains.iter_mut().for_each(|outcome| outcome.chain.unseen = Vec::new());
         model.probed = traces::probe(&model, &problem.data);
         model.importance = importance::measure(&model, &problem.data);
+        model.digest = Digest::take(&model, problem);
         Ok(model)
     }
 
@@ -140,6 +144,12 @@ impl Model {
         }
         self.used = used;
         Ok(())
+    }
+
+    /// The positions of the inputs that come from `feature`.
+    pub(crate) fn span(&self, feature: usize) -> Range<usize> {
+        let before = |feature: usize| self.inputs.partition_point(|input| input.column < feature);
+        before(feature)..before(feature + 1)
     }
 
     /// The likelihood of each target.

@@ -34,11 +34,14 @@ pub struct ScoreOptions {
 impl Model {
     /// Scores the rows of `table` that have a target. If the model was fitted with weights, they count here too.
     pub fn score(&self, table: &Table, options: &ScoreOptions) -> Result<Score> {
-        pool::run(options.threads, || {
-            let mut scorer = Scorer::new(self, options.by.as_deref());
-            scorer.add(table, &mut |_, _| ())?;
-            scorer.finish()
-        })
+        pool::run(options.threads, || self.score_here(table, options.by.as_deref()))
+    }
+
+    /// The same on the current pool.
+    pub(crate) fn score_here(&self, table: &Table, by: Option<&str>) -> Result<Score> {
+        let mut scorer = Scorer::new(self, by);
+        scorer.add(table, &mut |_, _| ())?;
+        scorer.finish()
     }
 
     /// Scores a file in bounded memory. Open it with [`labelled_read_options`](Self::labelled_read_options), and

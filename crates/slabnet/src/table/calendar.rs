@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 /// Seconds in a day.
 pub(crate) const DAY: f64 = 86_400.0;
 /// Seconds in the mean Gregorian year. A date's place in it is within two days of the calendar's.
-const YEAR: f64 = 365.2425 * DAY;
+pub(crate) const YEAR: f64 = 365.2425 * DAY;
+/// Sines are rounded to one part in this many. Otherwise those of 2:00 and 10:00 differ in their last bit, which
+/// a warp can tell apart and another machine's sine cannot repeat.
+pub(crate) const WAVE_STEPS: f64 = (1 << 24) as f64;
 
 /// One number made from a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,17 +36,18 @@ impl CalendarPart {
     pub(crate) fn value(self, seconds: f64) -> f64 {
         let within = |x: f64, period: f64| x - period * (x / period).floor();
         let angle = |period: f64| within(seconds, period) * (TAU / period);
+        let rounded = |wave: f64| (wave * WAVE_STEPS + 0.5).floor() / WAVE_STEPS;
         // 1970 began on a Thursday.
         let weekday = || within((seconds / DAY).floor() + 3.0, 7.0);
         match self {
             Self::Trend => seconds / DAY,
-            Self::SeasonSine => angle(YEAR).sin(),
-            Self::SeasonCosine => angle(YEAR).cos(),
+            Self::SeasonSine => rounded(angle(YEAR).sin()),
+            Self::SeasonCosine => rounded(angle(YEAR).cos()),
             Self::Weekday => weekday(),
             Self::Weekend => (weekday() / 5.0).floor(),
             Self::Hour => within(seconds, DAY) / 3600.0,
-            Self::HourSine => angle(DAY).sin(),
-            Self::HourCosine => angle(DAY).cos(),
+            Self::HourSine => rounded(angle(DAY).sin()),
+            Self::HourCosine => rounded(angle(DAY).cos()),
         }
     }
 
@@ -117,6 +121,7 @@ mod tests {
         let parts = [Weekday, Weekend, Hour].map(|part| part.value(saturday_2024_03_02_at_18_30));
         assert_eq!(parts, [5.0, 1.0, 18.5]);
         assert_eq!([Weekday, Weekend, Hour].map(|part| part.value(-3600.0)), [2.0, 0.0, 23.0]);
+        assert_eq!([2.0, 10.0].map(|hour| HourSine.value(hour * 3600.0)), [0.5, 0.5]);
         assert!(SeasonCosine.value(1_719_878_400.0) < -0.999, "2 July is the middle of the year");
         assert!(Weekend.value(f64::NAN).is_nan());
     }

@@ -17,7 +17,7 @@ mod request;
 mod tests;
 mod writer;
 
-pub(crate) use calendar::CalendarPart;
+pub(crate) use calendar::{CalendarPart, DAY, WAVE_STEPS, YEAR};
 pub(crate) use category::category_key;
 pub(crate) use column::{BLANK, Values};
 pub use column::{Column, Kind};

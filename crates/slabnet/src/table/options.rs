@@ -51,6 +51,8 @@ pub struct ReadOptions {
     /// Columns whose cells also keep their exact spelling: a target that may hold class labels, or columns
     /// to copy to an output.
     pub verbatim: Vec<String>,
+    /// Whether every column is read, with its exact spelling, even if a model does not need it.
+    pub all_verbatim: bool,
     pub(super) training: Option<Training>,
 }
 

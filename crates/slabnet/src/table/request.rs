@@ -15,7 +15,8 @@ pub(super) struct Request {
 /// A request for each of `names` that the options mention. A mention of an unknown column is an error, since
 /// going on without it could end in a misleading one about a cell.
 pub(super) fn requests(options: &ReadOptions, names: &Names) -> Result<Vec<Option<Request>>> {
-    let mut requests: Vec<Option<Request>> = vec![None; names.all().len()];
+    let mut requests =
+        vec![options.all_verbatim.then_some(Request { kind: None, verbatim: true }); names.all().len()];
     for position in names.resolve(&options.verbatim)? {
         // A column that is only copied beside predictions has nothing to parse, and so nothing to refuse.
         let kind = options.training.is_some().then_some(Kind::Text);

@@ -1,5 +1,6 @@
 //! The library, used as its callers use it.
 
+mod answers;
 mod fitting;
 mod model_file;
 mod options;

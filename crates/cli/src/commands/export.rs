@@ -1,0 +1,51 @@
+//! `slabnet export`
+
+use std::path::PathBuf;
+
+use slabnet::{Error, ErrorKind, ExportLoss, ExportOptions, Model, Result};
+
+use crate::{
+    output::{heading, json, line, number, table},
+    sheet::Destination,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model that `fit` saved
+    model: PathBuf,
+    /// Where to write the ONNX file [default: MODEL with the extension .onnx]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Keep at most this many draws, for a smaller and faster file, and say what that costs
+    #[arg(long, value_name = "N")]
+    max_draws: Option<usize>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let path = args.out.unwrap_or_else(|| args.model.with_extension("onnx"));
+    if path.as_os_str() == "-" {
+        return Err(Error::new(ErrorKind::Input, "ONNX is not text, so --out must name a file"));
+    }
+    let destination = Destination::new(Some(&path), &[&args.model])?;
+    let mut options = ExportOptions::default();
+    options.max_draws = args.max_draws;
+    let export = Model::load(&args.model)?.export(&options)?;
+    destination.write(&export.onnx)?;
+    if args.json {
+        return json(&export);
+    }
+    let (kilobytes, draws, total) = (export.onnx.len().div_ceil(1000), export.draws, export.total_draws);
+    line(&format!("Wrote {} ({kilobytes} kB) with {draws} of {total} draws.", path.display()))?;
+    line(&format!("It has one input for each column, and the outputs {}.", export.outputs.join(", ")))?;
+    if export.losses.is_empty() {
+        return Ok(());
+    }
+    heading("The loss from leaving draws out, as differences from the whole model on typical rows:")?;
+    let row = |loss: &ExportLoss| {
+        [loss.output.clone()].into_iter().chain([loss.rms, loss.largest, loss.sd].map(number)).collect()
+    };
+    table(&["output", "rms", "largest", "sd of the output"], export.losses.iter().map(row))
+}

@@ -1,0 +1,141 @@
+//! How closely one column follows another, and which of its values goes with each value of the other.
+
+use slabnet_engine::data::Data;
+
+use crate::{Model, encode::Transform};
+
+/// Categories are compared only with columns of at most this many values.
+const MOST_VALUES: usize = 64;
+
+/// One column on the first rows of a table, as a number per row that is equal where the cells are.
+pub(super) struct Keys {
+    /// Infinite for a blank.
+    values: Vec<f32>,
+    /// Whether their order means nothing.
+    nominal: bool,
+}
+
+/// A column in the form in which it is quick to compare.
+pub(super) struct Profile {
+    /// Centred, and of length one. Empty for categories.
+    ranks: Vec<f32>,
+    /// The position of each row's value among the `distinct` ones.
+    codes: Vec<usize>,
+    distinct: usize,
+}
+
+impl Keys {
+    pub fn new(model: &Model, data: &Data, column: usize, rows: usize) -> Self {
+        let feature = &model.encoder.features[column];
+        let mut values = vec![0.0; rows];
+        for (transform, input) in feature.signals[0].inputs.iter().zip(model.span(column)) {
+            for (key, &cell) in values.iter_mut().zip(data.x.column(input)) {
+                match transform {
+                    Transform::Scaled { .. } | Transform::Level { .. } => *key = cell,
+                    Transform::Blank { .. } if cell > 0.0 => *key = f32::INFINITY,
+                    Transform::OneHot { level, .. } if cell > 0.0 => *key = (level + 1) as f32,
+                    _ => {}
+                }
+            }
+        }
+        Self { values, nominal: feature.levels().is_some_and(|levels| levels.known.len() > 2) }
+    }
+
+    /// The rows in rising or in falling order, with blanks last.
+    fn order(&self, falling: bool) -> Vec<usize> {
+        let key =
+            |row: usize| Some(self.values[row]).filter(|key| falling && key.is_finite()).map(|key| -key);
+        let key = |row: usize| key(row).unwrap_or(self.values[row]);
+        let mut order: Vec<usize> = (0..self.values.len()).collect();
+        order.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
+        order
+    }
+
+    pub fn profile(&self) -> Profile {
+        let rows = self.values.len();
+        let (mut ranks, mut codes, mut distinct, mut below) = (vec![0.0; rows], vec![0; rows], 0, 0);
+        for ties in self.order(false).chunk_by(|&a, &b| self.values[a] == self.values[b]) {
+            for &row in ties {
+                (ranks[row], codes[row]) = ((2 * below + ties.len()) as f32 - rows as f32, distinct);
+            }
+            (below, distinct) = (below + ties.len(), distinct + 1);
+        }
+        let length = ranks.iter().map(|rank| rank * rank).sum::<f32>().sqrt().max(1.0);
+        let ranks = if self.nominal { Vec::new() } else { ranks.iter().map(|rank| rank / length).collect() };
+        Profile { ranks, codes, distinct }
+    }
+
+    /// For each row, a row whose cell in this column is the one that `source` leads us to expect: that of the
+    /// same rank, or for categories the commonest beside the source's value.
+    pub fn donors(&self, source: &Self) -> Vec<usize> {
+        let (mut own, mut donors) = (self.order(false), vec![0; self.values.len()]);
+        if self.nominal || source.nominal {
+            own.sort_by(|&a, &b| source.values[a].total_cmp(&source.values[b]));
+            for group in own.chunk_by(|&a, &b| source.values[a] == source.values[b]) {
+                let runs = group.chunk_by(|&a, &b| self.values[a] == self.values[b]);
+                let commonest = runs.max_by_key(|run| run.len()).unwrap_or(group)[0];
+                group.iter().for_each(|&row| donors[row] = commonest);
+            }
+        } else {
+            let falling = self.profile().correlation(&source.profile()) < 0.0;
+            source.order(falling).into_iter().zip(own).for_each(|(row, donor)| donors[row] = donor);
+        }
+        donors
+    }
+}
+
+impl Profile {
+    /// Spearman's correlation. With categories, it is the lesser of Goodman and Kruskal's two lambdas.
+    pub fn correlation(&self, other: &Self) -> f64 {
+        if self.ranks.is_empty() || other.ranks.is_empty() {
+            let most = MOST_VALUES.min(self.codes.len() / 8);
+            let comparable = self.distinct.max(other.distinct) <= most;
+            return if comparable { self.lambda(other).min(other.lambda(self)) } else { 0.0 };
+        }
+        f64::from(self.ranks.iter().zip(&other.ranks).map(|(a, b)| a * b).sum::<f32>()).clamp(-1.0, 1.0)
+    }
+
+    /// The share of wrong guesses at this column that knowing `other` saves.
+    fn lambda(&self, other: &Self) -> f64 {
+        let (mut joint, mut alone) =
+            (vec![0_u32; self.distinct * other.distinct], vec![0_u32; self.distinct]);
+        for (&own, &known) in self.codes.iter().zip(&other.codes) {
+            joint[known * self.distinct + own] += 1;
+            alone[own] += 1;
+        }
+        let hits = |counts: &[u32]| f64::from(counts.iter().copied().max().unwrap_or(0));
+        let informed: f64 = joint.chunks_exact(self.distinct).map(hits).sum();
+        (informed - hits(&alone)) / (self.codes.len() as f64 - hits(&alone)).max(1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(nominal: bool, value: impl Fn(usize) -> f32) -> Keys {
+        Keys { values: (0..60).map(value).collect(), nominal }
+    }
+
+    fn rebuilt(column: &Keys, source: &Keys) -> Vec<f32> {
+        column.donors(source).into_iter().map(|row| column.values[row]).collect()
+    }
+
+    #[test]
+    fn a_falling_function_of_a_column_rebuilds_it() {
+        let column = keys(false, |row| (row * 7 % 20) as f32);
+        let source = keys(false, |row| (-column.values[row]).exp());
+        assert!(column.profile().correlation(&source.profile()) < -0.9999);
+        assert_eq!(rebuilt(&column, &source), column.values);
+    }
+
+    #[test]
+    fn a_recoded_category_rebuilds_it_and_an_unrelated_one_does_not() {
+        let column = keys(true, |row| (row % 3) as f32);
+        let (recoded, unrelated) =
+            (keys(false, |row| [5.0, 9.0, 1.0][row % 3]), keys(true, |row| (row % 4) as f32));
+        assert_eq!(column.profile().correlation(&recoded.profile()), 1.0);
+        assert_eq!(rebuilt(&column, &recoded), column.values);
+        assert_eq!(column.profile().correlation(&unrelated.profile()), 0.0);
+    }
+}

@@ -1,0 +1,45 @@
+//! A feature's cells as plain numbers, for answers that make up rows of their own.
+//!
+//! A value is the number itself, a time in seconds, or the position of a category. NaN is blank or unknown.
+
+use super::{Feature, Source, number::Spread};
+use crate::{Column, table::Values};
+
+impl Feature {
+    /// The values in `rows` of a `column` of the feature's kind.
+    pub fn values(&self, column: &Column, rows: &[usize]) -> Vec<f64> {
+        match column.values() {
+            Values::Times(seconds) => rows.iter().map(|&row| seconds[row]).collect(),
+            _ => self.signals[0].source.read(column, rows),
+        }
+    }
+
+    /// Writes the inputs for `values` into `cells`, one input after another.
+    pub fn encode_values(&self, values: &[f64], cells: &mut [f32]) {
+        let mut runs = cells.chunks_mut(values.len().max(1));
+        for signal in &self.signals {
+            let read =
+                |value| if let Source::Time(part, _) = signal.source { part.value(value) } else { value };
+            for (transform, run) in signal.inputs.iter().zip(&mut runs) {
+                run.iter_mut().zip(values).for_each(|(cell, &value)| *cell = transform.apply(read(value)));
+            }
+        }
+    }
+
+    /// `value` as a cell of a file would spell it.
+    pub fn spell(&self, value: f64) -> String {
+        match &self.signals[0].source {
+            _ if value.is_nan() => String::new(),
+            Source::Number(_) => Column::numbers("", [value]).cell(0).into_owned(),
+            Source::Time(..) => Column::times("", [value]).cell(0).into_owned(),
+            Source::Category(levels) => {
+                levels.known.get(value as usize).map(|level| level.label.clone()).unwrap_or_default()
+            }
+        }
+    }
+
+    /// What training showed of it, if it is a number.
+    pub fn spread(&self) -> Option<&Spread> {
+        if let Source::Number(spread) = &self.signals[0].source { Some(spread) } else { None }
+    }
+}

@@ -1,0 +1,156 @@
+//! Building an ONNX graph. Inside it every tensor has the table's rows along its last axis.
+
+use std::collections::{HashMap, HashSet};
+
+use prost::Message;
+
+use super::proto::{Attribute, Element, GraphProto, ModelProto, Node, OperatorSet, Tensor, ValueInfo};
+
+const IR_VERSION: i64 = 8;
+const ML_DOMAIN: &str = "ai.onnx.ml";
+const OPERATOR_SETS: [(&str, i64); 2] = [("", 17), (ML_DOMAIN, 2)];
+
+/// A tensor in a [`Graph`].
+#[derive(Clone, Copy)]
+pub(super) struct Value(usize);
+
+#[derive(Default)]
+pub(super) struct Graph {
+    proto: GraphProto,
+    names: Vec<String>,
+    /// The names of inputs and outputs, which no other tensor may take.
+    reserved: HashSet<String>,
+    /// By their bits.
+    scalars: HashMap<u64, Value>,
+}
+
+impl Graph {
+    pub fn new(reserved: HashSet<String>) -> Self {
+        Self { reserved, ..Self::default() }
+    }
+
+    fn named(&mut self, name: String) -> Value {
+        self.names.push(name);
+        Value(self.names.len() - 1)
+    }
+
+    fn fresh(&mut self) -> Value {
+        let mut name = format!("_{}", self.names.len());
+        while self.reserved.contains(&name) {
+            name.push('_');
+        }
+        self.named(name)
+    }
+
+    /// Declares an input of shape [rows, 1].
+    pub fn input(&mut self, name: &str, element: Element, about: &str) -> Value {
+        self.proto.input.push(ValueInfo::column(name, element, about));
+        self.named(name.into())
+    }
+
+    /// Declares an output, and gives it `value`, of shape [1, rows], as a column.
+    pub fn output(&mut self, name: &str, element: Element, value: Value) {
+        self.proto.output.push(ValueInfo::column(name, element, ""));
+        let output = self.named(name.into());
+        self.push("Transpose", &[value], Vec::new(), output);
+    }
+
+    fn push(&mut self, operator: &str, inputs: &[Value], attribute: Vec<Attribute>, output: Value) {
+        self.proto.node.push(Node {
+            input: inputs.iter().map(|input| self.names[input.0].clone()).collect(),
+            output: vec![self.names[output.0].clone()],
+            op_type: operator.into(),
+            attribute,
+            domain: if operator == "LabelEncoder" { ML_DOMAIN.into() } else { String::new() },
+        });
+    }
+
+    pub fn apply_with(&mut self, operator: &str, inputs: &[Value], attributes: Vec<Attribute>) -> Value {
+        let output = self.fresh();
+        self.push(operator, inputs, attributes, output);
+        output
+    }
+
+    pub fn apply(&mut self, operator: &str, inputs: &[Value]) -> Value {
+        self.apply_with(operator, inputs, Vec::new())
+    }
+
+    /// Applies `operator` along the first axis.
+    pub fn across(&mut self, operator: &str, inputs: &[Value]) -> Value {
+        self.apply_with(operator, inputs, vec![Attribute::of_int("axis", 0)])
+    }
+
+    /// Applies each operator in turn, with its double as the second operand.
+    pub fn chain(&mut self, value: Value, steps: &[(&str, f64)]) -> Value {
+        steps.iter().fold(value, |value, &(operator, operand)| {
+            let operand = self.scalar(operand);
+            self.apply(operator, &[value, operand])
+        })
+    }
+
+    pub fn cast(&mut self, value: Value, to: Element) -> Value {
+        self.apply_with("Cast", &[value], vec![Attribute::of_int("to", to as i64)])
+    }
+
+    /// The parts of `value` at these `places` of its first axis.
+    pub fn pick(&mut self, value: Value, places: impl IntoIterator<Item = usize>) -> Value {
+        let places: Vec<usize> = places.into_iter().collect();
+        let places = self.indices(&[places.len()], &places);
+        self.apply("Gather", &[value, places])
+    }
+
+    pub fn scalar(&mut self, value: f64) -> Value {
+        let known = self.scalars.get(&value.to_bits()).copied();
+        let scalar = known.unwrap_or_else(|| self.doubles(&[], &[value]));
+        self.scalars.insert(value.to_bits(), scalar);
+        scalar
+    }
+
+    pub fn doubles(&mut self, shape: &[usize], values: &[f64]) -> Value {
+        self.constant(shape, Element::Double, values.iter().flat_map(|it| it.to_le_bytes()).collect(), &[])
+    }
+
+    pub fn floats(&mut self, shape: &[usize], values: &[f32]) -> Value {
+        self.constant(shape, Element::Float, values.iter().flat_map(|it| it.to_le_bytes()).collect(), &[])
+    }
+
+    pub fn indices(&mut self, shape: &[usize], values: &[usize]) -> Value {
+        let bytes = values.iter().flat_map(|&it| (it as i64).to_le_bytes());
+        self.constant(shape, Element::Int64, bytes.collect(), &[])
+    }
+
+    pub fn strings(&mut self, values: &[String]) -> Value {
+        self.constant(&[values.len()], Element::String, Vec::new(), values)
+    }
+
+    fn constant(
+        &mut self,
+        shape: &[usize],
+        element: Element,
+        raw_data: Vec<u8>,
+        strings: &[String],
+    ) -> Value {
+        let value = self.fresh();
+        self.proto.initializer.push(Tensor {
+            dims: shape.iter().map(|&length| length as i64).collect(),
+            data_type: element as i32,
+            string_data: strings.to_vec(),
+            name: self.names[value.0].clone(),
+            raw_data,
+        });
+        value
+    }
+
+    /// The bytes of the file.
+    pub fn finish(self) -> Vec<u8> {
+        let operators = OPERATOR_SETS.map(|(domain, version)| OperatorSet { domain: domain.into(), version });
+        let model = ModelProto {
+            ir_version: IR_VERSION,
+            producer_name: "slabnet".into(),
+            producer_version: env!("CARGO_PKG_VERSION").into(),
+            graph: Some(GraphProto { name: "slabnet".into(), ..self.proto }),
+            opset_import: operators.into(),
+        };
+        model.encode_to_vec()
+    }
+}

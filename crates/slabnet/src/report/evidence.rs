@@ -1,0 +1,143 @@
+//! How a model fares on the table that a report is about.
+
+use rand::{RngExt, seq::SliceRandom};
+use rayon::prelude::*;
+use slabnet_engine::{chain::random, data::Matrix};
+
+use crate::{Family, Model, ReadOptions, Result, Score, Table, model::BLOCK_ROWS, target};
+
+/// A longer table is judged by a random sample of its rows.
+const MOST_ROWS: usize = 10_000;
+
+/// What became of one target in one row.
+pub(super) struct Case {
+    /// The value, or the position of the class.
+    pub observed: f64,
+    pub predicted: f64,
+    /// Where a number fell in its predictive distribution, from 0 to 1, with ties broken at random.
+    pub level: f64,
+    /// For classes.
+    pub probabilities: Vec<f64>,
+    pub weight: f64,
+}
+
+/// How the table stands to the one that the model was fitted to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Overlap {
+    Same,
+    /// About this share of the training rows have a copy in it.
+    Partial(f64),
+    Separate,
+}
+
+pub(super) struct Evidence {
+    pub score: Score,
+    /// For each target, the rows that have it, in random order.
+    pub cases: Vec<Vec<Case>>,
+    pub overlap: Overlap,
+    /// The rows of the table, if only a sample of them was judged.
+    pub sampled_from: Option<usize>,
+}
+
+impl Evidence {
+    /// Judges `table`, on the current pool.
+    pub fn gather(model: &Model, table: &Table) -> Result<Self> {
+        let table = &*table.interpret(&model.labelled_read_options(ReadOptions::default()))?;
+        let mut rows: Vec<usize> = (0..table.rows()).collect();
+        rows.shuffle(&mut random(0, 0));
+        rows.truncate(MOST_ROWS);
+        rows.sort_unstable();
+        let sample = table.select_rows(&rows);
+        let score = model.score_here(&sample, None)?;
+        let sampled_from = (table.rows() > MOST_ROWS).then_some(table.rows());
+        Ok(Self { score, cases: cases(model, &sample)?, overlap: overlap(model, table)?, sampled_from })
+    }
+}
+
+fn observed(model: &Model, table: &Table) -> Result<Vec<Vec<f64>>> {
+    model.targets.iter().map(|target| target.observed(table)).collect()
+}
+
+fn weights(model: &Model, table: &Table) -> Result<Vec<f64>> {
+    let name = model.options.weight.as_ref().filter(|name| table.column(name).is_ok());
+    name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| target::weights(table, name))
+}
+
+/// The rows that a score would count.
+fn counted(model: &Model, table: &Table) -> Result<Table> {
+    let (observed, weights) = (observed(model, table)?, weights(model, table)?);
+    let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().any(|own| !own[row].is_nan());
+    Ok(table.select_rows(&(0..table.rows()).filter(counts).collect::<Vec<_>>()))
+}
+
+fn overlap(model: &Model, table: &Table) -> Result<Overlap> {
+    /// Any table may repeat a few training rows by chance.
+    const CHANCE: f64 = 0.15;
+    let table = counted(model, table)?;
+    let observed = observed(model, &table)?;
+    let y = Matrix::from_fn(table.rows(), observed.len(), |row, head| observed[head][row] as f32);
+    let complete = (0..y.rows()).filter(|&row| !y.row(row).any(f32::is_nan)).count();
+    Ok(match model.digest.marks.share_found(&model.encode(&table)?.x, &y) {
+        1.0 if complete == model.training.rows => Overlap::Same,
+        share @ CHANCE.. => Overlap::Partial(share),
+        _ => Overlap::Separate,
+    })
+}
+
+fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
+    let table = &counted(model, table)?;
+    let (encoded, observed, weights) =
+        (model.encode(table)?, observed(model, table)?, weights(model, table)?);
+    let block = |start: usize| {
+        let rows = start..table.rows().min(start + BLOCK_ROWS);
+        let (outputs, mut random) = (model.outputs(&encoded.x, rows.clone()), random(0, start as u64));
+        let (mut forecasts, mut of_row, mut cases) = (target::forecasts(&model.targets), vec![], vec![]);
+        for row in rows {
+            outputs.row(row - start, &mut of_row);
+            for (head, forecast) in
+                forecasts.iter_mut().enumerate().filter(|it| !observed[it.0][row].is_nan())
+            {
+                forecast.set(&of_row, encoded.offset(row));
+                cases.push((head, Case::new(forecast, observed[head][row], weights[row], random.random())));
+            }
+        }
+        cases
+    };
+    let mut all: Vec<_> =
+        (0..table.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(block).collect();
+    all.shuffle(&mut random(0, 1));
+    let mut cases: Vec<Vec<Case>> = model.targets.iter().map(|_| Vec::new()).collect();
+    all.into_iter().for_each(|(head, case)| cases[head].push(case));
+    Ok(cases)
+}
+
+impl Case {
+    /// The level goes `luck` of the way through any probability that `y` has to itself.
+    fn new(forecast: &target::Forecast, y: f64, weight: f64, luck: f64) -> Self {
+        let (target, probabilities) = (forecast.target, forecast.probabilities().to_vec());
+        if target.likelihood.is_classes() {
+            return Self {
+                observed: y,
+                predicted: forecast.class() as f64,
+                level: f64::NAN,
+                probabilities,
+                weight,
+            };
+        }
+        let at = forecast.predictive.cdf(y);
+        let below = match target.family() {
+            Family::Count | Family::ZeroHeavy if y == 0.0 => 0.0,
+            Family::Count => forecast.predictive.cdf(y - 1.0),
+            _ => at,
+        };
+        let (observed, level) = (target.center + target.scale * y, below + luck * (at - below));
+        Self { observed, predicted: forecast.mean(), level, probabilities, weight }
+    }
+}
+
+/// The weighted mean of `term` over `cases`.
+pub(super) fn mean<'a>(cases: impl IntoIterator<Item = &'a Case>, term: impl Fn(&Case) -> f64) -> f64 {
+    let add = |(sum, total): (f64, f64), case: &Case| (sum + case.weight * term(case), total + case.weight);
+    let (sum, total) = cases.into_iter().fold((0.0, 0.0), add);
+    sum / total
+}

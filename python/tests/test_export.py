@@ -1,0 +1,113 @@
+"""`slabnet export`, run by ONNX Runtime and compared with `slabnet predict`."""
+
+import json
+from io import StringIO
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+
+INPUTS = ["size", "colour", "_7", "open", "when", "decoy"]
+
+
+def make_table(rows, seed):
+    """Text, blanks, times, a large offset, and a column named like a tensor inside the graph."""
+    random = np.random.default_rng(seed)
+    size, other, hours = random.normal(size=rows), random.normal(size=rows), random.integers(0, 20_000, rows)
+    colour = random.choice(["Red", "green", "grün blau", ""], rows)
+    blank, is_open = random.random(rows) < 0.15, random.random(rows) < 0.5
+    cycles = np.sin(hours * 2 * np.pi / 24) + np.cos(hours * 2 * np.pi / 8766) + ((hours // 24 + 2) % 7 > 4)
+    signal = np.where(blank, 1, np.tanh(size) * other) + (colour == "Red") - (colour == "") + is_open + cycles
+    span = random.uniform(0.5, 2, rows)
+    table = {
+        "size": np.where(blank, np.nan, 1e9 + size),
+        "colour": colour,
+        "_7": other,
+        "open": np.where(is_open, "yes", "no"),
+        "when": np.datetime64("2020-01-01T00") + hours,
+        "decoy": random.random(rows),
+        "span": span,
+        "y": 1e4 + signal + random.normal(0, 0.2, rows),
+        "noise": random.normal(size=rows),
+        "events": random.poisson(span * np.exp(signal / 2)),
+        "amount": random.gamma(4, np.exp(signal / 2)) * (random.random(rows) < 0.6),
+        "pair": np.where(signal > 1, "high", "low"),
+        "band": np.array(["a", "b c", "D"])[np.digitize(signal, [0, 1.5])],
+    }
+    return pd.DataFrame(table)
+
+
+def run_graph(path, table):
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    table = table.assign(when=(table.when - np.datetime64("1970-01-01")) / np.timedelta64(1, "s"))
+    types = {"tensor(double)": float, "tensor(string)": object}
+    feed = {it.name: table[[it.name]].to_numpy(types[it.type]) for it in session.get_inputs()}
+    outputs = dict(zip([it.name for it in session.get_outputs()], session.run(None, feed), strict=True))
+    assert all(output.shape == (len(table), 1) for output in outputs.values())
+    return list(feed), {name: output[:, 0] for name, output in outputs.items()}
+
+
+def fit_and_predict(command, folder, targets, flags, inputs=INPUTS):
+    """New rows, some of them unlike any in training, and what `predict` says of them."""
+    roles = ["span"] if "span" in flags else []
+    make_table(200, 1)[inputs + roles + targets].to_csv(folder / "train.csv", index=False)
+    new = make_table(150, 2)
+    new.loc[:2, "colour"] = ["purple", "RED", "NA"]
+    new.loc[3:5, "_7"] = [np.nan, 30, -30]
+    new.loc[6, ["open", "when"]] = ["", pd.NaT]
+    new.to_csv(folder / "new.csv", index=False)
+    model = folder / "train.slab"
+    command(
+        "fit",
+        folder / "train.csv",
+        "--target",
+        ",".join(targets),
+        "--effort",
+        "quick",
+        *flags,
+        "--out",
+        model,
+    )
+    return model, new, pd.read_csv(StringIO(command("predict", model, folder / "new.csv").stdout))
+
+
+@pytest.mark.parametrize(
+    ("targets", "flags"),
+    [
+        ("y", ""),
+        ("y noise", "--activation tanh"),
+        ("events", "--family count --exposure span"),
+        ("amount", "--family zero-heavy"),
+        ("pair", "--activation sigmoid"),
+        ("band", ""),
+        ("y", "--prior paper --depth 2 --bound 1"),
+        ("y", "--method kernel --features 50"),
+    ],
+)
+def test_onnx_runtime_agrees_with_predict(command, tmp_path, targets, flags):
+    targets, flags = targets.split(), flags.split()
+    model, new, expected = fit_and_predict(command, tmp_path, targets, flags)
+    command("export", model, "--out", tmp_path / "model.onnx")
+    inputs, outputs = run_graph(tmp_path / "model.onnx", new)
+    assert inputs == INPUTS + ["span"] * ("span" in flags)
+    assert {name for name in expected if name.endswith("prediction") or name.startswith("p_")} <= set(outputs)
+    for name, output in outputs.items():
+        if output.dtype == object:
+            assert list(output) == list(expected[name])
+        else:
+            target = next((it for it in targets if name.startswith(it)), targets[0])
+            scale = 1 if name.startswith("p_") else new[target].std()
+            np.testing.assert_allclose(output, expected[name], rtol=0, atol=1e-4 * scale)
+
+
+def test_fewer_draws_make_a_smaller_file_and_the_loss_is_as_reported(command, tmp_path):
+    model, _, _ = fit_and_predict(command, tmp_path, ["y"], [])
+    whole, part = tmp_path / "whole.onnx", tmp_path / "part.onnx"
+    assert json.loads(command("export", model, "--out", whole, "--json").stdout)["losses"] == []
+    said = json.loads(command("export", model, "--out", part, "--max-draws", 3, "--json").stdout)
+    assert said["draws"] == 3
+    assert part.stat().st_size < whole.stat().st_size / 2
+    rows = make_table(1000, 3)
+    gaps = run_graph(part, rows)[1]["prediction"] - run_graph(whole, rows)[1]["prediction"]
+    assert said["losses"][0]["rms"] == pytest.approx(np.sqrt(np.mean(gaps**2)), rel=0.4)
