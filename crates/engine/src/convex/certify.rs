@@ -38,7 +38,7 @@ pub(crate) fn close_gap(
     random: &mut Random,
 ) -> (Point, Certificate) {
     let mut stalls = 0;
-    let reserve = 0.2 * budget.left();
+    let reserve = 0.25 * budget.left();
     let is_provable = problem.search(&point).is_solvable(budget.left());
     while is_provable && stalls < 5 && budget.left() > reserve && !budget.is_cut_short() {
         let (objective, search) = (point.objective(form), problem.search(&point));
@@ -65,7 +65,7 @@ pub(crate) fn close_gap(
         point = add(problem, point, form, found, goal, 10, budget);
         stalls = if point.objective(form) < objective * (1.0 - 1e-15) { 0 } else { stalls + 1 };
     }
-    let certificate = certify(problem, &point, form, goal.tolerance, budget);
+    let certificate = budget.lend(reserve, |budget| certify(problem, &point, form, goal.tolerance, budget));
     (point, certificate)
 }
 

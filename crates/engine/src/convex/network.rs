@@ -48,7 +48,7 @@ pub fn fit(data: &Data, heads: &[Likelihood], settings: &Settings, seed: u64, wa
                 ]
             };
             let splits: Vec<[Problem; 2]> = folds.ranges.iter().map(split).collect();
-            let goal = Goal { tolerance: FOLD_TOLERANCE, ..goal };
+            let goal = Goal { tolerance: FOLD_TOLERANCE.max(goal.tolerance), ..goal };
             validate(&folds, &splits, settings, goal, seed, &mut Budget::new(work, FOLDS_SHARE, watch))
         }
     };
@@ -62,7 +62,7 @@ pub fn fit(data: &Data, heads: &[Likelihood], settings: &Settings, seed: u64, wa
     let point = solve(&problem, start, form, settings, goal, &mut budget, &mut random);
 
     // Someone who names the problem is more likely to want its proof.
-    let mut budget = Budget::new(if settings.form.is_some() { 2.0 } else { 0.15 } * work, 0.97, watch);
+    let mut budget = Budget::new(if settings.form.is_some() { 1.5 } else { 0.15 } * work, 0.97, watch);
     budget.report(0.85);
     let (point, certificate) = if settings.classic.is_some() {
         let certificate = certify(&problem, &point, form, goal.tolerance, &mut budget);

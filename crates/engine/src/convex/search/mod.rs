@@ -166,7 +166,7 @@ impl<'a> Search<'a> {
                 if proof == Proof::Ellipsoid { self.ellipsoid(budget) } else { self.semidefinite(budget) }
             };
             if let Some(bound) = (least.0 > enough)
-                .then(|| budget.lend(0.3 * budget.left(), relax))
+                .then(|| budget.lend(0.7 * budget.left(), relax))
                 .flatten()
                 .filter(|&bound| bound < least.0)
             {
