@@ -150,3 +150,10 @@ fn calibration_finds_a_wrong_width_and_leaves_a_right_one_alone() {
     assert!(found.body.ln().abs() < 0.05 && found.tail.ln().abs() < 0.2, "{found:?}");
     assert_eq!(learned(&gaussian(1.0), &gaussian(2.0), 10), Calibration::default());
 }
+
+#[test]
+fn more_chains_relieve_a_modest_widening_but_not_a_large_one() {
+    let body = |body, times| Calibration { body, ..Calibration::default() }.for_more_chains(times).body;
+    assert_eq!([body(1.3, 1.0), body(0.5, 1.0), body(1.0, 4.0)], [1.3, 0.5, 1.0]);
+    assert!((1.0..1.1).contains(&body(1.3, 4.0)) && body(3.0, 4.0) > 2.0 && body(0.5, 4.0) < 0.5);
+}
