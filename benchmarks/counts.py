@@ -28,7 +28,9 @@ def deviances(split: Split) -> dict[str, float]:
     with fit(split.train.assign(**{TARGET: split.y}), *flags) as model:
         means = {"slabnet": model.predict(split.test)["prediction"].to_numpy()}
 
-    exposure, exposure_test = (np.asarray(rows.get(EXPOSURE, np.ones(len(rows)))) for rows in (split.train, split.test))
+    exposure, exposure_test = (
+        np.asarray(rows.get(EXPOSURE, np.ones(len(rows)))) for rows in (split.train, split.test)
+    )
     inputs = [name for name in split.train if name != EXPOSURE]
     train, test = dense(replace(split, train=split.train[inputs], test=split.test[inputs]))
     glm = make_pipeline(StandardScaler(), PoissonRegressor(alpha=1e-6, max_iter=1000))
@@ -49,7 +51,11 @@ def main() -> None:
         if table.task == "count":
             found = pd.DataFrame([deviances(table.split(index)) for index in range(arguments.splits)])
             gap = found["slabnet"] - found[found.drop(columns="slabnet").mean().idxmin()]
-            lines[name] = {**found.mean(), "gap to the best peer": gap.mean(), "its standard error": gap.sem()}
+            lines[name] = {
+                **found.mean(),
+                "gap to the best peer": gap.mean(),
+                "its standard error": gap.sem(),
+            }
     print(pd.DataFrame(lines).T.to_string(float_format="{:.4f}".format))
 
 

@@ -4,6 +4,7 @@ mod answers;
 mod errors;
 mod everyday;
 mod files;
+mod scoring;
 #[cfg(unix)]
 mod signals;
 mod support;

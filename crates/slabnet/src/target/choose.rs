@@ -27,7 +27,9 @@ pub(super) fn for_amount(profile: &Profile, options: &FitOptions, noise: Noise) 
     let varies_enough = low == 0.0 || (low <= 20.0 && starts_low && profile.sd.powi(2) > 2.0 * profile.mean);
     if countable && profile.grid() == 1.0 && varies_enough && profile.skew > 0.3 {
         (Family::Count, format!("it holds whole numbers from {low} up, with a tail to the right"))
-    } else if zeros >= 0.1 && profile.values[1..].iter().all(|(_, weight)| 2.0 * weight < zeros * profile.total) {
+    } else if zeros >= 0.1
+        && profile.values[1..].iter().all(|(_, weight)| 2.0 * weight < zeros * profile.total)
+    {
         (Family::ZeroHeavy, format!("{:.0}% of it is exactly zero and the rest is above zero", 100.0 * zeros))
     } else if low > 0.0 && profile.skew > 1.5 && starts_low {
         (

@@ -33,7 +33,9 @@ pub(super) fn reason_for_classes(
         profile.high() - profile.low() == (count - 1) as f64 && (0.0..=1.0).contains(&profile.low());
     let because = if gaps.near_is_clear && gaps.near > least_gap && gaps.near > least_ratio * gaps.far {
         "and the other columns show no order among them"
-    } else if !thins_out && (count <= FEW_CODES || (numbered && count <= 10 && (is_even(profile) || !gaps.far_is_clear))) {
+    } else if !thins_out
+        && (count <= FEW_CODES || (numbered && count <= 10 && (is_even(profile) || !gaps.far_is_clear)))
+    {
         "which look like codes"
     } else {
         return None;
@@ -51,7 +53,10 @@ fn thins_out(profile: &Profile) -> bool {
 /// Whether all values are equally common but for chance, as the classes of a designed table are.
 fn is_even(profile: &Profile) -> bool {
     let expected = profile.total / profile.values.len() as f64;
-    profile.values.iter().all(|(_, weight)| (weight - expected).abs() < (3.0 * expected.sqrt()).max(0.1 * expected))
+    profile
+        .values
+        .iter()
+        .all(|(_, weight)| (weight - expected).abs() < (3.0 * expected.sqrt()).max(0.1 * expected))
 }
 
 /// The mean squared distance between the average rows of two values, less what chance gives.

@@ -38,8 +38,11 @@ fn auto_tells_codes_from_amounts() {
     assert_eq!(chosen(|x, _| 100.0 * largest(&x[..7])), Family::Class);
     assert_eq!(chosen(|x, _| largest(&[x[0] + 1.5, x[1] + 0.5, x[2], x[3], x[4] - 0.5])), Family::Class);
     assert_eq!(chosen(|x, _| (1.0 + x[0]).round().clamp(0.0, 2.0)), Family::Class);
-    assert_eq!(chosen(|x, _| [-0.84, -0.25, 0.25, 0.84].iter().filter(|&&cut| x[0] > cut).count() as f64), Family::Class);
-assert_eq!(chosen(|x, _| (5.5 + 0.5 * x[0] + 0.6 * x[11]).round()), Family::Normal);
+    assert_eq!(
+        chosen(|x, _| [-0.84, -0.25, 0.25, 0.84].iter().filter(|&&cut| x[0] > cut).count() as f64),
+        Family::Class
+    );
+    assert_eq!(chosen(|x, _| (5.5 + 0.5 * x[0] + 0.6 * x[11]).round()), Family::Normal);
     assert_eq!(chosen(|x, _| (5.0 + 2.5 * x[0]).round().clamp(1.0, 9.0)), Family::Normal);
 }
 
@@ -54,7 +57,7 @@ fn auto_finds_counts_and_skewed_amounts() {
     assert_eq!(chosen(|x, _| (x[0] + x[11]).exp()), Family::Positive);
     assert_eq!(chosen(|x, _| if x[0] > 0.0 { 0.0 } else { x[11].exp() }), Family::ZeroHeavy);
     assert_eq!(chosen(|x, _| 0.5 * (2.0 + x[0]).floor().clamp(0.0, 4.0)), Family::Normal);
-assert_eq!(chosen(|x, _| 50.0 + x[0]), Family::Normal);
+    assert_eq!(chosen(|x, _| 50.0 + x[0]), Family::Normal);
     assert_eq!(chosen(|x, _| (100.0 * x[0]).round().clamp(0.0, 100.0)), Family::Normal);
 }
 

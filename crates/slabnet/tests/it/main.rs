@@ -9,4 +9,5 @@ mod fitting;
 mod model_file;
 mod options;
 mod predicting;
+mod scoring;
 mod support;
