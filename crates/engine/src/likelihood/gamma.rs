@@ -11,7 +11,8 @@ use super::{
 };
 use crate::math::{at_most, clamp, exp, ln, sigmoid};
 
-const SHIFT_BOUND: f32 = 10.0;
+/// With a larger factor, a wide part too rare for the data to judge could still move the mean.
+const SHIFT_BOUND: f32 = 4.0;
 
 /// One gamma distribution of a mixture.
 #[derive(Clone, Copy)]

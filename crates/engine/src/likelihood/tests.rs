@@ -99,10 +99,10 @@ fn each_density_sums_to_one_and_has_the_stated_mean() {
     for head in ALL {
         let (start, step) = match head {
             Gaussian { .. } | Normal { .. } | Mixture { .. } => (-50.0, 0.005),
-            Gamma | Hurdle => (0.0025, 0.005),
+            Gamma | Hurdle => (0.0005, 0.001),
             _ => (0.0, 1.0),
         };
-        let points = if head.is_classes() { head.classes() } else { 20_000 };
+        let points = if head.is_classes() { head.classes() } else { 60_000 };
         // The last output of a mixture gives its wide part a fair share.
         let values = [&values[..head.outputs() - 1], &[if head.outputs() > 4 { 2.5 } else { -0.5 }]].concat();
         let mass = |y| head.log_density(&values, y, offset).exp();

@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use statrs::function::gamma::{gamma_lr, gamma_ur};
 
 use super::{
-    Moments,
+    Moments, credence,
     solve::{Point, solve},
     standard_normal::{self, FARTHEST},
 };
@@ -82,7 +82,9 @@ impl Amounts {
             zero += (1.0 - nonzero) / count;
             self.parts.push(both[0]);
             self.wide.push(both[1]);
-            let Part { mean, variance, .. } = Part::merged(&both);
+            let Part { mean, share, .. } = Part::merged(&both);
+            let counted = both[1].share * f64::from(credence((both[1].share / share) as f32));
+            let variance = Part::merged(&[both[0], Part { share: counted, ..both[1] }]).variance;
             let variance = nonzero * (variance + (1.0 - nonzero) * mean * mean);
             moments.push(Moments { mean: nonzero * mean, variance });
         }

@@ -22,6 +22,8 @@ pub struct Placement {
     pub below: f64,
     /// The normal score of the probability of this value or a smaller one.
     pub at: f64,
+    /// The size up to which the scores are accurate enough to correct the density by.
+    pub reach: f64,
     /// The log density, or the log probability if `below` and `at` differ.
     pub log_density: f64,
 }
@@ -125,7 +127,8 @@ impl Calibration {
 
     /// The calibrated log density, or log probability, of an observation.
     pub fn log_density(&self, placement: &Placement) -> f64 {
-        let Placement { below, at, log_density } = *placement;
+        let Placement { below, at, reach, log_density } = *placement;
+        let [below, at] = [below, at].map(|score| score.clamp(-reach, reach));
         let (before, after) = (between(below, at), between(self.apply(below), self.apply(at)));
         if at - below > 1e-6 && before > 0.0 && after > 0.0 {
             return log_density + (after / before).ln();

@@ -3,7 +3,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{
-    Moments,
+    Moments, credence,
     solve::{Point, solve},
     standard_normal,
 };
@@ -102,7 +102,8 @@ impl WithSimd for Fill<'_> {
                     let noise = [runs[1][lane], runs[2][lane], runs[3][lane], runs[4][lane]];
                     let mixture::Noise { own, extra, shift, share, .. } = mixture::Noise::new(noise);
                     let narrow = own + floor * floor;
-                    variances[lane] = narrow + share * (extra + (1.0 - share) * shift * shift);
+                    variances[lane] =
+                        narrow + credence(share) * share * (extra + (1.0 - share) * shift * shift);
                     first.shares[lane] *= 1.0 - share;
                     first.centers[lane] -= share * shift;
                     first.inverse_sds[lane] = 1.0 / narrow.sqrt();

@@ -19,7 +19,16 @@ pub use calibration::{Calibration, Placement};
 use counts::Counts;
 use gaussians::Gaussians;
 
-/// The mean of one draw's likelihood and its variance.
+/// How much of a mixture's wide part counts towards the noise: nearly all, unless its `share` is under 0.2%.
+///
+/// Where the noise has no outliers that share shrinks, and then nothing in the data limits the part's width.
+#[inline(always)]
+fn credence(share: f32) -> f32 {
+    let square = (share / 0.002) * (share / 0.002);
+    square * square / (1.0 + square * square)
+}
+
+/// The mean of one draw's likelihood, and its variance less what [`credence`] discounts.
 #[derive(Clone, Copy, Debug)]
 struct Moments {
     mean: f64,
@@ -119,9 +128,13 @@ impl Predictive {
         self.average(|draw| (draw.mean - mean).powi(2)).sqrt()
     }
 
-    /// The root of the draws' mean noise variance.
+    /// The median of the draws' noise sds. Their mean would be ruled by the few draws with a wild tail.
     pub fn sd_noise(&self) -> f64 {
-        self.average(|draw| draw.variance).sqrt()
+        let mut variances: Vec<f64> = self.moments.iter().map(|draw| draw.variance).collect();
+        match variances.len() {
+            0 => 0.0,
+            draws => variances.select_nth_unstable_by(draws / 2, f64::total_cmp).1.sqrt(),
+        }
     }
 
     fn average(&self, term: impl Fn(&Moments) -> f64) -> f64 {
@@ -157,7 +170,9 @@ impl Predictive {
             Form::Amounts(_) if y == 0.0 => -standard_normal::FARTHEST,
             _ => at,
         };
-        Placement { below, at, log_density: self.uncalibrated_log_density(y) }
+        // Merged draws are a poor guide to the far tails.
+        let reach = if matches!(self.form, Form::Gaussians(_)) { standard_normal::FARTHEST } else { 5.0 };
+        Placement { below, at, reach, log_density: self.uncalibrated_log_density(y) }
     }
 
     /// The probability of `y` or less.

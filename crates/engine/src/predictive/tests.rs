@@ -71,8 +71,21 @@ fn the_two_standard_deviations_make_up_the_variance() {
         let mean: f64 = masses.iter().map(|(y, mass)| y * mass).sum();
         let sd = masses.iter().map(|(y, mass)| (y - mean).powi(2) * mass).sum::<f64>().sqrt();
         assert!((predictive.mean() - mean).abs() < 1e-3 * sd, "{:?}", predictive.likelihood);
-        assert!((predictive.sd_model().hypot(predictive.sd_noise()) / sd - 1.0).abs() < 1e-3);
+        let noise = predictive.average(|draw| draw.variance).sqrt();
+        assert!((predictive.sd_model().hypot(noise) / sd - 1.0).abs() < 1e-3);
     }
+}
+
+#[test]
+fn neither_a_rare_wide_part_nor_a_few_wild_draws_inflate_the_noise() {
+    let sd_noise = |likelihood, draws: [[f64; 5]; 3]| {
+        let mut predictive = Predictive::new(likelihood, Calibration::default());
+        predictive.set(draws.iter().map(|draw| &draw[..]), 0.0);
+        predictive.sd_noise()
+    };
+    let (rare, wild) = ([0.0, -4.0, 2.0, 2.0, -7.0], [0.0, -4.0, 2.0, 2.0, 0.0]);
+    assert!((sd_noise(Mixture { floor: 0.0 }, [rare, wild, rare]).ln() + 4.0).abs() < 0.01);
+    assert!((sd_noise(Gamma, [rare, wild, rare]).ln() + 2.0).abs() < 0.01);
 }
 
 #[test]
