@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from datasets import DEFAULT_DATA, Split, real_tables
 from lightgbm import LGBMRegressor
-from peers import dense
 from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_poisson_deviance
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+from datasets import DEFAULT_DATA, Split, real_tables
+from peers import dense
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 

@@ -1,4 +1,4 @@
-"""The family that `auto` chooses for each numeric table, its 90% coverage, and its gain or loss against `normal`."""
+"""The family that `auto` chooses for each table, its 90% coverage, and its scores beside `normal`."""
 
 import argparse
 import sys
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
 from datasets import DEFAULT_DATA, RealTable, real_tables
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))

@@ -76,7 +76,8 @@ fn predict_gives_every_field_and_flags_odd_rows() {
         (figures[0] - 130.0).abs() < 4.0 && figures[1] < figures[6] && figures[6] < figures[2],
         "{figures:?}"
     );
-    assert!((figures[1] - figures[5]).abs() < 1e-6 && figures[3] < 2.0 && figures[4] > 0.0, "{figures:?}");
+    assert!((figures[1] - figures[5]).abs() < 1e-6 && figures[3] < 2.0, "{figures:?}");
+    assert!((2.0..5.0).contains(&figures[4]), "{figures:?}");
     assert!((7.0..14.0).contains(&(figures[2] - figures[1])), "{figures:?}");
     assert_eq!((rows[1][9], rows[2][9]), ("", "far:size|unseen:region"));
     assert_has(&String::from_utf8(output.stderr).unwrap(), &["\"east\"", "far outside", "line 3"]);
