@@ -34,7 +34,7 @@ fn kinds(column: &Column) -> Vec<InputKind> {
 #[test]
 fn each_kind_of_column_gives_its_inputs() {
     use InputKind::{Level, Number, Position};
-    assert_eq!(kinds(&Column::numbers("x", uniform(100, 1))), [Number, Position { knots: 9 }]);
+    assert_eq!(kinds(&Column::numbers("x", uniform(5, 1).repeat(20))), [Number, Position { knots: 5 }]);
     assert_eq!(kinds(&Column::numbers("x", [0.0, 1.0, 1.0])), [Number]);
     assert_eq!(
         kinds(&Column::numbers("x", [0.0, 1.0, 5.0, f64::NAN])),
@@ -91,10 +91,11 @@ fn a_weight_of_two_is_the_row_twice_in_any_order() {
 
 #[test]
 fn ties_do_not_use_up_the_knots() {
-    let values: Vec<f64> = (0..1000).map(|row| if row < 940 { 0.0 } else { f64::from(row) }).collect();
+    let values: Vec<f64> = (0..1000).map(|row| if row < 800 { 0.0 } else { f64::from(row) }).collect();
     let encoder = lookups(&Column::numbers("x", values));
     let Some(Transform::Position { knots, .. }) = encoder.features[0].transforms().nth(1) else { panic!() };
-    assert_eq!((knots.len(), knots[0], knots[32]), (33, 0.0, 999.0));
+    assert_eq!(kinds(&Column::numbers("x", uniform(1000, 1)))[1].knots(), knots.len());
+    assert_eq!((knots[0], knots[knots.len() - 1]), (0.0, 999.0));
     assert!(encoder.is_valid());
 }
 

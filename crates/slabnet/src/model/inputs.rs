@@ -71,11 +71,12 @@ impl Model {
         let is_another = |column: &Column| {
             column.name() != name && self.training.header.iter().any(|it| it == column.name())
         };
-        table.column(name).ok().filter(|column| !is_another(column)).ok_or_else(|| {
-            Error::input(format!(
-                "column {name:?} is missing, and {role} it; add it, or rename the one that stands for it"
-            ))
-        })
+        let hint = match table.column(name) {
+            Ok(column) if !is_another(column) => return Ok(column),
+            Ok(column) => format!("{:?} was another column in training", column.name()),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::input(format!("column {name:?} is missing, and {role} it; add it or rename one ({hint})")))
     }
 
     /// Encodes every row of `table`.
