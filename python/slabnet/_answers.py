@@ -1,13 +1,147 @@
 """What a fitted model can tell beyond predictions."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from slabnet._estimator import Estimator
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Bunch
+
+from slabnet import _native
+from slabnet._cells import spell
+from slabnet._estimator import Estimator, Path
+from slabnet._parameters import Columns, Seed, names_of, seed_of, whole
+from slabnet._warnings import warn
 
 
 class Answers(Estimator):
-    """The methods for the commands that question a model."""
+    """The methods for the commands that question a model.
 
-    def columns(self) -> dict[str, Any]:
-        """What `slabnet columns --json` prints: which columns matter, and how surely."""
-        return self._fitted().columns()
+    Where one takes a `target`, that is the name of one of several targets, or one of `classes_`.
+    """
+
+    def columns(self, fdr: float | None = None) -> dict[str, Any]:
+        """What `slabnet columns --json` prints: which columns matter, and how surely.
+
+        With `fdr`, it selects as many columns as keep the expected share of false picks below that.
+        """
+        return self._fitted().columns(fdr)
+
+    def effects(
+        self, columns: Columns = (), *, target: Any = None, level: float = 0.9, points: int = 33
+    ) -> dict[str, Any]:
+        """What `slabnet effects --json` prints: curves, shares of the variance and interactions.
+
+        The default is every column and every target. Each figure has a credible interval at `level`.
+        """
+        model, request = self._fitted(), self._request(target)
+        request |= {"columns": names_of(columns, self._schema.features), "level": level}
+        effects = _native.effects(model, request | {"points": whole("points", points)})
+        warn(effects["warnings"])
+        return effects
+
+    def explain(
+        self, X: Any, *, target: Any = None, passes: int | None = None, exposure: Any = None
+    ) -> Bunch:
+        """What each column adds to each row's prediction.
+
+        `mean` has a column for each of `feature_names`, and a row of it adds up to its `prediction` minus its
+        `baseline`. `sd` is their posterior standard deviation. A classifier explains the probability of
+        `label`, which by default is the second of two classes, or else each row's likeliest. More `passes`
+        take longer and share out interactions more exactly.
+        """
+        passes = None if passes is None else whole("passes", passes)
+        return self._by_row(X, target, exposure, gradients=False, passes=passes)
+
+    def gradients(self, X: Any, *, target: Any = None, exposure: Any = None) -> Bunch:
+        """The derivative of each row's prediction per unit of each column, in the form of `explain`.
+
+        It is NaN for a blank cell, and for a column that is not a numeric input.
+        """
+        return self._by_row(X, target, exposure, gradients=True, passes=None)
+
+    def report(
+        self,
+        X: Any,
+        y: Any,
+        path: Path,
+        *,
+        title: str | None = None,
+        sample_weight: Any = None,
+        exposure: Any = None,
+    ) -> None:
+        """Writes one self-contained HTML page on the model and on how it does on these rows."""
+        model = self._fitted()
+        table = _native.Table(self._labelled(X, y, sample_weight, exposure, also=[]))
+        _native.report(model, table, path, title, self._threads())
+
+    def export(self, path: Path, max_draws: int | None = None) -> dict[str, Any]:
+        """Writes the model as ONNX. Gives its `inputs` and `outputs`, and the `losses` due to `max_draws`."""
+        return _native.export(
+            self._fitted(), path, None if max_draws is None else whole("max_draws", max_draws)
+        )
+
+    def suggest(
+        self,
+        goal: str,
+        count: int = 1,
+        *,
+        candidates: Any = None,
+        fixed: Mapping[str | int, object] | None = None,
+        strategy: str = "improvement",
+        target: Any = None,
+        random_state: Seed = 0,
+    ) -> Bunch:
+        """The next `count` settings to try, in order to "maximise" or "minimise" the target.
+
+        They are `rows` of `candidates`, by position, or else points within the training ranges at which the
+        columns in `fixed` have the given values. `settings` is a dict of columns, which `predict` takes. Each
+        has its `prediction`, `sd_model` and `expected_improvement`. The other `strategy` is "thompson".
+        """
+        model, request, fixed = self._fitted(), self._request(target), fixed or {}
+        names = names_of(fixed, self._schema.features)
+        request |= {
+            "goal": str(goal).replace("mize", "mise"),
+            "count": whole("count", count),
+            "strategy": strategy,
+            "fixed": list(zip(names, map(spell, fixed.values()), strict=True)),
+            "seed": seed_of(random_state),
+        }
+        found = Bunch(
+            **_native.suggest(model, None if candidates is None else self._inputs(candidates), request)
+        )
+        warn(found.pop("warnings"))
+        found.settings = {
+            name: numbers if len(numbers) else np.array(cells, object)
+            for name, numbers, cells in found.settings
+        }
+        found.rows = None if candidates is None else np.array(found.rows, np.intp)
+        return found
+
+    def _request(self, target: Any) -> dict[str, Any]:
+        return {"target": None if target is None else self._spell_target(target), "threads": self._threads()}
+
+    def _spell_target(self, target: Any) -> str:
+        """The library's name for one target or class."""
+        return names_of(target, self._schema.targets)[0]
+
+    def _labels(self, spellings: list[str]) -> NDArray[Any] | None:
+        """The classes that the library spells so."""
+        return None
+
+    def _by_row(self, X: Any, target: Any, exposure: Any, gradients: bool, passes: int | None) -> Bunch:
+        model, names = self._fitted(), self._schema.features
+        request = self._request(target) | {"gradients": gradients, "passes": passes}
+        found = _native.explain(model, self._inputs(X, exposure), request)
+        warn(found["warnings"])
+        values, sd = np.full((2, len(found["prediction"]), len(names)), np.nan if gradients else 0.0)
+        places = {name: place for place, name in enumerate(names)}
+        for name, means, spreads in found["columns"]:
+            values[:, places[name]] = means
+            sd[:, places[name]] = spreads if len(spreads) else np.nan
+        explained = Bunch(feature_names=list(names), mean=values, sd=sd, prediction=found["prediction"])
+        if not gradients:
+            explained.baseline = found["baseline"]
+        if self._schema.labels:
+            explained.label = self._labels(found["labels"])
+        return explained

@@ -88,6 +88,10 @@ class SlabClassifier(ClassifierMixin, Answers):
         known = self.classes_.tolist()
         return self._spellings[known.index(target)] if target in known else spell(target)
 
+    def _labels(self, spellings: list[str]) -> Labels:
+        places = {spelling: place for place, spelling in enumerate(self._spellings)}
+        return self.classes_[np.array([places[spelling] for spelling in spellings], np.intp)]
+
     def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
         labels = targets[0]["labels"]
         if not labels:

@@ -162,7 +162,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
         return summary
 
     def _keep_findings(self) -> None:
-        findings = {column["name"]: column for column in self._model.columns()["columns"]}
+        findings = {column["name"]: column for column in self._model.columns(None)["columns"]}
 
         def of_features(field: str) -> Floats:
             found = [findings[name][field] if name in findings else 0.0 for name in self._schema.features]

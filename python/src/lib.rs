@@ -1,5 +1,6 @@
 //! `slabnet._native`: the library's calls, for the Python package around it. `_native.pyi` gives their types.
 
+mod answers;
 mod convert;
 mod fit;
 mod model;
@@ -28,6 +29,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<fit::Job>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<table::Table>()?;
+    module.add_function(wrap_pyfunction!(answers::effects, module)?)?;
+    module.add_function(wrap_pyfunction!(answers::explain, module)?)?;
+    module.add_function(wrap_pyfunction!(answers::export, module)?)?;
+    module.add_function(wrap_pyfunction!(answers::report, module)?)?;
+    module.add_function(wrap_pyfunction!(answers::suggest, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
     module.add_function(wrap_pyfunction!(table::as_categories, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)

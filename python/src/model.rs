@@ -66,8 +66,9 @@ impl Model {
         plain(py, &py.detach(|| self.0.summary()))
     }
 
-    fn columns<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &py.detach(|| self.0.columns()))
+    fn columns<'py>(&self, py: Python<'py>, fdr: Option<f64>) -> PyResult<Bound<'py, PyAny>> {
+        let columns = py.detach(|| fdr.map_or_else(|| Ok(self.0.columns()), |fdr| self.0.columns_at(fdr)));
+        plain(py, &columns.map_err(exception)?)
     }
 
     fn traces<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
