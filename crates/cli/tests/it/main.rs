@@ -4,6 +4,7 @@ mod answers;
 mod errors;
 mod everyday;
 mod files;
+mod paper;
 mod scoring;
 #[cfg(unix)]
 mod signals;

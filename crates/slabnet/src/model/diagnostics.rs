@@ -13,9 +13,9 @@ use slabnet_engine::{
 use super::{Model, Trace};
 use crate::{Effort, Score, words::listed};
 
-/// Monte Carlo error is worth a warning when it is above both of these shares: of the model's own held-out
-/// error, and of a constant's. The second spares a fit whose errors are all tiny.
-const SHARE_OF_OWN_ERROR: f64 = 0.6;
+/// The spread between chains is worth a warning when it is above both of these shares: of the held-out error,
+/// which is that of single chains, and of a constant's. The second spares a fit whose errors are all tiny.
+const SHARE_OF_OWN_ERROR: f64 = 0.7;
 const SHARE_OF_CONSTANT_ERROR: f64 = 0.1;
 /// A column is disputed if its inclusion in two chains differs by more than this.
 const DISPUTE: f64 = 0.9;
@@ -95,7 +95,7 @@ impl Model {
         let mut warnings = Vec::new();
         if let Some((error, held_out)) = prediction_error(&traces).zip(self.held_out.as_ref())
             && let [Some(own), Some(constant)] = [&held_out.model, &held_out.constant].map(typical_error)
-            && is_harmful(error, own, constant)
+            && is_harmful(error * (traces.len() as f64).sqrt(), own, constant)
         {
             let error = crate::words::short(format!("{error:.1e}").parse().unwrap_or(error));
             warnings.push(format!(
@@ -151,8 +151,8 @@ fn typical_error(score: &Score) -> Option<f64> {
     score.rmse.or(score.accuracy.map(|accuracy| (1.0 - accuracy).sqrt()))
 }
 
-fn is_harmful(monte_carlo: f64, own: f64, constant: f64) -> bool {
-    monte_carlo > SHARE_OF_OWN_ERROR * own && monte_carlo > SHARE_OF_CONSTANT_ERROR * constant
+fn is_harmful(spread: f64, own: f64, constant: f64) -> bool {
+    spread > SHARE_OF_OWN_ERROR * own && spread > SHARE_OF_CONSTANT_ERROR * constant
 }
 
 fn disputed(inclusions: &[Vec<f64>]) -> impl Iterator<Item = usize> {
@@ -160,4 +160,49 @@ fn disputed(inclusions: &[Vec<f64>]) -> impl Iterator<Item = usize> {
         shares.iter().copied().fold(0.0, f64::max) - shares.iter().copied().fold(1.0, f64::min)
     };
     (0..inclusions.len()).filter(move |&column| range(&inclusions[column]) > DISPUTE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Column, FitOptions, Table};
+
+    fn fit(seed: u64) -> Model {
+        let wobble = |step: f64| (0..100).map(move |row| (f64::from(row) * step).fract());
+        let y: Vec<f64> = wobble(0.618).zip(wobble(0.414)).map(|(x, noise)| 10.0 * x + noise).collect();
+        let table = Table::new(vec![
+            Column::numbers("x", wobble(0.618).collect::<Vec<_>>()),
+            Column::numbers("y", y),
+        ]);
+        Model::fit(&table.unwrap(), &FitOptions { effort: Effort::Quick, seed, ..FitOptions::new("y") })
+            .unwrap()
+    }
+
+    #[test]
+    fn each_fault_gets_its_warning_and_a_sound_fit_none() {
+        let sound = fit(0);
+        assert_eq!(sound.convergence_warnings(), [""; 0]);
+        let first_chain = sound.chains[0].chain.draws.len() * sound.probed.len() / sound.draws().count();
+
+        let mut astray = sound.clone();
+        astray.probed[..first_chain].fill(0.0);
+        assert!(astray.convergence_warnings()[0].contains("another seed would move"));
+        assert!(astray.diagnostics().unwrap().r_hat > sound.diagnostics().unwrap().r_hat);
+
+        let mut blind = sound.clone();
+        blind.chains[0].chain.draws.iter_mut().for_each(|draw| draw.network.weights.fill(0.0));
+        assert!(blind.convergence_warnings()[0].contains("whether \"x\""));
+        assert_eq!(blind.diagnostics().unwrap().disputed_columns, ["x"]);
+
+        let mut brief = sound.clone();
+        brief.chains.iter_mut().for_each(|outcome| outcome.chain.draws.truncate(1));
+        brief.probed.truncate(brief.chains.len());
+        assert!(brief.convergence_warnings()[0].contains("too few draws"));
+        assert_eq!(brief.diagnostics(), None);
+
+        // Another seed shuffles the rows, and must still trace the same ones.
+        let merged = Model::merge([sound.clone(), fit(1)]).unwrap();
+        assert_eq!(merged.traces().len(), 2 * sound.chains.len());
+        assert!(merged.diagnostics().unwrap().prediction_error.unwrap() < 0.2);
+    }
 }

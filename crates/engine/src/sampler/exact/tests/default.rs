@@ -77,13 +77,13 @@ fn passes_the_joint_test_of_geweke() {
         [open, gate, live, links, f.abs().min(5.0)]
     };
     let check = |random: &mut Random| {
-        geweke_error(|random| from_prior(&prior, random), (&X, NOISE), 1000, measure, random)
+        geweke_error(|random| from_prior(&prior, random), (&X, NOISE), 1500, measure, random)
     };
     assert_sensitive(check, &[Likelihood, Slab, Kinetic, Odds, Proposal]);
 }
 
 const ROWS: usize = 64;
-const SLOPES: [f64; 3] = [0.4, 0.14, 0.0];
+const SLOPES: [f64; 3] = [0.4, 0.16, 0.0];
 
 /// A regression on three orthogonal columns, in which each slope is a gate times a weight.
 struct Linear {
@@ -105,7 +105,7 @@ impl Linear {
             blueprint.add_fan(Target::Links { source, nodes: 3..4 }, Role::Always, 1.0, [gates.mean]);
         }
         settings.prior.blueprint = blueprint.finish();
-        settings.prior.inclusion[Role::Gate as usize] = Inclusion::Beta(2.0);
+        settings.prior.inclusion[Role::Gate as usize] = Inclusion::Beta(5.0);
         Self { data, settings }
     }
 
@@ -124,10 +124,10 @@ impl Linear {
             (-6000..6000).map(|step| at(f64::from(step) * 1e-3) * 1e-3).sum::<f64>() / normal(slope, error)
         };
         let factors = SLOPES.map(|slope| integral(slope, &|_, _| 1.0));
-        // ∫ ρ^k (1 − ρ)^(3−k) under Beta(1, 2), up to a constant: k! (4 − k)!
+        // ∫ ρ^k (1 − ρ)^(3−k) under Beta(1, 5), up to a constant: k! (7 − k)!
         let weight = |model: usize| {
             let evidence: f64 = (0..3).filter(|bit| model >> bit & 1 == 1).map(|bit| factors[bit]).product();
-            evidence * [24.0, 6.0, 4.0, 6.0][model.count_ones() as usize]
+            evidence * [5040.0, 720.0, 240.0, 144.0][model.count_ones() as usize]
         };
         let total: f64 = (0..8).map(weight).sum();
         let [a, b, c] = array::from_fn(|bit| {
@@ -155,7 +155,7 @@ fn a_gated_regression_matches_enumeration() {
     };
     let [_, expected @ ..] = expected;
     let walk = || DefaultWalk::new(&settings.prior, vec![0.5; 6], 0.5, 200.0);
-    let check = |random: &mut Random| chain_error(walk(), (&data, NOISE), 15_000, measure, expected, random);
+    let check = |random: &mut Random| chain_error(walk(), (&data, NOISE), 40_000, measure, expected, random);
     assert_sensitive(check, &[Likelihood, Slab, Kinetic, Odds, Proposal]);
 }
 

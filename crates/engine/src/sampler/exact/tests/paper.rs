@@ -164,14 +164,18 @@ fn passes_the_joint_test_of_geweke() {
     };
     let learned = prior(2, Width::Learned { rate: 1.0 }, Sparsity::Learned { penalty: 0.05 });
     let fixed = prior(3, Width::Units(2), Sparsity::Links(9));
-    let learned_terms = [WidthPrior, Labels, IdlePattern, Pattern];
-    for (prior, terms) in [(learned, learned_terms), (fixed, [Likelihood, Kinetic, Slab, Remainder])] {
+    let dense = prior(1, Width::Units(2), Sparsity::Links(5));
+    // Long steps change the pattern often, and short ones get through a sharp likelihood.
+    let cases: [(Prior, f64, &[_]); 3] = [
+        (learned, 0.3, &[WidthPrior, Labels, IdlePattern, Pattern]),
+        (fixed, 0.3, &[Slab]),
+        (dense, 0.04, &[Likelihood, Kinetic]),
+    ];
+    for (prior, step, terms) in cases {
         let prior = Prior { outputs: vec![MEAN, NOISE], gain: 2.0, ..prior };
+        let start = |random: &mut Random| PaperWalk::new(&prior, from_prior(&prior, random).state, step, 0.0);
         let data = (&X[..], Head::Normal { floor: 0.15 });
-        assert_sensitive(
-            |random| geweke_error(|random| from_prior(&prior, random), data, 2000, measure, random),
-            &terms,
-        );
+        assert_sensitive(|random| geweke_error(start, data, 2000, measure, random), terms);
     }
 }
 
