@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from datasets import DEFAULT_DATA, RealTable, Split, real_tables
 from peers import PEERS, SLOW_PEERS, Score, run_peer
 

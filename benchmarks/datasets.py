@@ -91,7 +91,12 @@ PROBLEMS: dict[str, tuple[Function, int, float, str]] = {
         1.0,
         "uniform",
     ),
-    "liang": (lambda x: 5 * x[1] / (1 + x[0] ** 2) + 5 * np.sin(x[2] * x[3]) + 2 * x[4], 5, 1.0, "correlated"),
+    "liang": (
+        lambda x: 5 * x[1] / (1 + x[0] ** 2) + 5 * np.sin(x[2] * x[3]) + 2 * x[4],
+        5,
+        1.0,
+        "correlated",
+    ),
     "product": (lambda x: 2 * x[0] * x[1] + x[2], 3, 1.0, "normal"),
     "even": (lambda x: 2 * np.cos(2 * x[0]) + x[1], 2, 1.0, "normal"),
     "twins": (lambda x: 2 * np.sin(x[0]) + x[2], 3, 1.0, "twins"),

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from datasets import DEFAULT_DATA, Split
 from scipy.special import logsumexp
 from scipy.stats import norm
+
+from datasets import DEFAULT_DATA, Split
 
 
 @dataclass
@@ -97,7 +98,9 @@ def bart(split: Split) -> Score:
 
     train, test = dense(split)
     model, general = stochtree.BARTModel(), {"num_threads": 1, "random_seed": 0}
-    model.sample(X_train=train, y_train=split.y, X_test=test, num_gfr=10, num_mcmc=500, general_params=general)
+    model.sample(
+        X_train=train, y_train=split.y, X_test=test, num_gfr=10, num_mcmc=500, general_params=general
+    )
     return gaussian_score(split.y_test, model.y_hat_test.T, np.sqrt(model.global_var_samples)[:, None])
 
 

@@ -1,4 +1,4 @@
-"""Wall time, CPU time and peak memory of a fit, against threads and against rows. Run it on an idle machine."""
+"""Wall time, CPU time and peak memory of a fit, by threads and by rows. Run it on an idle machine."""
 
 import argparse
 import os
@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+
 from datasets import DEFAULT_DATA, simulated
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))

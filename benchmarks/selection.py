@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from datasets import PROBLEMS, simulated
 from peers import run_peer
 

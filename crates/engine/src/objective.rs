@@ -81,6 +81,20 @@ impl<'a> Objective<'a> {
         self.kernel.outputs(&self.assembly.network, &self.data.x, rows)
     }
 
+    /// The negative log likelihood of all the rows in use, at these `values`.
+    pub fn loss(&mut self, values: &[f32]) -> f64 {
+        self.assembly.set(self.blueprint, values);
+        let cursor = self.cursor;
+        self.next_batch(self.rows.len());
+        let on_rows = |rows: &Range<usize>| {
+            let outputs = self.kernel.outputs(&self.assembly.network, &self.data.x, rows.clone());
+            likelihood::loss(&self.heads, self.data, rows.clone(), outputs.values())
+        };
+        let loss = self.batch.iter().map(on_rows).sum();
+        self.cursor = cursor;
+        loss
+    }
+
     /// Writes `power` times the gradient in each slot to `out`, estimated from the next `size` rows.
     pub fn gradient(&mut self, values: &[f32], size: usize, power: f32, out: &mut Vec<f32>) {
         let size = size.min(self.rows.len());

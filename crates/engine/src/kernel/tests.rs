@@ -33,7 +33,7 @@ fn case(seed: u64) -> (Network, Matrix) {
     let random = &mut random(seed, 0);
     let number = |random: &mut Random| random.random_range(-1.0..1.0f32);
     let activation = [Activation::Relu, Activation::Sigmoid, Activation::Tanh][seed as usize % 3];
-    let bound = (seed % 4 == 0).then_some(0.8);
+    let bound = seed.is_multiple_of(4).then_some(0.8);
     let mut network = Network { linear: 2, outputs: 3, activation, bound, ..Network::default() };
     for (input, knots, taps) in [(0, 0, 1), (1, 5, 5), (2, 2, 1), (3, 0, 1), (3, 7, 2)] {
         for _ in 0..taps {

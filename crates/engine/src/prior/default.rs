@@ -9,7 +9,6 @@ use super::{Shape, contrasts};
 use crate::{
     blueprint::{Basis, Blueprint, Hats, Role, Target},
     data::{Data, InputKind},
-    knob::knob,
     likelihood::{self, Likelihood},
 };
 
@@ -18,6 +17,9 @@ const LINK_RATE: f32 = 0.3;
 /// The sizes of a link that skips a layer and of a link into the noise, beside that of any other.
 const SKIP: f32 = 0.5;
 const NOISE: f32 = 0.3;
+
+/// The standard deviations from which a factor that opens draws its value, each as likely as the others.
+pub(crate) const OPENINGS: [f64; 3] = [1.0, 0.2, 0.04];
 
 /// The prior probability that a parameter is not zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,7 +93,7 @@ impl Prior {
         let gates = gates.collect();
         let inclusion = Role::ALL.map(|role| match role {
             Role::Scale | Role::Always => Inclusion::Fixed(1.0),
-            Role::Gate => Inclusion::Beta((knob("gate_b", 0.5) * columns as f32).max(1.0)),
+            Role::Gate => Inclusion::Beta((columns as f32 / 2.0).min(8.0 * (columns as f32).sqrt()).max(1.0)),
             Role::NoiseGate => Inclusion::Beta((columns as f32).max(1.0)),
 
             Role::Switch => Inclusion::Fixed(0.5),
@@ -267,7 +269,7 @@ pub fn default_size(rows: usize, heads: &[Likelihood]) -> (usize, usize) {
     };
     let growth = (rows as f32 / rows_to_grow).powf(0.25).clamp(1.0, 1.6)
         * (rows as f32 / 100.0).sqrt().clamp(0.5, 1.0);
-    (knob("depth", depth as f32) as usize, knob("width", width * growth) as usize)
+    (depth, (width * growth) as usize)
 }
 
 /// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.
@@ -283,5 +285,5 @@ fn knot_shares(places: &[f32], knots: usize) -> Vec<f32> {
 /// The constant that keeps a sum over `nodes` possible links near unit variance, after a ReLU halves it.
 /// It stops shrinking for many nodes, as most of a wide table's columns are expected to be out.
 fn fan_in(nodes: usize) -> f32 {
-    knob("gain", 1.5) / (nodes as f32 * LINK_RATE).clamp(1.0, 14.0).sqrt()
+    1.5 / (nodes as f32 * LINK_RATE).clamp(1.0, 14.0).sqrt()
 }

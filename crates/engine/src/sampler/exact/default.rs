@@ -22,12 +22,10 @@ use crate::{
     kernel::Gradient,
     likelihood::Likelihood,
     network::Network,
+    prior::default::OPENINGS,
     prior::default::{Inclusion, Prior},
     sampler::sticky,
 };
-
-/// The standard deviations from which a factor that opens draws its value, each as likely as the others.
-const OPENINGS: [f64; 3] = [1.0, 0.2, 0.04];
 
 /// Runs chain `index`, from where a chain of the default sampler ends.
 pub fn run(

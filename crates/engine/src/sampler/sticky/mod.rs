@@ -2,6 +2,7 @@
 //!
 //! Minibatches, clipped kicks and step sizes that keep adapting make it approximate.
 
+mod flip;
 mod gains;
 mod particles;
 mod rescale;
@@ -62,17 +63,24 @@ pub(super) fn run_keeping_values(
 ) -> (Chain, Vec<f32>) {
     let held_out = chain::fold(data.rows(), index, settings.chains);
     let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
-    objective.steadiness = crate::knob::knob("steady", STEADINESS);
+    objective.steadiness = STEADINESS;
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
     let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
-    let (mut state, noise) = warm_up::run(objective, settings, chain::random(seed, index as u64), clock);
+    let (mut state, error) = warm_up::run(objective, settings, chain::random(seed, index as u64), clock);
+
+    if let Some(error) = error {
+        // Where a table says little about its mean, least squares chases outliers and long steps overheat.
+        let information = data.rows() as f32 * (error.powi(-2) - 1.0).clamp(0.0, 1e9);
+        state.objective.steadiness *= information / (information + 10_000.0);
+        state.longest_step *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
+    }
 
     let mut clock = Clock { watch, shares: warm_share..1.0, steps: settings.steps, step: 0 };
     let (mut early_draws, mut draws) = (Vec::new(), Vec::new());
     let (mut stage, mut scouted) = (Stage::BurningIn, 0.0);
     state.run_block(Pace { spike: 0.01, burning_in: true });
     while let Some(done) = clock.advance(stage, BLOCK) {
-        let floor = noise * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
+        let floor = warm_up::TRUST * error.unwrap_or(0.0) * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
         state.objective.heads = heads.iter().map(|head| head.with_floor(floor)).collect();
         if done >= SCORED {
             state.objective.leave_out(0..0);

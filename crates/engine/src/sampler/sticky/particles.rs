@@ -104,7 +104,8 @@ fn advance(
     for slot in 0..count {
         let (distance, side, momentum, mass) = (distances[slot], sides[slot], momenta[slot], masses[slot]);
         let (live, slope) = (distance >= 0.0, clamp(gradient[slot], -1e15, 1e15));
-        let mass = if live & (slope != 0.0) { mass + step.adaptation * (slope * slope - mass) } else { mass };
+        let mass = if slope != 0.0 { mass + step.adaptation * (slope * slope - mass) } else { mass };
+
         let stride = step.size / (mass + 1.0).sqrt();
         // Inside the spike a particle coasts, so whether it will get out is known in advance.
         let kick = clamp(stride * (side * slope + distance), -LARGEST_KICK, LARGEST_KICK);

@@ -34,7 +34,7 @@ pub(super) fn factors(
         let is_scale = roles[assembly.parameters[slot] as usize] == Role::Scale;
         let (count, squares) = (uses.iter().map(|&(_, run)| runs[run]))
             .fold((0.0, 0.0), |sum, ((count, squares), by)| (sum.0 + count, sum.1 + squares * by * by));
-        if value == 0.0 && !is_scale || is_scale && crate::knob::knob("rescale", 1.0) == 0.0 {
+        if value == 0.0 && !is_scale {
             continue;
         }
         // The factor is multiplied by exp(shift), and the live parameters under it are divided by that.

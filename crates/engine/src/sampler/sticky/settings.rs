@@ -3,7 +3,6 @@
 use crate::{
     chain::Effort,
     data::Data,
-    knob::knob,
     likelihood::Likelihood,
     prior::{Shape, default::Prior},
 };
@@ -30,9 +29,13 @@ impl Settings {
     pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, shape: &Shape) -> Self {
         let (chains, length, draws) = match effort {
             Effort::Quick => (2, 0.36, 16),
-            Effort::Standard => (knob("chains", 4.0) as usize, knob("length", 1.0), 24),
+            Effort::Standard => (4, 1.0, 24),
             Effort::Thorough => (8, 4.0, 32),
         };
+        // With about as many columns as rows, each chain settles on its own few, so it takes more to average them.
+        let is_wide = 2 * data.columns() > data.rows().max(100) && data.rows() <= 1000;
+        let (chains, length, draws) =
+            if is_wide { (2 * chains, 1.5 * length, draws * 2 / 3) } else { (chains, length, draws) };
         let rows = data.rows() as f32;
         // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
         let steps = 1800.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
@@ -51,7 +54,7 @@ impl Settings {
             warm_steps: (length * warm_steps) as usize,
             steps: (length * steps) as usize,
             draws,
-            step_size: knob("step", step_size),
+            step_size,
         }
     }
 }

@@ -4,11 +4,11 @@
 //! whatever the data, so at the start of a block one random number settles whether it gets out in time.
 //! If not, it costs nothing more. Nor does anything behind a closed gate, which is redrawn when it opens.
 
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, seq::IndexedRandom};
 use rand_distr::{Beta, Distribution, StandardNormal};
 
 use super::{
-    Settings,
+    Settings, flip,
     gains::Gains,
     particles::{Particle, Particles, Step},
     rescale,
@@ -64,7 +64,7 @@ pub(super) struct State<'a> {
     slot_gains: Vec<f32>,
     particles: Particles,
     gradient: Vec<f32>,
-    longest_step: f32,
+    pub(super) longest_step: f32,
     step_size: f32,
     heat: f32,
 }
@@ -118,7 +118,14 @@ impl<'a> State<'a> {
     }
 
     pub(super) fn run_block(&mut self, pace: Pace) {
-        self.begin_block(pace);
+        let tries = if pace.spike < 1.0 { 0 } else { flip::tries(self.objective.data.rows()) };
+        let chosen =
+            (0..tries).filter_map(|_| self.prior.gates.choose(&mut self.random)).map(|gates| gates.mean);
+        let is_free = |&gate: &usize| {
+            self.prior.blueprint.roles[gate] == Role::Gate && self.sheltered.iter().all(|it| it.0 != gate)
+        };
+        let invited: Vec<usize> = chosen.filter(is_free).collect();
+        self.begin_block(pace, &invited);
         let adaptation = if pace.burning_in { 0.01 } else { 0.001 };
         let step = Step { size: self.step_size, keep: 1.0 - FRICTION, adaptation };
         for _ in 0..BLOCK {
@@ -129,6 +136,11 @@ impl<'a> State<'a> {
         let (largest, excess) = (self.longest_step, (self.heat - MOST_HEAT).min(1.0));
         self.step_size = (self.step_size * (-0.2 * excess).exp()).clamp(largest / 30.0, largest);
 
+        let slot_of =
+            |&gate: &usize| self.objective.assembly.parameters.iter().position(|&it| it as usize == gate);
+        let (slots, rate): (Vec<usize>, _) =
+            (invited.iter().filter_map(slot_of).collect(), self.rates[Role::Gate as usize]);
+        flip::gates(&mut self.objective, &mut self.particles, &slots, rate, &mut self.random);
         let (assembly, roles) = (&self.objective.assembly, &self.prior.blueprint.roles);
         rescale::factors(assembly, roles, &mut self.particles, pace.burning_in, &mut self.random);
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
@@ -136,6 +148,7 @@ impl<'a> State<'a> {
             self.momenta[parameter as usize] = self.particles.momenta[slot];
             self.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
         }
+        self.redraw_rates();
         if pace.burning_in && self.block.is_multiple_of(10) {
             self.learn_usual_masses();
         }
@@ -151,7 +164,8 @@ impl<'a> State<'a> {
         }
     }
 
-    fn begin_block(&mut self, pace: Pace) {
+    /// The `invited` gates are put in play even if they stay closed.
+    fn begin_block(&mut self, pace: Pace, invited: &[usize]) {
         let Self {
             random,
             values,
@@ -171,7 +185,7 @@ impl<'a> State<'a> {
 
         let block_length = self.step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
-        let (mut asked, mut live) = ([0; ROLES], [0; ROLES]);
+
         particles.clear();
         slot_gains.clear();
         let (mut fan, mut gain) = (None, 1.0);
@@ -197,8 +211,7 @@ impl<'a> State<'a> {
 
                 _ => pace.spike * spikes[role],
             };
-            asked[role] += 1;
-            live[role] += u32::from(value != 0.0);
+
             let particle = if value != 0.0 || spike == 0.0 {
                 Some(Particle {
                     distance: value.abs(),
@@ -208,18 +221,28 @@ impl<'a> State<'a> {
                     spike,
                 })
             } else {
-                wake(spike, mass, block_length / (mass + 1.0).sqrt(), random)
+                let reach =
+                    if invited.contains(&parameter) { spike } else { block_length / (mass + 1.0).sqrt() };
+                wake(spike, mass, reach, random)
             };
             slot_gains.extend(particle.map(|_| gain));
             particle.map(|particle| particles.push(particle)).is_some()
         });
         self.block += 1;
-        for (role, inclusion) in self.prior.inclusion.iter().enumerate() {
+    }
+
+    /// Draws the learned probabilities of being open, given the gates.
+    fn redraw_rates(&mut self) {
+        let mut counts = [[0.0; 2]; ROLES];
+        for gate in self.prior.gates.iter().flat_map(|gates| [Some(gates.mean), gates.noise]).flatten() {
+            counts[self.prior.blueprint.roles[gate] as usize][usize::from(self.values[gate] != 0.0)] += 1.0;
+        }
+        for ((rate, inclusion), [closed, open]) in self.rates.iter_mut().zip(self.prior.inclusion).zip(counts)
+        {
             if let Inclusion::Beta(b) = inclusion
-                && let Ok(posterior) =
-                    Beta::new(1.0 + live[role] as f32, b + (asked[role] - live[role]) as f32)
+                && let Ok(posterior) = Beta::new(1.0 + open, b + closed)
             {
-                self.rates[role] = posterior.sample(&mut self.random).clamp(1e-7, 1.0);
+                *rate = posterior.sample(&mut self.random).clamp(1e-7, 1.0 - 1e-6);
             }
         }
     }

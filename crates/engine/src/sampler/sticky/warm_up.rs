@@ -11,25 +11,24 @@ use crate::{
     adam::Adam,
     blueprint::Role,
     chain::{Clock, Random, Stage},
-    knob::knob,
     objective::Objective,
 };
 
 const BATCH: usize = 256;
 const STEPS_PER_CHECK: usize = 25;
 /// The noise is held above this share of the error on rows set aside.
-const TRUST: f32 = 0.8;
+pub(super) const TRUST: f32 = 0.8;
 /// When the scout looks for missing columns, as shares of the run, and how far it opens their gates.
 const SCOUTED: [f32; 3] = [0.15, 0.3, 0.45];
 const OPENING: f32 = 0.2;
 
-/// Optimises from a random network. Gives the chain's state, and the noise level that it was held above.
+/// Optimises from a random network. Gives the chain's state and, where the noise is learned, its error.
 pub(super) fn run<'a>(
     mut objective: Objective<'a>,
     settings: &'a Settings,
     mut random: Random,
     mut clock: Clock,
-) -> (State<'a>, f32) {
+) -> (State<'a>, Option<f32>) {
     let (prior, heads, all_rows) = (&settings.prior, objective.heads.clone(), objective.rows.clone());
     let roles = &prior.blueprint.roles;
     let mut all = first_values(&objective, prior, &mut random);
@@ -43,7 +42,7 @@ pub(super) fn run<'a>(
     // A long table can bear bolder steps. It also needs larger weights than the prior gives at the first
     // scales, which stay fixed here because their mode is degenerate.
     let size = (all_rows.len() as f32 / 4000.0).max(1.0);
-    let (rate, decay) = (knob("rate", 0.03) * size.sqrt().min(1.6), 1.0 / size);
+    let (rate, decay) = (0.03 * size.sqrt().min(1.6), 1.0 / size);
 
     let (mut noise, mut gradient, mut scouted) = (1.0f32, Vec::new(), 0.0);
     objective.assemble(|parameter| all[parameter] != 0.0);
@@ -54,10 +53,12 @@ pub(super) fn run<'a>(
         let is_scale = |&slot: &usize| roles[objective.assembly.parameters[slot] as usize] == Role::Scale;
         let scales: Vec<(usize, f32)> =
             (0..values.len()).filter(is_scale).map(|slot| (slot, values[slot])).collect();
+        // A precise fit needs fine steps.
+        let cooling = (2.0 * (1.0 - done)).min(1.0) * (noise / 0.2).sqrt().min(1.0);
         for _ in 0..STEPS_PER_CHECK {
             objective.gradient(&values, BATCH, 1.0, &mut gradient);
             gradient.iter_mut().zip(&values).for_each(|(slope, value)| *slope += decay * value);
-            adam.step(&mut values, &gradient, rate * (2.0 * (1.0 - done)).min(1.0));
+            adam.step(&mut values, &gradient, rate * cooling);
             scales.iter().for_each(|&(slot, fixed)| values[slot] = fixed);
         }
         if has_floor {
@@ -83,7 +84,7 @@ pub(super) fn run<'a>(
     let mut masses = vec![0.0; all.len()];
     objective.assembly.scatter(&squares, &mut masses);
     objective.rows = all_rows;
-    (State::new(objective, settings, random, all, masses), TRUST * noise)
+    (State::new(objective, settings, random, all, masses), has_floor.then_some(noise))
 }
 
 /// The smallest root mean square error on `rows` among the targets.
