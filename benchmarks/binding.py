@@ -66,7 +66,8 @@ def time_fit(model: SlabRegressor, x: Any, y: Any) -> tuple[float, float]:
 
 def time_row(model: SlabRegressor, row: Any) -> tuple[float, float]:
     """The time of the library's prediction of one row, and that of `predict`: the best of five rounds."""
-    calls = [partial(model._model.predict, model._inputs(row), Request()), partial(model.predict, row)]
+    table, request = model._inputs(row), Request()
+    calls = [lambda: model._model.predict(table, request), lambda: model.predict(row)]
     native, whole = np.min([[cpu_seconds(call, 200) for call in calls] for _ in range(5)], axis=0)
     return native, whole
 
