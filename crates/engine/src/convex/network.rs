@@ -17,6 +17,7 @@ use crate::likelihood::Likelihood;
 /// Each penalty on the path is this share of the last.
 const PATH_FACTOR: f64 = 0.45;
 const PATH_LENGTH: i32 = 20;
+const PATH_EARLIEST_END: usize = 4;
 /// Folds only compare penalties and measure residuals, so they stop early.
 const FOLD_TOLERANCE: f64 = 0.02;
 const MOST_NEURONS: usize = 600;
@@ -137,8 +138,9 @@ fn validate(
     let found = splits[0][0].search(&starts[0]).ascend(1, 1e7, budget, &mut random(seed, 1));
     let largest = found.first().map_or(1.0, |best| best.correlation);
     let penalties = (0..PATH_LENGTH).map(|step| 0.9 * largest * PATH_FACTOR.powi(step));
-    let (penalty, trials) = folds.choose(penalties, starts, budget, |fold, start, penalty, budget| {
-        trial(fold, start, Form::Penalty(penalty), budget)
-    });
+    let (penalty, trials) =
+        folds.choose(penalties, PATH_EARLIEST_END, starts, budget, |fold, start, penalty, budget| {
+            trial(fold, start, Form::Penalty(penalty), budget)
+        });
     (Form::Penalty(penalty), trials)
 }

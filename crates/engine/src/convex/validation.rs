@@ -42,10 +42,12 @@ impl<'a> Folds<'a> {
     }
 
     /// The penalty with the least held-out loss, and each fold's fit there. `fit` takes a fold, its last state and
-    /// a penalty. The path ends when the loss has turned upwards.
+    /// a penalty. The path ends when the loss has turned upwards, but not before step `earliest_end`: it can
+    /// rise while a linear fit takes up noise, and only then fall to a signal that has no linear part.
     pub fn choose<State: Clone + Send + Sync>(
         &self,
         penalties: impl Iterator<Item = f64>,
+        earliest_end: usize,
         starts: Vec<State>,
         budget: &mut Budget,
         fit: impl Fn(usize, &State, f64, &mut Budget) -> Trial<State> + Sync,
@@ -64,8 +66,7 @@ impl<'a> Folds<'a> {
             }
             budget
                 .report(FOLDS_SHARE * (1.0 - budget.left() / work).max(1.0 - 0.87f64.powi(step as i32 + 1)));
-            // A signal with no linear part can take a few steps to show.
-            if step >= (best.1 + 2).max(3) || budget.is_spent() {
+            if step >= (best.1 + 2).max(earliest_end) || budget.is_spent() {
                 break;
             }
         }

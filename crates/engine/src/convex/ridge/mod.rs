@@ -17,6 +17,7 @@ use solver::Solver;
 
 const PATH_FACTOR: f64 = 0.25;
 const PATH_LENGTH: i32 = 16;
+const PATH_EARLIEST_END: usize = 8;
 const FOLD_STEPS: usize = 25;
 const FINAL_STEPS: usize = 1000;
 
@@ -66,10 +67,13 @@ pub fn fit(data: &Data, heads: &[Likelihood], settings: &Settings, seed: u64, wa
     } else {
         let penalties = (0..PATH_LENGTH).map(|step| largest * PATH_FACTOR.powi(step));
         let starts = solvers.iter().map(Solver::origin).collect();
-        let (penalty, trials) =
-            folds.choose(penalties, starts, &mut fold_budget, |fold, start, penalty, budget| {
-                trial(fold, start.clone(), penalty, FOLD_STEPS, budget)
-            });
+        let (penalty, trials) = folds.choose(
+            penalties,
+            PATH_EARLIEST_END,
+            starts,
+            &mut fold_budget,
+            |fold, start, penalty, budget| trial(fold, start.clone(), penalty, FOLD_STEPS, budget),
+        );
         (penalty, budget.lend(0.4 * work, |budget| solve(trials[0].state.clone(), penalty, budget)), trials)
     };
 

@@ -191,6 +191,18 @@ fn learned_neurons_beat_the_kernel_on_a_hidden_direction() {
 }
 
 #[test]
+fn the_path_goes_on_to_a_signal_with_no_linear_part() {
+    let [data, test] = [13, 14].map(|seed| {
+        let x = table(300, 8, &[SQUARED], seed).x;
+        let y = Matrix::from_fn(300, 1, |row, _| x.column(0)[row] * x.column(1)[row]);
+        Data::numeric(x, y)
+    });
+    let fit = ridge::fit(&data, &[SQUARED], &Settings::default(), 0, &());
+    // The best constant has a loss of 0.5.
+    assert!(squared_loss(&fit, &test) < 0.125);
+}
+
+#[test]
 fn random_features_approach_the_closed_form() {
     let (data, test) = (table(200, 3, &[SQUARED], 9), table(50, 3, &[SQUARED], 10));
     let fit =
