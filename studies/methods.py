@@ -6,6 +6,7 @@ python studies/methods.py [--splits 20] [--everything] [--jobs 8]
 import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +34,18 @@ METHODS = {
     "convex": "--method convex",
     "kernel": "--method kernel",
 }
-# Without --everything, only these run on the large tables and on the simulated problems.
-EVERYWHERE = list(METHODS)[:7]
-SMALL = ["concrete", "energy", "yacht", "wine-red"]
-LARGE = ["kin8nm", "power", "naval", "protein"]
+TINY = ["yacht", "energy"]
+SMALL = [*TINY, "concrete", "wine-red"]
+UCI = [*SMALL, "kin8nm", "power", "naval", "protein"]
 # The rows and columns of each simulated problem.
 SIMULATED = {"friedman": (250, 250), "product": (600, 50), "noise": (200, 200)}
+# Without --everything, these methods run on these tables.
+PLAN = [
+    (["sample", "em"], UCI),
+    (["em, laplace", "vb", "bootstrap", "horseshoe", "dropout"], SMALL),
+    (list(METHODS)[:7], list(SIMULATED)),
+    (list(METHODS)[7:], TINY),
+]
 
 
 def measure(table: str, method: str, index: int, data: Path) -> dict[str, Any]:
@@ -57,7 +64,7 @@ def measure(table: str, method: str, index: int, data: Path) -> dict[str, Any]:
         if table not in SIMULATED:
             return result | {"log_likelihood": score["log_likelihood"], "coverage": score["coverage_90"]}
         selected, true = model.columns()["selected"].to_numpy(), datasets.PROBLEMS[table][1]
-        return result | {"true_picks": selected[:true].sum(), "false_picks": selected[true:].sum()}
+        return result | {"true_picks": int(selected[:true].sum()), "false_picks": int(selected[true:].sum())}
 
 
 def against_default(means: pd.DataFrame, tables: list[str]) -> pd.DataFrame:
@@ -87,25 +94,35 @@ def draw(summary: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--splits", type=int, default=1, help="splits of each table, or seeds of each problem")
-    parser.add_argument("--everything", action="store_true", help="run the slower methods on every table too")
+    parser.add_argument(
+        "--splits", type=int, default=1, help="splits of each table, or seeds of each problem"
+    )
+    parser.add_argument("--everything", action="store_true", help="run every method on every table")
     parser.add_argument("--jobs", type=int, default=1, help="fits to run at once")
     parser.add_argument("--data", type=Path, default=datasets.DEFAULT_DATA)
     options = parser.parse_args()
+    plan = [(list(METHODS), [*UCI, *SIMULATED])] if options.everything else PLAN
     runs = [
         (table, method, index, options.data)
-        for table in [*SMALL, *LARGE, *SIMULATED]
-        for method in (METHODS if options.everything or table in SMALL else EVERYWHERE)
-        for index in range(options.splits)
+        for methods, tables in plan
+        for table, method, index in product(tables, methods, range(options.splits))
     ]
     common.command()
     with ProcessPoolExecutor(options.jobs) as pool:
-        results = pd.DataFrame(pool.map(measure, *zip(*runs, strict=True)))
+        results = []
+        for result in pool.map(measure, *zip(*runs, strict=True)):
+            print(result, file=sys.stderr)
+            results.append(result)
+    write(pd.DataFrame(results))
+
+
+def write(results: pd.DataFrame) -> None:
+    """The table of all figures, their summary and the plot."""
     means = results.drop(columns="split").groupby(["table", "method"], sort=False).mean()
     common.write_table("methods_by_table", means.reset_index())
-    whole = against_default(means, SMALL + LARGE)
-    common.write_table("methods", pd.concat([whole, against_default(means, SMALL)]))
-    draw(whole)
+    summaries = [against_default(means, tables) for tables in (UCI, SMALL, TINY)]
+    common.write_table("methods", pd.concat(summaries))
+    draw(summaries[-1])
 
 
 if __name__ == "__main__":

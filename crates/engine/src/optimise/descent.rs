@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Settings, trial};
+use super::{Settings, columns};
 use crate::{
     adam::Adam,
-    blueprint::{Assembly, Role},
+    blueprint::Assembly,
     chain::{Clock, Draw, Random, Stage, Watch},
     data::Data,
     likelihood::Likelihood,
@@ -21,6 +21,9 @@ const BLOCK: usize = 20;
 /// The first stage is cut into rounds. Columns may join after the early ones, and parameters may leave
 /// after the later ones.
 const ROUNDS: f32 = 12.0;
+const SCOUTING_ROUNDS: f32 = 4.0;
+/// Adam's largest step.
+const RATE: f32 = 0.03;
 /// The most held-out rows that the noise is measured on.
 const MEASURED_ROWS: usize = 512;
 
@@ -40,6 +43,12 @@ pub(super) trait Rule {
     /// The least noise to assume when the share `done` is done, as a share of the held-out error.
     fn noise_floor(&self, done: f32) -> f32;
 
+    /// A factor on the likelihood's power that falls to 1. At its full strength from the start, a prior can
+    /// flatten a network that has learned nothing yet.
+    fn boost(&self, _done: f32) -> f32 {
+        1.0
+    }
+
     /// Follows a change of layout: slot `i` was number `origins[i]`, or is new.
     fn rearrange(&mut self, origins: &[Option<usize>], view: &View, random: &mut Random);
 
@@ -49,6 +58,11 @@ pub(super) trait Rule {
     /// The slots that can leave for good.
     fn spent(&mut self, _view: &View) -> Vec<usize> {
         Vec::new()
+    }
+
+    /// Whether the values are near a mode with exact zeros.
+    fn is_at_mode(&self) -> bool {
+        false
     }
 
     /// Turns a copy of the values into the point at which to take a gradient, or to draw a network.
@@ -103,7 +117,7 @@ impl<'a> Descent<'a> {
     ) -> Self {
         let variant = &settings.variant;
         let mut objective = Objective::new(data, &variant.prior.blueprint, heads, held_out.clone());
-        objective.steadiness = trial("steady", 0.5);
+        objective.steadiness = 0.5;
         let known = |head: &Likelihood| if let Likelihood::Gaussian { sd } = *head { sd } else { 1.0 };
         let mut descent = Self {
             first: start::first_values(&objective, &variant.prior, &mut random),
@@ -144,9 +158,9 @@ impl<'a> Descent<'a> {
             self.done = done;
             if (done * ROUNDS).floor() > round {
                 round = (done * ROUNDS).floor();
-                if round < trial("scouts", 4.0) { self.recruit() } else { self.prune() }
+                if round < SCOUTING_ROUNDS { self.recruit() } else { self.prune() }
             }
-            self.run_block(trial("rate", 0.03) * ((1.0 - done) / trial("cool", 0.5)).min(1.0));
+            self.run_block(RATE * (2.0 * (1.0 - done)).min(1.0));
             self.measure_noise();
         }
     }
@@ -156,7 +170,7 @@ impl<'a> Descent<'a> {
         self.objective.leave_out(0..0);
         while let Some(done) = clock.advance(Stage::Fitting, BLOCK) {
             self.done = 1.0;
-            self.run_block(trial("rate2", 0.01) * (1.0 - done));
+            self.run_block(RATE / 3.0 * (1.0 - done));
         }
     }
 
@@ -176,9 +190,7 @@ impl<'a> Descent<'a> {
         let floored = self.heads.iter().zip(&self.noises).map(|(head, noise)| head.with_floor(share * noise));
         self.objective.heads = floored.collect();
         self.consult(|rule, view, random| rule.review(view, random));
-        // The prior comes in by degrees. At full strength it can flatten a network that has learned nothing yet.
-        let early = (1.0 - self.done / trial("ramp", 0.3)).max(0.0);
-        let power = self.settings.power * trial("boost", 1.0).powf(early);
+        let power = self.settings.power * self.rule.boost(self.done);
         for _ in 0..BLOCK {
             self.choose_point();
             self.objective.gradient(&self.point, self.settings.batch, power, &mut self.gradient);
@@ -210,17 +222,21 @@ impl<'a> Descent<'a> {
         self.choose_point();
         self.objective.network(&self.point);
         for gate in start::missing_gates(&mut self.objective, &self.settings.variant.prior, &self.first) {
-            let is_noise = self.settings.variant.role(gate as u32) == Role::NoiseGate;
-            self.first[gate] = if is_noise { 0.2 } else { trial("birth", 0.3) };
+            self.first[gate] = 0.3;
         }
         self.lay_out();
     }
 
     fn prune(&mut self) {
-        let spent = self.consult(|rule, view, random| {
+        let mut spent = self.consult(|rule, view, random| {
             rule.review(view, random);
             rule.spent(view)
         });
+        spent.iter().for_each(|&slot| self.values[slot] = 0.0);
+        if self.rule.is_at_mode() {
+            self.choose_point();
+            spent.extend(columns::not_worth_their_links(&mut self.objective, &mut self.point));
+        }
         for slot in spent {
             self.first[self.objective.assembly.parameters[slot] as usize] = 0.0;
         }
@@ -254,7 +270,6 @@ impl<'a> Descent<'a> {
             return;
         }
         let (outputs, mut first) = (self.objective.outputs(rows.clone()), 0);
-        let rise = trial("rise", 0.1);
         for (target, (head, noise)) in self.heads.iter().zip(&mut self.noises).enumerate() {
             if is_number(head) {
                 let pairs =
@@ -262,7 +277,7 @@ impl<'a> Descent<'a> {
                 let error =
                     (pairs.map(|(mean, y)| (mean - y).powi(2)).sum::<f32>() / rows.len() as f32).sqrt();
                 let ratio = (error / *noise).clamp(0.1, 10.0);
-                *noise = (*noise * ratio.powf(if ratio < 1.0 { 0.3 } else { rise })).max(1e-6);
+                *noise = (*noise * ratio.powf(if ratio < 1.0 { 0.3 } else { 0.1 })).max(1e-6);
             }
             first += head.outputs();
         }

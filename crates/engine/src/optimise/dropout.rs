@@ -2,16 +2,11 @@
 
 use rand::RngExt;
 
-use super::{
-    descent::{Rule, View},
-    trial,
-};
+use super::descent::{Rule, View};
 use crate::{adam::Adam, chain::Random, prior::variant::Law};
 
 /// The probability that a unit is dropped.
-pub(super) fn rate() -> f32 {
-    trial("drop", 0.05)
-}
+pub(super) const RATE: f32 = 0.1;
 
 #[derive(Default)]
 pub(super) struct Dropout {
@@ -21,7 +16,7 @@ pub(super) struct Dropout {
 
 impl Rule for Dropout {
     fn noise_floor(&self, _: f32) -> f32 {
-        trial("trust", 1.0)
+        1.0
     }
 
     fn rearrange(&mut self, origins: &[Option<usize>], view: &View, _: &mut Random) {
@@ -30,9 +25,8 @@ impl Rule for Dropout {
     }
 
     fn perturb(&mut self, point: &mut [f32], random: &mut Random) {
-        let rate = rate();
         for &slot in &self.masks {
-            point[slot] = if random.random::<f32>() < rate { 0.0 } else { 1.0 / (1.0 - rate) };
+            point[slot] = if random.random::<f32>() < RATE { 0.0 } else { 1.0 / (1.0 - RATE) };
         }
     }
 

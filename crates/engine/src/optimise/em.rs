@@ -6,16 +6,18 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::{
-    descent::{Rule, View, rearranged},
-    trial,
-};
+use super::descent::{Rule, View, rearranged};
 use crate::{adam::Adam, blueprint::Role, chain::Random, math, prior::variant::Law};
 
+/// The stretch of the first stage over which the spike narrows.
+const PATH: std::ops::Range<f32> = 0.4..0.74;
+/// The precision or the rate of the slab, but for a gate's, which is 1. A mode shrinks products of weights
+/// far more than a posterior does, so this slab is wider than the sampler's.
+pub(super) const SLAB: f32 = 0.3;
 /// Smaller values count as zero, which keeps their products from going subnormal.
 const NEGLIGIBLE: f32 = 1e-7;
 
-/// The shape of the spike, and of the slab, whose scale is 1.
+/// The shape of the spike and of the slab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spike {
     /// EMVS, of Ročková and George.
@@ -43,17 +45,19 @@ impl Em {
         Self { spike, reweighted, weights, inclusion, ridges, lassos, is_cut: false }
     }
 
-    /// The scale of the spike. It starts as wide as the slab, and ends where the data resolve a weight.
+    /// The scale of the spike. It starts at 1, and ends where the data resolve a weight.
     fn scale(view: &View) -> f32 {
-        let (start, end) = (trial("start", 0.1), trial("cut", 0.74));
-        let along = ((view.done - start) / (end - start)).clamp(0.0, 1.0);
-        (trial("narrow", 1.0) * view.resolution).min(0.1).powf(along.powf(trial("curve", 1.0)))
+        view.resolution.min(0.1).powf(((view.done - PATH.start) / (PATH.end - PATH.start)).clamp(0.0, 1.0))
     }
 }
 
 impl Rule for Em {
     fn noise_floor(&self, _: f32) -> f32 {
-        trial("trust", 0.8)
+        0.8
+    }
+
+    fn boost(&self, done: f32) -> f32 {
+        3.0_f32.powf((1.0 - done / 0.3).max(0.0))
     }
 
     fn rearrange(&mut self, origins: &[Option<usize>], _: &View, random: &mut Random) {
@@ -65,33 +69,25 @@ impl Rule for Em {
     fn review(&mut self, view: &View, _: &mut Random) {
         let parameters = &view.assembly.parameters;
         let log_odds = view.variant.log_odds(parameters, &self.inclusion);
-        let scale = Self::scale(view);
-        let gate_scale =
-            scale.max(trial("gate_floor", 0.0)).powf(trial("gate_pow", 1.0)).max(trial("gate_floor", 0.0));
-        let [of_links, of_gates] = [scale, gate_scale].map(|scale| (scale.ln(), 1.0 / scale));
-        let (slab_weight, gate_weight, spike_weight) =
-            (trial("slab_w", 1.0), trial("gate_w", 1.0), trial("spike_w", 1.0));
+        // Either density is proportional to penalty^(1/order) · exp(−penalty · |w|^order / order).
+        let is_gaussian = self.spike == Spike::Gaussian;
+        let order = if is_gaussian { 2.0 } else { 1.0 };
+        let spike = Self::scale(view).powf(-order);
+        let [of_gates, of_others] = [1.0, SLAB].map(|slab| (slab, (slab / spike).ln() / order));
         self.ridges.clear();
         self.lassos.clear();
         for (slot, (&parameter, value)) in parameters.iter().zip(view.values).enumerate() {
-            let (ridge, lasso) = match log_odds[view.variant.role(parameter) as usize] {
+            let role = view.variant.role(parameter);
+            let (ridge, lasso) = match log_odds[role as usize] {
                 None => (1.0, 0.0),
                 Some(log_odds) => {
-                    let is_gate = view.variant.role(parameter) == Role::Gate;
-                    let (log_scale, steepness) = if is_gate { of_gates } else { of_links };
-                    let (size, penalty) = match self.spike {
-                        Spike::Gaussian => (0.5 * value * value, steepness * steepness),
-                        Spike::Laplace => (value.abs(), steepness),
-                    };
-                    let evidence = log_scale + size * (penalty - 1.0);
-                    let slab = if self.is_cut { 1.0 } else { math::sigmoid(log_odds + evidence) };
-                    self.inclusion[slot] = slab;
-                    let expected = if is_gate {
-                        gate_weight * (slab + (1.0 - slab) * penalty)
-                    } else {
-                        slab * slab_weight + (1.0 - slab) * (penalty * spike_weight).max(slab_weight)
-                    };
-                    if self.spike == Spike::Gaussian { (expected, 0.0) } else { (0.0, expected) }
+                    let (slab, at_zero) = if role == Role::Gate { of_gates } else { of_others };
+                    let size = if is_gaussian { 0.5 * value * value } else { value.abs() };
+                    let log_odds = log_odds + at_zero + size * (spike - slab);
+                    let inclusion = if self.is_cut { 1.0 } else { math::sigmoid(log_odds) };
+                    self.inclusion[slot] = inclusion;
+                    let expected = inclusion * slab + (1.0 - inclusion) * spike;
+                    if is_gaussian { (expected, 0.0) } else { (0.0, expected) }
                 }
             };
             self.ridges.push(self.weights[slot] * ridge);
@@ -100,14 +96,18 @@ impl Rule for Em {
     }
 
     fn spent(&mut self, view: &View) -> Vec<usize> {
-        self.is_cut = view.done >= trial("cut", 0.74);
+        self.is_cut = view.done >= PATH.end;
         // Until then, only those leave that the data hardly pull away from zero.
-        let least = trial("deep", 0.02) * Self::scale(view);
+        let least = 0.02 * Self::scale(view);
         let is_spent = |&slot: &usize| {
             matches!(view.variant.law(view.assembly.parameters[slot]), Law::Spiked(_))
                 && (view.values[slot].abs() < least || self.is_cut && self.inclusion[slot] < 0.5)
         };
         (0..view.values.len()).filter(is_spent).collect()
+    }
+
+    fn is_at_mode(&self) -> bool {
+        self.is_cut
     }
 
     fn step(&mut self, values: &mut [f32], gradient: &mut [f32], adam: &mut Adam, rate: f32) {

@@ -5,6 +5,7 @@
 
 pub mod abc;
 mod average;
+mod columns;
 mod descent;
 mod dropout;
 mod em;
@@ -33,7 +34,7 @@ use crate::{
 };
 
 /// A setting under trial.
-pub(crate) fn trial(name: &str, default: f32) -> f32 {
+fn trial(name: &str, default: f32) -> f32 {
     static ALL: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
     let all = ALL.get_or_init(|| {
         let text = std::env::var("TRIAL").unwrap_or_default();
@@ -46,7 +47,7 @@ pub(crate) fn trial(name: &str, default: f32) -> f32 {
 /// A prior, and a way to fit it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
-    /// One mode of the default prior's posterior.
+    /// One sparse network: the mean of a few modes under the default prior.
     Em(Spike),
     /// A mode for each chain, under random weights on the rows and on the prior.
     Bootstrap(Spike),
@@ -64,7 +65,7 @@ impl Route {
         let [quick, standard, thorough] = match self {
             Self::Em(_) => [1, 1, 1],
             Self::Bootstrap(_) => [8, 16, 48],
-            Self::Vb | Self::Horseshoe | Self::Dropout => [2, trial("chains", 4.0) as usize, 8],
+            Self::Vb | Self::Horseshoe | Self::Dropout => [2, 4, 8],
         };
         match effort {
             Effort::Quick => quick,
@@ -121,7 +122,7 @@ impl Settings {
         let length = match effort {
             Effort::Quick => 0.4,
             Effort::Standard => 1.0,
-            Effort::Thorough => 3.0,
+            Effort::Thorough => 2.0,
         };
         let chains = route.chains(effort);
         // A fold is scored by several of the bootstrap's modes together, as a new row will be.
@@ -129,12 +130,14 @@ impl Settings {
         let steps =
             (length * trial("steps", 3000.0).max(trial("per_row", 0.2) * data.rows() as f32)) as usize;
         let draws = if route.finds_modes() { 1 } else { 20 };
-        let starts = if matches!(route, Route::Em(_)) && effort > Effort::Quick {
-            trial("starts", 4.0) as usize
-        } else {
-            1
+        // The mean of a few modes has a much lower error than one. The doubled likelihood keeps
+        // links that the path would cut before they had found their use.
+        let (starts, power) = match (route, effort) {
+            (Route::Em(_), Effort::Quick) => (1, trial("power", 2.0)),
+            (Route::Em(_), Effort::Standard) => (trial("starts", 4.0) as usize, trial("power", 2.0)),
+            (Route::Em(_), Effort::Thorough) => (8, 2.0),
+            _ => (1, trial("power", 1.0)),
         };
-        let power = trial("power", if route.finds_modes() { 2.0 } else { 1.0 });
         Self { route, variant, folds, starts, power, steps, batch: trial("batch", 128.0) as usize, draws }
     }
 }

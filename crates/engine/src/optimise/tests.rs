@@ -6,7 +6,7 @@ use faer::{Mat, Side, linalg::solvers::DenseSolveCore};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Route, Settings, Spike, abc, average, dropout, run};
+use super::{Route, Settings, Spike, abc, average, dropout, em, run};
 use crate::{
     blueprint::{Basis, Blueprint, Role, Target},
     chain::{self, Effort, Watch},
@@ -145,12 +145,13 @@ const SPARSE: [f32; 6] = [1.0, 0.0, -0.7, 0.0, 0.0, 0.5];
 fn em_finds_the_mode_on_the_most_probable_support() {
     let linear = Linear::correlated(&SPARSE);
     let support = linear.best_support();
-    let ridge = linear.solve(&support, |_| 1.0, |_| 0.0).0;
-    let lasso = linear.solve(&support, |_| 0.0, |column| SPARSE[column].signum().into()).0;
+    let slab = f64::from(em::SLAB);
+    let ridge = linear.solve(&support, |_| slab, |_| 0.0).0;
+    let lasso = linear.solve(&support, |_| 0.0, |column| slab * f64::from(SPARSE[column].signum())).0;
     for (spike, exact) in [(Spike::Gaussian, ridge), (Spike::Laplace, lasso)] {
         let found = linear.by_chain(&linear.settings(Route::Em(spike), SPIKED, None), 1);
         for (found, exact) in found.iter().map(|chains| chains[0][0]).zip(exact) {
-            // The slab's penalty alone moves a coefficient by 2e-3.
+            // The slab's penalty alone moves a coefficient by about 1e-3.
             assert!(
                 (found - exact).abs() < 3e-4 && (found == 0.0) == (exact == 0.0),
                 "{spike:?}: {found}, {exact}"
@@ -166,7 +167,7 @@ fn the_bootstrap_has_the_mean_and_the_spread_of_the_posterior() {
     let settings =
         Settings { steps: 1000, ..linear.settings(Route::Bootstrap(Spike::Gaussian), SPIKED, None) };
     let found = linear.by_chain(&settings, 200);
-    let precision = ROWS as f64 + 1.0;
+    let precision = ROWS as f64 + f64::from(em::SLAB);
     for column in [0, 2] {
         let exact = linear.moments[column] / precision;
         assert_near(&found[column], mean, exact, 0.0);
@@ -218,7 +219,7 @@ fn the_horseshoe_is_near_its_posterior_mean() {
 #[test]
 fn dropout_on_a_linear_model_is_a_ridge() {
     let linear = Linear::correlated(&[1.0, -1.0, 0.5]);
-    let odds = f64::from(dropout::rate() / (1.0 - dropout::rate()));
+    let odds = f64::from(dropout::RATE / (1.0 - dropout::RATE));
     let exact = linear.solve(&[0, 1, 2], |column| 1.0 + odds * linear.gram[(column, column)], |_| 0.0).0;
     let settings = linear.settings(Route::Dropout, Law::Normal, Some((Role::Switch, Law::Mask)));
     for (chains, exact) in linear.by_chain(&settings, 16).iter().zip(exact) {

@@ -6,14 +6,15 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{
-    descent::{Rule, View, rearranged},
-    trial,
-};
+use super::descent::{Rule, View, rearranged};
 use crate::{adam::Adam, chain::Random, math, prior::variant::Law};
 
 /// Log odds that leave no doubt.
 const CERTAIN: f32 = 60.0;
+/// Late in the fit, a parameter that is less likely than this leaves for good.
+const LEAST_INCLUSION: f32 = 0.01;
+/// The largest log sd of a log scale. A wider one would now and then throw a draw's outputs far off.
+const WIDEST_SCALE: f32 = -0.7;
 /// Each step of a block reads the block's random numbers from a new one of this many starting places.
 const SHIFTS: usize = 1024;
 
@@ -59,17 +60,21 @@ impl Vb {
             let best = run.slots.clone().map(clarity).fold(0.0, f32::max);
             run.factors().for_each(|factor| clearest[factor] = clearest[factor].max(best));
         }
-        self.scales.iter().copied().filter(|&slot| clearest[slot] < trial("idle", 1.0)).collect()
+        self.scales.iter().copied().filter(|&slot| clearest[slot] < 1.0).collect()
     }
 }
 
 impl Rule for Vb {
     fn noise_floor(&self, done: f32) -> f32 {
-        trial("trust", 0.7) * (1.0 - done / trial("release", 0.8)).max(trial("late", 0.0))
+        0.7 * (1.0 - done / 0.8).max(0.0)
+    }
+
+    fn boost(&self, done: f32) -> f32 {
+        10.0_f32.powf((1.0 - done / 0.7).max(0.0))
     }
 
     fn rearrange(&mut self, origins: &[Option<usize>], view: &View, _: &mut Random) {
-        let first_sd = (trial("sd", 0.3) * view.resolution).min(0.1);
+        let first_sd = (0.3 * view.resolution).min(0.1);
         self.log_sds = rearranged(&self.log_sds, origins, || first_sd.ln());
         self.inclusion = rearranged(&self.inclusion, origins, || 1.0);
         self.sd_adam.rearrange(origins);
@@ -84,7 +89,7 @@ impl Rule for Vb {
         let parameters = &view.assembly.parameters;
         let log_odds = view.variant.log_odds(parameters, &self.inclusion);
         // The spike comes in by degrees, so that a weight can learn its use before it is judged.
-        let grace = trial("grace", 8.0) * (1.0 - view.done / trial("graced", 0.5)).max(0.0);
+        let grace = 8.0 * (1.0 - view.done / 0.5).max(0.0);
         let of = |&parameter: &u32| {
             log_odds[view.variant.role(parameter) as usize].map_or(CERTAIN, |it| it + grace)
         };
@@ -95,11 +100,10 @@ impl Rule for Vb {
     }
 
     fn spent(&mut self, view: &View) -> Vec<usize> {
-        if view.done < trial("vb_prune", 0.55) {
+        if view.done < 0.7 {
             return Vec::new();
         }
-        let least = trial("least", 0.01);
-        let unlikely = (0..view.values.len()).filter(|&slot| self.inclusion[slot] < least);
+        let unlikely = (0..view.values.len()).filter(|&slot| self.inclusion[slot] < LEAST_INCLUSION);
         unlikely.chain(self.idle_scales(view)).collect()
     }
 
@@ -139,10 +143,8 @@ impl Rule for Vb {
             *sd_slope = *slope * jitter - live;
         }
         adam.step(means, gradient, rate);
-        self.sd_adam.step(&mut self.log_sds, &self.sd_gradient, trial("sd_rate", 1.0) * rate);
+        self.sd_adam.step(&mut self.log_sds, &self.sd_gradient, rate);
         self.log_sds.iter_mut().for_each(|log_sd| *log_sd = math::clamp(*log_sd, -12.0, 0.5));
-        // A wide lognormal would now and then draw a scale that throws the outputs far off.
-        let widest = trial("widest", -0.7);
-        self.scales.iter().for_each(|&slot| self.log_sds[slot] = self.log_sds[slot].min(widest));
+        self.scales.iter().for_each(|&slot| self.log_sds[slot] = self.log_sds[slot].min(WIDEST_SCALE));
     }
 }

@@ -6,7 +6,6 @@ use super::default::{Inclusion, Prior};
 use crate::{
     blueprint::{Basis, Blueprint, Fan, Role, Target},
     likelihood::{self, Likelihood},
-    optimise::trial,
 };
 
 /// The number of roles.
@@ -61,10 +60,6 @@ impl Variant {
     pub fn for_modes(mut prior: Prior, heads: &[Likelihood]) -> Self {
         make_noise_constant(&mut prior, heads);
         remove_factors(&mut prior.blueprint, &[Role::Scale]);
-        if trial("no_switch", 0.0) > 0.0 {
-            remove_factors(&mut prior.blueprint, &[Role::Switch]);
-        }
-        shrink_warps(&mut prior.blueprint, trial("mode_warp", 1.0));
         // A product of two weights can shrink to zero, so a kept category goes to the mean as it is.
         let Blueprint { fans, roles, taps, .. } = &mut prior.blueprint;
         for fan in fans.iter() {
@@ -96,14 +91,11 @@ impl Variant {
     /// A dense network with weight decay and a mask on each hidden unit. Gates are as for the horseshoe.
     pub fn dropout(mut prior: Prior, heads: &[Likelihood]) -> Self {
         make_noise_constant(&mut prior, heads);
-        shrink_warps(&mut prior.blueprint, trial("drop_warp", 0.25));
+        // Nothing here can turn a warp off, and at full size the warps fit noise.
+        shrink_warps(&mut prior.blueprint, 0.1);
         remove_factors(&mut prior.blueprint, &[Role::Scale, Role::Switch]);
         let first_hidden = prior.blueprint.first_hidden();
-        add_unit_factors(
-            &mut prior.blueprint,
-            if trial("drop_in", 0.0) > 0.0 { 0 } else { first_hidden },
-            Role::Switch,
-        );
+        add_unit_factors(&mut prior.blueprint, first_hidden, Role::Switch);
         secure_kept_columns(&mut prior);
         make_dense(&mut prior.blueprint);
         Self::new(prior, |role| match role {

@@ -78,13 +78,12 @@ impl FitOptions {
     }
 
     fn methods_for_prior(&self) -> Vec<Method> {
-        let suits =
-            |&method: &Method| methods::fitter(method).is_ok_and(|it| it.priors().contains(&self.prior));
+        let suits = |&method: &Method| methods::fitter(method).priors().contains(&self.prior);
         Method::ALL.iter().copied().filter(suits).collect()
     }
 
     fn is_read_by(&self, method: Method, option: &str) -> bool {
-        methods::fitter(method).is_ok_and(|fitter| fitter.options(self).contains(&option))
+        methods::fitter(method).options(self).contains(&option)
     }
 
     /// The options that are set and that only some methods read.
@@ -114,7 +113,7 @@ impl FitOptions {
 
     fn check_method(&self) -> Result<()> {
         let (method, prior) = (self.method(), self.prior);
-        if !methods::fitter(method)?.priors().contains(&prior) {
+        if !methods::fitter(method).priors().contains(&prior) {
             let suitable: Vec<&str> = self.methods_for_prior().into_iter().map(Method::name).collect();
             return Err(Error::input(format!(
                 "--method {method} cannot fit --prior {prior}; use --method {}, or leave --method out",

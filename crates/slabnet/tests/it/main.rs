@@ -7,4 +7,5 @@ mod model_file;
 mod options;
 mod predicting;
 mod scoring;
+mod routes;
 mod support;

@@ -19,15 +19,15 @@ use super::{FitOptions, Method, Prior, Problem};
 use crate::{Result, encode::InputStyle, target::Noise};
 
 /// The code behind `method`.
-pub(crate) fn fitter(method: Method) -> Result<&'static dyn Fitter> {
+pub(crate) fn fitter(method: Method) -> &'static dyn Fitter {
     match method {
-        Method::Sample => Ok(&sample::Sample),
-        Method::Exact => Ok(&exact::Exact),
-        Method::Convex => Ok(&convex::Convex),
-        Method::Kernel => Ok(&kernel::Kernel),
-        Method::Em => Ok(&optimise::Optimiser::Em),
-        Method::Vb => Ok(&optimise::Optimiser::Vb),
-        Method::Bootstrap => Ok(&optimise::Optimiser::Bootstrap),
+        Method::Sample => &sample::Sample,
+        Method::Exact => &exact::Exact,
+        Method::Convex => &convex::Convex,
+        Method::Kernel => &kernel::Kernel,
+        Method::Em => &optimise::Optimiser::Em,
+        Method::Vb => &optimise::Optimiser::Vb,
+        Method::Bootstrap => &optimise::Optimiser::Bootstrap,
     }
 }
 
