@@ -1,8 +1,10 @@
 //! Closing the gates of columns that a mode holds by chance. A column brings hundreds of possible links, so
 //! a few of them stand out even if it is noise, and small steps never remove the last.
 
-use super::trial;
 use crate::{blueprint::Role, likelihood, objective::Objective, sampler::sticky::start};
+
+/// A column with more links than this is not questioned.
+const FEW_LINKS: usize = 8;
 
 /// The slots of the gates that have few links, and whose closing costs less log likelihood than the Bayesian
 /// information criterion charges for those. Each is set to zero in `values` before the next is tried.
@@ -15,7 +17,7 @@ pub(super) fn not_worth_their_links(objective: &mut Objective, values: &mut [f32
     let is_gate =
         |slot: usize| objective.blueprint.roles[objective.assembly.parameters[slot] as usize] == Role::Gate;
     let mut gates: Vec<usize> = (0..values.len())
-        .filter(|&slot| is_gate(slot) && links[slot] <= trial("few", 8.0) as usize)
+        .filter(|&slot| is_gate(slot) && links[slot] <= FEW_LINKS)
         .collect();
     gates.sort_by_key(|&gate| links[gate]);
 
@@ -30,9 +32,9 @@ pub(super) fn not_worth_their_links(objective: &mut Objective, values: &mut [f32
     gates.retain(|&gate| {
         let open = std::mem::take(&mut values[gate]);
         let closed = loss(values);
-        // The gate and a link's warp count as weights too.
-        let weights = f64::from(trial("per_link", 2.0)) * links[gate].min(trial("most", 3.0) as usize) as f64
-            + f64::from(trial("extra", 1.0));
+        // The gate counts as a weight, and so does a warp behind each link. The charge stops at three links,
+        // since a column that others can stand in for costs little to close however useful it is.
+        let weights = (1 + 2 * links[gate].min(3)) as f64;
         let is_worthless = closed - current < 0.5 * all_rows.ln() * weights;
         if is_worthless {
             current = closed;

@@ -33,17 +33,6 @@ use crate::{
     prior::{Shape, default::Prior, variant::Variant},
 };
 
-/// A setting under trial.
-fn trial(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
-    let all = ALL.get_or_init(|| {
-        let text = std::env::var("TRIAL").unwrap_or_default();
-        let pairs = text.split(',').filter_map(|pair| pair.split_once('='));
-        pairs.map(|(name, value)| (name.to_owned(), value.parse().unwrap_or(0.0))).collect()
-    });
-    all.iter().rev().find(|(key, _)| key == name).map_or(default, |(_, value)| *value)
-}
-
 /// A prior, and a way to fit it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -128,17 +117,17 @@ impl Settings {
         // A fold is scored by several of the bootstrap's modes together, as a new row will be.
         let folds = if matches!(route, Route::Bootstrap(_)) { chains / 4 } else { chains };
         let steps =
-            (length * trial("steps", 3000.0).max(trial("per_row", 0.2) * data.rows() as f32)) as usize;
+            (length * (0.2 * data.rows() as f32).max(3000.0)) as usize;
         let draws = if route.finds_modes() { 1 } else { 20 };
         // The mean of a few modes has a much lower error than one. The doubled likelihood keeps
         // links that the path would cut before they had found their use.
         let (starts, power) = match (route, effort) {
-            (Route::Em(_), Effort::Quick) => (1, trial("power", 2.0)),
-            (Route::Em(_), Effort::Standard) => (trial("starts", 4.0) as usize, trial("power", 2.0)),
+            (Route::Em(_), Effort::Quick) => (1, 2.0),
+            (Route::Em(_), Effort::Standard) => (4, 2.0),
             (Route::Em(_), Effort::Thorough) => (8, 2.0),
-            _ => (1, trial("power", 1.0)),
+            _ => (1, 1.0),
         };
-        Self { route, variant, folds, starts, power, steps, batch: trial("batch", 128.0) as usize, draws }
+        Self { route, variant, folds, starts, power, steps, batch: 128, draws }
     }
 }
 
