@@ -16,9 +16,8 @@ pub(super) fn not_worth_their_links(objective: &mut Objective, values: &mut [f32
     }
     let is_gate =
         |slot: usize| objective.blueprint.roles[objective.assembly.parameters[slot] as usize] == Role::Gate;
-    let mut gates: Vec<usize> = (0..values.len())
-        .filter(|&slot| is_gate(slot) && links[slot] <= FEW_LINKS)
-        .collect();
+    let mut gates: Vec<usize> =
+        (0..values.len()).filter(|&slot| is_gate(slot) && links[slot] <= FEW_LINKS).collect();
     gates.sort_by_key(|&gate| links[gate]);
 
     let (rows, all_rows) = (start::sample_rows(objective), objective.rows.len() as f64);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Settings, columns};
 use crate::{
     adam::Adam,
-    blueprint::Assembly,
+    blueprint::{Assembly, Role},
     chain::{Clock, Draw, Random, Stage, Watch},
     data::Data,
     likelihood::Likelihood,
@@ -22,6 +22,8 @@ const BLOCK: usize = 20;
 /// after the later ones.
 const ROUNDS: f32 = 12.0;
 const SCOUTING_ROUNDS: f32 = 4.0;
+/// A gate under this size counts as closed.
+const COLLAPSED: f32 = 0.01;
 /// Adam's largest step.
 const RATE: f32 = 0.03;
 /// The most held-out rows that the noise is measured on.
@@ -219,6 +221,15 @@ impl<'a> Descent<'a> {
 
     /// Opens the gates of the columns that best explain the residuals.
     fn recruit(&mut self) {
+        // A gate that has shrunk to nothing takes its links along, and no gradient brings them back. Closing
+        // it lets it open again from its first values.
+        let parameters = &self.objective.assembly.parameters;
+        for (&parameter, value) in parameters.iter().zip(&self.values) {
+            if self.settings.variant.role(parameter) == Role::Gate && value.abs() < COLLAPSED {
+                self.first[parameter as usize] = 0.0;
+            }
+        }
+        self.lay_out();
         self.choose_point();
         self.objective.network(&self.point);
         for gate in start::missing_gates(&mut self.objective, &self.settings.variant.prior, &self.first) {

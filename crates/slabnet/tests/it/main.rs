@@ -6,6 +6,6 @@ mod fitting;
 mod model_file;
 mod options;
 mod predicting;
-mod scoring;
 mod routes;
+mod scoring;
 mod support;
