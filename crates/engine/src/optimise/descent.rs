@@ -225,7 +225,11 @@ impl<'a> Descent<'a> {
         // it lets it open again from its first values.
         let parameters = &self.objective.assembly.parameters;
         for (&parameter, value) in parameters.iter().zip(&self.values) {
-            if self.settings.variant.role(parameter) == Role::Gate && value.abs() < COLLAPSED {
+            let variant = &self.settings.variant;
+            if variant.role(parameter) == Role::Gate
+                && variant.law(parameter) != Law::One
+                && value.abs() < COLLAPSED
+            {
                 self.first[parameter as usize] = 0.0;
             }
         }

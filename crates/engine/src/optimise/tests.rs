@@ -200,10 +200,13 @@ fn vb_is_exact_where_the_posterior_factorises() {
 }
 
 #[test]
-fn the_horseshoe_is_near_its_posterior_mean() {
-    let linear = Linear::orthogonal(&[2.0, -0.6, 0.05]);
+fn the_horseshoe_is_near_its_posterior_mean_or_prunes() {
+    let linear = Linear::orthogonal(&[2.0, -0.6, 0.25, 0.05]);
     let settings = linear.settings(Route::Horseshoe, Law::Normal, Some((Role::Scale, Law::LogHalfCauchy)));
-    for (chains, &moment) in linear.by_chain(&settings, 8).iter().zip(&linear.moments) {
+    let found = linear.by_chain(&settings, 8);
+    // A weight within one sd of zero loses its unit.
+    assert_near(&found[3], mean, 0.0, 0.0);
+    for (chains, &moment) in found[..3].iter().zip(&linear.moments) {
         let (mut total, mut first_moment) = (0.0, 0.0);
         for log_scale in (-1200..1200).map(|step| f64::from(step) / 100.0) {
             let precision = ROWS as f64 + (-2.0 * log_scale).exp();
