@@ -80,7 +80,8 @@ impl Calibration {
         let mean = |term: &dyn Fn(&Placement) -> f64| {
             rows.iter().map(|(placement, weight)| weight * term(placement)).sum::<f64>() / total
         };
-        let (mut low, mut high) = (0.02_f64, 20.0);
+        // A score over 5 says that a row was missed, and little about how far.
+        let (mut low, mut high) = (0.02_f64, 5.0);
         for _ in 0..16 {
             let size = (low * high).sqrt();
             *(if mean(&|placement| placement.beyond(size)) > 0.1 { &mut low } else { &mut high }) = size;

@@ -202,7 +202,8 @@ impl Predictive {
     }
 
     fn at_score(&self, score: f64) -> f64 {
-        let score = self.calibration.invert(score);
+        // The fast cdf is flat beyond a score of 10, where a search would never end.
+        let score = self.calibration.invert(score).clamp(-9.0, 9.0);
         match &self.form {
             Form::Gaussians(form) => form.quantile(score),
             Form::Amounts(form) => form.quantile(score),

@@ -170,3 +170,10 @@ fn more_chains_relieve_a_modest_widening_but_not_a_large_one() {
     assert_eq!([body(1.3, 1.0), body(0.5, 1.0), body(1.0, 4.0)], [1.3, 0.5, 1.0]);
     assert!((1.0..1.1).contains(&body(1.3, 4.0)) && body(3.0, 4.0) > 2.0 && body(0.5, 4.0) < 0.5);
 }
+
+#[test]
+fn a_huge_calibration_leaves_quantiles_near_the_draws() {
+    let huge = Calibration { body: 8.0, tail: 10.0, ..Calibration::default() };
+    let predictive = scattered(Normal { floor: 0.0 }, huge, &[0.0, 0.0], 0.0);
+    assert!((predictive.quantile(0.999) - 9.0).abs() < 0.01 && predictive.crps(0.0) < 9.0);
+}
