@@ -54,6 +54,7 @@ class Parameters(BaseEstimator):
         input_norm: str | None = None,
         features: int | None = None,
         tolerance: float | None = None,
+        steps: str | None = None,
     ) -> None:
         """Each parameter is the flag of `slabnet fit` with that name, and None leaves the flag out.
 
@@ -90,7 +91,7 @@ class Parameters(BaseEstimator):
             A fixed standard deviation of Gaussian noise.
         width_multiplier, width_rate, links, link_penalty, bound
             For the prior "paper".
-        penalty, radius, input_norm, features, tolerance
+        penalty, radius, input_norm, features, tolerance, steps
             For the methods "convex" and "kernel".
         """
         self.effort = effort
@@ -123,6 +124,7 @@ class Parameters(BaseEstimator):
         self.input_norm = input_norm
         self.features = features
         self.tolerance = tolerance
+        self.steps = steps
 
     def _flags(self, features: Sequence[str]) -> Flags:
         """The flags for a fit to these columns, but for the targets and the threads."""
