@@ -22,12 +22,9 @@ pub struct Objective<'a> {
     pub rows: Range<usize>,
     /// The parameters in play.
     pub assembly: Assembly,
-    /// The share of the pull on each mean that comes from plain least squares, where the noise is learned.
-    ///
-    /// A noise model can explain hard rows away as noisy, which starves the mean of their gradient. Where the noise
-    /// is Gaussian and constant the two pulls agree, and this changes nothing.
+    /// The share of the pull on each mean that ignores the learned noise. See [`likelihood::steady`].
     pub steadiness: f32,
-    /// The mean squared residual of each head, lately.
+    /// The running dispersion of each head.
     variances: Vec<f32>,
     kernel: Kernel,
     cursor: usize,
@@ -105,7 +102,7 @@ impl<'a> Objective<'a> {
         let slopes = &mut |rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
             likelihood::slopes(heads, data, rows.clone(), outputs, slopes);
             if steadiness > 0.0 {
-                steady(heads, data, rows, (outputs, slopes), steadiness, variances);
+                likelihood::steady(heads, data, rows, (outputs, slopes), steadiness, variances);
             }
         };
         let gradient = self.kernel.gradient(&self.assembly.network, &data.x, &self.batch, slopes);
@@ -128,33 +125,5 @@ impl<'a> Objective<'a> {
             self.batch.push(start..start + length);
             (self.cursor, wanted) = (self.cursor + length, wanted - length);
         }
-    }
-}
-
-/// Blends `share` of the slope of least squares into that of each mean, and updates the running `variances`.
-fn steady(
-    heads: &[Likelihood],
-    data: &Data,
-    rows: Range<usize>,
-    (outputs, slopes): (&[f32], &mut [f32]),
-    share: f32,
-    variances: &mut [f32],
-) {
-    let (stride, mut first) = (outputs.len() / likelihood::outputs(heads), 0);
-    let memory = (rows.len() as f32 / data.rows().clamp(1024, 8192) as f32 / 2.0).min(1.0);
-    for (target, (head, variance)) in heads.iter().zip(variances).enumerate() {
-        if let Likelihood::Normal { floor } | Likelihood::Mixture { floor } = *head {
-            let (precision, mut squares, mut total) = (share / variance.max(floor * floor), 0.0, 0.0);
-
-            let cells =
-                slopes[first..].iter_mut().zip(&outputs[first..]).zip(&data.y.column(target)[rows.clone()]);
-            for (((slope, mean), y), row) in cells.zip(rows.clone()) {
-                let (error, weight) = (crate::math::clamp(mean - y, -1e3, 1e3), data.weight(row));
-                *slope = (1.0 - share) * *slope + precision * weight * error;
-                (squares, total) = (squares + weight * error * error, total + weight);
-            }
-            *variance += memory * (squares / total.max(f32::MIN_POSITIVE) - *variance);
-        }
-        first += head.outputs() * stride;
     }
 }

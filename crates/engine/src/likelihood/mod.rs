@@ -14,6 +14,7 @@ pub(crate) mod normal;
 mod poisson;
 mod softmax;
 pub(crate) mod special;
+mod steady;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::Data;
 pub use batch::{loss, slopes};
 pub use special::LOG_MEAN;
+pub use steady::steady;
 
 /// The distribution of one target, given a network's outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ use crate::target::{Forecast, Intervals, Target, forecasts};
 
 /// Scores on rows that the scored draws had not seen.
 ///
-/// Each row is predicted by the one chain that left it out. The saved model averages all chains and has seen
+/// Each row is predicted by the chains that left it out. The saved model averages all chains and has seen
 /// every row, so it tends to do a little better.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -61,7 +61,11 @@ pub(super) fn run_keeping_values(
     index: usize,
     watch: &dyn Watch,
 ) -> (Chain, Vec<f32>) {
-    let held_out = chain::fold(data.rows(), index, settings.chains);
+    let held_out = match data.rows() {
+        ..6000 => chain::fold(data.rows(), index, settings.chains),
+        // One fold is enough here, and if every chain leaves it out it calibrates their average itself.
+        rows => 0..(rows / 16).clamp(600, 4000),
+    };
     let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
     objective.steadiness = STEADINESS;
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
@@ -71,7 +75,7 @@ pub(super) fn run_keeping_values(
     if let Some(error) = error {
         // Where a table says little about its mean, least squares chases outliers and long steps overheat.
         let information = data.rows() as f32 * (error.powi(-2) - 1.0).clamp(0.0, 1e9);
-        state.objective.steadiness *= information / (information + 10_000.0);
+        state.objective.steadiness *= (information / (information + 10_000.0)).max(0.2);
         state.longest_step *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
     }
 
