@@ -58,6 +58,8 @@ pub struct Prior {
     pub inclusion: [Inclusion; Role::ALL.len()],
     /// For each column.
     pub gates: Vec<Gates>,
+    /// The switch on the links from the mean's layers to the noise, where there is any.
+    pub shared_noise: Option<usize>,
 }
 
 /// A node of the first layer, and the factors on all its links.
@@ -100,7 +102,7 @@ impl Prior {
             Role::Link => Inclusion::Fixed(LINK_RATE),
             Role::Knot => Inclusion::Fixed(0.5),
         });
-        let mut prior = Self { blueprint, inclusion, gates };
+        let mut prior = Self { blueprint, inclusion, gates, shared_noise: None };
         let sources = prior.add_taps(data);
         let contrasts = prior.add_contrasts(data);
         let layout = prior.add_units(data, heads, shape, has_noise);
@@ -250,11 +252,11 @@ impl Prior {
         for node in layout.noise_layer.clone() {
             self.link(node, &layout.noises, Role::Link, NOISE, &[]);
         }
-        let switch = Some(self.blueprint.add_factor(Role::Switch));
+        self.shared_noise = Some(self.blueprint.add_factor(Role::Switch));
         for layer in &layout.layers {
             let (base, scale) = (NOISE * fan_in(layer.len()), self.blueprint.add_factor(Role::Scale));
             for node in layer.clone() {
-                self.link(node, &layout.noises, Role::Link, base, &[switch, Some(scale)]);
+                self.link(node, &layout.noises, Role::Link, base, &[self.shared_noise, Some(scale)]);
             }
         }
     }

@@ -32,6 +32,9 @@ pub(super) fn run<'a>(
     let (prior, heads, all_rows) = (&settings.prior, objective.heads.clone(), objective.rows.clone());
     let roles = &prior.blueprint.roles;
     let mut all = first_values(&objective, prior, &mut random);
+    // The noise reads the mean's layers only after the scout has offered it columns of its own. Otherwise a
+    // column that matters to the noise alone would enter through the mean's gate.
+    let mut late_switch = prior.shared_noise.inspect(|&switch| all[switch] = 0.0);
     // Rows set aside tell how much noise is left, which the network's own residuals would understate.
     let start = all_rows.start % objective.data.rows();
     let checked = start..(start + (all_rows.len() / 10).clamp(1, 512)).min(objective.data.rows());
@@ -68,7 +71,7 @@ pub(super) fn run<'a>(
             scouted = done;
             objective.assembly.scatter(&values, &mut all);
             let mut gates = missing_gates(&mut objective, prior, &all);
-            gates.retain(|&gate| roles[gate] == Role::Gate);
+            gates.extend(late_switch.take_if(|_| done >= SCOUTED[2]));
             if !gates.is_empty() {
                 gates.into_iter().for_each(|gate| all[gate] = OPENING);
                 objective.assemble(|parameter| all[parameter] != 0.0);
