@@ -90,6 +90,7 @@ def draw(summary: pd.DataFrame) -> None:
             for _, row in summary.dropna(subset=cost).iterrows():
                 axes.annotate(f" {row['method']}", (row[cost], row["rmse"]), fontsize=8)
             axes.set(xscale="log", xlabel=f"{label}, over the default's", ylabel="RMSE, over the default's")
+            axes.tick_params(which="minor", labelbottom=False)
 
 
 def main() -> None:
