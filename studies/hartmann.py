@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
-from common import Array, as_table, cpu_seconds, fit, plot, slabnet, write_table
+from common import Array, as_table, fit, plot, slabnet, write_table
 
 INPUTS, FIRST, EVALUATIONS = 20, 20, 100
 MINIMUM = -3.32237
@@ -116,14 +116,13 @@ def main() -> None:
     rows = []
     with plot("hartmann") as (axis,):
         for name, searcher in searchers.items():
-            start = cpu_seconds()
             runs = np.array([regrets(searcher, seed, arguments.batch) for seed in range(arguments.seeds)])
-            last, seconds = runs[:, -1], (cpu_seconds() - start) / len(runs)
-            rows.append((name, last.mean(), last.std(ddof=1) / len(last) ** 0.5, np.median(last), seconds))
+            last = runs[:, -1]
+            rows.append((name, last.mean(), last.std(ddof=1) / len(last) ** 0.5, np.median(last)))
             axis.plot(np.arange(EVALUATIONS) + 1, runs.mean(axis=0), label=name)
         axis.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
         axis.legend(fontsize=7)
-    columns = ["searcher", "mean_regret", "standard_error", "median_regret", "cpu_seconds_per_seed"]
+    columns = ["searcher", "mean_regret", "standard_error", "median_regret"]
     write_table("hartmann", pd.DataFrame(rows, columns=columns))
 
 

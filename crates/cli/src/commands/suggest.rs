@@ -34,6 +34,9 @@ pub struct Args {
     /// Hold a column at one value. Repeat it for several
     #[arg(long, value_name = "COL=VALUE", value_parser = assignment)]
     fix: Vec<(String, String)>,
+    /// How far from the best row to look, as a share of each range [default: grows with the model's accuracy]
+    #[arg(long, value_name = "SHARE")]
+    reach: Option<f64>,
     /// Where to write the CSV [default: standard output]
     #[arg(long, short, value_name = "FILE", conflicts_with = "json")]
     out: Option<PathBuf>,
@@ -60,6 +63,7 @@ pub fn run(args: Args) -> Result<()> {
     options.strategy = args.strategy;
     options.target = args.subject.target;
     options.fixed = args.fix;
+    options.reach = args.reach;
     options.seed = args.seed;
     options.threads = args.subject.threads;
     let suggestions = model.suggest(candidates.as_ref(), &options)?;

@@ -1,6 +1,6 @@
 //! The commands that answer questions about a fitted model.
 
-use crate::support::{Folder, assert_has, cells};
+use crate::support::{Folder, assert_has, cells, shop};
 
 fn numbers(row: &[&str]) -> Vec<f64> {
     row.iter().map(|cell| cell.parse().unwrap()).collect()
@@ -39,6 +39,12 @@ fn suggestions_respect_ranges_fixed_columns_and_candidates() {
     for row in &cells(&csv)[1..] {
         assert!((0.0..1.0).contains(&numbers(&row[..1])[0]) && row[1] == "north", "{csv}");
     }
+    let best = folder.json("suggest shop.slab --maximise --reach 0.01 --fix region=north");
+    let rows = shop(150);
+    let sales = |row: &&Vec<&str>| numbers(&row[5..])[0];
+    let rows = cells(&rows);
+    let tried = numbers(&rows[1..].iter().max_by(|a, b| sales(a).total_cmp(&sales(b))).unwrap()[3..4])[0];
+    assert!((best["settings"][2]["numbers"][0].as_f64().unwrap() - tried).abs() < 0.011);
     folder.write("plans.csv", "plan,size,region,decoy\n007,2,north,0\n008,9.50,north,0\n009,5,west,0\n");
     let csv = folder.run("suggest shop.slab --maximise --candidates plans.csv --strategy thompson");
     assert_eq!(cells(&csv)[1][..2], ["008", "9.50"]);

@@ -6,7 +6,7 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use slabnet_engine::chain::random;
+use slabnet_engine::{chain::random, data::Matrix};
 
 use super::thinned;
 use crate::{
@@ -15,6 +15,8 @@ use crate::{
 };
 
 const ROWS: usize = 256;
+/// A wider table keeps only the columns that the model reads.
+const NARROW: usize = 64;
 /// The quantiles come from at most this many rows.
 const SURVEYED_ROWS: usize = 16_384;
 /// With more categories than this, moving to quantiles would give most rows another category.
@@ -24,13 +26,23 @@ const MOST_MOVED_LEVELS: usize = 16;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Background {
     pub rows: usize,
-    /// For each feature its cells, or none if no draw reads it. `None` stands for NaN, which JSON lacks.
+    /// For each feature its cells. In a wide table, one that no draw reads has none. `None` stands for NaN, which JSON lacks.
     cells: Vec<Vec<Option<f64>>>,
+    /// For each target, the rows in which it was lowest and highest. Empty unless every row is here.
+    pub extremes: Vec<[usize; 2]>,
 }
 
 impl Background {
+    /// The rows of `y` are the table's rows `order`.
+    ///
     /// It does not depend on the fit's seed, so that models to be merged agree on it.
-    pub fn learn(encoder: &Encoder, columns: &[&Column], lesson: Lesson) -> Self {
+    pub fn learn(
+        encoder: &Encoder,
+        columns: &[&Column],
+        lesson: Lesson,
+        y: &Matrix,
+        order: &[usize],
+    ) -> Self {
         let mut shuffled = lesson.rows.to_vec();
         shuffled.shuffle(&mut random(0, 0));
         let [chosen, surveyed] = [ROWS, SURVEYED_ROWS].map(|most| sample(&shuffled, lesson.weights, most));
@@ -43,10 +55,18 @@ impl Background {
             }
             values.into_iter().map(|value| (!value.is_nan()).then_some(value)).collect()
         };
-        Self { rows: chosen.len(), cells: encoder.features.par_iter().zip(columns).map(of_feature).collect() }
+        let ends = |target: usize| {
+            let rows = y.column(target).iter().zip(order);
+            let by_value = |a: &(&f32, &usize), b: &(&f32, &usize)| a.0.total_cmp(b.0).then(a.1.cmp(b.1));
+            let place = |(_, row): (&f32, &usize)| chosen.iter().position(|other| other == row);
+            Some([place(rows.clone().min_by(by_value)?)?, place(rows.max_by(by_value)?)?])
+        };
+        let extremes: Option<Vec<_>> = (0..y.columns()).filter(|_| order.len() <= ROWS).map(ends).collect();
+        let cells = encoder.features.par_iter().zip(columns).map(of_feature).collect();
+        Self { rows: chosen.len(), cells, extremes: extremes.unwrap_or_default() }
     }
 
-    /// The cells of `feature`, or none if no draw reads it.
+    /// The cells of `feature`, if they were kept.
     pub fn values(&self, feature: usize) -> Vec<f64> {
         self.cells[feature].iter().map(|cell| cell.unwrap_or(f64::NAN)).collect()
     }
@@ -58,10 +78,14 @@ impl Background {
         values
     }
 
-    pub(super) fn of_features(&self, kept: &[bool]) -> Self {
-        let cells =
-            self.cells.iter().zip(kept).map(|(cells, &kept)| if kept { cells.clone() } else { vec![] });
-        Self { rows: self.rows, cells: cells.collect() }
+    pub(super) fn of_features(&self, used: &[bool]) -> Self {
+        let is_narrow = used.len() <= NARROW;
+        let cells = self
+            .cells
+            .iter()
+            .zip(used)
+            .map(|(cells, &used)| if used || is_narrow { cells.clone() } else { vec![] });
+        Self { rows: self.rows, cells: cells.collect(), extremes: self.extremes.clone() }
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
@@ -73,6 +97,7 @@ impl Background {
     pub(super) fn is_valid(&self, used: &[bool]) -> bool {
         let fits = |(cells, &used): (&Vec<_>, &bool)| cells.len() == self.rows || (!used && cells.is_empty());
         (1..=ROWS).contains(&self.rows)
+            && self.extremes.iter().flatten().all(|&row| row < self.rows)
             && self.cells.len() == used.len()
             && self.cells.iter().zip(used).all(fits)
     }

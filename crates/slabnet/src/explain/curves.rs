@@ -67,7 +67,7 @@ impl<'a> Tracer<'a> {
         let model = self.surface.model;
         let (feature, typical) =
             (&model.encoder.features[position], model.digest.background.values(position));
-        if typical.is_empty() {
+        if !model.used[position] {
             return vec![Curve::default(); self.surface.responses.len()];
         }
         let sorted = model.digest.background.sorted(position);

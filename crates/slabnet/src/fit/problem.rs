@@ -62,7 +62,7 @@ impl Problem {
         };
         let encoder = Encoder::learn(&columns, lesson);
         options.check_against(&encoder)?;
-        let background = Background::learn(&encoder, &columns, lesson);
+        let background = Background::learn(&encoder, &columns, lesson, &prepared.y, &shuffled);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
 

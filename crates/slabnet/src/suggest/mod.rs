@@ -1,6 +1,7 @@
 //! The next settings to try. Each draw is one whole function, so a draw's best point is a sample of the optimum.
 
 mod acquisition;
+mod region;
 mod search;
 mod space;
 
@@ -57,6 +58,9 @@ pub struct SuggestOptions {
     pub target: Option<String>,
     /// Columns that cannot be chosen, each with its cell. Not for use with candidates.
     pub fixed: Vec<(String, String)>,
+    /// How far from the best training row to look, as a share of each column's range, in a table of up to 256
+    /// rows. With 1 there is no limit. The default grows with the model's held-out accuracy.
+    pub reach: Option<f64>,
     /// One seed gives one answer.
     pub seed: u64,
     /// How many threads to use. The default is one per core.
@@ -67,7 +71,7 @@ impl SuggestOptions {
     /// The default options for `goal`.
     pub fn new(goal: Goal) -> Self {
         let (strategy, target, fixed) = Default::default();
-        Self { goal, count: 1, strategy, target, fixed, seed: 0, threads: None }
+        Self { goal, count: 1, strategy, target, fixed, reach: None, seed: 0, threads: None }
     }
 }
 
@@ -108,10 +112,13 @@ impl Model {
         if !(1..=MOST_SUGGESTIONS).contains(&count) {
             return Err(Error::input(format!("--count must be from 1 to {MOST_SUGGESTIONS}, not {count}")));
         }
-        if candidates.is_some() && !options.fixed.is_empty() {
+        if candidates.is_some() && (!options.fixed.is_empty() || options.reach.is_some()) {
             return Err(Error::input(
-                "--fix does not go with candidates; list only the rows that can be tried",
+                "--fix and --reach do not go with candidates; list only the rows that can be tried",
             ));
+        }
+        if let Some(reach) = options.reach.filter(|&reach| !(reach > 0.0 && reach <= 1.0)) {
+            return Err(Error::input(format!("--reach must be above 0 and at most 1, not {reach}")));
         }
         pool::run(options.threads, || {
             let mut surface = Surface::new(self, options.target.as_deref())?;
@@ -179,7 +186,18 @@ impl Model {
         acquisition: &mut Acquisition,
         options: &SuggestOptions,
     ) -> Result<(Suggestions, Matrix)> {
-        let space = Space::new(surface, &options.fixed)?;
+        let mut space = Space::new(surface, &options.fixed)?;
+        let mut warnings = Vec::new();
+        match region::trusted(surface, options) {
+            Some((row, reach)) => {
+                space.narrow(row, reach);
+                warnings.extend(options.reach.is_none().then(|| region::notice(reach)));
+            }
+            None if options.reach.is_some_and(|reach| reach < 1.0) => {
+                return Err(Error::input("--reach needs a numeric target and at most 256 training rows"));
+            }
+            None => {}
+        }
         let points = search::choose(&space, acquisition, options.count, &mut random(options.seed, 1));
         let setting = |(position, feature): (usize, &crate::encode::Feature)| {
             let values = points.iter().map(|point| point[position]);
@@ -190,7 +208,7 @@ impl Model {
             }
         };
         let settings = self.encoder.features.iter().enumerate().map(setting).collect();
-        Ok((Suggestions { settings, ..Default::default() }, space.encode(&points)))
+        Ok((Suggestions { settings, warnings, ..Default::default() }, space.encode(&points)))
     }
 }
 

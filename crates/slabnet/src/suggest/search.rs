@@ -1,7 +1,7 @@
 //! Looking for the point most worth trying: the best of many starts, and then of ever smaller changes to those.
 
 use rand::RngExt;
-use slabnet_engine::{chain::Random, knob::knob};
+use slabnet_engine::chain::Random;
 
 use super::{
     acquisition::Acquisition,
@@ -27,7 +27,7 @@ pub(super) fn choose(
     random: &mut Random,
 ) -> Vec<Point> {
     let mut starts = space.tried(random);
-    starts.extend((0..knob("starts", RANDOM_STARTS as f32) as usize).map(|_| space.anywhere(random)));
+    starts.extend((0..RANDOM_STARTS).map(|_| space.anywhere(random)));
     let starts = score(space, acquisition, starts);
     let mut chosen: Vec<Point> = Vec::new();
     while chosen.len() < count {
@@ -35,8 +35,8 @@ pub(super) fn choose(
         if parents.is_empty() {
             break;
         }
-        for round in 0..knob("rounds", ROUNDS as f32) as i32 {
-            let reach = f64::from(knob("reach", FIRST_REACH as f32)) * SHRINK.powi(round);
+        for round in 0..ROUNDS {
+            let reach = FIRST_REACH * SHRINK.powi(round);
             let children =
                 (0..CHILDREN).map(|child| vary(space, &parents[child % parents.len()].0, reach, random));
             let children = score(space, acquisition, children.collect());

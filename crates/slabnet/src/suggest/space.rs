@@ -53,6 +53,19 @@ impl<'a> Space<'a> {
         Ok(Self { surface, axes, free })
     }
 
+    /// Keeps each number and time within `reach` of its range from its value in the background's `row`.
+    pub fn narrow(&mut self, row: usize, reach: f64) {
+        for (feature, axis) in self.axes.iter_mut().enumerate() {
+            if let Axis::Range { low, high, step } = *axis
+                && let Some(centre) = self.surface.model.digest.background.values(feature).get(row)
+                && let span = (reach * (high - low)).max(step)
+                && let [Some(low), Some(high)] = [centre - span, centre + span].map(|end| axis.allowed(end))
+            {
+                *axis = Axis::Range { low, high, step };
+            }
+        }
+    }
+
     pub fn anywhere(&self, random: &mut Random) -> Point {
         self.axes.iter().map(|axis| axis.anywhere(random)).collect()
     }
