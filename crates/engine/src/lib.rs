@@ -8,7 +8,6 @@ pub mod convex;
 pub mod data;
 pub mod diagnostics;
 pub mod kernel;
-pub mod knob;
 pub mod likelihood;
 pub mod math;
 pub mod network;
