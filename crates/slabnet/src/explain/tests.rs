@@ -62,6 +62,8 @@ fn assert_near(found: f64, exact: f64, tolerance: f64) {
 fn contributions_are_the_shapley_values() {
     let (points, table) = points(140);
     let found = MODEL.explain(&table, &ExplainOptions::default()).unwrap();
+    // Standard deviations are measured from the first few background rows.
+    let start = mean_and_sd(MODEL.digest.background.values(0).into_iter().take(8)).0;
     let [cs, ds] = [2, 3].map(|feature| MODEL.digest.background.values(feature));
     let joint = |c: Option<f64>, d: Option<f64>| {
         mean_and_sd(cs.iter().zip(&ds).map(|(&x, &y)| (c.unwrap_or(x) + d.unwrap_or(y)).max(0.0))).0
@@ -77,7 +79,7 @@ fn contributions_are_the_shapley_values() {
         let sum: f64 = found.columns.iter().map(|column| column.mean[row]).sum();
         assert_near(found.prediction[row], truth([a, b, c, d]), 1e-5);
         assert_near(sum, found.prediction[row] - found.baseline[row], 1e-12);
-        assert_near(found.columns[0].sd[row], 2.0 * a.abs() * SPREAD, 0.1 * SPREAD);
+        assert_near(found.columns[0].sd[row], 2.0 * (a - start).abs() * SPREAD, 1e-4);
     }
     let alone = MODEL.explain(&table.select_rows(&[139]), &ExplainOptions::default()).unwrap();
     assert_eq!(alone.columns[2].mean[0], found.columns[2].mean[139]);
