@@ -63,7 +63,7 @@ def pooled(answers: list[Answer]) -> Answer:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=8, help="default fits for each problem")
+    parser.add_argument("--seeds", type=int, default=4, help="default fits for each problem")
     parser.add_argument("--exact-seeds", type=int, default=2, help="exact fits for each problem, at least 2")
     options = parser.parse_args()
 

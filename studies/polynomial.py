@@ -45,7 +45,7 @@ def main() -> None:
 
     def slabnet(*flags: str) -> Array:
         with fit(as_table(x, y), "--seed", seed, *flags) as model:
-            return model.predict(as_table(grid))["prediction"].to_numpy()
+            return model.predict(as_table(grid), "--mean-only")["prediction"].to_numpy()
 
     methods: dict[str, Callable[[], Array]] = {
         "11 layers": lambda: deep_fit(x, y, seed).predict(grid),

@@ -109,21 +109,24 @@ impl Linear {
         Self { data, settings }
     }
 
-    /// The three inclusion probabilities, then the mean of the first slope and its mean squared error.
+    /// The three inclusion probabilities, then the first slope's mean, its mean squared error and its gate's
+    /// mean square.
     /// Given its gate a slope is Gaussian, so each column takes one quadrature, and the models are enumerated.
-    fn posterior() -> [f64; 5] {
+    fn posterior() -> [f64; 6] {
         let error = 0.25 / ROWS as f64;
         let normal = |value: f64, variance: f64| {
             (-0.5 * value * value / variance).exp() / (std::f64::consts::TAU * variance).sqrt()
         };
-        let integral = |slope: f64, term: &dyn Fn(f64, f64) -> f64| {
+        let integral = |slope: f64, term: &dyn Fn(f64, f64, f64) -> f64| {
             let at = |gate: f64| {
                 let shrink = gate * gate / (gate * gate + error);
-                normal(gate, 1.0) * normal(slope, gate * gate + error) * term(shrink * slope, shrink * error)
+                normal(gate, 1.0)
+                    * normal(slope, gate * gate + error)
+                    * term(gate, shrink * slope, shrink * error)
             };
             (-6000..6000).map(|step| at(f64::from(step) * 1e-3) * 1e-3).sum::<f64>() / normal(slope, error)
         };
-        let factors = SLOPES.map(|slope| integral(slope, &|_, _| 1.0));
+        let factors = SLOPES.map(|slope| integral(slope, &|_, _, _| 1.0));
         // ∫ ρ^k (1 − ρ)^(3−k) under Beta(1, 5), up to a constant: k! (7 − k)!
         let weight = |model: usize| {
             let evidence: f64 = (0..3).filter(|bit| model >> bit & 1 == 1).map(|bit| factors[bit]).product();
@@ -133,9 +136,10 @@ impl Linear {
         let [a, b, c] = array::from_fn(|bit| {
             (0..8).filter(|model| model >> bit & 1 == 1).map(weight).sum::<f64>() / total
         });
-        let given_open = |term: &dyn Fn(f64, f64) -> f64| integral(SLOPES[0], term) / factors[0];
-        let square = given_open(&|mean, variance| (mean - SLOPES[0]).powi(2) + variance);
-        [a, b, c, a * given_open(&|mean, _| mean), (a * square + (1.0 - a) * SLOPES[0].powi(2)) / error]
+        let given_open = |term: &dyn Fn(f64, f64, f64) -> f64| integral(SLOPES[0], term) / factors[0];
+        let square = given_open(&|_, mean, variance| (mean - SLOPES[0]).powi(2) + variance);
+        let (slope, gate) = (given_open(&|_, mean, _| mean), given_open(&|gate, _, _| gate * gate));
+        [a, b, c, a * slope, (a * square + (1.0 - a) * SLOPES[0].powi(2)) / error, a * gate]
     }
 
     fn measure(network: &crate::network::Network) -> [f64; 5] {
@@ -150,12 +154,12 @@ impl Linear {
 fn a_gated_regression_matches_enumeration() {
     let (Linear { data, settings }, expected) = (Linear::new(), Linear::posterior());
     let measure = |walk: &DefaultWalk| {
-        let [_, rest @ ..] = Linear::measure(&walk.draw().network);
-        rest
+        let [_, b, c, slope, square] = Linear::measure(&walk.draw().network);
+        [b, c, slope, square, f64::from(walk.value(settings.prior.gates[0].mean).unwrap()).powi(2)]
     };
     let [_, expected @ ..] = expected;
     let walk = || DefaultWalk::new(&settings.prior, vec![0.5; 6], 0.5, 200.0);
-    let check = |random: &mut Random| chain_error(walk(), (&data, NOISE), 40_000, measure, expected, random);
+    let check = |random: &mut Random| chain_error(walk(), (&data, NOISE), 100_000, measure, expected, random);
     assert_sensitive(check, &[Likelihood, Slab, Kinetic, Odds, Proposal]);
 }
 

@@ -84,7 +84,7 @@ fn geweke_error<W: Walk, const N: usize>(
     for _ in 0..runs {
         let mut walk = from_prior(random);
         let before = measure(&walk);
-        let mut misfit = 0.0;
+        let mut drift = 0.0;
         for _ in 0..ROUNDS {
             let network = walk.draw().network;
             let draw = |&x: &f32| {
@@ -92,17 +92,19 @@ fn geweke_error<W: Walk, const N: usize>(
                 (mean + sd * random.sample::<f64, _>(StandardNormal)) as f32
             };
             let y: Vec<f32> = x.iter().map(draw).collect();
-            walk.sweep(&mut Evidence::new(&table(x, &y), &heads, 0..0), STEPS, false, random);
-            let network = walk.draw().network;
-            let residual = |(&x, &y): (&f32, &f32)| {
-                let (mean, sd) = mean_and_sd(&network, head, x);
-                ((f64::from(y) - mean) / sd).abs()
+            let misfit = |network: &Network| {
+                let square = |(&x, &y): (&f32, &f32)| {
+                    let (mean, sd) = mean_and_sd(network, head, x);
+                    ((f64::from(y) - mean) / sd).powi(2).min(9.0)
+                };
+                x.iter().zip(&y).map(square).sum::<f64>()
             };
-            // This one joins the parameters to the data: half of all residuals lie within the quartiles.
-            misfit += x.iter().zip(&y).map(|row| f64::from(residual(row) > 0.674_489_75) - 0.5).sum::<f64>();
+            walk.sweep(&mut Evidence::new(&table(x, &y), &heads, 0..0), STEPS, false, random);
+            // This one joins the parameters to the data: a draw must fit them as well as the truth did.
+            drift += misfit(&walk.draw().network) - misfit(&network);
         }
         let differences = measure(&walk).into_iter().zip(before).map(|(after, before)| after - before);
-        changes.iter_mut().zip(differences.chain([misfit])).for_each(|(list, change)| list.push(change));
+        changes.iter_mut().zip(differences.chain([drift])).for_each(|(list, change)| list.push(change));
     }
     let error = |list: &Vec<f64>| diagnostics::mean(list).abs() / diagnostics::standard_error(list).max(1e-9);
     changes.iter().map(error).fold(0.0, f64::max)

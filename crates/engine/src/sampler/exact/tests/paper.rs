@@ -165,11 +165,12 @@ fn passes_the_joint_test_of_geweke() {
     let learned = prior(2, Width::Learned { rate: 1.0 }, Sparsity::Learned { penalty: 0.05 });
     let fixed = prior(3, Width::Units(2), Sparsity::Links(9));
     let dense = prior(1, Width::Units(2), Sparsity::Links(5));
+    let dense = Prior { bound: None, ..dense };
     // Long steps change the pattern often, and short ones get through a sharp likelihood.
     let cases: [(Prior, f64, &[_]); 3] = [
         (learned, 0.3, &[WidthPrior, Labels, IdlePattern, Pattern]),
         (fixed, 0.3, &[Slab]),
-        (dense, 0.04, &[Likelihood, Kinetic]),
+        (dense, 0.06, &[Likelihood, Kinetic]),
     ];
     for (prior, step, terms) in cases {
         let prior = Prior { outputs: vec![MEAN, NOISE], gain: 2.0, ..prior };
