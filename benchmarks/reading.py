@@ -66,16 +66,10 @@ class Case:
     def write(self, path: Path) -> int:
         """Writes one block of random rows over and over, and gives the unpacked size."""
         block_rows = BLOCK_CELLS // self.columns
-        header = (
-            self.separator.join(f"x{column}" for column in range(self.columns)) + "\n"
-        ).encode()
+        header = (self.separator.join(f"x{column}" for column in range(self.columns)) + "\n").encode()
         with tempfile.TemporaryFile() as block, path.open("wb") as file:
             for _ in range(block_rows):
-                block.write(
-                    (
-                        self.separator.join(map(self.cell, range(self.columns))) + "\n"
-                    ).encode()
-                )
+                block.write((self.separator.join(map(self.cell, range(self.columns))) + "\n").encode())
             size = len(header) + block.tell() * (self.rows // block_rows)
             if self.packed:
                 block.seek(0)
@@ -115,12 +109,8 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--reader", help="a built read_table example; otherwise it is built"
-    )
-    parser.add_argument(
-        "--repeats", type=int, default=3, help="the best of this many runs is shown"
-    )
+    parser.add_argument("--reader", help="a built read_table example; otherwise it is built")
+    parser.add_argument("--repeats", type=int, default=3, help="the best of this many runs is shown")
     arguments = parser.parse_args()
     if not arguments.reader:
         subprocess.run(
@@ -128,13 +118,9 @@ def main() -> None:
             cwd=ROOT,
             check=True,
         )
-    reader = arguments.reader or str(
-        ROOT / "target" / "release" / "examples" / "read_table"
-    )
+    reader = arguments.reader or str(ROOT / "target" / "release" / "examples" / "read_table")
     random.seed(0)
-    print(
-        "| Cells | Rows | Columns | MB | CPU seconds | MB/s | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|"
-    )
+    print("| Cells | Rows | Columns | MB | CPU seconds | MB/s | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table"
         for case in CASES:

@@ -16,4 +16,5 @@ pub mod optimise;
 pub mod predictive;
 pub mod prior;
 pub mod sampler;
+mod start;
 pub mod theory;

@@ -1,7 +1,7 @@
 //! Closing the gates of columns that a mode holds by chance. A column brings hundreds of possible links, so
 //! a few of them stand out even if it is noise, and small steps never remove the last.
 
-use crate::{blueprint::Role, likelihood, objective::Objective, sampler::sticky::start};
+use crate::{blueprint::Role, likelihood, objective::Objective, start};
 
 /// A column with more links than this is not questioned.
 const FEW_LINKS: usize = 8;

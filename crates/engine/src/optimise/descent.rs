@@ -11,7 +11,7 @@ use crate::{
     likelihood::Likelihood,
     objective::Objective,
     prior::variant::{Law, Variant},
-    sampler::sticky::start,
+    start,
 };
 
 /// The share of the steps that leave the fold out.

@@ -6,9 +6,9 @@ mod flip;
 mod gains;
 mod particles;
 mod rescale;
-mod scout;
+
 mod settings;
-pub(crate) mod start;
+
 mod state;
 #[cfg(test)]
 mod tests;
@@ -21,6 +21,7 @@ use crate::{
     data::Data,
     likelihood::Likelihood,
     objective::Objective,
+    start,
 };
 
 // The ends of a chain's stages, as shares of its steps.

@@ -208,6 +208,7 @@ impl<'a> State<'a> {
             let spike = match roles[parameter] {
                 Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
                 Role::Gate | Role::NoiseGate => spikes[role],
+                _ if Some(parameter) == self.prior.shared_noise => spikes[role],
 
                 _ => pace.spike * spikes[role],
             };

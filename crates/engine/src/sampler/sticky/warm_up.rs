@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::{
     Settings,
-    start::{first_values, missing_gates},
     state::{self, State},
 };
 use crate::{
@@ -12,6 +11,7 @@ use crate::{
     blueprint::Role,
     chain::{Clock, Random, Stage},
     objective::Objective,
+    start::{first_values, missing_gates},
 };
 
 const BATCH: usize = 256;
@@ -32,9 +32,11 @@ pub(super) fn run<'a>(
     let (prior, heads, all_rows) = (&settings.prior, objective.heads.clone(), objective.rows.clone());
     let roles = &prior.blueprint.roles;
     let mut all = first_values(&objective, prior, &mut random);
-    // The noise reads the mean's layers only after the scout has offered it columns of its own. Otherwise a
-    // column that matters to the noise alone would enter through the mean's gate.
-    let mut late_switch = prior.shared_noise.inspect(|&switch| all[switch] = 0.0);
+    // The noise reads the mean's layers only if the scout sees it vary with the mean. Otherwise a column
+    // that matters to the noise alone would enter through the mean's gate.
+    if let Some(switch) = prior.shared_noise {
+        all[switch] = 0.0;
+    }
     // Rows set aside tell how much noise is left, which the network's own residuals would understate.
     let start = all_rows.start % objective.data.rows();
     let checked = start..(start + (all_rows.len() / 10).clamp(1, 512)).min(objective.data.rows());
@@ -70,8 +72,8 @@ pub(super) fn run<'a>(
         if done < 0.6 && SCOUTED.iter().any(|&due| scouted < due && due <= done) {
             scouted = done;
             objective.assembly.scatter(&values, &mut all);
-            let mut gates = missing_gates(&mut objective, prior, &all);
-            gates.extend(late_switch.take_if(|_| done >= SCOUTED[2]));
+            let gates = missing_gates(&mut objective, prior, &all);
+
             if !gates.is_empty() {
                 gates.into_iter().for_each(|gate| all[gate] = OPENING);
                 objective.assemble(|parameter| all[parameter] != 0.0);

@@ -1,12 +1,17 @@
 //! Which columns and links a fit starts with, and which columns it has missed.
 
+mod scout;
+
 use std::ops::Range;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::scout::{Evidence, Residuals};
-use crate::{blueprint::Role, chain::Random, data::Matrix, objective::Objective, prior::default::Prior};
+use self::scout::{Evidence, Residuals};
+use crate::{
+    blueprint::Role, chain::Random, data::Matrix, likelihood::is_mean_output, objective::Objective,
+    prior::default::Prior,
+};
 
 /// The share of links that start out live, and the most from one node into one layer.
 const DENSITY: f32 = 0.6;
@@ -52,18 +57,26 @@ fn first_gates(objective: &Objective, prior: &Prior) -> Vec<usize> {
 /// The closed gates whose columns best explain what the network leaves unexplained.
 pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[f32]) -> Vec<usize> {
     let is_closed = |gate: usize| values[gate] == 0.0;
-    if !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed)) {
+    let shared_noise = prior.shared_noise.filter(|&switch| is_closed(switch));
+    if shared_noise.is_none()
+        && !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed))
+    {
         return Vec::new();
     }
     let rows = sample_rows(objective);
     let outputs = objective.outputs(rows.clone());
-    let evidence = gather_evidence(&Residuals::new(objective.data, &objective.heads, rows, &outputs));
+    let residuals = Residuals::new(objective.data, &objective.heads, rows, &outputs);
+    let evidence = gather_evidence(&residuals);
     let columns = prior.gates.iter().zip(evidence);
     let means = columns.clone().map(|(gates, evidence)| (gates.mean, evidence.mean));
     let noises = columns.filter_map(|(gates, evidence)| Some((gates.noise?, evidence.noise)));
     let bar = bar(prior.gates.len());
     let mut gates = strongest(means.filter(|&(gate, _)| is_closed(gate)), 1.15 * bar, 6);
     gates.extend(strongest(noises.filter(|&(gate, _)| is_closed(gate)), bar + 4.0, 2));
+    let mut means = (0..outputs.columns()).filter(|&output| is_mean_output(&objective.heads, output));
+    gates.extend(
+        shared_noise.filter(|_| means.any(|mean| residuals.noise_along(outputs.column(mean)) > 12.0)),
+    );
     gates
 }
 
