@@ -88,6 +88,7 @@ class Answers(Estimator):
         *,
         candidates: Any = None,
         fixed: Mapping[str | int, object] | None = None,
+        reach: float | None = None,
         strategy: str = "improvement",
         target: Any = None,
         random_state: Seed = 0,
@@ -97,12 +98,14 @@ class Answers(Estimator):
         They are `rows` of `candidates`, by position, or else points within the training ranges at which the
         columns in `fixed` have the given values. `settings` is a dict of columns, which `predict` takes. Each
         has its `prediction`, `sd_model` and `expected_improvement`. The other `strategy` is "thompson".
+        After up to 256 rows it looks near the best one: `reach` says how far, as a share of each range.
         """
         model, request, fixed = self._fitted(), self._request(target), fixed or {}
         names = names_of(fixed, self._schema.features)
         request |= {
             "goal": str(goal).replace("mize", "mise"),
             "count": whole("count", count),
+            "reach": None if reach is None else float(reach),
             "strategy": strategy,
             "fixed": list(zip(names, map(spell, fixed.values()), strict=True)),
             "seed": seed_of(random_state),

@@ -121,6 +121,7 @@ pub struct SuggestRequest {
     strategy: String,
     target: Option<String>,
     fixed: Vec<(String, String)>,
+    reach: Option<f64>,
     seed: u64,
     threads: Option<usize>,
 }
@@ -150,6 +151,7 @@ pub fn suggest(
     options.strategy = request.strategy.parse().map_err(exception)?;
     options.target = request.target;
     options.fixed = request.fixed;
+    options.reach = request.reach;
     options.seed = request.seed;
     options.threads = request.threads;
     let found = model.ask(py, move |model| model.suggest(candidates.as_deref(), &options))?;
