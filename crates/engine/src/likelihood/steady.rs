@@ -9,6 +9,10 @@ use std::ops::Range;
 use super::{Likelihood, special::fast_mean};
 use crate::{data::Data, math::clamp};
 
+/// The hardest that one row pulls on the mean of an amount, in sds of the quasi-Poisson pull. A very narrow gamma
+/// would otherwise bend the log mean into spikes, which the exponential makes enormous between the rows.
+const MOST_PULL: f32 = 2.0;
+
 /// Blends `share` of that pull into the `slopes` of [`slopes`](super::slopes), and updates each head's running
 /// dispersion.
 pub fn steady(
@@ -30,11 +34,16 @@ pub fn steady(
             _ => continue,
         };
         let (precision, mut squares, mut total) = (share / dispersion.max(floor * floor), 0.0, 0.0);
+        let reach = MOST_PULL / dispersion.max(floor * floor).sqrt();
         let cells = slopes.iter_mut().zip(outputs).zip(&data.y.column(target)[rows.clone()]);
         for (((slope, &output), &y), row) in cells.zip(rows.clone()) {
             let mean = if is_amount { fast_mean(output + data.offset(row)) } else { output };
             let weight = if is_amount && y <= 0.0 { 0.0 } else { data.weight(row) };
             let error = clamp(mean - y, -1e3, 1e3);
+            if is_amount {
+                let most = reach * mean.sqrt() * data.weight(row);
+                *slope = clamp(*slope, -most, most);
+            }
             *slope = (1.0 - share) * *slope + precision * weight * error;
             squares += weight * error * error / if is_amount { mean.max(0.1 * y).max(1e-6) } else { 1.0 };
             total += weight;

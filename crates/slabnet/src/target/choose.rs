@@ -31,7 +31,7 @@ pub(super) fn for_amount(profile: &Profile, options: &FitOptions, noise: Noise) 
         && profile.values[1..].iter().all(|(_, weight)| 2.0 * weight < zeros * profile.total)
     {
         (Family::ZeroHeavy, format!("{:.0}% of it is exactly zero and the rest is above zero", 100.0 * zeros))
-    } else if low > 0.0 && profile.skew > 1.5 && starts_low {
+    } else if low > 0.0 && profile.skew > 2.0 && starts_low {
         (
             Family::Positive,
             format!("it is above zero, with a long tail to the right (skewness {:.1})", profile.skew),

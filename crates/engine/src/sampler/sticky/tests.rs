@@ -21,7 +21,11 @@ fn normal(random: &mut Random) -> f32 {
 
 /// Standard normal columns, and the target `f(row, noise)`.
 fn table(rows: usize, columns: usize, f: impl Fn(&[f32], f32) -> f32) -> Data {
-    let random = &mut chain::random(1, 0);
+    seeded_table(1, rows, columns, f)
+}
+
+fn seeded_table(seed: u64, rows: usize, columns: usize, f: impl Fn(&[f32], f32) -> f32) -> Data {
+    let random = &mut chain::random(seed, 0);
     let x = Matrix::from_fn(rows, columns, |_, _| normal(random));
     let y = Matrix::from_fn(rows, 1, |row, _| f(&x.row(row).collect::<Vec<_>>(), normal(random)));
     Data::numeric(x, y)
@@ -91,10 +95,19 @@ fn it_finds_a_pure_product_among_decoys() {
 }
 
 #[test]
-fn it_selects_nothing_in_noise_but_a_kept_column() {
+fn it_seldom_selects_a_column_in_pure_noise() {
+    let has_false_pick = |&seed: &u64| {
+        let data = seeded_table(seed, 150, 100, |_, noise| noise);
+        !selected(&data, &draws(&data, &small()), |output| output == 0).is_empty()
+    };
+    // Some tables have a column that looks real by chance. At one in 20, over three in 12 has odds of 0.002.
+    assert!((0..12).filter(has_false_pick).count() <= 3);
+}
+
+#[test]
+fn a_kept_column_is_in_every_draw() {
     let data = table(150, 100, |_, noise| noise);
     let draws = draws(&data, &Shape { keep: vec![7], ..small() });
-    assert_eq!(selected(&data, &draws, |output| output == 0), [7]);
     assert!(
         draws.iter().all(|draw| draw.network.columns_used(&data.inputs, |output| output == 0).contains(&7))
     );
