@@ -6,17 +6,26 @@
 use rand::{RngExt, seq::index};
 use rand_distr::{Beta, Geometric, Poisson, StandardNormal};
 use slabnet_engine::{
-    blueprint::{Assembly, Role},
-    chain::{self, Draw, Effort, Random},
-    data::{Data, Matrix},
+    base::random::{Random, random},
+    posterior::chain::Draw,
+    prior::blueprint::{Assembly, Role},
+    train::schedule::Effort,
+};
+
+use slabnet_engine::{
+    base::data::{Data, Matrix},
     likelihood::Likelihood,
+    methods::{
+        exact::{
+            Plan, {self},
+        },
+        sticky,
+    },
     prior::{
         Shape, default,
-        paper::{self, Core, Link, Sparsity},
-    },
-    sampler::{
-        exact::{self, Plan},
-        sticky,
+        paper::{
+            Core, Link, Sparsity, {self},
+        },
     },
 };
 
@@ -30,7 +39,7 @@ fn main() {
     let simulations: u64 = std::env::args().nth(1).and_then(|count| count.parse().ok()).unwrap_or(200);
     println!("prior,quantity,rank,draws");
     for seed in 0..simulations {
-        let random = &mut chain::random(seed, 1000);
+        let random = &mut random(seed, 1000);
         let blank = Data::numeric(Matrix::from_fn(ROWS, 2, |_, _| random.random()), Matrix::zeros(ROWS, 1));
 
         // One hidden layer, since a deeper network drawn from this prior is nearly always zero.

@@ -8,8 +8,10 @@ use std::f64::consts::TAU;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use slabnet_engine::chain::random;
-use slabnet_engine::convex::frank_wolfe::{FrankWolfe, Hull, StepRule};
+use slabnet_engine::{
+    base::random::random,
+    methods::convex::frank_wolfe::{FrankWolfe, Hull, StepRule},
+};
 
 #[derive(Clone, Copy)]
 struct Gaussian {

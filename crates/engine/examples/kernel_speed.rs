@@ -6,11 +6,17 @@ use std::{hint::black_box, time::Instant};
 
 use rand::{RngExt, seq::index::sample};
 use slabnet_engine::{
-    chain::random,
-    data::{Data, Matrix},
-    kernel::{Kernel, multiply_adds},
-    likelihood::{self, Likelihood},
-    network::{Network, Tap},
+    base::{
+        data::{Data, Matrix},
+        random::random,
+    },
+    likelihood::{
+        Likelihood, {self},
+    },
+    network::{
+        InputNode, Network,
+        passes::{Evaluator, multiply_adds},
+    },
 };
 
 const ROWS: usize = 512;
@@ -28,7 +34,7 @@ fn best_rate(mut work: impl FnMut() -> usize) -> f64 {
 fn main() {
     let random = &mut random(0, 0);
     let mut network =
-        Network { taps: (0..INPUTS).map(Tap::plain).collect(), outputs: 1, ..Network::default() };
+        Network { taps: (0..INPUTS).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
     let mut layer = 0..INPUTS;
     for (units, fan_in) in [(48, 17), (48, 24), (1, 32)] {
         for _ in 0..units {
@@ -45,18 +51,18 @@ fn main() {
     // A link from an input has no delta to pass back.
     let inner = network.sources.iter().filter(|&&source| source as usize >= INPUTS).count();
 
-    let (mut kernel, mut out) = (Kernel::new(), vec![0.0; ROWS]);
-    kernel.prepare(&network);
+    let (mut evaluator, mut out) = (Evaluator::new(), vec![0.0; ROWS]);
+    evaluator.prepare(&network);
     let peak = best_rate(|| multiply_adds(50_000));
     let forward = best_rate(|| {
-        kernel.forward(&network, &data.x, 0..ROWS, black_box(&mut out));
+        evaluator.forward(&network, &data.x, 0..ROWS, black_box(&mut out));
         ROWS * links
     });
     let gradient = best_rate(|| {
         let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| {
             likelihood::slopes(&heads, &data, rows, outputs, slopes)
         };
-        black_box(kernel.gradient(&network, &data.x, std::slice::from_ref(&(0..ROWS)), slopes));
+        black_box(evaluator.gradient(&network, &data.x, std::slice::from_ref(&(0..ROWS)), slopes));
         ROWS * (2 * links + inner)
     });
     println!("{links} links, {ROWS} rows");

@@ -4,10 +4,13 @@
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use slabnet_engine::chain::random;
-use slabnet_engine::convex::search::{Search, Verdict};
-use slabnet_engine::convex::{Budget, Inputs, Norm};
-use slabnet_engine::data::Matrix;
+use slabnet_engine::{
+    base::{data::Matrix, random::random},
+    methods::convex::{
+        Budget, Inputs, Norm,
+        search::{Search, Verdict},
+    },
+};
 
 fn main() {
     let argument = |place: usize| std::env::args().nth(place).and_then(|text| text.parse().ok());

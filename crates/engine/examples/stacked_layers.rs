@@ -4,11 +4,17 @@
 //! certificate. Run it with `cargo run --release --example stacked_layers`.
 
 use rand::RngExt;
-use slabnet_engine::chain::{Random, random};
-use slabnet_engine::convex::frank_wolfe::{FrankWolfe, Hull, StepRule};
-use slabnet_engine::convex::search::Search;
-use slabnet_engine::convex::{Budget, Inputs, Norm};
-use slabnet_engine::data::Matrix;
+use slabnet_engine::{
+    base::{
+        data::Matrix,
+        random::{Random, random},
+    },
+    methods::convex::{
+        Budget, Inputs, Norm,
+        frank_wolfe::{FrankWolfe, Hull, StepRule},
+        search::Search,
+    },
+};
 
 /// The first rows train, and as many more test.
 const ROWS: usize = 500;

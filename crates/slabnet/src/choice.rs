@@ -26,12 +26,12 @@ macro_rules! choice {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::Error;
+            type Err = $crate::error::Error;
 
-            fn from_str(text: &str) -> $crate::Result<Self> {
+            fn from_str(text: &str) -> $crate::error::Result<Self> {
                 let word = text.trim().to_lowercase().replace('_', "-");
                 let found = Self::ALL.iter().find(|choice| choice.name() == word);
-                found.copied().ok_or_else(|| $crate::Error::unknown($what, text, [$($word),+]))
+                found.copied().ok_or_else(|| $crate::error::Error::unknown($what, text, [$($word),+]))
             }
         }
 

@@ -4,9 +4,12 @@ use std::io::Write;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use slabnet_engine::chain::random;
+use slabnet_engine::base::random::random;
 
-use crate::{Column, CsvWriter, Result, Table};
+use crate::{
+    error::Result,
+    table::{Column, CsvWriter, Table},
+};
 
 const ROWS: usize = 600;
 const DECOYS: usize = 20;

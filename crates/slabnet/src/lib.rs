@@ -16,44 +16,41 @@
 //!
 //! A table can also be made in memory, from [`Column`]s.
 
+mod answers;
 mod choice;
 mod demo;
 mod digest;
 mod encode;
 mod error;
-mod explain;
-mod export;
 mod fit;
 mod model;
+mod options;
 mod pool;
 mod report;
-mod score;
-mod suggest;
 mod table;
-mod target;
 mod theory;
 mod words;
 
+pub use answers::{
+    explain::{
+        ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions,
+        Explanations, Interaction, ResponseEffects,
+    },
+    export::{Export, ExportLoss, ExportOptions},
+    score::{
+        CrossValidation, CvOptions, HeldOut, Score, ScoreOptions, cross_validate, cross_validate_watched,
+    },
+    suggest::{Goal, Setting, Strategy, SuggestOptions, Suggestions},
+};
 pub use demo::Demo;
+pub use encode::targets::Family;
 pub use error::{Error, ErrorKind, Result};
-pub use explain::{
-    ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions, Explanations,
-    Interaction, ResponseEffects,
-};
-pub use export::{Export, ExportLoss, ExportOptions};
-pub use fit::{
-    Activation, Depth, Effort, FitOptions, InputNorm, Job, Method, Prior, Progress, Spike, Stage, Steps,
-    Width,
-};
+pub use fit::{Job, Progress, Stage};
 pub use model::{
     ClassPredictions, ColumnFinding, ColumnSet, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
     NumberPredictions, PredictOptions, Predictions, Summary, TargetSummary, Trace,
 };
+pub use options::{Activation, Depth, Effort, FitOptions, InputNorm, Method, Prior, Spike, Steps, Width};
 pub use report::ReportOptions;
-pub use score::{
-    CrossValidation, CvOptions, HeldOut, Score, ScoreOptions, cross_validate, cross_validate_watched,
-};
-pub use suggest::{Goal, Setting, Strategy, SuggestOptions, Suggestions};
 pub use table::*;
-pub use target::Family;
 pub use theory::{Magnitude, Theory, TheoryOptions};

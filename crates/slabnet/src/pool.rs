@@ -8,7 +8,7 @@ use std::{
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// How many threads to start when the caller asks for `threads`.
 pub(crate) fn size(threads: Option<usize>) -> usize {

@@ -3,9 +3,11 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use slabnet_engine::theory::{self, Setting};
+use slabnet_engine::prior::theory::{
+    Setting, {self},
+};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A regression problem, and the constants that the theorems leave open.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -7,7 +7,7 @@ use pulp::{Arch, Simd, WithSimd};
 use super::{
     Likelihood, bernoulli, gamma, gaussian, hurdle, mixture, negative_binomial, normal, poisson, softmax,
 };
-use crate::data::Data;
+use crate::base::data::Data;
 
 /// Writes the slope of the weighted negative log likelihood with respect to each output.
 ///

@@ -1,7 +1,7 @@
 //! Two classes, from the log odds of the second.
 
 use super::{Sample, batch::RowSlope};
-use crate::math::{clamp, sigmoid};
+use crate::base::math::{clamp, sigmoid};
 
 pub(super) fn probability(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())

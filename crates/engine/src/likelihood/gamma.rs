@@ -7,9 +7,11 @@ use super::{
     Sample,
     batch::RowSlope,
     mixture::{fast_log_odds, log_sum, responsibilities, wide_share},
-    special::{self, fast_mean, fast_shape, gamma_height, ln_minus_digamma},
+    special::{
+        fast_mean, fast_shape, gamma_height, ln_minus_digamma, {self},
+    },
 };
-use crate::math::{at_most, clamp, exp, ln, sigmoid};
+use crate::base::math::{at_most, clamp, exp, ln, sigmoid};
 
 /// With a larger factor, a wide part too rare for the data to judge could still move the mean.
 const SHIFT_BOUND: f32 = 4.0;

@@ -6,10 +6,14 @@ use super::{
     Sample,
     batch::RowSlope,
     bernoulli, gaussian,
-    normal::{self, pull},
-    special::{self, fast_variance, tame},
+    normal::{
+        pull, {self},
+    },
+    special::{
+        fast_variance, tame, {self},
+    },
 };
-use crate::math::{clamp, exp, ln, sigmoid};
+use crate::base::math::{clamp, exp, ln, sigmoid};
 
 /// With its output at zero the wide part has a share of about 5%.
 const ODDS_OFFSET: f32 = -3.0;

@@ -20,7 +20,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Data;
+use crate::base::data::Data;
 pub use batch::{loss, slopes};
 pub use special::LOG_MEAN;
 pub use steady::steady;

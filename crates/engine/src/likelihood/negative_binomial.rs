@@ -6,9 +6,11 @@ use super::{
     Sample,
     batch::RowSlope,
     poisson,
-    special::{self, fast_mean, fast_shape, ln_minus_digamma},
+    special::{
+        fast_mean, fast_shape, ln_minus_digamma, {self},
+    },
 };
-use crate::math::{ln, ln_1p};
+use crate::base::math::{ln, ln_1p};
 
 pub(super) fn log_probability(log_mean: f64, log_dispersion: f64, y: f64) -> f64 {
     let (mean, shape) = (special::mean(log_mean), special::shape(log_dispersion));

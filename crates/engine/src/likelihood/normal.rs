@@ -3,9 +3,11 @@
 use super::{
     Sample,
     batch::RowSlope,
-    special::{self, tame},
+    special::{
+        tame, {self},
+    },
 };
-use crate::math::at_most;
+use crate::base::math::at_most;
 
 pub(super) fn variance(log_sd: f64, floor: f32) -> f64 {
     special::variance(log_sd) + f64::from(floor).powi(2)

@@ -3,7 +3,9 @@
 use super::{
     Sample,
     batch::RowSlope,
-    special::{self, fast_mean},
+    special::{
+        fast_mean, {self},
+    },
 };
 
 pub(super) fn log_probability(log_mean: f64, y: f64) -> f64 {

@@ -1,7 +1,7 @@
 //! Any number of classes, from one score each.
 
 use super::{Sample, batch::BLOCK};
-use crate::math::{at_least, clamp, exp};
+use crate::base::math::{at_least, clamp, exp};
 
 fn log_total(scores: &[f64]) -> f64 {
     let top = scores.iter().copied().fold(f64::MIN, f64::max);

@@ -3,7 +3,7 @@
 //! The bounds keep every `f32` slope finite. Past a bound a density is constant, while its slope stays at
 //! the value on the bound, so that an output that has strayed is still pulled back.
 
-use crate::math::{clamp, exp, ln, ln_1p};
+use crate::base::math::{clamp, exp, ln, ln_1p};
 
 /// The least and the greatest log of a mean.
 pub const LOG_MEAN: (f32, f32) = (-30.0, 30.0);

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::{Likelihood, special::fast_mean};
-use crate::{data::Data, math::clamp};
+use crate::base::{data::Data, math::clamp};
 
 /// The hardest that one row pulls on the mean of an amount, in sds of the quasi-Poisson pull. A very narrow gamma
 /// would otherwise bend the log mean into spikes, which the exponential makes enormous between the rows.
@@ -57,7 +57,7 @@ pub fn steady(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Matrix;
+    use crate::base::data::Matrix;
 
     #[test]
     fn a_mean_far_from_the_data_is_pulled_back_whatever_the_noise_says() {

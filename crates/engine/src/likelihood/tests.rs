@@ -3,9 +3,9 @@
 use rand::RngExt;
 
 use super::{Likelihood::*, *};
-use crate::{
-    chain::{Random, random},
+use crate::base::{
     data::Matrix,
+    random::{Random, random},
 };
 
 const ALL: [Likelihood; 9] = [

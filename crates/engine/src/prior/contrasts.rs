@@ -5,9 +5,9 @@
 
 use faer::{Mat, Side};
 
-use crate::{
-    convex::linear::product,
+use crate::base::{
     data::{Data, InputKind},
+    linear::product,
 };
 
 /// Columns at least this correlated belong to one group.

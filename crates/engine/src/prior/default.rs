@@ -7,9 +7,11 @@ use std::{ops::Range, sync::Arc};
 
 use super::{Shape, contrasts};
 use crate::{
-    blueprint::{Basis, Blueprint, Hats, Role, Target},
-    data::{Data, InputKind},
-    likelihood::{self, Likelihood},
+    base::data::{Data, InputKind},
+    likelihood::{
+        Likelihood, {self},
+    },
+    prior::blueprint::{Basis, Blueprint, Hats, Role, Target},
 };
 
 /// The probability that a link is live. Learning it drifts to a dense network.

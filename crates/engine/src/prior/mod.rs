@@ -1,8 +1,10 @@
 //! Priors over networks.
 
+pub mod blueprint;
 mod contrasts;
 pub mod default;
 pub mod paper;
+pub mod theory;
 pub mod variant;
 
 use crate::network::Activation;

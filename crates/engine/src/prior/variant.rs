@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use super::default::{Inclusion, Prior};
 use crate::{
-    blueprint::{Basis, Blueprint, Fan, Role, Target},
-    likelihood::{self, Likelihood},
+    likelihood::{
+        Likelihood, {self},
+    },
+    prior::blueprint::{Basis, Blueprint, Group, Role, Target},
 };
 
 /// The number of roles.
@@ -155,7 +157,8 @@ fn make_noise_constant(prior: &mut Prior, heads: &[Likelihood]) {
     let is_noise = |node: usize| {
         node.checked_sub(first_output).is_some_and(|output| !likelihood::is_mean_output(heads, output))
     };
-    let feeds_noise = |fan: &Fan| matches!(&fan.target, Target::Links { nodes, .. } if is_noise(nodes.start));
+    let feeds_noise =
+        |fan: &Group| matches!(&fan.target, Target::Links { nodes, .. } if is_noise(nodes.start));
     prior.blueprint.fans.retain(|fan| !feeds_noise(fan));
     prior.gates.iter_mut().for_each(|gates| gates.noise = None);
 }

@@ -1,8 +1,8 @@
 //! How closely one column follows another, and which of its values goes with each value of the other.
 
-use slabnet_engine::data::Data;
+use slabnet_engine::base::data::Data;
 
-use crate::{Model, encode::Transform};
+use crate::{encode::Transform, model::Model};
 
 /// Categories are compared only with columns of at most this many values.
 const MOST_VALUES: usize = 64;

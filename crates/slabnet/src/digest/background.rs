@@ -6,12 +6,12 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use slabnet_engine::{chain::random, data::Matrix};
+use slabnet_engine::base::{data::Matrix, random::random};
 
 use super::thinned;
 use crate::{
-    Column,
     encode::{Encoder, Feature, Lesson},
+    table::Column,
 };
 
 const ROWS: usize = 256;

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use slabnet_engine::data::{Data, Matrix};
+use slabnet_engine::base::data::{Data, Matrix};
 
-use crate::{Model, encode::mix};
+use crate::{encode::mix, model::Model};
 
 const ROWS: usize = 64;
 const MOST_INPUTS: usize = 64;

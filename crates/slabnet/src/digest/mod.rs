@@ -12,7 +12,7 @@ pub(crate) use background::Background;
 use marks::Marks;
 pub(crate) use twins::{Twins, Usage};
 
-use crate::{Model, fit::Problem};
+use crate::{fit::Problem, model::Model};
 
 /// A small summary of a training table.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use slabnet_engine::{
-    data::{Data, Matrix},
-    kernel::Kernel,
+    base::data::{Data, Matrix},
     likelihood,
-    network::Network,
+    network::{Network, passes::Evaluator},
 };
 
 use super::association::Keys;
-use crate::Model;
+use crate::model::Model;
 
 const MOST_ROWS: usize = 8192;
 const FIRST_ROWS: usize = 128;
@@ -36,11 +35,11 @@ pub(super) fn cost(
         .filter(|&column| column != source && is_read(column))
         .map(|column| (column, Keys::new(model, data, column, rows).donors(&source_keys)))
         .collect();
-    let (mut kernel, mut lost, mut done) = (Kernel::new(), 0.0, 0);
+    let (mut evaluator, mut lost, mut done) = (Evaluator::new(), 0.0, 0);
     while !donors.is_empty() && done < rows && lost < HOPELESS {
         let block = done..rows.min((2 * done).max(FIRST_ROWS));
         for network in networks {
-            let mut loss = |donors| loss(&mut kernel, model, data, network, block.clone(), donors);
+            let mut loss = |donors| loss(&mut evaluator, model, data, network, block.clone(), donors);
             lost += (loss(&donors[..]) - loss(&[])) / networks.len() as f64;
         }
         done = block.end;
@@ -50,7 +49,7 @@ pub(super) fn cost(
 
 /// The loss on `rows`, when each column among `donors` takes its cells from the rows listed with it.
 fn loss(
-    kernel: &mut Kernel,
+    evaluator: &mut Evaluator,
     model: &Model,
     data: &Data,
     network: &Network,
@@ -67,5 +66,10 @@ fn loss(
             *cell = cells[donors.map_or(row, |(_, donors)| donors[row])];
         }
     }
-    likelihood::loss(&model.heads(), data, rows.clone(), kernel.outputs(&network, &x, 0..rows.len()).values())
+    likelihood::loss(
+        &model.heads(),
+        data,
+        rows.clone(),
+        evaluator.outputs(&network, &x, 0..rows.len()).values(),
+    )
 }

@@ -7,13 +7,13 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use slabnet_engine::{data::Data, likelihood::is_mean_output, network::Network};
+use slabnet_engine::{base::data::Data, likelihood::is_mean_output, network::Network};
 
 use super::{
     association::{Keys, Profile},
     substitute, thinned,
 };
-use crate::{Model, fit::Problem};
+use crate::{fit::Problem, model::Model};
 
 /// Correlations from which columns may form a set, are tried in each other's place, and are nearly identical.
 const RELATED: f64 = 0.5;

@@ -4,14 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Lesson,
-    category::{self, Levels},
-    number::{self, Spread},
+    category::{
+        Levels, {self},
+    },
+    number::{
+        Spread, {self},
+    },
     transform::Transform,
 };
-use crate::{
-    Column, Kind,
-    table::{CalendarPart, Values},
-};
+use crate::table::{CalendarPart, Column, Kind, Values};
 
 /// One column of the user's table, as a model reads it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! A hash of a table's cells, which tells whether two fits saw the same data.
 
-use crate::{Column, table::Values};
+use crate::table::{Column, Values};
 
 /// A hash of `rows` of `columns`, the same on every machine. It guards against mistakes, not forgery.
 pub(crate) fn fingerprint<'a>(columns: impl IntoIterator<Item = &'a Column>, rows: &[usize]) -> u64 {

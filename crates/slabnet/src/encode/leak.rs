@@ -6,10 +6,13 @@
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use slabnet_engine::data::Data;
+use slabnet_engine::base::data::Data;
 
 use super::{Encoder, Feature, fingerprint::mix};
-use crate::{Column, table::Values, words::listed};
+use crate::{
+    table::{Column, Values},
+    words::listed,
+};
 
 const SAMPLE_ROWS: usize = 2000;
 const FEWEST_ROWS: usize = 20;

@@ -10,12 +10,13 @@ mod leak;
 mod number;
 mod readable;
 mod screen;
+pub(crate) mod targets;
 mod transform;
 mod values;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use slabnet_engine::data::{Input, Matrix};
+use slabnet_engine::base::data::{Input, Matrix};
 
 pub(crate) use category::Levels;
 pub(crate) use feature::{Feature, Oddity, Source};
@@ -25,7 +26,7 @@ pub(crate) use readable::readable;
 pub(crate) use screen::{Candidate, Unfit, screen};
 pub(crate) use transform::{LARGEST_INPUT, SOFT_CLIP, Transform};
 
-use crate::Column;
+use crate::table::Column;
 
 /// The inputs that a fitting method can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::{Column, Error, Kind, Result, Table, table::Values};
+use crate::{
+    error::{Error, Result},
+    table::{Column, Kind, Table, Values},
+};
 
 /// `column` of `table` as `kind`, or an error about its first cell that is not of that kind or too large.
 pub(crate) fn readable<'a>(column: &'a Column, kind: Kind, table: &Table) -> Result<Cow<'a, Column>> {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, table::Values};
+use crate::table::{Column, Values};
 
 /// A column that may become a feature.
 pub(crate) struct Candidate<'a> {

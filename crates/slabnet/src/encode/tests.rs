@@ -1,7 +1,7 @@
 use rand::{RngExt, seq::SliceRandom};
-use slabnet_engine::{
-    chain::random,
+use slabnet_engine::base::{
     data::{Data, InputKind},
+    random::random,
 };
 
 use super::{transform::Transform, *};

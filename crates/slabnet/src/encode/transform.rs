@@ -1,7 +1,7 @@
 //! The few functions that turn a signal into an input. In a signal, NaN is a blank or an unknown category.
 
 use serde::{Deserialize, Serialize};
-use slabnet_engine::data::InputKind;
+use slabnet_engine::base::data::InputKind;
 
 /// A softly clipped input stays within this many standard deviations of the mean.
 pub(crate) const SOFT_CLIP: f64 = 4.0;

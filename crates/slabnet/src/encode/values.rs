@@ -3,7 +3,7 @@
 //! A value is the number itself, a time in seconds, or the position of a category. NaN is blank or unknown.
 
 use super::{Feature, Source, number::Spread};
-use crate::{Column, table::Values};
+use crate::table::{Column, Values};
 
 impl Feature {
     /// The values in `rows` of a `column` of the feature's kind.

@@ -8,17 +8,21 @@ use std::{
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use slabnet_engine::chain::{Draw, Watch};
+use slabnet_engine::{posterior::chain::Draw, train::schedule::Watch};
 
 use super::{
-    FitOptions, Outcome, Problem, Progress,
-    methods::{self, Fitter},
+    Outcome, Problem, Progress,
+    methods::{
+        Fitter, {self},
+    },
     progress::{Control, supervise},
 };
 use crate::{
-    Error, ErrorKind, Model, Result, Table,
-    model::{ChainRecord, Reader, Writer, read_chains, write_chains},
+    error::{Error, ErrorKind, Result},
+    model::{ChainRecord, Model, Reader, Writer, read_chains, write_chains},
+    options::FitOptions,
     pool,
+    table::Table,
 };
 
 const INTERRUPTED: &str = "the fit was interrupted, so the model has only the draws made by then";

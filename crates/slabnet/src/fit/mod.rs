@@ -1,24 +1,20 @@
 //! Fitting: check the options, encode the table, run a method's chains and make a model of them.
 
-mod check;
-mod choices;
 mod job;
-mod methods;
-mod options;
+pub(crate) mod methods;
 mod problem;
 mod progress;
 mod roles;
 
 use std::ops::ControlFlow;
 
-pub use choices::{Activation, Depth, Effort, InputNorm, Method, Prior, Spike, Steps, Width};
+use crate::options::FitOptions;
 pub use job::Job;
 pub(crate) use methods::{Needs, Outcome};
-pub use options::FitOptions;
 pub(crate) use problem::Problem;
 pub use progress::{Progress, Stage};
 
-use crate::{Model, Result, Table};
+use crate::{error::Result, model::Model, table::Table};
 
 impl Model {
     /// Fits a model to `table`.
@@ -29,7 +25,7 @@ impl Model {
     /// Fits a model, and calls `watcher` on this thread about twenty times a second.
     ///
     /// If `watcher` breaks, the model is made of the draws so far, and carries a warning that says so. If
-    /// there are none yet, the error is of the kind [`Interrupted`](crate::ErrorKind::Interrupted).
+    /// there are none yet, the error is of the kind [`Interrupted`](crate::error::ErrorKind::Interrupted).
     pub fn fit_watched(
         table: &Table,
         options: &FitOptions,

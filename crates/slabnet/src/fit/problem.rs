@@ -1,18 +1,28 @@
 //! From a table and options to the numbers that a method fits.
 
 use rand::seq::SliceRandom;
-use slabnet_engine::{chain::random, data::Data, likelihood::Likelihood, optimise::abc::Trials};
+use slabnet_engine::{
+    base::{data::Data, random::random},
+    likelihood::Likelihood,
+    methods::optimise::abc::Trials,
+};
 
 use super::{
-    FitOptions, Needs,
-    roles::{self, Rows},
+    Needs,
+    roles::{
+        Rows, {self},
+    },
 };
 use crate::{
-    Column, Error, Result, Table,
     digest::Background,
-    encode::{Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen, total_warning},
+    encode::{
+        Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen, targets, targets::Target,
+        total_warning,
+    },
+    error::{Error, Result},
     model::Training,
-    target::{self, Target},
+    options::FitOptions,
+    table::{Column, Table},
     words::{counted, listed},
 };
 
@@ -50,7 +60,7 @@ impl Problem {
             rows.weights.as_ref().map(|weights| shuffled.iter().map(|&row| weights[row] as f32).collect());
         let offsets = options.exposure.as_ref().map(|name| rows.offsets(table, name)).transpose()?;
         let offsets = offsets.map(|offsets| order.iter().map(|&place| offsets[place]).collect());
-        let prepared = target::prepare(table, &shuffled, weights.as_deref(), &options, needs.noise)?;
+        let prepared = targets::prepare(table, &shuffled, weights.as_deref(), &options, needs.noise)?;
 
         let candidates = roles::candidates(table, &options)?;
         let (columns, left_out) = sift(&candidates, &rows.usable)?;

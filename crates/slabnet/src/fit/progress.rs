@@ -10,10 +10,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use slabnet_engine::chain::{self, Watch};
+use slabnet_engine::train::schedule::{self, Watch};
 
-use super::FitOptions;
-use crate::{Result, choice::choice, pool};
+use crate::{choice::choice, error::Result, options::FitOptions, pool};
 
 choice! {
     /// The part of its work that a fit is in.
@@ -182,12 +181,12 @@ impl ChainWatch<'_> {
 }
 
 impl Watch for ChainWatch<'_> {
-    fn report(&self, stage: chain::Stage, done: f64) {
+    fn report(&self, stage: schedule::Stage, done: f64) {
         let stage = match stage {
-            chain::Stage::Scouting => Stage::Scouting,
-            chain::Stage::Fitting => Stage::Fitting,
-            chain::Stage::BurningIn => Stage::BurningIn,
-            chain::Stage::Sampling => Stage::Sampling,
+            schedule::Stage::Scouting => Stage::Scouting,
+            schedule::Stage::Fitting => Stage::Fitting,
+            schedule::Stage::BurningIn => Stage::BurningIn,
+            schedule::Stage::Sampling => Stage::Sampling,
         };
         let slot = &mut self.control.board().chains[self.slot];
         *slot = (Some(stage), slot.1.max(done).min(1.0));

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::FitOptions;
 use crate::{
-    Column, Error, Family, Kind, Result, Table,
-    encode::{Candidate, readable},
-    target,
+    encode::{Candidate, readable, targets, targets::Family},
+    error::{Error, Result},
+    options::FitOptions,
+    table::{Column, Kind, Table},
     words::counted,
 };
 
@@ -105,7 +105,7 @@ impl Rows {
             let column = table.column(name)?;
             leave_out(format!("a blank target {name:?}"), &|row| column.is_blank(row));
         }
-        let weights = options.weight.as_ref().map(|name| target::weights(table, name)).transpose()?;
+        let weights = options.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
         if let Some(weights) = &weights {
             leave_out("a weight of zero".into(), &|row| weights[row] == 0.0);
         }
@@ -123,9 +123,9 @@ impl Rows {
     /// The log exposure of each usable row, in the table's order.
     pub fn offsets(&self, table: &Table, name: &str) -> Result<Vec<f32>> {
         if self.usable.len() == table.rows() {
-            target::offsets(table, name)
+            targets::offsets(table, name)
         } else {
-            target::offsets(&table.select_rows(&self.usable), name)
+            targets::offsets(&table.select_rows(&self.usable), name)
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::HashMap};
 use safetensors::{Dtype, SafeTensorError, SafeTensors, View};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The version that is written, and the newest that is read.
 const VERSION: u64 = 1;

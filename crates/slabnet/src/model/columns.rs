@@ -3,12 +3,12 @@
 use std::{cmp::Ordering, collections::BTreeSet};
 
 use serde::Serialize;
-use slabnet_engine::{chain::Draw, likelihood::is_mean_output};
+use slabnet_engine::{likelihood::is_mean_output, posterior::chain::Draw};
 
 use super::Model;
 use crate::{
-    Error, Result,
     digest::{Twins, Usage},
+    error::{Error, Result},
 };
 
 /// What a model has found about its input columns.

@@ -6,12 +6,14 @@
 
 use serde::Serialize;
 use slabnet_engine::{
-    diagnostics::{self, FEWEST_DRAWS, mean, standard_error},
     likelihood::is_mean_output,
+    posterior::diagnostics::{
+        FEWEST_DRAWS, mean, standard_error, {self},
+    },
 };
 
 use super::{Model, Trace};
-use crate::{Effort, Score, words::listed};
+use crate::{answers::score::Score, options::Effort, words::listed};
 
 /// The spread between chains is worth a warning when it is above both of these shares: of the held-out error,
 /// which is that of single chains, and of a constant's. The second spares a fit whose errors are all tiny.
@@ -165,7 +167,10 @@ fn disputed(inclusions: &[Vec<f64>]) -> impl Iterator<Item = usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Column, FitOptions, Table};
+    use crate::{
+        options::FitOptions,
+        table::{Column, Table},
+    };
 
     fn fit(seed: u64) -> Model {
         let wobble = |step: f64| (0..100).map(move |row| (f64::from(row) * step).fract());

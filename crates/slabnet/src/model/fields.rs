@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use slabnet_engine::chain::random;
+use slabnet_engine::base::random::random;
 
 use super::{Model, PredictOptions, inputs::Encoded, outputs::BLOCK_ROWS};
-use crate::{Error, Result, target};
+use crate::{
+    encode::targets,
+    error::{Error, Result},
+};
 
 const MOST_SAMPLES: usize = 100_000;
 
@@ -92,7 +95,7 @@ impl<'a> Plan<'a> {
             return Ok(values);
         }
         let outputs = self.model.outputs(&encoded.x, rows.clone());
-        let mut forecasts = target::forecasts(&self.model.targets);
+        let mut forecasts = targets::forecasts(&self.model.targets);
         let mut of_row = Vec::new();
         for (place, row) in rows.enumerate() {
             outputs.row(place, &mut of_row);

@@ -2,7 +2,9 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Write},
+    io::{
+        Read, Write, {self},
+    },
     path::Path,
 };
 
@@ -14,8 +16,13 @@ use super::{
     read_chains, write_chains,
 };
 use crate::{
-    Error, FitOptions, OutputFile, Result, digest::Digest, encode::Encoder, pool, score::HeldOut,
-    target::Target,
+    answers::score::HeldOut,
+    digest::Digest,
+    encode::{Encoder, targets::Target},
+    error::{Error, Result},
+    options::FitOptions,
+    pool,
+    table::OutputFile,
 };
 
 /// The JSON of a model file.

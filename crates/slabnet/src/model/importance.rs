@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use slabnet_engine::{
-    convex::KernelModel,
-    data::{Data, Matrix},
-    kernel::Kernel,
+    base::data::{Data, Matrix},
     likelihood::{Likelihood, is_mean_output},
-    network::Network,
+    methods::convex::KernelModel,
+    network::{Network, passes::Evaluator},
 };
 
 use super::Model;
@@ -65,12 +64,12 @@ pub(super) fn measure(model: &Model, data: &Data) -> Option<Vec<f64>> {
     let thinned = (0..draws).into_par_iter().map(|step| functions[step * functions.len() / draws]);
     let runs: Vec<_> = thinned
         .map(|function| {
-            (function, used(function), means(&mut Kernel::new(), function, &heads, &sample.x, &sample))
+            (function, used(function), means(&mut Evaluator::new(), function, &heads, &sample.x, &sample))
         })
         .collect();
     let variances = variances(&heads, data);
     let total_weight: f64 = (0..rows).map(|row| f64::from(sample.weight(row))).sum();
-    let importance = |(kernel, x): &mut (Kernel, Matrix), column: usize| {
+    let importance = |(kernel, x): &mut (Evaluator, Matrix), column: usize| {
         let inputs = model.span(column);
         // The rows are in random order, so turning them round by one is a shuffle.
         turn(x, inputs.clone(), |cells| cells.rotate_left(1));
@@ -93,7 +92,7 @@ pub(super) fn measure(model: &Model, data: &Data) -> Option<Vec<f64>> {
         (squares / total_weight / 2.0 / heads.len() as f64).sqrt()
     };
     let columns = (0..model.encoder.features.len()).into_par_iter();
-    let all: Vec<f64> = columns.map_init(|| (Kernel::new(), sample.x.clone()), importance).collect();
+    let all: Vec<f64> = columns.map_init(|| (Evaluator::new(), sample.x.clone()), importance).collect();
     all.iter().all(|importance| importance.is_finite()).then_some(all)
 }
 
@@ -103,7 +102,7 @@ fn turn(x: &mut Matrix, inputs: Range<usize>, rotate: impl Fn(&mut [f32])) {
 
 /// For each row of `x`, the function's mean of each target, or its probability of each class.
 fn means(
-    kernel: &mut Kernel,
+    kernel: &mut Evaluator,
     function: Function,
     heads: &[Likelihood],
     x: &Matrix,

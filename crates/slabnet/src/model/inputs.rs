@@ -2,13 +2,13 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use slabnet_engine::data::Matrix;
+use slabnet_engine::base::data::Matrix;
 
 use super::{Model, oddities::Oddities};
 use crate::{
-    Column, Error, Kind, ReadOptions, Result, Table,
-    encode::{Feature, Oddity, readable},
-    target,
+    encode::{Feature, Oddity, readable, targets},
+    error::{Error, Result},
+    table::{Column, Kind, ReadOptions, Table},
 };
 
 /// A new table as a model sees it.
@@ -96,7 +96,7 @@ impl Model {
         }
         odd_cells.sort_unstable();
         let offsets = |name: &String| {
-            target::offsets(table, self.find(name, "the model's exposure is in", table)?.name())
+            targets::offsets(table, self.find(name, "the model's exposure is in", table)?.name())
         };
         let offsets = self.options.exposure.as_ref().map(offsets).transpose()?;
         Ok(Encoded { x, offsets, odd_cells, oddities })

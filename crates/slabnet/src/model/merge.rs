@@ -1,9 +1,12 @@
 //! Pooling models that were fitted apart to the same table.
 
-use slabnet_engine::predictive::Calibration;
+use slabnet_engine::posterior::predictive::Calibration;
 
 use super::Model;
-use crate::{Error, FitOptions, Result};
+use crate::{
+    error::{Error, Result},
+    options::FitOptions,
+};
 
 impl Model {
     /// One model with the draws of all `models`. They must come from the same table and the same options, but

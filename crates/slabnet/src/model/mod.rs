@@ -20,10 +20,12 @@ use std::{collections::HashSet, fmt, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use slabnet_engine::{
-    chain::{Chain, Draw},
-    convex::KernelModel,
-    data::Input,
-    likelihood::{self, Likelihood},
+    base::data::Input,
+    likelihood::{
+        Likelihood, {self},
+    },
+    methods::convex::KernelModel,
+    posterior::chain::{Chain, Draw},
 };
 
 pub(crate) use archive::{Reader, Writer};
@@ -37,13 +39,15 @@ pub(crate) use tensors::{ChainRecord, read_chains, write_chains};
 pub use traces::{CountPosterior, Trace};
 
 use crate::{
-    Error, ErrorKind, FitOptions, Result,
+    answers::score::{
+        HeldOut, {self},
+    },
     digest::Digest,
-    encode::{Encoder, Unfit},
+    encode::{Encoder, Unfit, targets::Target},
+    error::{Error, ErrorKind, Result},
     fit::{Outcome, Problem},
-    score::{self, HeldOut},
+    options::FitOptions,
     table::Conventions,
-    target::Target,
 };
 
 /// A fitted model. It holds all that predicting needs, the encoding of the columns included.

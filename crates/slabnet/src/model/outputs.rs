@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use slabnet_engine::{data::Matrix, kernel::Kernel, likelihood};
+use slabnet_engine::{base::data::Matrix, likelihood, network::passes::Evaluator};
 
 use super::Model;
 
@@ -32,7 +32,7 @@ impl Model {
         }
         let per_draw = likelihood::outputs(&self.heads()) * rows.len();
         let mut values = vec![0.0; self.draws().count() * per_draw];
-        let mut kernel = Kernel::new();
+        let mut kernel = Evaluator::new();
         for (draw, values) in self.draws().zip(values.chunks_exact_mut(per_draw)) {
             kernel.forward(&draw.network, x, rows.clone(), values);
         }

@@ -5,7 +5,7 @@ use super::{
     fields::{Field, Plan},
     outputs::BLOCK_ROWS,
 };
-use crate::{Result, Table, pool, target::Target};
+use crate::{encode::targets::Target, error::Result, pool, table::Table};
 
 /// Which figures to predict. Only the work for those is done.
 #[derive(Clone, Debug)]

@@ -2,7 +2,9 @@
 
 use std::{
     collections::HashSet,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
 };
 
 use super::{
@@ -12,7 +14,11 @@ use super::{
     oddities::Oddities,
     outputs::BLOCK_ROWS,
 };
-use crate::{Column, CsvWriter, Error, Result, TableReader, pool, table::resolve_names};
+use crate::{
+    error::{Error, Result},
+    pool,
+    table::{Column, CsvWriter, TableReader, resolve_names},
+};
 
 /// The most figures to hold at once, which matters when there are thousands of samples.
 const MOST_FIGURES: usize = 1 << 21;
@@ -21,7 +27,7 @@ impl Model {
     /// Writes one row of CSV to `output` for each row of `reader`, and gives the notices and warnings.
     ///
     /// Open the reader with [`read_options`](Self::read_options), and list the columns to carry in
-    /// [`verbatim`](crate::ReadOptions::verbatim).
+    /// [`verbatim`](crate::table::ReadOptions::verbatim).
     pub fn predict_csv(
         &self,
         reader: &mut TableReader,

@@ -5,10 +5,13 @@ use serde_json::{Map, Value};
 
 use super::{CountPosterior, Diagnostics, Model};
 use crate::{
-    Family, FitOptions, Kind, Method, Prior,
-    encode::{Feature, Source},
-    score::HeldOut,
-    target::Target,
+    answers::score::HeldOut,
+    encode::{
+        Feature, Source,
+        targets::{Family, Target},
+    },
+    options::{FitOptions, Method, Prior},
+    table::Kind,
     words::{counted, short},
 };
 

@@ -5,14 +5,14 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
-    chain::{Chain, Draw},
-    convex::KernelModel,
-    data::Matrix,
-    network::{Activation, Network, Tap},
+    base::data::Matrix,
+    methods::convex::KernelModel,
+    network::{Activation, InputNode, Network},
+    posterior::chain::{Chain, Draw},
 };
 
 use super::archive::{Reader, Writer, corrupt};
-use crate::{Result, fit::Outcome};
+use crate::{error::Result, fit::Outcome};
 
 const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Sigmoid, Activation::Tanh];
 
@@ -170,7 +170,7 @@ impl Tensors {
         let draw = |(shape, &bound): (&[u32; 9], &f32)| {
             let [taps, knots, units, links, linear, outputs, activation, parameters, multiplier] =
                 shape.map(|count| count as usize);
-            let tap = |&[input, start, knots]: &[u32; 3]| Tap { input, start, knots };
+            let tap = |&[input, start, knots]: &[u32; 3]| InputNode { input, start, knots };
             let network = Network {
                 taps: take(&mut all_taps, taps)?.iter().map(tap).collect(),
                 knots: take(&mut all_knots, knots)?.to_vec(),

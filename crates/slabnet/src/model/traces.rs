@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use slabnet_engine::{chain::Draw, data::Data, kernel::Kernel, likelihood::Likelihood};
+use slabnet_engine::{
+    base::data::Data, likelihood::Likelihood, network::passes::Evaluator, posterior::chain::Draw,
+};
 
 use super::Model;
-use crate::{Method, Prior};
+use crate::options::{Method, Prior};
 
 const PROBES: usize = 64;
 
@@ -87,10 +89,10 @@ pub(super) fn probe(model: &Model, data: &Data) -> Vec<f32> {
         return Vec::new();
     }
     let probes = data.select_rows(&probe_rows(data));
-    let (head, mut kernel) = (model.targets[0].likelihood, Kernel::new());
+    let (head, mut evaluator) = (model.targets[0].likelihood, Evaluator::new());
     let (mut probed, mut own, mut chances) = (Vec::new(), Vec::new(), vec![0.0; head.classes()]);
     for draw in model.draws() {
-        let outputs = kernel.outputs(&draw.network, &probes.x, 0..probes.rows());
+        let outputs = evaluator.outputs(&draw.network, &probes.x, 0..probes.rows());
         for (row, &y) in probes.y.column(0).iter().enumerate() {
             own.clear();
             own.extend(outputs.row(row).map(f64::from));

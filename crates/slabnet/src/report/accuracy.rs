@@ -8,7 +8,7 @@ use super::{
     page::{Cell, Figure, Layout, Part, Section},
     wording::{count, counted, figure, percent},
 };
-use crate::Score;
+use crate::answers::score::Score;
 
 const HEIGHT: f64 = 280.0;
 const MOST_DOTS: usize = 1200;

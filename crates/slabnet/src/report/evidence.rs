@@ -2,9 +2,15 @@
 
 use rand::{RngExt, seq::SliceRandom};
 use rayon::prelude::*;
-use slabnet_engine::{chain::random, data::Matrix};
+use slabnet_engine::base::{data::Matrix, random::random};
 
-use crate::{Family, Model, ReadOptions, Result, Score, Table, model::BLOCK_ROWS, target};
+use crate::{
+    answers::score::Score,
+    encode::{targets, targets::Family},
+    error::Result,
+    model::{BLOCK_ROWS, Model},
+    table::{ReadOptions, Table},
+};
 
 /// A longer table is judged by a random sample of its rows.
 const MOST_ROWS: usize = 10_000;
@@ -60,7 +66,7 @@ fn observed(model: &Model, table: &Table) -> Result<Vec<Vec<f64>>> {
 
 fn weights(model: &Model, table: &Table) -> Result<Vec<f64>> {
     let name = model.options.weight.as_ref().filter(|name| table.column(name).is_ok());
-    name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| target::weights(table, name))
+    name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| targets::weights(table, name))
 }
 
 /// The rows that a score would count.
@@ -91,7 +97,7 @@ fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
     let block = |start: usize| {
         let rows = start..table.rows().min(start + BLOCK_ROWS);
         let (outputs, mut random) = (model.outputs(&encoded.x, rows.clone()), random(0, start as u64));
-        let (mut forecasts, mut of_row, mut cases) = (target::forecasts(&model.targets), vec![], vec![]);
+        let (mut forecasts, mut of_row, mut cases) = (targets::forecasts(&model.targets), vec![], vec![]);
         for row in rows {
             outputs.row(row - start, &mut of_row);
             for (head, forecast) in
@@ -113,7 +119,7 @@ fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
 
 impl Case {
     /// The level goes `luck` of the way through any probability that `y` has to itself.
-    fn new(forecast: &target::Forecast, y: f64, weight: f64, luck: f64) -> Self {
+    fn new(forecast: &targets::Forecast, y: f64, weight: f64, luck: f64) -> Self {
         let (target, probabilities) = (forecast.target, forecast.probabilities().to_vec());
         if target.likelihood.is_classes() {
             return Self {

@@ -7,7 +7,11 @@ use super::{
     page::{Cell, Figure, Layout, Part, Section},
     wording::{count, counted, figure, percent, sentence, series},
 };
-use crate::{ColumnEffect, ColumnFinding, ColumnSet, CurvePoint, Estimate, Kind, ResponseEffects};
+use crate::{
+    answers::explain::{ColumnEffect, CurvePoint, Estimate, ResponseEffects},
+    model::{ColumnFinding, ColumnSet},
+    table::Kind,
+};
 
 const MOST_COLUMNS: usize = 25;
 /// How many columns to list after the selected ones.

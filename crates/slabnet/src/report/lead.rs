@@ -6,7 +6,10 @@ use super::{
     influence::stand_ins,
     wording::{count, counted, figure, percent, sentence, series},
 };
-use crate::{ColumnEffect, ResponseEffects, Score};
+use crate::answers::{
+    explain::{ColumnEffect, ResponseEffects},
+    score::Score,
+};
 
 const MOST_TARGETS: usize = 4;
 const MOST_NAMED: usize = 3;

@@ -12,7 +12,11 @@ mod wording;
 mod workings;
 
 use crate::{
-    Columns, EffectOptions, Effects, Model, ResponseEffects, Result, Summary, Table, explain::Surface, pool,
+    answers::explain::{EffectOptions, Effects, ResponseEffects, Surface},
+    error::Result,
+    model::{Columns, Model, Summary},
+    pool,
+    table::Table,
 };
 use evidence::Evidence;
 use page::Page;

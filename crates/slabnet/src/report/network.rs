@@ -9,7 +9,7 @@ use super::{
     page::Figure,
     wording::counted,
 };
-use crate::explain::{Surface, mean_and_sd};
+use crate::answers::explain::{Surface, mean_and_sd};
 
 const WIDTH: f64 = 400.0;
 const SPACING: f64 = 21.0;

@@ -3,7 +3,10 @@
 use askama::Template;
 
 use super::drawing::Drawing;
-use crate::{Error, ErrorKind, Result, printable};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    table::printable,
+};
 
 #[derive(Template)]
 #[template(path = "report.html")]

@@ -9,7 +9,7 @@ use super::{
     page::{Cell, Figure, Layout, Part, Section},
     wording::{count, figure, sentence},
 };
-use crate::{Trace, explain::Surface};
+use crate::{answers::explain::Surface, model::Trace};
 
 const HEIGHT: f64 = 190.0;
 const MOST_BARS: usize = 16;

@@ -9,9 +9,11 @@ use libm::lgamma;
 
 pub use self::wiring::{Core, Link, Wiring};
 use crate::{
-    data::Data,
-    likelihood::{self, Likelihood},
-    theory::UNITS_PER_INPUT,
+    base::data::Data,
+    likelihood::{
+        Likelihood, {self},
+    },
+    prior::theory::UNITS_PER_INPUT,
 };
 
 /// The number of units in each hidden layer.
@@ -169,7 +171,7 @@ pub fn ln_choose(n: f64, k: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Matrix;
+    use crate::base::data::Matrix;
 
     #[test]
     fn counts_the_slots_as_the_paper_does() {

@@ -1,10 +1,7 @@
 //! The part of the paper's network that reaches an output, and the [`Network`] that computes it.
 
 use super::Prior;
-use crate::{
-    kernel::Gradient,
-    network::{Network, Tap},
-};
+use crate::network::{InputNode, Network, passes::Gradient};
 
 /// A slot. The order is that of a forward pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +93,7 @@ impl Wiring {
     /// For `links` in any order, among the first `units[layer]` units of each layer.
     pub fn new(prior: &Prior, units: &[usize], links: &[Link]) -> Self {
         let inputs = distinct_sources(links.iter().filter(|link| link.layer == 0));
-        let taps = inputs.iter().map(|&input| Tap::plain(input)).collect();
+        let taps = inputs.iter().map(|&input| InputNode::plain(input)).collect();
         let mut network =
             Network { taps, outputs: prior.outputs.len(), bound: prior.bound, ..Network::default() };
         let mut places = vec![Place::Bias { unit: 0, origin: 0.0 }; links.len()];

@@ -2,13 +2,17 @@
 
 use serde_json::{Map, json};
 use slabnet_engine::{
-    chain::{Draw, Watch},
-    convex::{Fit, Form, Norm, Predictor, Settings, frank_wolfe::StepRule, network, search::Proof},
+    methods::convex::{Fit, Form, Norm, Predictor, Settings, frank_wolfe::StepRule, network, search::Proof},
+    posterior::chain::Draw,
+    train::schedule::Watch,
 };
 
 use super::{Fitter, Needs, Outcome};
 use crate::{
-    Error, FitOptions, InputNorm, Result, Steps, encode::InputStyle, fit::Problem, target::Noise,
+    encode::{InputStyle, targets::Noise},
+    error::{Error, Result},
+    fit::Problem,
+    options::{FitOptions, InputNorm, Steps},
     words::short,
 };
 

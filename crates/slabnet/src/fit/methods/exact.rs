@@ -1,18 +1,29 @@
 //! The exact sampler, under the default prior or that of Polson and Ročková.
 
 use slabnet_engine::{
-    chain::Watch,
-    prior::paper::{self, Sparsity},
-    sampler::exact::{self, Plan},
-    theory,
+    methods::exact::{
+        Plan, {self},
+    },
+    prior::{
+        paper::{
+            Sparsity, {self},
+        },
+        theory,
+    },
+    train::schedule::Watch,
 };
 
 use super::{
     Fitter, Needs, Outcome,
-    sample::{self, Sample},
+    sample::{
+        Sample, {self},
+    },
 };
 use crate::{
-    Depth, Error, FitOptions, Prior, Result, Width, encode::InputStyle, fit::Problem, target::Noise,
+    encode::{InputStyle, targets::Noise},
+    error::{Error, Result},
+    fit::Problem,
+    options::{Depth, FitOptions, Prior, Width},
 };
 
 /// Counts of slots must stay exact in an f64.

@@ -1,12 +1,16 @@
 //! The arc-cosine kernel, in closed form or by random ReLU features.
 
-use slabnet_engine::{chain::Watch, convex::ridge};
+use slabnet_engine::{methods::convex::ridge, train::schedule::Watch};
 
 use super::{
     Fitter, Needs, Outcome,
     convex::{MOST_CELLS, NEEDS, check_size, outcome, settings},
 };
-use crate::{Error, FitOptions, Result, fit::Problem};
+use crate::{
+    error::{Error, Result},
+    fit::Problem,
+    options::FitOptions,
+};
 
 /// The side of the largest matrix to factorise.
 const MOST_SIDE: usize = 8000;

@@ -10,13 +10,15 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 use slabnet_engine::{
-    chain::{Chain, Watch},
-    convex::KernelModel,
-    data::Matrix,
+    base::data::Matrix, methods::convex::KernelModel, posterior::chain::Chain, train::schedule::Watch,
 };
 
-use super::{FitOptions, Method, Prior, Problem};
-use crate::{Result, encode::InputStyle, target::Noise};
+use super::Problem;
+use crate::{
+    encode::{InputStyle, targets::Noise},
+    error::Result,
+    options::{FitOptions, Method, Prior},
+};
 
 /// The code behind `method`.
 pub(crate) fn fitter(method: Method) -> &'static dyn Fitter {

@@ -1,13 +1,20 @@
 //! The methods that optimise: EM, its bootstrap, and variational Bayes with its three priors.
 
 use slabnet_engine::{
-    chain::Watch,
-    optimise::{self, Route, Settings, abc},
+    methods::optimise::{
+        Route, Settings, abc, {self},
+    },
     prior::Shape,
+    train::schedule::Watch,
 };
 
 use super::{Fitter, Needs, Outcome, sample};
-use crate::{Error, FitOptions, Prior, Result, Width, encode::InputStyle, fit::Problem, target::Noise};
+use crate::{
+    encode::{InputStyle, targets::Noise},
+    error::{Error, Result},
+    fit::Problem,
+    options::{FitOptions, Prior, Width},
+};
 
 const NO_TRIAL: &str = "--width abc was cut short before it had tried a width, so the width is the default";
 

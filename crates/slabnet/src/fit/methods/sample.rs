@@ -1,9 +1,14 @@
 //! The default method: the sticky Langevin sampler, under the default prior.
 
-use slabnet_engine::{chain::Watch, prior::Shape, sampler::sticky};
+use slabnet_engine::{methods::sticky, prior::Shape, train::schedule::Watch};
 
 use super::{Fitter, Needs, Outcome};
-use crate::{Activation, Depth, FitOptions, Result, Width, encode::InputStyle, fit::Problem, target::Noise};
+use crate::{
+    encode::{InputStyle, targets::Noise},
+    error::Result,
+    fit::Problem,
+    options::{Activation, Depth, FitOptions, Width},
+};
 
 pub(super) struct Sample;
 

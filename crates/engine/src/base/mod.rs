@@ -1,0 +1,6 @@
+//! Tables of numbers, fast arithmetic and random streams.
+
+pub mod data;
+pub(crate) mod linear;
+pub mod math;
+pub mod random;

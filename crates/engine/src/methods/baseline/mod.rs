@@ -1,0 +1,86 @@
+//! The constant and linear models that a fit's closing score is set beside.
+//!
+//! Both take likelihoods without noise outputs, and give one network per fold that has not seen the fold.
+
+mod design;
+mod ridge;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use crate::{
+    base::data::{Data, Matrix},
+    likelihood::{
+        Likelihood, {self},
+    },
+    network::{Network, passes::Evaluator},
+};
+use design::Design;
+use ridge::Ridge;
+
+/// The most rows that a baseline learns from, and the fewest that the cost of a wide table cuts that to.
+const ROWS: Range<usize> = 2000..50_000;
+/// The multiply-adds in one pass over those rows.
+const WORK: usize = 4_000_000;
+
+/// The best constant outputs.
+pub fn constant(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<Network> {
+    let network = |fold: &Range<usize>| {
+        let biases = best_constant(data, heads, &around(fold, data.rows(), ROWS.end));
+        Network { ends: vec![0; biases.len()], outputs: biases.len(), biases, ..Network::default() }
+    };
+    folds.iter().map(network).collect()
+}
+
+/// A ridge regression on the plain inputs and the categories.
+///
+/// Its penalty is the one that does best on the folds themselves, which favours the baseline slightly.
+pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<Network> {
+    let most = (WORK / (data.inputs.len() * likelihood::outputs(heads)).max(1)).clamp(ROWS.start, ROWS.end);
+    let all = folds.iter().map(|fold| fold.start).min().unwrap_or(0)
+        ..folds.iter().map(|fold| fold.end).max().unwrap_or(0);
+    // Where rows are plentiful, one fit serves every fold.
+    let shared = data.rows() - all.len() >= most;
+    let left_out = if shared { std::slice::from_ref(&all) } else { folds };
+    let design = Design::new(data);
+    let ridge = |fold| {
+        let rows = around(fold, data.rows(), most);
+        Ridge::new(data, heads, &design, &best_constant(data, heads, &rows), rows)
+    };
+    let mut fits: Vec<Ridge> = left_out.iter().map(ridge).collect();
+    let mut evaluator = Evaluator::new();
+    let mut held_out_loss = |(fit, fold): (&Ridge, &Range<usize>)| {
+        let rows = fold.start..fold.end.min(fold.start + most);
+        likelihood::loss(heads, data, rows.clone(), evaluator.outputs(&fit.network, &data.x, rows).values())
+    };
+    let (mut best, mut networks, mut stalls) = (f64::INFINITY, Vec::new(), 0);
+    let mut penalty = 10.0 * design.len() as f64;
+    while stalls < 2 && penalty > 1e-5 {
+        fits.iter_mut().for_each(|fit| fit.solve(penalty));
+        let loss: f64 = fits.iter().zip(left_out).map(&mut held_out_loss).sum();
+        // A gain of a tenth of a nat is not worth another solve.
+        stalls = if loss < best - 0.1 { 0 } else { stalls + 1 };
+        if loss < best || networks.is_empty() {
+            (best, networks) = (loss, fits.iter().map(|fit| fit.network.clone()).collect());
+        }
+        penalty /= 8.0;
+    }
+    networks.into_iter().cycle().take(folds.len()).collect()
+}
+
+/// Up to `most` rows outside `fold`.
+fn around(fold: &Range<usize>, rows: usize, most: usize) -> Vec<Range<usize>> {
+    let after = fold.end..rows.min(fold.end + most);
+    let before = 0..fold.start.min(most - after.len());
+    [before, after].into_iter().filter(|rows| !rows.is_empty()).collect()
+}
+
+fn best_constant(data: &Data, heads: &[Likelihood], rows: &[Range<usize>]) -> Vec<f32> {
+    let rows: Vec<usize> = rows.iter().cloned().flatten().collect();
+    let pick = |values: &Vec<f32>| rows.iter().map(|&row| values[row]).collect();
+    let (weights, offsets) = (data.weights.as_ref().map(pick), data.offsets.as_ref().map(pick));
+    let targets =
+        Data { inputs: Vec::new(), x: Matrix::default(), y: data.y.select_rows(&rows), weights, offsets };
+    likelihood::initial_biases(heads, &targets)
+}

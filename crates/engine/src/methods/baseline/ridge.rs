@@ -1,0 +1,170 @@
+//! A ridge-penalised generalised linear model, by L-BFGS from the curvature of the constant model.
+
+use std::{collections::VecDeque, ops::Range};
+
+use faer::{MatMut, Side, linalg::solvers::Solve};
+
+use super::design::Design;
+use crate::{
+    base::{
+        data::Data,
+        linear::{add_scaled, dot},
+    },
+    likelihood::{
+        Likelihood, {self},
+    },
+    network::{Network, passes::Evaluator},
+};
+
+const MOST_STEPS: usize = 30;
+const MEMORY: usize = 8;
+/// The solver stops when a step promises to gain less than this, in nats.
+const TOLERANCE: f64 = 1e-3;
+
+pub(super) struct Ridge<'a> {
+    data: &'a Data,
+    heads: &'a [Likelihood],
+    design: &'a Design,
+    rows: Vec<Range<usize>>,
+    /// Roughly the second derivative of the loss in an intercept.
+    curvature: f64,
+    evaluator: Evaluator,
+    coefficients: Vec<f64>,
+    pub(super) network: Network,
+}
+
+impl<'a> Ridge<'a> {
+    pub(super) fn new(
+        data: &'a Data,
+        heads: &'a [Likelihood],
+        design: &'a Design,
+        intercepts: &[f32],
+        rows: Vec<Range<usize>>,
+    ) -> Self {
+        let mut coefficients = vec![0.0; intercepts.len() * design.len()];
+        coefficients
+            .iter_mut()
+            .step_by(design.len())
+            .zip(intercepts)
+            .for_each(|(own, &bias)| *own = bias.into());
+        let of_row = |row: usize| match heads[0] {
+            Likelihood::Poisson => f64::from(data.y.column(0)[row]).max(1e-3),
+            Likelihood::Bernoulli | Likelihood::Softmax { .. } => 0.5 / heads[0].classes() as f64,
+            _ => 1.0,
+        };
+        let curvature =
+            rows.iter().cloned().flatten().map(|row| f64::from(data.weight(row)) * of_row(row)).sum();
+        let (network, mut evaluator) = (design.network(&coefficients), Evaluator::new());
+        evaluator.prepare(&network);
+        Self { data, heads, design, rows, curvature, evaluator, coefficients, network }
+    }
+
+    /// Moves to the minimum of the summed loss plus `penalty / 2` times the squared standardised coefficients.
+    pub(super) fn solve(&mut self, penalty: f64) {
+        let precondition = self.preconditioner(penalty);
+        let mut history: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
+        let mut gradient = self.gradient(&self.coefficients.clone(), penalty);
+        for _ in 0..MOST_STEPS {
+            let direction = direction(&gradient, &history, &precondition);
+            let promise = dot(&gradient, &direction);
+            let Some((moved, next)) =
+                (promise > TOLERANCE).then(|| self.search(&direction, promise, penalty)).flatten()
+            else {
+                break;
+            };
+            let difference =
+                |new: &[f64], old: &[f64]| new.iter().zip(old).map(|(a, b)| a - b).collect::<Vec<_>>();
+            let (step, change) = (difference(&moved, &self.coefficients), difference(&next, &gradient));
+            if dot(&step, &change) > 0.0 {
+                history.push_front((step, change));
+                history.truncate(MEMORY);
+            }
+            (self.coefficients, gradient) = (moved, next);
+        }
+        self.network = self.design.network(&self.coefficients);
+    }
+
+    /// A point down `-direction` that is not far past the lowest, and its gradient. The loss is convex, so the
+    /// slope along the line is enough to tell.
+    fn search(&mut self, direction: &[f64], promise: f64, penalty: f64) -> Option<(Vec<f64>, Vec<f64>)> {
+        let mut size = 1.0;
+        for _ in 0..12 {
+            let mut moved = self.coefficients.clone();
+            add_scaled(&mut moved, -size, direction);
+            let gradient = self.gradient(&moved, penalty);
+            let rise = -dot(&gradient, direction);
+            if rise < 0.5 * promise {
+                return Some((moved, gradient));
+            }
+            size *= (promise / (promise + rise)).max(0.1);
+        }
+        None
+    }
+
+    fn gradient(&mut self, coefficients: &[f64], penalty: f64) -> Vec<f64> {
+        let Self { data, heads, design, .. } = *self;
+        let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| {
+            likelihood::slopes(heads, data, rows, outputs, slopes)
+        };
+        let mut gradient = design.flatten(self.evaluator.gradient(
+            &design.network(coefficients),
+            &data.x,
+            &self.rows,
+            slopes,
+        ));
+        for ((slope, value), factor) in
+            gradient.iter_mut().zip(coefficients).zip(design.penalties.iter().cycle())
+        {
+            *slope += penalty * factor * value;
+        }
+        gradient
+    }
+
+    /// Divides by a fixed guess at the Hessian.
+    fn preconditioner(&self, penalty: f64) -> impl Fn(&mut [f64]) + use<> {
+        let Design { squares, penalties, products, .. } = self.design;
+        let (terms, curvature) = (squares.len(), self.curvature);
+        // The last part keeps collinear terms from magnifying the rounding in an `f32` gradient.
+        let added = |term: usize| penalty * penalties[term] + 1e-9 * curvature * squares[term];
+        let diagonal: Vec<f64> = (0..terms).map(|term| curvature * squares[term] + added(term)).collect();
+        let factor = products.as_ref().and_then(|products| {
+            let mut hessian = products * faer::Scale(curvature);
+            (0..terms).for_each(|term| hessian[(term, term)] += added(term));
+            hessian.llt(Side::Lower).ok()
+        });
+        move |vector| match &factor {
+            Some(factor) => {
+                let outputs = vector.len() / terms;
+                factor.solve_in_place(MatMut::from_column_major_slice_mut(vector, terms, outputs));
+            }
+            None => vector.iter_mut().zip(diagonal.iter().cycle()).for_each(|(value, own)| *value /= own),
+        }
+    }
+}
+
+/// The gradient divided by the Hessian that `history` implies: (step, change of gradient), newest first.
+fn direction(
+    gradient: &[f64],
+    history: &VecDeque<(Vec<f64>, Vec<f64>)>,
+    precondition: &impl Fn(&mut [f64]),
+) -> Vec<f64> {
+    let mut direction = gradient.to_vec();
+    let mut parts = Vec::new();
+    for (step, change) in history {
+        let part = dot(step, &direction) / dot(step, change);
+        add_scaled(&mut direction, -part, change);
+        parts.push(part);
+    }
+    precondition(&mut direction);
+    if let Some((step, change)) = history.front() {
+        let mut guess = change.clone();
+        precondition(&mut guess);
+        let scale = dot(step, change) / dot(&guess, change);
+        direction.iter_mut().for_each(|value| *value *= scale);
+    }
+    for ((step, change), part) in history.iter().zip(parts).rev() {
+        let correction = part - dot(change, &direction) / dot(step, change);
+        add_scaled(&mut direction, correction, step);
+    }
+    direction
+}

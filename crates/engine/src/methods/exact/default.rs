@@ -1,0 +1,271 @@
+//! The exact sampler for the default prior, or any other that a blueprint of standard normal slabs describes.
+//!
+//! A parameter behind a zero factor is *hidden*. The data say nothing about it, so it is integrated out,
+//! and drawn afresh from its prior whenever a move would uncover it.
+
+use std::{collections::BTreeMap, f64::consts::TAU};
+
+use rand::{RngExt, seq::IndexedRandom};
+use rand_distr::{Beta, StandardNormal};
+
+use super::{
+    Plan, SETTLED, STARTED, Walk,
+    leapfrog::{
+        Evidence, Point, Surface, {self},
+    },
+    particle::{Law, Particle, Slab, Waking},
+    ratio::{Term, chance, ln_product},
+    tuning::Tuning,
+};
+use crate::{
+    base::random::{Random, random},
+    posterior::chain::{Chain, Draw},
+    prior::blueprint::{Assembly, Blueprint, Role},
+    train::schedule::{Stage, Watch, fold},
+};
+
+use crate::{
+    base::data::Data,
+    likelihood::Likelihood,
+    methods::sticky,
+    network::{Network, passes::Gradient},
+    prior::default::{Inclusion, OPENINGS, Prior},
+};
+
+/// Runs chain `index`, from where a chain of the default sampler ends.
+pub fn run(
+    data: &Data,
+    heads: &[Likelihood],
+    settings: &sticky::Settings,
+    plan: &Plan,
+    seed: u64,
+    index: usize,
+    watch: &dyn Watch,
+) -> Chain {
+    let held_out = fold(data.rows(), index, plan.chains);
+    let seen = data.select_rows(&(0..data.rows()).filter(|row| !held_out.contains(row)).collect::<Vec<_>>());
+    let (_, values) = sticky::run_keeping_values(&seen, heads, settings, seed, index, &Starting(watch));
+    let walk = DefaultWalk::new(&settings.prior, values, 0.05, 10.0 * seen.rows() as f64);
+    let evidence = Evidence::new(data, heads, held_out.clone());
+    let random = &mut random(!seed, index as u64);
+    super::sample(walk, evidence, Chain { held_out, ..Chain::default() }, plan, random, watch)
+}
+
+/// Makes a whole chain of the default sampler the first part of this one.
+struct Starting<'a>(&'a dyn Watch);
+
+impl Watch for Starting<'_> {
+    fn report(&self, stage: Stage, done: f64) {
+        self.0.report(stage.min(Stage::BurningIn), STARTED * done);
+    }
+
+    fn stopped(&self) -> bool {
+        self.0.stopped()
+    }
+
+    fn time_spent(&self) -> f64 {
+        self.0.time_spent() / SETTLED
+    }
+}
+
+pub(super) struct DefaultWalk<'a> {
+    prior: &'a Prior,
+    /// Every parameter. Those that are not `exposed` mean nothing.
+    values: Vec<f32>,
+    exposed: Vec<bool>,
+    /// For each role, the probability of being live.
+    rates: [f64; Role::ALL.len()],
+    /// The factors that can be zero.
+    switches: Vec<usize>,
+    groups: Vec<usize>,
+    tuning: Tuning,
+    /// The live parameters, and those of the move in hand.
+    current: Assembly,
+    proposed: Assembly,
+}
+
+impl<'a> DefaultWalk<'a> {
+    pub(super) fn new(prior: &'a Prior, values: Vec<f32>, scale: f64, curvature: f64) -> Self {
+        let Blueprint { roles, fans, .. } = &prior.blueprint;
+        let can_close = |&factor: &usize| prior.inclusion[roles[factor] as usize] != Inclusion::Fixed(1.0);
+        let mut switches: Vec<usize> =
+            fans.iter().flat_map(|fan| fan.factors.clone()).filter(can_close).collect();
+        switches.sort_unstable();
+        switches.dedup();
+        let (groups, count) = groups(&prior.blueprint);
+        let mut walk = Self {
+            prior,
+            exposed: vec![false; values.len()],
+            values,
+            rates: prior.inclusion.map(|inclusion| inclusion.mean().into()),
+            switches,
+            groups,
+            tuning: Tuning::new(scale, vec![curvature; count]),
+            current: Assembly::default(),
+            proposed: Assembly::default(),
+        };
+        walk.settle();
+        walk
+    }
+
+    /// The value of a parameter, or None if it is hidden.
+    pub(super) fn value(&self, parameter: usize) -> Option<f32> {
+        self.exposed[parameter].then(|| self.values[parameter])
+    }
+
+    /// Makes `values` the state.
+    fn settle(&mut self) {
+        let Self { prior, values, exposed, current, .. } = self;
+        exposed.fill(false);
+        current.build(&prior.blueprint, |parameter| {
+            exposed[parameter] = true;
+            // The sampler that gave the start may have left a scale at exactly zero.
+            values[parameter] != 0.0 || prior.blueprint.roles[parameter] == Role::Scale
+        });
+        current.set(&prior.blueprint, &current.gather(values));
+    }
+
+    /// Assembles the parameters for which `in_play` holds, given the value of each. Hidden ones are drawn first.
+    fn propose(&mut self, random: &mut Random, mut in_play: impl FnMut(usize, f32, &mut Random) -> bool) {
+        let Self { prior, values, exposed, rates, proposed, .. } = self;
+        proposed.build(&prior.blueprint, |parameter| {
+            if !exposed[parameter] {
+                let is_live = random.random_bool(rates[prior.blueprint.roles[parameter] as usize]);
+                values[parameter] = if is_live { random.sample(StandardNormal) } else { 0.0 };
+            }
+            in_play(parameter, values[parameter], random)
+        });
+    }
+
+    fn update_rates(&mut self, random: &mut Random) {
+        let mut counts = [[0.0; 2]; Role::ALL.len()];
+        for (parameter, &role) in self.prior.blueprint.roles.iter().enumerate() {
+            if let Some(value) = self.value(parameter) {
+                counts[role as usize][usize::from(value != 0.0)] += 1.0;
+            }
+        }
+        for ((rate, inclusion), [dead, live]) in self.rates.iter_mut().zip(self.prior.inclusion).zip(counts) {
+            if let Inclusion::Beta(b) = inclusion {
+                *rate = random
+                    .sample(Beta::new(1.0 + live, f64::from(b) + dead).expect("the shapes are positive"));
+            }
+        }
+    }
+
+    /// Tries to open or close some factors at a stroke. A trajectory would take long to cross their spikes.
+    fn flip(&mut self, evidence: &mut Evidence, tries: usize, random: &mut Random) {
+        let blueprint = &self.prior.blueprint;
+        let mut loss = evidence.loss(&self.current.network);
+        for _ in 0..tries {
+            let Some(&factor) = self.switches.choose(random) else { return };
+            let Some(old) = self.value(factor) else { continue };
+            let spread = OPENINGS[random.random_range(0..OPENINGS.len())];
+            let new =
+                if old == 0.0 { (spread * random.sample::<f64, _>(StandardNormal)) as f32 } else { 0.0 };
+            self.values[factor] = new;
+            self.propose(random, |parameter, value, _| {
+                value != 0.0 || blueprint.roles[parameter] == Role::Scale
+            });
+            self.proposed.set(blueprint, &self.proposed.gather(&self.values));
+            let proposed_loss = evidence.loss(&self.proposed.network);
+
+            let (open, rate) = (f64::from(old + new), self.rates[blueprint.roles[factor] as usize]);
+            let density = |sd: f64| (-0.5 * (open / sd).powi(2)).exp() / sd;
+            let opening = ln_product(&[
+                (Term::Odds, (rate / (1.0 - rate)).ln()),
+                (Term::Slab, -0.5 * open * open),
+                (Term::Proposal, -(OPENINGS.map(density).iter().sum::<f64>() / OPENINGS.len() as f64).ln()),
+            ]);
+            let ln_ratio = ln_product(&[(Term::Likelihood, loss - proposed_loss)])
+                + if old == 0.0 { opening } else { -opening };
+            if random.random_bool(chance(ln_ratio)) {
+                loss = proposed_loss;
+                self.settle();
+            } else {
+                self.values[factor] = old;
+            }
+        }
+    }
+
+    fn glide(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
+        let (blueprint, groups) = (&self.prior.blueprint, std::mem::take(&mut self.groups));
+        let half_spikes = self.rates.map(|rate| 0.5 * TAU.sqrt() * (1.0 - rate) / rate);
+        let step_sizes = self.tuning.steps(random);
+        let mut particles = Vec::new();
+        self.propose(random, |parameter, value, random| {
+            let (half_spike, step) =
+                (half_spikes[blueprint.roles[parameter] as usize], step_sizes[groups[parameter]]);
+            let law = Law { slab: Slab::Gaussian { precision: 1.0 }, half_spike, step };
+            let count = particles.len();
+            if value != 0.0 || half_spike == 0.0 {
+                particles.push(Particle::live(value, law, random));
+            } else {
+                Waking::new(law, steps).among(1, random, |_, particle| particles.push(particle));
+            }
+            particles.len() > count
+        });
+        let mut surface = Assembled { blueprint, assembly: &mut self.proposed };
+        let path = leapfrog::run(&mut particles, steps, &mut surface, evidence);
+        let point = if random.random_bool(chance(path.ln_ratio)) { &path.end } else { &path.start };
+        self.proposed.scatter(&point.values, &mut self.values);
+        if adapt {
+            let group = |slot: usize| groups[self.proposed.parameters[slot] as usize];
+            self.tuning.adapt(chance(path.ln_ratio), point, group);
+        }
+        self.groups = groups;
+        self.settle();
+    }
+}
+
+impl Walk for DefaultWalk<'_> {
+    fn sweep(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
+        self.update_rates(random);
+        self.flip(evidence, 1 + steps / 8, random);
+        self.glide(evidence, steps, adapt, random);
+    }
+
+    fn draw(&self) -> Draw {
+        let links = self.current.nonzero(&self.current.gather(&self.values));
+        Draw { network: self.current.network.pruned(), links, width_multiplier: None }
+    }
+
+    fn links(&self) -> usize {
+        self.current.parameters.len()
+    }
+}
+
+/// Sorts the parameters into groups that share a step size, and gives the number of groups.
+///
+/// Units trade parts as a chain runs, so a step that suited one link alone would soon be wrong.
+fn groups(blueprint: &Blueprint) -> (Vec<usize>, usize) {
+    let mut groups: Vec<usize> = blueprint.roles.iter().map(|&role| role as usize).collect();
+    let mut kinds = BTreeMap::new();
+    let mut group = |kind| {
+        let next = Role::ALL.len() + kinds.len();
+        *kinds.entry(kind).or_insert(next)
+    };
+    for fan in &blueprint.fans {
+        let role = blueprint.roles[fan.parameters.start] as usize;
+        groups[fan.parameters.clone()].fill(group((role, fan.base.to_bits(), fan.factors.clone())));
+        for &scale in fan.factors.iter().filter(|&&factor| blueprint.roles[factor] == Role::Scale) {
+            groups[scale] = group((Role::Scale as usize, 0, vec![scale]));
+        }
+    }
+    (groups, Role::ALL.len() + kinds.len())
+}
+
+struct Assembled<'a> {
+    blueprint: &'a Blueprint,
+    assembly: &'a mut Assembly,
+}
+
+impl Surface for Assembled<'_> {
+    fn network(&mut self, values: &[f32]) -> &Network {
+        self.assembly.set(self.blueprint, values);
+        &self.assembly.network
+    }
+
+    fn pull_back(&mut self, gradient: &Gradient, point: &mut Point) {
+        self.assembly.pull_back(self.blueprint, &point.values, gradient, 1.0, &mut point.slopes);
+    }
+}

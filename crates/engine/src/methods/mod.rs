@@ -1,0 +1,7 @@
+//! The ways to fit.
+
+pub mod baseline;
+pub mod convex;
+pub mod exact;
+pub mod optimise;
+pub mod sticky;

@@ -1,0 +1,44 @@
+//! Opens or closes a gate at a stroke.
+//!
+//! By gradient steps a doubtful column changes state about once in a chain, too seldom to measure its
+//! inclusion. The move costs a pass over every row, so only short tables get it.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::particles::Particles;
+use crate::{base::random::Random, prior::default::OPENINGS, train::objective::Objective};
+
+/// The columns to try in each block of steps, on a table with this many rows.
+pub(super) fn tries(rows: usize) -> usize {
+    (1200 / rows.max(1)).min(4)
+}
+
+/// Tries one Metropolis move for the gate in each of `slots`, where gates are open at this `rate`.
+pub(super) fn gates(
+    objective: &mut Objective,
+    particles: &mut Particles,
+    slots: &[usize],
+    rate: f32,
+    random: &mut Random,
+) {
+    let mut known_loss = None;
+    for &slot in slots {
+        let loss = *known_loss.get_or_insert_with(|| objective.loss(&particles.values));
+        let (old, spread) = (particles.values[slot], OPENINGS[random.random_range(0..OPENINGS.len())]);
+        let new = if old == 0.0 { (spread * random.sample::<f64, _>(StandardNormal)) as f32 } else { 0.0 };
+        particles.values[slot] = new;
+        let new_loss = objective.loss(&particles.values);
+
+        let density = |sd: f64| (-0.5 * (f64::from(old + new) / sd).powi(2)).exp() / sd;
+        let proposal = OPENINGS.map(density).iter().sum::<f64>() / OPENINGS.len() as f64;
+        let opening = (f64::from(rate / (1.0 - rate)) * density(1.0) / proposal).ln();
+        if random.random::<f64>().ln() < loss - new_loss + if old == 0.0 { opening } else { -opening } {
+            known_loss = Some(new_loss);
+            // The block is over, so a closed gate needs no place in its spike.
+            (particles.distances[slot], particles.sides[slot]) = (new.abs(), new.signum());
+        } else {
+            particles.values[slot] = old;
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The default sampler: Langevin dynamics in which a parameter sticks at zero, on minibatches.
+//!
+//! Minibatches, clipped kicks and step sizes that keep adapting make it approximate.
+
+mod flip;
+mod gains;
+mod particles;
+mod rescale;
+
+mod settings;
+
+mod state;
+#[cfg(test)]
+mod tests;
+mod warm_up;
+
+pub use self::settings::Settings;
+use self::state::{BLOCK, Pace};
+use crate::{
+    base::random::random,
+    posterior::chain::Chain,
+    train::schedule::{Clock, Stage, Watch, fold},
+};
+
+use crate::{
+    base::data::Data,
+    likelihood::Likelihood,
+    train::{objective::Objective, start},
+};
+
+// The ends of a chain's stages, as shares of its steps.
+/// The spikes have widened from nothing.
+const SPIKES_WIDE: f32 = 0.1;
+/// The noise is no longer held up.
+const NOISE_FREE: f32 = 0.2;
+const BURNT_IN: f32 = 0.35;
+/// The draws to be scored are made, and the held-out rows join the rest.
+const SCORED: f32 = 0.47;
+/// The draws to be kept begin.
+const ABSORBED: f32 = 0.5;
+
+/// When the scout looks for missing columns.
+const SCOUTED: [f32; 3] = [0.08, 0.16, 0.24];
+
+/// See [`Objective::steadiness`].
+const STEADINESS: f32 = 0.6;
+
+/// Runs chain number `index`.
+pub fn run(
+    data: &Data,
+    heads: &[Likelihood],
+    settings: &Settings,
+    seed: u64,
+    index: usize,
+    watch: &dyn Watch,
+) -> Chain {
+    run_keeping_values(data, heads, settings, seed, index, watch).0
+}
+
+/// Also gives the last value of every parameter, from which the exact sampler starts.
+pub(super) fn run_keeping_values(
+    data: &Data,
+    heads: &[Likelihood],
+    settings: &Settings,
+    seed: u64,
+    index: usize,
+    watch: &dyn Watch,
+) -> (Chain, Vec<f32>) {
+    let held_out = match data.rows() {
+        ..6000 => fold(data.rows(), index, settings.chains),
+        // One fold is enough here, and if every chain leaves it out it calibrates their average itself.
+        rows => 0..(rows / 16).clamp(600, 4000),
+    };
+    let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
+    objective.steadiness = STEADINESS;
+    let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
+    let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
+    let (mut state, error) = warm_up::run(objective, settings, random(seed, index as u64), clock);
+
+    if let Some(error) = error {
+        // Where a table says little about its mean, least squares chases outliers and long steps overheat.
+        let information = data.rows() as f32 * (error.powi(-2) - 1.0).clamp(0.0, 1e9);
+        state.objective.steadiness *= (information / (information + 10_000.0)).max(0.2);
+        state.longest_step *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
+    }
+
+    let mut clock = Clock { watch, shares: warm_share..1.0, steps: settings.steps, step: 0 };
+    let (mut early_draws, mut draws) = (Vec::new(), Vec::new());
+    let (mut stage, mut scouted) = (Stage::BurningIn, 0.0);
+    state.run_block(Pace { spike: 0.01, burning_in: true });
+    while let Some(done) = clock.advance(stage, BLOCK) {
+        let floor = warm_up::TRUST * error.unwrap_or(0.0) * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
+        state.objective.heads = heads.iter().map(|head| head.with_floor(floor)).collect();
+        if done >= SCORED {
+            state.objective.leave_out(0..0);
+        }
+        let spike = (done / SPIKES_WIDE).clamp(0.1, 1.0).powi(2);
+        state.run_block(Pace { spike, burning_in: done < BURNT_IN });
+        if done < BURNT_IN && SCOUTED.iter().any(|&due| scouted < due && due <= done) {
+            scouted = done;
+            for gate in start::missing_gates(&mut state.objective, &settings.prior, &state.values) {
+                state.open(gate);
+            }
+        }
+        let due = |from: f32, to: f32, draws: usize| (done - from) / (to - from) * draws as f32;
+        if done < SCORED && due(BURNT_IN, SCORED, settings.draws / 2) > early_draws.len() as f32 {
+            early_draws.push(state.draw());
+        } else if due(ABSORBED, 1.0, settings.draws) > draws.len() as f32 + 0.5 {
+            draws.push(state.draw());
+        }
+        stage = if done < BURNT_IN { Stage::BurningIn } else { Stage::Sampling };
+    }
+
+    let unseen = early_draws.iter().map(|draw| draw.network.clone()).collect();
+    if draws.is_empty() {
+        draws = early_draws;
+    }
+    // A half-fitted chain would spoil finished ones, but a model needs one draw.
+    if draws.is_empty() && (index == 0 || !watch.stopped()) {
+        draws.push(state.draw());
+    }
+    (Chain { draws, held_out, unseen }, state.values)
+}

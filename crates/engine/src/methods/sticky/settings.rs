@@ -1,0 +1,60 @@
+//! How long the chains are, and how they step, for a table of a given size.
+
+use crate::{
+    base::data::Data,
+    likelihood::Likelihood,
+    prior::{Shape, default::Prior},
+    train::schedule::Effort,
+};
+
+/// The prior, and the number and length of the chains.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The number of chains.
+    pub chains: usize,
+    /// The prior.
+    pub prior: Prior,
+    /// Steps of the optimiser that finds a start.
+    pub warm_steps: usize,
+    /// Steps of the sampler, burn-in included.
+    pub steps: usize,
+    /// Draws that each chain keeps.
+    pub draws: usize,
+    /// The longest step, in standard deviations of a parameter.
+    pub step_size: f32,
+}
+
+impl Settings {
+    /// The settings for `data` at this `effort`.
+    pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, shape: &Shape) -> Self {
+        let (chains, length, draws) = match effort {
+            Effort::Quick => (2, 0.36, 16),
+            Effort::Standard => (4, 1.0, 24),
+            Effort::Thorough => (8, 4.0, 32),
+        };
+        // With about as many columns as rows, each chain settles on its own few, so it takes more to average them.
+        let is_wide = 2 * data.columns() > data.rows().max(100) && data.rows() <= 1000;
+        let (chains, length, draws) =
+            if is_wide { (2 * chains, 1.5 * length, draws * 2 / 3) } else { (chains, length, draws) };
+        let rows = data.rows() as f32;
+        // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
+        let steps = 1800.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
+        let warm_steps = (rows / 10.0).clamp(steps / 3.0, steps);
+        // Minibatch noise heats a chain by the square of its step for each parameter. Where the inputs
+        // outnumber what the rows can pin down, and no learned noise absorbs that heat, steps must be short.
+        let rows_per_input = rows / data.inputs.len().max(1) as f32;
+        let step_size = if heads.iter().any(Likelihood::is_classes) {
+            (0.15 * (rows_per_input / 150.0).sqrt()).clamp(0.1, 0.15)
+        } else {
+            (0.15 * (rows / 4000.0).powf(0.25)).clamp(0.15, 0.18)
+        };
+        Self {
+            chains,
+            prior: Prior::new(data, heads, shape),
+            warm_steps: (length * warm_steps) as usize,
+            steps: (length * steps) as usize,
+            draws,
+            step_size,
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The sticky sampler on its prior, and on problems whose columns are known.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::{state::State, *};
+use crate::{
+    base::{
+        data::{Input, InputKind, Matrix},
+        random::{Random, random},
+    },
+    network::passes::Evaluator,
+    posterior::{chain::Draw, diagnostics::Trace},
+    prior::{Shape, blueprint::Role},
+    train::schedule::Effort,
+};
+
+const MIXTURE: [Likelihood; 1] = [Likelihood::Mixture { floor: 1e-3 }];
+
+fn normal(random: &mut Random) -> f32 {
+    random.sample(StandardNormal)
+}
+
+/// Standard normal columns, and the target `f(row, noise)`.
+fn table(rows: usize, columns: usize, f: impl Fn(&[f32], f32) -> f32) -> Data {
+    seeded_table(1, rows, columns, f)
+}
+
+fn seeded_table(seed: u64, rows: usize, columns: usize, f: impl Fn(&[f32], f32) -> f32) -> Data {
+    let random = &mut random(seed, 0);
+    let x = Matrix::from_fn(rows, columns, |_, _| normal(random));
+    let y = Matrix::from_fn(rows, 1, |row, _| f(&x.row(row).collect::<Vec<_>>(), normal(random)));
+    Data::numeric(x, y)
+}
+
+fn draws(data: &Data, shape: &Shape) -> Vec<Draw> {
+    let settings = Settings::new(data, &MIXTURE, Effort::Standard, shape);
+    (0..4).flat_map(|index| run(data, &MIXTURE, &settings, 1, index, &()).draws).collect()
+}
+
+fn small() -> Shape {
+    Shape { depth: Some(2), width: Some(16), ..Shape::default() }
+}
+
+/// The columns that most draws join to the outputs for which `counts` holds.
+fn selected(data: &Data, draws: &[Draw], counts: fn(usize) -> bool) -> Vec<usize> {
+    let used: Vec<usize> =
+        draws.iter().flat_map(|draw| draw.network.columns_used(&data.inputs, counts)).collect();
+    let is_usual = |column: &usize| 2 * used.iter().filter(|used| *used == column).count() > draws.len();
+    (0..data.columns()).filter(is_usual).collect()
+}
+
+#[test]
+fn without_data_it_draws_from_the_prior() {
+    let data = Data { weights: Some(vec![0.0; 4]), ..table(4, 4, |_, noise| noise) };
+    let heads = [Likelihood::Gaussian { sd: 1.0 }];
+    let shape = Shape { depth: Some(1), width: Some(6), ..Shape::default() };
+    let settings = Settings::new(&data, &heads, Effort::Standard, &shape);
+    let blueprint = &settings.prior.blueprint;
+    let objective = Objective::new(&data, blueprint, &heads, 0..0);
+    let [values, masses] = [0.5, 0.0].map(|value| vec![value; blueprint.roles.len()]);
+    let mut state = State::new(objective, &settings, random(1, 0), values, masses);
+
+    let mut traces: [Vec<f64>; 4] = Default::default();
+    for block in 0..20_000 {
+        state.run_block(Pace { spike: 1.0, burning_in: block < 500 });
+        // The hidden units' links lie behind no gate, so they are always up to date.
+        let first_hidden = blueprint.first_hidden();
+        let fans = blueprint.fans.iter().filter(
+            |fan| matches!(fan.target, crate::prior::blueprint::Target::Links { source, .. } if source >= first_hidden),
+        );
+        let links: Vec<usize> = fans.clone().flat_map(|fan| fan.parameters.clone()).collect();
+        let scales: Vec<usize> = fans.flat_map(|fan| fan.factors.clone()).collect();
+        let gates: Vec<usize> =
+            (0..blueprint.roles.len()).filter(|&at| blueprint.roles[at] == Role::Gate).collect();
+        let mean = |parameters: &[usize], term: fn(f32) -> f32| {
+            parameters.iter().map(|&at| f64::from(term(state.values[at]))).sum::<f64>()
+                / parameters.len() as f64
+        };
+        let (live, square) = (|value: f32| f32::from(value != 0.0), |value: f32| value * value);
+        let figures = [mean(&links, live), mean(&links, square), mean(&scales, square), mean(&gates, live)];
+        traces.iter_mut().zip(figures).for_each(|(trace, figure)| trace.push(figure));
+    }
+    let gate_rate = f64::from(settings.prior.inclusion[Role::Gate as usize].mean());
+    for (trace, expected) in traces.iter().zip([0.3, 0.3, 1.0, gate_rate]) {
+        let trace = Trace::new(&[trace[500..].to_vec()]).unwrap();
+        // Steps of finite size bias the result by up to 2%.
+        let allowed = 4.0 * trace.standard_error() + 0.02 * expected;
+        assert!((trace.mean() - expected).abs() < allowed, "{} for {expected}", trace.mean());
+    }
+}
+
+#[test]
+fn it_finds_a_pure_product_among_decoys() {
+    let data = table(400, 100, |x, noise| 0.8 * x[17] * x[60] + 0.4 * x[3] + 0.4 * noise);
+    assert_eq!(selected(&data, &draws(&data, &small()), |output| output == 0), [3, 17, 60]);
+}
+
+#[test]
+fn it_seldom_selects_a_column_in_pure_noise() {
+    let has_false_pick = |&seed: &u64| {
+        let data = seeded_table(seed, 150, 100, |_, noise| noise);
+        !selected(&data, &draws(&data, &small()), |output| output == 0).is_empty()
+    };
+    // Some tables have a column that looks real by chance. At one in 20, over three in 12 has odds of 0.002.
+    assert!((0..12).filter(has_false_pick).count() <= 3);
+}
+
+#[test]
+fn a_kept_column_is_in_every_draw() {
+    let data = table(150, 100, |_, noise| noise);
+    let draws = draws(&data, &Shape { keep: vec![7], ..small() });
+    assert!(
+        draws.iter().all(|draw| draw.network.columns_used(&data.inputs, |output| output == 0).contains(&7))
+    );
+}
+
+#[test]
+fn a_column_can_matter_to_the_noise_alone() {
+    let data = table(600, 12, |x, noise| 0.8 * x[0] + 0.4 * (0.6 * x[5]).exp() * noise);
+    let draws = draws(&data, &small());
+    assert_eq!(selected(&data, &draws, |output| output == 0), [0]);
+    assert!(selected(&data, &draws, |output| output > 0).contains(&5));
+}
+
+#[test]
+fn it_learns_from_a_faint_difference_between_collinear_columns() {
+    let hidden = table(300, 4, |x, noise| x[1] - x[2] + 0.1 * noise);
+    // Each column is a number and then a place for its warp, as the encoder makes them.
+    let kinds = [InputKind::Number, InputKind::Position { knots: 3 }];
+    let inputs = (0..6).map(|input| Input { column: input / 2, kind: kinds[input % 2] }).collect();
+    let cell = |row, input: usize| hidden.x.column(0)[row] + 0.002 * hidden.x.column(1 + input / 2)[row];
+    let data = Data { inputs, x: Matrix::from_fn(300, 6, cell), ..hidden.clone() };
+    let outputs = Evaluator::new().outputs(&draws(&data, &small())[0].network, &data.x, 0..300);
+    let squares: f32 =
+        outputs.column(0).iter().zip(data.y.column(0)).map(|(mean, y)| (mean - y).powi(2)).sum();
+    assert!((squares / 300.0).sqrt() < 0.2, "{squares}");
+}
+
+#[test]
+fn a_chain_that_runs_out_of_time_or_is_stopped_still_gives_a_draw() {
+    struct Hurried(bool);
+    impl Watch for Hurried {
+        fn stopped(&self) -> bool {
+            self.0
+        }
+        fn time_spent(&self) -> f64 {
+            2.0
+        }
+    }
+    let data = table(50, 3, |x, noise| x[0] + noise);
+    let settings = Settings::new(&data, &MIXTURE, Effort::Quick, &small());
+    for stopped in [false, true] {
+        let chain = run(&data, &MIXTURE, &settings, 1, 0, &Hurried(stopped));
+        assert!(chain.draws.len() == 1 && chain.draws[0].network.is_valid(&data.inputs));
+    }
+}

@@ -1,0 +1,84 @@
+//! The forward pass over one tile, by destination.
+
+use std::ops::Range;
+
+use pulp::Simd;
+
+use super::{
+    lookup::Lookups,
+    tile::{
+        Aligned, {self},
+    },
+};
+use crate::{
+    base::{data::Matrix, math},
+    network::{Activation, Network},
+};
+
+#[derive(Default)]
+pub(super) struct Forward {
+    /// One tile per node.
+    pub(super) values: Aligned,
+    pub(super) lookups: Lookups,
+}
+
+impl Forward {
+    #[inline(always)]
+    pub(super) fn begin<S: Simd>(&mut self, network: &Network) {
+        self.values.resize(network.nodes() * tile::rows::<S>());
+        self.lookups.begin(network, tile::rows::<S>());
+    }
+
+    #[inline(always)]
+    pub(super) fn run<S: Simd>(&mut self, simd: S, network: &Network, x: &Matrix, rows: Range<usize>) {
+        let (values, width) = (self.values.get_mut(), tile::rows::<S>());
+        for (tap, run) in network.taps.iter().zip(values.chunks_exact_mut(width)) {
+            if tap.knots == 0 {
+                load(&x.column(tap.input as usize)[rows.clone()], run);
+            }
+        }
+        self.lookups.forward::<S>(x, rows, values);
+
+        let tiles = tile::as_tiles_mut::<S>(values);
+        for (unit, &bias) in network.biases.iter().enumerate() {
+            let (links, node) = (network.links(unit), network.taps.len() + unit);
+            let (sources, weights) = (&network.sources[links.clone()], &network.weights[links]);
+            let mut sum = tile::weighted_sum(simd, bias, tiles, sources, weights);
+            let activation = network.is_hidden(unit).then_some(network.activation);
+            if activation == Some(Activation::Relu) {
+                for vector in &mut sum {
+                    *vector = simd.max_f32s(*vector, simd.splat_f32s(0.0));
+                }
+            }
+            tiles[node] = sum;
+            let run: &mut [f32] = bytemuck::cast_slice_mut(&mut tiles[node]);
+            match activation {
+                Some(Activation::Sigmoid) => run.iter_mut().for_each(|value| *value = math::sigmoid(*value)),
+                Some(Activation::Tanh) => run.iter_mut().for_each(|value| *value = math::tanh(*value)),
+                Some(Activation::Relu) | None => {}
+            }
+        }
+        if let Some(bound) = network.bound {
+            for value in &mut values[network.first_output() * width..][..width] {
+                *value = value.max(-bound).min(bound);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn outputs<S: Simd>(&self, network: &Network) -> &[f32] {
+        &self.values.get()[network.first_output() * tile::rows::<S>()..]
+    }
+}
+
+/// Copies `cells` to `run` and pads it with zeros.
+#[inline(always)]
+pub(super) fn load(cells: &[f32], run: &mut [f32]) {
+    // A full tile has a length known to the compiler, which saves a call.
+    if cells.len() == run.len() {
+        run.copy_from_slice(cells);
+    } else {
+        run.fill(0.0);
+        run[..cells.len()].copy_from_slice(cells);
+    }
+}

@@ -1,0 +1,152 @@
+//! Piecewise-linear lookups, forward and backward.
+//!
+//! Up to four neighbouring taps of one input form a bundle and are read with one short vector per row.
+
+use std::ops::Range;
+
+use pulp::Simd;
+
+use super::{forward::load, tile};
+use crate::{base::data::Matrix, network::Network};
+
+const CHANNELS: usize = 4;
+
+/// One number for each tap of a bundle.
+type Channels = [f32; CHANNELS];
+
+/// Forward, a knot's value and its rise to the next. Backward, the sum of the deltas that fell
+/// between the two, and the same sum weighted by how far along they fell.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub(super) struct Bin([Channels; 2]);
+
+struct Bundle {
+    input: usize,
+    taps: Range<usize>,
+    bins: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Lookups {
+    bundles: Vec<Bundle>,
+    bins: Vec<Bin>,
+    /// For each bundle and row of the current tile, its bin and how far along that bin it is.
+    places: Vec<u32>,
+    fractions: Vec<f32>,
+}
+
+impl Lookups {
+    pub(super) fn begin(&mut self, network: &Network, tile_rows: usize) {
+        self.bundles.clear();
+        self.bins.clear();
+        for (node, tap) in network.taps.iter().enumerate().filter(|(_, tap)| tap.knots > 0) {
+            let (input, knots) = (tap.input as usize, &network.knots[tap.lookup()]);
+            let joins = |last: &Bundle| {
+                (last.input, last.taps.end, last.bins.len()) == (input, node, knots.len())
+                    && last.taps.len() < CHANNELS
+            };
+            if !self.bundles.last().is_some_and(joins) {
+                let bins = self.bins.len()..self.bins.len() + knots.len();
+                self.bins.resize(bins.end, Bin::default());
+                self.bundles.push(Bundle { input, taps: node..node, bins });
+            }
+            let last = self.bundles.len() - 1;
+            let bundle = &mut self.bundles[last];
+            let (bins, channel) = (&mut self.bins[bundle.bins.clone()], bundle.taps.len());
+            bundle.taps.end += 1;
+            for (bin, pair) in bins.iter_mut().zip(knots.windows(2)) {
+                (bin.0[0][channel], bin.0[1][channel]) = (pair[0], pair[1] - pair[0]);
+            }
+            bins[knots.len() - 1].0[0][channel] = knots[knots.len() - 1];
+        }
+        self.places.resize(self.bundles.len() * tile_rows, 0);
+        self.fractions.resize(self.bundles.len() * tile_rows, 0.0);
+    }
+
+    pub(super) fn bins(&self) -> usize {
+        self.bins.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn forward<S: Simd>(&mut self, x: &Matrix, rows: Range<usize>, values: &mut [f32]) {
+        let width = tile::rows::<S>();
+        let mut by_row = [[0.0; CHANNELS]; tile::MOST_ROWS];
+        let by_row = &mut by_row[..width];
+        for (at, bundle) in self.bundles.iter().enumerate() {
+            let places = &mut self.places[at * width..][..width];
+            let fractions = &mut self.fractions[at * width..][..width];
+            let bins = &self.bins[bundle.bins.clone()];
+            load(&x.column(bundle.input)[rows.clone()], fractions);
+            locate(bins.len(), places, fractions);
+            for ((out, &place), &fraction) in by_row.iter_mut().zip(&*places).zip(&*fractions) {
+                let [value, rise] = bins[place as usize].0;
+                *out = std::array::from_fn(|channel| value[channel] + fraction * rise[channel]);
+            }
+            let mut by_tap = [[0.0; tile::MOST_ROWS]; CHANNELS];
+            for (row, channels) in by_row.iter().enumerate() {
+                for channel in 0..CHANNELS {
+                    by_tap[channel][row] = channels[channel];
+                }
+            }
+            for (tap, run) in bundle.taps.clone().zip(&by_tap) {
+                values[tap * width..][..width].copy_from_slice(&run[..width]);
+            }
+        }
+    }
+
+    /// Adds the `deltas` of the taps on the current tile to `sums`, which has one entry per bin.
+    #[inline(always)]
+    pub(super) fn backward<S: Simd>(&self, deltas: &[f32], sums: &mut [Bin]) {
+        let width = tile::rows::<S>();
+        let mut by_row = [[0.0; CHANNELS]; tile::MOST_ROWS];
+        let by_row = &mut by_row[..width];
+        for (at, bundle) in self.bundles.iter().enumerate() {
+            // Channels past the bundle's last tap repeat it, and are never read back.
+            let runs: [&[f32]; CHANNELS] = std::array::from_fn(|channel| {
+                &deltas[(bundle.taps.start + channel).min(bundle.taps.end - 1) * width..][..width]
+            });
+            for (row, channels) in by_row.iter_mut().enumerate() {
+                *channels = [runs[0][row], runs[1][row], runs[2][row], runs[3][row]];
+            }
+            let places = &self.places[at * width..][..width];
+            let fractions = &self.fractions[at * width..][..width];
+            let sums = &mut sums[bundle.bins.clone()];
+            for ((&delta, &place), &fraction) in by_row.iter().zip(places).zip(fractions) {
+                let [whole, along] = sums[place as usize].0;
+                sums[place as usize].0 = [
+                    std::array::from_fn(|channel| whole[channel] + delta[channel]),
+                    std::array::from_fn(|channel| along[channel] + fraction * delta[channel]),
+                ];
+            }
+        }
+    }
+
+    /// Turns the `sums` per bin into the gradient per knot.
+    pub(super) fn finish(&self, network: &Network, sums: &[Bin], gradient: &mut [f32]) {
+        for bundle in &self.bundles {
+            for (channel, tap) in network.taps[bundle.taps.clone()].iter().enumerate() {
+                let mut from_below = 0.0;
+                for (knot, Bin([whole, along])) in
+                    gradient[tap.lookup()].iter_mut().zip(&sums[bundle.bins.clone()])
+                {
+                    *knot += from_below + whole[channel] - along[channel];
+                    from_below = along[channel];
+                }
+            }
+        }
+    }
+}
+
+/// Splits each of `fractions`, a place among `knots`, into its bin and the rest.
+#[inline(always)]
+fn locate(knots: usize, places: &mut [u32], fractions: &mut [f32]) {
+    // Adding 2²³ leaves a whole number in the low bits, which vectorises where a checked cast does not.
+    const SHIFT: f32 = (1 << 23) as f32;
+    let last = (knots - 1) as f32;
+    for (place, fraction) in places.iter_mut().zip(fractions) {
+        let inside = if *fraction > 0.0 { *fraction } else { 0.0 };
+        let inside = if inside < last { inside } else { last };
+        let bin = inside.floor();
+        (*place, *fraction) = ((bin + SHIFT).to_bits() - SHIFT.to_bits(), inside - bin);
+    }
+}

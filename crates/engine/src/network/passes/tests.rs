@@ -1,0 +1,140 @@
+//! Every vector path against the plain f64 network, and every gradient against finite differences.
+
+use rand::RngExt;
+
+use super::*;
+use crate::{
+    base::random::{Random, random},
+    network::Activation,
+};
+
+const INPUTS: usize = 4;
+const ROWS: usize = 150;
+
+/// Runs `$pass` and then `$check` on each path that this machine has, and on a portable
+/// stand-in for the 32 wide registers of AVX-512.
+macro_rules! on_every_path {
+    ($pass:expr, $check:expr) => {
+        Arch::new().dispatch($pass);
+        $check;
+        Arch::Scalar.dispatch($pass);
+        $check;
+        Simd::vectorize(pulp::Scalar512b, $pass);
+        $check;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = pulp::x86::V3::try_new() {
+            Simd::vectorize(simd, $pass);
+            $check;
+        }
+    };
+}
+
+fn case(seed: u64) -> (Network, Matrix) {
+    let random = &mut random(seed, 0);
+    let number = |random: &mut Random| random.random_range(-1.0..1.0f32);
+    let activation = [Activation::Relu, Activation::Sigmoid, Activation::Tanh][seed as usize % 3];
+    let bound = seed.is_multiple_of(4).then_some(0.8);
+    let mut network = Network { linear: 2, outputs: 3, activation, bound, ..Network::default() };
+    for (input, knots, taps) in [(0, 0, 1), (1, 5, 5), (2, 2, 1), (3, 0, 1), (3, 7, 2)] {
+        for _ in 0..taps {
+            network.push_lookup(input, (0..knots).map(|_| number(random)));
+        }
+    }
+    let first_output = network.taps.len() + 12;
+    for _ in 0..15 {
+        let sources: Vec<usize> =
+            (0..network.nodes().min(first_output)).filter(|_| random.random_bool(0.4)).collect();
+        network.push_unit(number(random), sources.into_iter().map(|source| (source, 0.7 * number(random))));
+    }
+    (network, Matrix::from_fn(ROWS, INPUTS, |_, _| 2.0 + 3.0 * number(random)))
+}
+
+fn plain(network: &Network, x: &Matrix, row: usize) -> Vec<f64> {
+    network.evaluate(&x.row(row).map(f64::from).collect::<Vec<_>>())
+}
+
+#[test]
+fn outputs_match_the_plain_network() {
+    let evaluator = &mut Evaluator::new();
+    for seed in 0..12 {
+        let (network, x) = &case(seed);
+        let rows = seed as usize..ROWS;
+        let out = &mut vec![0.0; rows.len() * network.outputs];
+        on_every_path!(ForwardPass { evaluator, network, x, rows: rows.clone(), out }, {
+            for (at, row) in rows.clone().enumerate() {
+                for (output, expected) in plain(network, x, row).into_iter().enumerate() {
+                    let found = f64::from(out[output * rows.len() + at]);
+                    assert!((found - expected).abs() < 1e-4, "seed {seed}: {found} for {expected}");
+                }
+            }
+            out.fill(0.0);
+        });
+    }
+}
+
+#[test]
+fn pruning_keeps_the_function() {
+    for seed in 0..12 {
+        let (mut network, x) = case(seed);
+        network
+            .weights
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| at % 3 > 0)
+            .for_each(|(_, weight)| *weight = 0.0);
+        let pruned = network.pruned();
+        assert!(pruned.weights.len() <= network.weights.len().div_ceil(3));
+        assert_eq!(plain(&pruned, &x, 0), plain(&network, &x, 0));
+    }
+}
+
+#[test]
+fn gradients_match_finite_differences() {
+    let batch = &[3..70, 80..ROWS];
+    let pull = |row: usize, output: usize| ((row * 7 + output * 3) % 5) as f32 - 2.0;
+    let evaluator = &mut Evaluator::new();
+    for seed in 0..6 {
+        let (network, x) = &case(seed);
+        let loss = |network: &Network| -> f64 {
+            let on_row = |row| -> f64 {
+                (plain(network, x, row).iter().enumerate())
+                    .map(|(at, value)| f64::from(pull(row, at)) * value)
+                    .sum()
+            };
+            batch.iter().cloned().flatten().map(on_row).sum()
+        };
+        let differences = |part: fn(&mut Network) -> &mut Vec<f32>| -> Vec<f64> {
+            let mut moved = network.clone();
+            let mut difference = |at: usize| {
+                let centre = part(&mut moved)[at];
+                let ends = [centre - 2e-7, centre + 2e-7].map(|end| {
+                    part(&mut moved)[at] = end;
+                    (f64::from(end), loss(&moved))
+                });
+                part(&mut moved)[at] = centre;
+                (ends[1].1 - ends[0].1) / (ends[1].0 - ends[0].0)
+            };
+            (0..part(&mut network.clone()).len()).map(&mut difference).collect()
+        };
+        let expected =
+            [differences(|n| &mut n.weights), differences(|n| &mut n.biases), differences(|n| &mut n.knots)];
+        let slopes: &mut Slopes = &mut |rows, _, slopes| {
+            let stride = slopes.len() / network.outputs;
+            for (at, slope) in slopes.iter_mut().enumerate() {
+                let row = rows.start + at % stride;
+                *slope = if row < rows.end { pull(row, at / stride) } else { 0.0 };
+            }
+        };
+        evaluator.prepare(network);
+        on_every_path!(GradientPass { evaluator, network, x, batch, slopes }, {
+            let Gradient { weights, biases, knots } = std::mem::take(&mut evaluator.gradient);
+            for (found, expected) in [weights, biases, knots].iter().zip(&expected) {
+                assert_eq!(found.len(), expected.len());
+                for (&found, expected) in found.iter().zip(expected) {
+                    let error = (f64::from(found) - expected).abs();
+                    assert!(error < 1e-3 * (1.0 + expected.abs()), "seed {seed}: {found} for {expected}");
+                }
+            }
+        });
+    }
+}

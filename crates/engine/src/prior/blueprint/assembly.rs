@@ -1,0 +1,261 @@
+//! The parameters that are in play, packed side by side, and the network that they make.
+
+use std::ops::Range;
+
+use super::{Basis, Blueprint, Group, Role, Target};
+use crate::network::{Network, passes::Gradient};
+
+const UNASKED: u32 = u32::MAX;
+const ABSENT: u32 = u32::MAX - 1;
+
+/// The part of one fan that is in play.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Its place in [`Blueprint::fans`].
+    pub fan: usize,
+    /// The slots of its parameters.
+    pub slots: Range<usize>,
+    base: f32,
+    /// The slot of each factor, and whether it enters through its exponential.
+    factors: [(u32, bool); 3],
+    /// Its part of `Assembly::wires`.
+    wires: Range<usize>,
+}
+
+impl Run {
+    /// The slots of its factors.
+    pub fn factors(&self) -> impl Iterator<Item = usize> + use<> {
+        self.factors.into_iter().filter(|&(slot, _)| slot != ABSENT).map(|(slot, _)| slot as usize)
+    }
+
+    #[inline(always)]
+    fn multipliers(&self, values: &[f32]) -> [f32; 3] {
+        let mut multipliers = [1.0; 3];
+        for (multiplier, &(slot, exponential)) in multipliers.iter_mut().zip(&self.factors) {
+            if let Some(&value) = values.get(slot as usize) {
+                *multiplier = if exponential { crate::base::math::exp(value) } else { value };
+            }
+        }
+        multipliers
+    }
+}
+
+/// A network made of some of a blueprint's parameters. Each of those has a slot, and the values and
+/// gradients that pass in and out are in order of slot.
+#[derive(Default)]
+pub struct Assembly {
+    /// Only what lies on a path to an output. Its values are those last given to [`set`](Self::set).
+    pub network: Network,
+    /// The parameter in each slot.
+    pub parameters: Vec<u32>,
+    /// The fans in play.
+    pub runs: Vec<Run>,
+    /// A slot, and its place in `flat`, for each parameter that the network holds.
+    wires: Vec<(u32, u32)>,
+    /// The network's weights, biases and lookup coefficients, and the gradient in each.
+    flat: Vec<f32>,
+    flat_gradient: Vec<f32>,
+    knot_gradient: Vec<f32>,
+    /// The blueprint's tap behind each of the network's.
+    taps: Vec<usize>,
+    /// The slot of each factor that has been asked about.
+    factor_slots: Vec<u32>,
+    asked: Vec<usize>,
+}
+
+impl Assembly {
+    /// Lays out the parameters for which `in_play` holds. It is asked once about each, in order of slot, but
+    /// not about those that cannot matter because a factor of theirs is out of play.
+    pub fn build(&mut self, blueprint: &Blueprint, mut in_play: impl FnMut(usize) -> bool) {
+        self.factor_slots.resize(blueprint.roles.len(), UNASKED);
+        self.asked.drain(..).for_each(|factor| self.factor_slots[factor] = UNASKED);
+        self.parameters.clear();
+        self.runs.clear();
+        self.wires.clear();
+        let mut reaches = vec![false; blueprint.nodes()];
+        reaches[blueprint.first_output()..].fill(true);
+        let mut feeds = vec![false; blueprint.nodes()];
+        for (at, fan) in blueprint.fans.iter().enumerate() {
+            if matches!(fan.target, Target::Knots { tap, .. } if !feeds[tap]) {
+                continue;
+            }
+            let Some(factors) = self.factors_of(blueprint, fan, &mut in_play) else { continue };
+            let (first_slot, first_wire) = (self.parameters.len(), self.wires.len());
+            for (parameter, place) in fan.parameters.clone().zip(fan.target.places()) {
+                if in_play(parameter) {
+                    if reaches[if let Target::Knots { tap, .. } = fan.target { tap } else { place }] {
+                        self.wires.push((self.parameters.len() as u32, place as u32));
+                    }
+                    self.parameters.push(parameter as u32);
+                }
+            }
+            let (slots, wires) = (first_slot..self.parameters.len(), first_wire..self.wires.len());
+            if let Target::Links { source, .. } = fan.target {
+                feeds[source] = true;
+                reaches[source] |= !wires.is_empty();
+            }
+            self.runs.push(Run { fan: at, slots, base: fan.base, factors, wires });
+        }
+        for (projection, node) in blueprint.projections.iter().zip(blueprint.taps.len()..) {
+            if reaches[node] {
+                projection.iter().for_each(|&(tap, _)| reaches[tap] = true);
+            }
+        }
+        self.wire(blueprint, &reaches);
+    }
+
+    fn factors_of(
+        &mut self,
+        blueprint: &Blueprint,
+        fan: &Group,
+        in_play: &mut impl FnMut(usize) -> bool,
+    ) -> Option<[(u32, bool); 3]> {
+        let mut factors = [(ABSENT, false); 3];
+        for (entry, &factor) in factors.iter_mut().zip(&fan.factors) {
+            if self.factor_slots[factor] == UNASKED {
+                self.asked.push(factor);
+                self.factor_slots[factor] = ABSENT;
+                if in_play(factor) {
+                    self.factor_slots[factor] = self.parameters.len() as u32;
+                    self.parameters.push(factor as u32);
+                }
+            }
+            *entry = (self.factor_slots[factor], blueprint.roles[factor] == Role::Scale);
+            if entry.0 == ABSENT {
+                return None;
+            }
+        }
+        Some(factors)
+    }
+
+    /// Builds the network from the nodes that reach an output, and points each wire at its place.
+    fn wire(&mut self, blueprint: &Blueprint, reaches: &[bool]) {
+        let mut network = Network {
+            outputs: blueprint.centres.len(),
+            activation: blueprint.activation,
+            ..Network::default()
+        };
+        let mut renamed = vec![0; blueprint.nodes()];
+        self.taps.clear();
+        for (tap, (input, basis)) in blueprint.taps.iter().enumerate().filter(|&(tap, _)| reaches[tap]) {
+            renamed[tap] = network.push_lookup(*input, std::iter::repeat_n(0.0, basis.knots()));
+            self.taps.push(tap);
+        }
+        for (projection, node) in blueprint.projections.iter().zip(blueprint.taps.len()..) {
+            if reaches[node] {
+                renamed[node] = network.push_unit(0.0, projection.iter().map(|&(tap, w)| (renamed[tap], w)));
+                network.linear += 1;
+            }
+        }
+        let mut next_link = vec![0; blueprint.nodes()];
+        for run in
+            self.runs.iter().filter(|run| matches!(blueprint.fans[run.fan].target, Target::Links { .. }))
+        {
+            self.wires[run.wires.clone()].iter().for_each(|&(_, node)| next_link[node as usize] += 1);
+        }
+        for node in (blueprint.first_hidden()..blueprint.nodes()).filter(|&node| reaches[node]) {
+            let links = std::mem::replace(&mut next_link[node], network.sources.len());
+            renamed[node] = network.push_unit(0.0, std::iter::repeat_n((0, 0.0), links));
+        }
+        let first_bias = network.weights.len();
+        let first_knot = first_bias + network.biases.len();
+        for run in self.runs.iter().rev() {
+            for (_, place) in &mut self.wires[run.wires.clone()] {
+                let at = *place as usize;
+                *place = match blueprint.fans[run.fan].target {
+                    Target::Links { source, .. } => {
+                        network.sources[next_link[at]] = renamed[source] as u32;
+                        next_link[at] += 1;
+                        next_link[at] - 1
+                    }
+                    Target::Biases(_) => first_bias + renamed[at] - network.taps.len(),
+                    Target::Knots { tap, .. } => first_knot + network.taps[renamed[tap]].lookup().start + at,
+                } as u32;
+            }
+        }
+        self.flat.clone_from(&network.weights);
+        self.flat.resize(first_knot + network.knots.len(), 0.0);
+        self.network = network;
+    }
+
+    /// Gives the network the weights that these `values` make.
+    pub fn set(&mut self, blueprint: &Blueprint, values: &[f32]) {
+        for run in &self.runs {
+            let multiplier = run.base * run.multipliers(values).iter().product::<f32>();
+            for &(slot, place) in &self.wires[run.wires.clone()] {
+                self.flat[place as usize] = multiplier * values[slot as usize];
+            }
+        }
+        let network = &mut self.network;
+        let (weights, rest) = self.flat.split_at(network.weights.len());
+        let (biases, coefficients) = rest.split_at(network.biases.len());
+        network.weights.copy_from_slice(weights);
+        network.biases.copy_from_slice(biases);
+        for (bias, centre) in network.biases.iter_mut().rev().zip(blueprint.centres.iter().rev()) {
+            *bias += centre;
+        }
+        for (tap, &planned) in network.taps.iter().zip(&self.taps) {
+            let (coefficients, knots) = (&coefficients[tap.lookup()], &mut network.knots[tap.lookup()]);
+            match &blueprint.taps[planned].1 {
+                Basis::Hats(hats) => hats.expand(coefficients, knots),
+                Basis::Free(_) | Basis::Plain => knots.copy_from_slice(coefficients),
+            }
+        }
+    }
+
+    /// Writes `times` the gradient in each slot to `out`, given the network's `gradient` at these `values`.
+    pub fn pull_back(
+        &mut self,
+        blueprint: &Blueprint,
+        values: &[f32],
+        gradient: &Gradient,
+        times: f32,
+        out: &mut Vec<f32>,
+    ) {
+        let flat = &mut self.flat_gradient;
+        flat.clear();
+        [&gradient.weights, &gradient.biases, &gradient.knots]
+            .iter()
+            .for_each(|part| flat.extend_from_slice(part));
+        self.knot_gradient.clone_from(&gradient.knots);
+        let coefficients = &mut flat[gradient.weights.len() + gradient.biases.len()..];
+        for (tap, &planned) in self.network.taps.iter().zip(&self.taps) {
+            if let Basis::Hats(hats) = &blueprint.taps[planned].1 {
+                hats.contract(&mut self.knot_gradient[tap.lookup()], &mut coefficients[tap.lookup()]);
+            }
+        }
+
+        out.clear();
+        out.resize(values.len(), 0.0);
+        for run in &self.runs {
+            let ([a, b, c], base) = (run.multipliers(values), times * run.base);
+            let (multiplier, mut along) = (base * a * b * c, 0.0);
+            for &(slot, place) in &self.wires[run.wires.clone()] {
+                let slope = flat[place as usize];
+                out[slot as usize] = multiplier * slope;
+                along += slope * values[slot as usize];
+            }
+            for ((slot, exponential), others) in run.factors.into_iter().zip([b * c, a * c, a * b]) {
+                if let Some(slope) = out.get_mut(slot as usize) {
+                    *slope += along * if exponential { multiplier } else { base * others };
+                }
+            }
+        }
+    }
+
+    /// Copies the slots' entries of the flat vector `all`.
+    pub fn gather(&self, all: &[f32]) -> Vec<f32> {
+        self.parameters.iter().map(|&parameter| all[parameter as usize]).collect()
+    }
+
+    /// Copies `values` to the slots' entries of the flat vector `all`.
+    pub fn scatter(&self, values: &[f32], all: &mut [f32]) {
+        self.parameters.iter().zip(values).for_each(|(&parameter, &value)| all[parameter as usize] = value);
+    }
+
+    /// How many weights, biases and lookup coefficients are nonzero at these `values`, on a path or not.
+    pub fn nonzero(&self, values: &[f32]) -> usize {
+        let open = self.runs.iter().filter(|run| !run.multipliers(values).contains(&0.0));
+        open.map(|run| values[run.slots.clone()].iter().filter(|&&value| value != 0.0).count()).sum()
+    }
+}

@@ -1,0 +1,173 @@
+//! Every weight that a network might have, as one flat vector of parameters.
+//!
+//! A weight is a constant, times its own parameter, times up to three factors that it shares with others.
+//! An [`Assembly`] turns the parameters that are in play into a network, and its gradient back.
+
+mod assembly;
+mod hats;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use assembly::{Assembly, Run};
+pub use hats::Hats;
+
+use crate::network::Activation;
+
+/// What a parameter does. A prior treats all parameters of one role alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A factor that enters through its exponential.
+    Scale,
+    /// A factor on all that a column gives to the mean.
+    Gate,
+    /// A factor on all that a column gives to the noise directly.
+    NoiseGate,
+    /// A factor on an optional part, such as a warp.
+    Switch,
+    /// A weight.
+    Link,
+    /// A coefficient of a lookup.
+    Knot,
+    /// A bias, or anything else that is never zero.
+    Always,
+}
+
+impl Role {
+    /// Each role, at the index `role as usize`.
+    pub const ALL: [Self; 7] =
+        [Self::Scale, Self::Gate, Self::NoiseGate, Self::Switch, Self::Link, Self::Knot, Self::Always];
+}
+
+/// Where the parameters of a [`Group`] go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// The links from one node to a range of nodes.
+    Links {
+        /// The node that they read.
+        source: usize,
+        /// The nodes that they feed.
+        nodes: Range<usize>,
+    },
+    /// The biases of a range of nodes.
+    Biases(Range<usize>),
+    /// A range of the coefficients of one tap's lookup.
+    Knots {
+        /// The tap.
+        tap: usize,
+        /// Places in its basis.
+        coefficients: Range<usize>,
+    },
+}
+
+impl Target {
+    fn places(&self) -> Range<usize> {
+        let (Self::Links { nodes: range, .. }
+        | Self::Biases(range)
+        | Self::Knots { coefficients: range, .. }) = self;
+        range.clone()
+    }
+}
+
+/// Consecutive parameters that share a constant and their factors.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// Where they go.
+    pub target: Target,
+    /// Their places in the flat vector.
+    pub parameters: Range<usize>,
+    /// The constant.
+    pub base: f32,
+    /// The parameters that multiply them all, at most three. Those most often zero come first.
+    pub factors: Vec<usize>,
+}
+
+/// How a tap's coefficients become its knots.
+#[derive(Clone, Debug)]
+pub enum Basis {
+    /// No lookup.
+    Plain,
+    /// This many knots, each its own coefficient.
+    Free(usize),
+    /// A sum of hat functions, for a warp.
+    Hats(std::sync::Arc<Hats>),
+}
+
+impl Basis {
+    /// The number of knots, which is at least the number of coefficients.
+    pub fn knots(&self) -> usize {
+        match self {
+            Self::Plain => 0,
+            Self::Free(knots) => *knots,
+            Self::Hats(hats) => hats.knots(),
+        }
+    }
+}
+
+/// Nodes are the taps, the projections, the hidden units and the outputs, in that order.
+#[derive(Clone, Debug, Default)]
+pub struct Blueprint {
+    /// The input and basis of each tap.
+    pub taps: Vec<(usize, Basis)>,
+    /// Linear units with fixed weights on taps.
+    pub projections: Vec<Vec<(usize, f32)>>,
+    /// The number of hidden units.
+    pub hidden: usize,
+    /// A constant that is added to each output.
+    pub centres: Vec<f32>,
+    /// The activation of the hidden units.
+    pub activation: Activation,
+    /// The role of each parameter.
+    pub roles: Vec<Role>,
+    /// Sorted by [`finish`](Self::finish).
+    pub fans: Vec<Group>,
+}
+
+impl Blueprint {
+    /// The number of nodes.
+    pub fn nodes(&self) -> usize {
+        self.first_output() + self.centres.len()
+    }
+
+    /// The node of the first hidden unit.
+    pub fn first_hidden(&self) -> usize {
+        self.taps.len() + self.projections.len()
+    }
+
+    /// The node of the first output.
+    pub fn first_output(&self) -> usize {
+        self.first_hidden() + self.hidden
+    }
+
+    /// Adds a parameter for fans to share.
+    pub fn add_factor(&mut self, role: Role) -> usize {
+        self.roles.push(role);
+        self.roles.len() - 1
+    }
+
+    /// Adds one parameter for each place of `target`.
+    pub fn add_fan(
+        &mut self,
+        target: Target,
+        role: Role,
+        base: f32,
+        factors: impl IntoIterator<Item = usize>,
+    ) {
+        let parameters = self.roles.len()..self.roles.len() + target.places().len();
+        self.roles.resize(parameters.end, role);
+        if !parameters.is_empty() {
+            self.fans.push(Group { target, parameters, base, factors: factors.into_iter().collect() });
+        }
+    }
+
+    /// Orders the fans from the outputs back, so that one pass finds what reaches an output.
+    pub fn finish(mut self) -> Self {
+        self.fans.sort_by_key(|fan| match fan.target {
+            Target::Links { source, .. } => (0, usize::MAX - source),
+            Target::Biases(_) => (1, 0),
+            Target::Knots { tap, .. } => (2, tap),
+        });
+        self
+    }
+}

@@ -1,4 +1,0 @@
-//! Samplers of the posterior.
-
-pub mod exact;
-pub mod sticky;

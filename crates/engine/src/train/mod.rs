@@ -1,0 +1,6 @@
+//! What the methods that fit a blueprint share.
+
+pub mod adam;
+pub mod objective;
+pub mod schedule;
+pub(crate) mod start;

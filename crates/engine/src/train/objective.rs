@@ -1,0 +1,130 @@
+//! The negative log likelihood of a blueprint's parameters, and its gradient from minibatches.
+
+use std::ops::Range;
+
+use crate::{
+    base::data::{Data, Matrix},
+    likelihood::{
+        Likelihood, {self},
+    },
+    network::{Network, passes::Evaluator},
+    prior::blueprint::{Assembly, Blueprint},
+};
+
+/// Everything needed to take gradients on one thread.
+pub struct Objective<'a> {
+    /// The table.
+    pub data: &'a Data,
+    /// The parameters.
+    pub blueprint: &'a Blueprint,
+    /// The likelihood of each target.
+    pub heads: Vec<Likelihood>,
+    /// The rows that batches are drawn from, in a cycle.
+    pub rows: Range<usize>,
+    /// The parameters in play.
+    pub assembly: Assembly,
+    /// The share of the pull on each mean that ignores the learned noise. See [`likelihood::steady`].
+    pub steadiness: f32,
+    /// The running dispersion of each head.
+    variances: Vec<f32>,
+    evaluator: Evaluator,
+    cursor: usize,
+    batch: Vec<Range<usize>>,
+}
+
+impl<'a> Objective<'a> {
+    /// An objective on all rows but `left_out`, with nothing in play yet.
+    pub fn new(
+        data: &'a Data,
+        blueprint: &'a Blueprint,
+        heads: &[Likelihood],
+        left_out: Range<usize>,
+    ) -> Self {
+        let (assembly, evaluator, batch) = Default::default();
+        let mut objective = Self {
+            data,
+            blueprint,
+            heads: heads.to_vec(),
+            rows: 0..0,
+            assembly,
+            steadiness: 0.0,
+            variances: vec![1.0; heads.len()],
+            evaluator,
+            cursor: 0,
+            batch,
+        };
+        objective.leave_out(left_out);
+        objective
+    }
+
+    /// Uses all rows but these. The rest are one range that wraps around the end of the table.
+    pub fn leave_out(&mut self, rows: Range<usize>) {
+        self.rows = rows.end..rows.start + self.data.rows();
+    }
+
+    /// Puts in play the parameters for which `in_play` holds. See [`Assembly::build`].
+    pub fn assemble(&mut self, in_play: impl FnMut(usize) -> bool) {
+        self.assembly.build(self.blueprint, in_play);
+        self.evaluator.prepare(&self.assembly.network);
+    }
+
+    /// The network at these `values` of the slots.
+    pub fn network(&mut self, values: &[f32]) -> &Network {
+        self.assembly.set(self.blueprint, values);
+        &self.assembly.network
+    }
+
+    /// The outputs on `rows`, at the values last used.
+    pub fn outputs(&mut self, rows: Range<usize>) -> Matrix {
+        self.evaluator.outputs(&self.assembly.network, &self.data.x, rows)
+    }
+
+    /// The negative log likelihood of all the rows in use, at these `values`.
+    pub fn loss(&mut self, values: &[f32]) -> f64 {
+        self.assembly.set(self.blueprint, values);
+        let cursor = self.cursor;
+        self.next_batch(self.rows.len());
+        let on_rows = |rows: &Range<usize>| {
+            let outputs = self.evaluator.outputs(&self.assembly.network, &self.data.x, rows.clone());
+            likelihood::loss(&self.heads, self.data, rows.clone(), outputs.values())
+        };
+        let loss = self.batch.iter().map(on_rows).sum();
+        self.cursor = cursor;
+        loss
+    }
+
+    /// Writes `power` times the gradient in each slot to `out`, estimated from the next `size` rows.
+    pub fn gradient(&mut self, values: &[f32], size: usize, power: f32, out: &mut Vec<f32>) {
+        let size = size.min(self.rows.len());
+        self.next_batch(size);
+        self.assembly.set(self.blueprint, values);
+        let (heads, data, steadiness, variances) =
+            (&self.heads, self.data, self.steadiness, &mut self.variances);
+        let slopes = &mut |rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
+            likelihood::slopes(heads, data, rows.clone(), outputs, slopes);
+            if steadiness > 0.0 {
+                likelihood::steady(heads, data, rows, (outputs, slopes), steadiness, variances);
+            }
+        };
+        let gradient = self.evaluator.gradient(&self.assembly.network, &data.x, &self.batch, slopes);
+        let times = power * self.rows.len() as f32 / size.max(1) as f32;
+        self.assembly.pull_back(self.blueprint, values, gradient, times, out);
+    }
+
+    fn next_batch(&mut self, size: usize) {
+        self.batch.clear();
+        let mut wanted = size;
+        if size == self.rows.len() {
+            self.cursor = self.rows.start;
+        }
+        while wanted > 0 {
+            if !self.rows.contains(&self.cursor) {
+                self.cursor = self.rows.start;
+            }
+            let start = self.cursor % self.data.rows();
+            let length = wanted.min(self.rows.end - self.cursor).min(self.data.rows() - start);
+            self.batch.push(start..start + length);
+            (self.cursor, wanted) = (self.cursor + length, wanted - length);
+        }
+    }
+}

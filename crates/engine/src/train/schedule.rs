@@ -1,0 +1,77 @@
+//! How long a chain runs, who follows it, and which rows it holds out.
+
+use std::ops::Range;
+
+/// How much work a fit may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// About a fifth of the standard time.
+    Quick,
+    /// The default.
+    #[default]
+    Standard,
+    /// Several times the standard time.
+    Thorough,
+}
+
+/// The part of its work that a chain is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Looking for the columns and the noise level to start from.
+    Scouting,
+    /// Optimising.
+    Fitting,
+    /// Sampling, without keeping draws.
+    BurningIn,
+    /// Keeping draws.
+    Sampling,
+}
+
+/// Follows one chain, and can cut it short.
+pub trait Watch: Sync {
+    /// Hears that the chain is in `stage`, with the share `done` of all its work behind it.
+    fn report(&self, _stage: Stage, _done: f64) {}
+
+    /// Whether the chain must return now, with the best that it has.
+    fn stopped(&self) -> bool {
+        false
+    }
+
+    /// The share of this chain's time allowance that is spent, or zero if it has none. A chain that falls
+    /// behind skips ahead in its schedule, and so still ends with draws.
+    fn time_spent(&self) -> f64 {
+        0.0
+    }
+}
+
+/// Lets a chain run to its end unseen.
+impl Watch for () {}
+
+/// Follows a stretch of a chain's work, and skips ahead in it when time runs short.
+pub(crate) struct Clock<'a> {
+    pub(crate) watch: &'a dyn Watch,
+    /// The stretch, as shares of the whole.
+    pub(crate) shares: Range<f64>,
+    pub(crate) steps: usize,
+    pub(crate) step: usize,
+}
+
+impl Clock<'_> {
+    /// Counts `steps` more, and gives the share of the stretch that lies before them; or `None` at its end.
+    pub(crate) fn advance(&mut self, stage: Stage, steps: usize) -> Option<f32> {
+        let length = self.shares.end - self.shares.start;
+        let due = (self.watch.time_spent() - self.shares.start) / length * self.steps as f64;
+        self.step = self.step.max(due as usize);
+        let done = self.step as f64 / self.steps as f64;
+        self.step += steps;
+        self.watch.report(stage, self.shares.start + length * done.min(1.0));
+        (done < 1.0 && !self.watch.stopped()).then_some(done as f32)
+    }
+}
+
+/// The rows that chain `index` of `chains` leaves out at first: its own fold, of at most a tenth of the rows.
+pub fn fold(rows: usize, index: usize, chains: usize) -> Range<usize> {
+    const MOST_ROWS: usize = 5000;
+    let size = (rows / chains.max(10)).clamp(1, MOST_ROWS);
+    (index * size).min(rows)..((index + 1) * size).min(rows)
+}

@@ -1,0 +1,111 @@
+//! Which columns and links a fit starts with, and which columns it has missed.
+
+mod scout;
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use self::scout::{Evidence, Residuals};
+use crate::{
+    base::{data::Matrix, random::Random},
+    likelihood::is_mean_output,
+    prior::{blueprint::Role, default::Prior},
+    train::objective::Objective,
+};
+
+/// The share of links that start out live, and the most from one node into one layer.
+const DENSITY: f32 = 0.6;
+const FAN_OUT: f32 = 29.0;
+
+/// Small random parameters, with zeros for closed gates and for links that start out dead.
+pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Random) -> Vec<f32> {
+    let roles = &prior.blueprint.roles;
+    let mut all: Vec<f32> = (roles.iter())
+        .map(|role| match role {
+            Role::Scale => 1e-3,
+            Role::Gate | Role::NoiseGate => 0.0,
+            Role::Switch => 0.5,
+            Role::Link | Role::Knot | Role::Always => 0.3 * random.sample::<f32, _>(StandardNormal),
+        })
+        .collect();
+    for fan in &prior.blueprint.fans {
+        let density = DENSITY.min(FAN_OUT / fan.parameters.len() as f32);
+        let links = fan.parameters.clone().filter(|&parameter| roles[parameter] == Role::Link);
+        links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
+    }
+    let gates = first_gates(objective, prior);
+    let opening = (20.0 / gates.len() as f32).sqrt().min(1.0);
+    let kept = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| roles[gate] == Role::Always);
+    gates.into_iter().chain(kept).for_each(|gate| all[gate] = opening);
+    all
+}
+
+/// Every column if the rows can bear that many, and else those that go with the target.
+fn first_gates(objective: &Objective, prior: &Prior) -> Vec<usize> {
+    let gates = prior.gates.iter().map(|gates| gates.mean);
+    let room = (objective.rows.len() / 20).clamp(4, 100);
+    if gates.len() <= room {
+        return gates.collect();
+    }
+    let (rows, centres) = (sample_rows(objective), &prior.blueprint.centres);
+    let outputs = Matrix::from_fn(rows.len(), centres.len(), |_, output| centres[output]);
+    let evidence = gather_evidence(&Residuals::new(objective.data, &objective.heads, rows, &outputs));
+    let ranked = gates.zip(evidence).map(|(gate, evidence)| (gate, evidence.mean));
+    strongest(ranked, 0.9 * bar(prior.gates.len()), room.min(30))
+}
+
+/// The closed gates whose columns best explain what the network leaves unexplained.
+pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[f32]) -> Vec<usize> {
+    let is_closed = |gate: usize| values[gate] == 0.0;
+    let shared_noise = prior.shared_noise.filter(|&switch| is_closed(switch));
+    if shared_noise.is_none()
+        && !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed))
+    {
+        return Vec::new();
+    }
+    let rows = sample_rows(objective);
+    let outputs = objective.outputs(rows.clone());
+    let residuals = Residuals::new(objective.data, &objective.heads, rows, &outputs);
+    let evidence = gather_evidence(&residuals);
+    let columns = prior.gates.iter().zip(evidence);
+    let means = columns.clone().map(|(gates, evidence)| (gates.mean, evidence.mean));
+    let noises = columns.filter_map(|(gates, evidence)| Some((gates.noise?, evidence.noise)));
+    let bar = bar(prior.gates.len());
+    let mut gates = strongest(means.filter(|&(gate, _)| is_closed(gate)), 1.15 * bar, 6);
+    gates.extend(strongest(noises.filter(|&(gate, _)| is_closed(gate)), bar + 4.0, 2));
+    let mut means = (0..outputs.columns()).filter(|&output| is_mean_output(&objective.heads, output));
+    gates.extend(
+        shared_noise.filter(|_| means.any(|mean| residuals.noise_along(outputs.column(mean)) > 12.0)),
+    );
+    gates
+}
+
+fn gather_evidence(residuals: &Residuals) -> Vec<Evidence> {
+    let mut evidence = residuals.single_columns();
+    residuals.add_pairs(&mut evidence);
+    evidence
+}
+
+/// About the most evidence that any of this many useless columns shows.
+fn bar(columns: usize) -> f32 {
+    2.0 * (columns as f32).ln() + 2.0
+}
+
+fn strongest(gates: impl Iterator<Item = (usize, f32)>, bar: f32, most: usize) -> Vec<usize> {
+    let mut gates: Vec<_> = gates.filter(|&(_, evidence)| evidence > bar).collect();
+    gates.sort_by(|a, b| b.1.total_cmp(&a.1));
+    gates.into_iter().take(most).map(|(gate, _)| gate).collect()
+}
+
+/// A few thousand training rows that lie side by side.
+pub(crate) fn sample_rows(objective: &Objective) -> Range<usize> {
+    let (rows, all) = (&objective.rows, objective.data.rows());
+    let [late, early] = [
+        rows.start.min(all)..rows.end.min(all),
+        rows.start.saturating_sub(all)..rows.end.saturating_sub(all),
+    ];
+    let longer = if late.len() >= early.len() { late } else { early };
+    longer.start..longer.end.min(longer.start + 4096)
+}

@@ -1,0 +1,151 @@
+//! Each column's contribution to each row's prediction: Shapley values against the background, by sampling.
+//!
+//! A path starts at a background row and takes on the explained row's cells one at a time, in a random order.
+//! Each column is credited with the change that it brings. Every background row starts as many paths, so where
+//! effects add up the order does not matter and sampling adds no error. All rows follow the same paths.
+
+use rand::seq::SliceRandom;
+use slabnet_engine::{
+    base::{data::Matrix, random::random},
+    network::passes::Evaluator,
+};
+
+use super::{
+    ExplainOptions, Explanations, Surface, mean_and_sd,
+    rows::{
+        Block, Cells, {self},
+    },
+};
+use crate::{
+    digest::thinned,
+    error::{Error, Result},
+    model::Model,
+    pool,
+    table::Table,
+};
+
+const LEAST_PATHS: usize = 256;
+const MOST_PASSES: usize = 1000;
+/// A model with a dearer sweep gets one pass by default.
+const CHEAP_SWEEP: usize = 40_000;
+/// Standard deviations come from this many draws, each of which follows the same few paths.
+const SPREAD_DRAWS: usize = 24;
+const SPREAD_PATHS: usize = 8;
+
+impl Model {
+    /// Splits each row's prediction, less a baseline, into one contribution per column.
+    ///
+    /// The contributions are Shapley values, estimated by sampling, and add up exactly. No row affects another's.
+    pub fn explain(&self, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
+        if let Some(passes) = options.passes.filter(|passes| !(1..=MOST_PASSES).contains(passes)) {
+            return Err(Error::input(format!("--passes must be from 1 to {MOST_PASSES}, not {passes}")));
+        }
+        pool::run(options.threads, || {
+            let (surface, warnings) = rows::surface(self, options)?;
+            let passes = options.passes.unwrap_or(if surface.sweep_cost() <= CHEAP_SWEEP { 2 } else { 1 });
+            let (spread, baselines) = (options.spread && surface.is_uncertain(), surface.baselines());
+            let features: Vec<usize> = (0..self.encoder.features.len()).collect();
+            let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
+                let mixed = self.encoder.matrix(block.rows.len());
+                let mut walker = Walker { surface: &surface, block, mixed, evaluator: Evaluator::new() };
+                let mut means = walker.means(passes);
+                settle(&mut means, block, &baselines);
+                [means, if spread { walker.spreads() } else { Cells::new() }]
+            })?;
+            explanations.warnings.extend(warnings);
+            Ok(explanations)
+        })
+    }
+}
+
+struct Walker<'a> {
+    surface: &'a Surface<'a>,
+    block: &'a Block,
+    /// Partly a background row and partly the block.
+    mixed: Matrix,
+    evaluator: Evaluator,
+}
+
+impl Walker<'_> {
+    fn nothing(&self) -> Cells {
+        vec![Vec::new(); self.surface.model.encoder.features.len()]
+    }
+
+    /// Each path has a draw of its own. Every second pass retraces the one before in reverse, which splits the
+    /// interaction of any two columns evenly.
+    fn means(&mut self, passes: usize) -> Cells {
+        let (draws, starts) = (self.surface.draws(), self.surface.background.rows());
+        let (paths, mut cells) = (LEAST_PATHS.next_multiple_of(starts), self.nothing());
+        for (pass, path) in (0..passes).flat_map(|pass| (0..paths).map(move |path| (pass, path))) {
+            let draw = (path * draws / paths + pass / 2) % draws;
+            let mut order = self.surface.reads[draw].clone();
+            order.shuffle(&mut random((pass / 2) as u64, path as u64));
+            if pass % 2 == 1 {
+                order.reverse();
+            }
+            self.walk(draw, path % starts, &order, 1.0 / (passes * paths) as f64, &mut cells);
+        }
+        cells
+    }
+
+    fn spreads(&mut self) -> Cells {
+        let mut order = self.surface.features();
+        let draws = thinned(self.surface.draws(), SPREAD_DRAWS);
+        let mut of_draws = vec![self.nothing(); draws.len()];
+        for path in 0..SPREAD_PATHS {
+            if path % 2 == 0 {
+                order.shuffle(&mut random(0, path as u64))
+            } else {
+                order.reverse()
+            }
+            for (&draw, cells) in draws.iter().zip(&mut of_draws) {
+                let reads = &self.surface.reads[draw];
+                let own: Vec<usize> =
+                    order.iter().copied().filter(|it| reads.binary_search(it).is_ok()).collect();
+                self.walk(
+                    draw,
+                    path % self.surface.background.rows(),
+                    &own,
+                    1.0 / SPREAD_PATHS as f64,
+                    cells,
+                );
+            }
+        }
+        let mut spreads = self.nothing();
+        for feature in order {
+            let of_row = |row| mean_and_sd(of_draws.iter().map(|it| *it[feature].get(row).unwrap_or(&0.0))).1;
+            spreads[feature] = (0..self.block.rows.len()).map(of_row).collect();
+        }
+        spreads
+    }
+
+    /// Follows one path from the background row `start`, and adds `weight` times each change to `cells`.
+    fn walk(&mut self, draw: usize, start: usize, order: &[usize], weight: f64, cells: &mut Cells) {
+        let Self { surface, block, mixed, evaluator } = self;
+        order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
+        let mut before = block.own(&surface.respond(evaluator, draw, mixed));
+        for &feature in order {
+            surface.copy(mixed, feature, &block.x);
+            let after = block.own(&surface.respond(evaluator, draw, mixed));
+            cells[feature].resize(after.len(), 0.0);
+            for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
+                *cell += weight * (after - before);
+            }
+            before = after;
+        }
+    }
+}
+
+/// The paths pair draws with background rows, and do not try every pair. That leaves a small gap, which goes to
+/// the contributions in proportion to their sizes.
+fn settle(cells: &mut Cells, block: &Block, baselines: &[f64]) {
+    let size = |contribution: f64| contribution.abs() + f64::MIN_POSITIVE;
+    for (row, (&response, prediction)) in block.responses.iter().zip(&block.predictions).enumerate() {
+        let own = || cells.iter().filter_map(|cells| cells.get(row).copied());
+        let (gap, total) =
+            (prediction - baselines[response] - own().sum::<f64>(), own().map(size).sum::<f64>());
+        for cell in cells.iter_mut().filter_map(|cells| cells.get_mut(row)) {
+            *cell += gap * (size(*cell) / total);
+        }
+    }
+}

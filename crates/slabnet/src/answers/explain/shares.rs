@@ -1,0 +1,181 @@
+//! Each column's share of the variance of a draw, and that of pairs: Sobol' indices by quasi-Monte Carlo.
+//!
+//! Columns are drawn independently of each other from the background. Every draw sees the same points, so the
+//! spread between draws is the posterior's and not that of the integration.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use slabnet_engine::{base::data::Matrix, network::passes::Evaluator};
+
+use super::{Surface, mean_and_sd};
+use crate::digest::thinned;
+
+const BLOCK_ROWS: usize = 256;
+/// Multiplications. Past this there are fewer points, and then fewer draws.
+const BUDGET: usize = 8_000_000_000;
+const BLOCKS: (usize, usize) = (2, 32);
+const DRAWS: (usize, usize) = (16, 48);
+/// Pairs are sought among this many columns.
+const MOST_PAIRED: usize = 6;
+
+/// One figure for each response.
+type Figures = Vec<f64>;
+
+/// The shares in one draw. A feature or a pair that it does not read is absent.
+#[derive(Default)]
+pub(super) struct Shares {
+    /// What the feature explains alone.
+    pub first_order: HashMap<usize, Figures>,
+    /// What it explains alone or with others.
+    pub total: HashMap<usize, Figures>,
+    /// What takes both features, with or without others.
+    pub pairs: HashMap<[usize; 2], Figures>,
+}
+
+/// The shares in each of a sample of the draws, on the current pool.
+pub(super) fn measure(surface: &Surface) -> Vec<Shares> {
+    let affordable = BUDGET / (surface.sweep_cost() * BLOCK_ROWS);
+    let draws = thinned(surface.draws(), (affordable / BLOCKS.0).clamp(DRAWS.0, DRAWS.1));
+    let blocks = (affordable / draws.len()).clamp(BLOCKS.0, BLOCKS.1);
+    let design = Design::new(surface);
+    let mut shares: Vec<Shares> = draws.par_iter().map(|&draw| design.singles(draw, blocks)).collect();
+    let paired = most_interacting(&surface.features(), &shares);
+    let with_draws = shares.par_iter_mut().zip(&draws);
+    with_draws.for_each(|(shares, &draw)| shares.pairs = design.pairs(draw, blocks.div_ceil(4), &paired));
+    shares
+}
+
+/// The features whose total share most exceeds their own, in order.
+fn most_interacting(features: &[usize], draws: &[Shares]) -> Vec<usize> {
+    let excess = |feature: &usize| {
+        let sum = |shares: &HashMap<usize, Figures>| shares.get(feature).map_or(0.0, |it| it.iter().sum());
+        draws.iter().map(|draw| sum(&draw.total) - sum(&draw.first_order)).sum::<f64>()
+    };
+    let mut ranked: Vec<(usize, f64)> = features.iter().map(|feature| (*feature, excess(feature))).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut chosen: Vec<usize> = ranked.into_iter().take(MOST_PAIRED).map(|(feature, _)| feature).collect();
+    chosen.sort_unstable();
+    chosen
+}
+
+/// Two independent sequences of rows, from multiples of the square roots of primes.
+struct Design<'a> {
+    surface: &'a Surface<'a>,
+    /// For each feature that is read: its step in each sequence, and the background rows in order of its value.
+    axes: HashMap<usize, ([f64; 2], Vec<usize>)>,
+}
+
+impl<'a> Design<'a> {
+    fn new(surface: &'a Surface<'a>) -> Self {
+        let is_prime = |number: &u32| (2..=number.isqrt()).all(|factor| !number.is_multiple_of(factor));
+        let mut steps = (2..).filter(is_prime).map(|prime| f64::from(prime).sqrt().fract());
+        let axis = |feature: usize| {
+            let values = surface.model.digest.background.values(feature);
+            let mut order: Vec<usize> = (0..values.len()).collect();
+            order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+            (feature, ([(); 2].map(|()| steps.next().unwrap_or_default()), order))
+        };
+        Self { surface, axes: surface.features().into_iter().map(axis).collect() }
+    }
+
+    /// Puts `feature` of one block of a `sequence` in `x`.
+    fn place(&self, x: &mut Matrix, feature: usize, sequence: usize, block: usize) {
+        let (steps, order) = &self.axes[&feature];
+        self.surface.borrow(x, feature, |row| {
+            let share = ((block * BLOCK_ROWS + row + 1) as f64 * steps[sequence]).fract();
+            order[((share * order.len() as f64) as usize).min(order.len() - 1)]
+        });
+    }
+
+    /// Puts one block of a `sequence` in `x`, and gives the responses of `draw`.
+    fn start(
+        &self,
+        evaluator: &mut Evaluator,
+        x: &mut Matrix,
+        draw: usize,
+        sequence: usize,
+        block: usize,
+    ) -> Vec<f64> {
+        self.surface.reads[draw].iter().for_each(|&feature| self.place(x, feature, sequence, block));
+        self.surface.respond(evaluator, draw, x)
+    }
+
+    /// The responses when `features` come from the second sequence, and the rest of `x` from the first.
+    fn swap(
+        &self,
+        evaluator: &mut Evaluator,
+        x: &mut Matrix,
+        draw: usize,
+        features: &[usize],
+        block: usize,
+    ) -> Vec<f64> {
+        features.iter().for_each(|&feature| self.place(x, feature, 1, block));
+        let responses = self.surface.respond(evaluator, draw, x);
+        features.iter().for_each(|&feature| self.place(x, feature, 0, block));
+        responses
+    }
+
+    /// Saltelli's estimator of the first-order shares, and Jansen's of the total ones.
+    fn singles(&self, draw: usize, blocks: usize) -> Shares {
+        let (mut evaluator, mut x) = (Evaluator::new(), self.surface.model.encoder.matrix(BLOCK_ROWS));
+        let (mut shares, mut variances) = (Shares::default(), Figures::new());
+        for block in 0..blocks {
+            let second = self.start(&mut evaluator, &mut x, draw, 1, block);
+            let first = self.start(&mut evaluator, &mut x, draw, 0, block);
+            let centres: Figures =
+                second.chunks_exact(BLOCK_ROWS).map(|run| mean_and_sd(run.iter().copied()).0).collect();
+            add(&mut variances, first.len(), |at| (first[at] - second[at]).powi(2) / 2.0);
+            for &feature in &self.surface.reads[draw] {
+                let mixed = self.swap(&mut evaluator, &mut x, draw, &[feature], block);
+                let change = |at: usize| mixed[at] - first[at];
+                let own = |at: usize| (second[at] - centres[at / BLOCK_ROWS]) * change(at);
+                add(shares.first_order.entry(feature).or_default(), first.len(), own);
+                add(shares.total.entry(feature).or_default(), first.len(), |at| change(at).powi(2) / 2.0);
+            }
+        }
+        shares.total.values_mut().for_each(|sums| divide(sums, &variances));
+        for (feature, sums) in &mut shares.first_order {
+            divide(sums, &variances);
+            sums.iter_mut().zip(&shares.total[feature]).for_each(|(own, total)| *own = own.min(*total));
+        }
+        shares
+    }
+
+    /// Liu and Owen's estimator, which is exactly zero for a pair that only adds up.
+    fn pairs(&self, draw: usize, blocks: usize, among: &[usize]) -> HashMap<[usize; 2], Figures> {
+        let (mut evaluator, mut x) = (Evaluator::new(), self.surface.model.encoder.matrix(BLOCK_ROWS));
+        let read: Vec<usize> =
+            among.iter().copied().filter(|it| self.surface.reads[draw].contains(it)).collect();
+        let (mut pairs, mut variances) = (HashMap::<_, Figures>::new(), Figures::new());
+        for block in 0..blocks {
+            let second = self.start(&mut evaluator, &mut x, draw, 1, block);
+            let first = self.start(&mut evaluator, &mut x, draw, 0, block);
+            add(&mut variances, first.len(), |at| (first[at] - second[at]).powi(2) / 2.0);
+            let alone: Vec<_> =
+                read.iter().map(|&it| self.swap(&mut evaluator, &mut x, draw, &[it], block)).collect();
+            for (one, other) in (0..read.len()).flat_map(|other| (0..other).map(move |one| (one, other))) {
+                let pair = [read[one], read[other]];
+                let both = self.swap(&mut evaluator, &mut x, draw, &pair, block);
+                let contrast = |at: usize| both[at] - alone[one][at] - alone[other][at] + first[at];
+                add(pairs.entry(pair).or_default(), first.len(), |at| contrast(at).powi(2) / 4.0);
+            }
+        }
+        pairs.values_mut().for_each(|sums| divide(sums, &variances));
+        pairs
+    }
+}
+
+/// Adds `term` at each of a block's `places` to the sum of its response.
+fn add(sums: &mut Figures, places: usize, term: impl Fn(usize) -> f64) {
+    sums.resize(places / BLOCK_ROWS, 0.0);
+    for (response, sum) in sums.iter_mut().enumerate() {
+        *sum += (response * BLOCK_ROWS..(response + 1) * BLOCK_ROWS).map(&term).sum::<f64>();
+    }
+}
+
+fn divide(sums: &mut [f64], variances: &[f64]) {
+    for (sum, &variance) in sums.iter_mut().zip(variances) {
+        *sum = if variance > 0.0 { (*sum / variance).clamp(0.0, 1.0) } else { 0.0 };
+    }
+}

@@ -1,0 +1,198 @@
+//! A model as one function per draw, from inputs to what the user cares about: a mean, or a class's probability.
+
+use std::ops::Range;
+
+use slabnet_engine::{
+    base::data::Matrix,
+    likelihood::{
+        is_mean_output, {self},
+    },
+    network::{Network, passes::Evaluator},
+};
+
+use crate::{
+    error::{Error, Result},
+    model::Model,
+    table::category_key,
+};
+
+/// One number that a model predicts.
+pub(crate) struct Response {
+    /// The target's name, or the class's label.
+    pub name: String,
+    /// The position of its target.
+    pub head: usize,
+    pub class: Option<usize>,
+}
+
+/// Some responses of a model, in the user's units and at an exposure of 1.
+pub(crate) struct Surface<'a> {
+    pub model: &'a Model,
+    pub responses: Vec<Response>,
+    /// Without the parts that only describe the noise. The closed-form kernel has none.
+    pub networks: Vec<Network>,
+    /// For each draw, the features that it depends on, in order.
+    pub reads: Vec<Vec<usize>>,
+    /// The model's background rows, encoded.
+    pub background: Matrix,
+}
+
+impl<'a> Surface<'a> {
+    /// The response called `wanted`, or else each target, the second of two classes, or each of more.
+    pub fn new(model: &'a Model, wanted: Option<&str>) -> Result<Self> {
+        let heads = model.heads();
+        let for_mean = |network: &Network| {
+            let mut network = network.clone();
+            for output in (0..network.outputs).filter(|&output| !is_mean_output(&heads, output)) {
+                let links = network.links(network.biases.len() - network.outputs + output);
+                network.weights[links].fill(0.0);
+            }
+            network.pruned()
+        };
+        let networks: Vec<Network> = model.draws().map(|draw| for_mean(&draw.network)).collect();
+        let mut reads: Vec<_> = networks.iter().map(|it| it.columns_used(&model.inputs, |_| true)).collect();
+        if networks.is_empty() {
+            reads.push(model.used_features().map(|(feature, _)| feature).collect());
+        }
+        let (responses, typical) = (responses(model, wanted)?, &model.digest.background);
+        let mut surface = Self { model, responses, networks, reads, background: Matrix::default() };
+        let mut background = model.encoder.matrix(typical.rows);
+        for (feature, _) in model.used_features() {
+            surface.set(&mut background, feature, &typical.values(feature));
+        }
+        surface.background = background;
+        Ok(surface)
+    }
+
+    /// Keeps the first response alone, and gives a warning if there were others.
+    pub fn keep_first(&mut self) -> Option<String> {
+        let others = self.responses.split_off(1);
+        let name = &self.responses[0].name;
+        (!others.is_empty()).then(|| format!("this is about {name:?}; --target chooses another"))
+    }
+
+    pub fn draws(&self) -> usize {
+        self.reads.len()
+    }
+
+    /// Whether the spread of the draws is uncertainty.
+    pub fn is_uncertain(&self) -> bool {
+        self.model.posterior && self.draws() > 1
+    }
+
+    /// The features that some draw depends on, in order.
+    pub fn features(&self) -> Vec<usize> {
+        let mut features = self.reads.concat();
+        features.sort_unstable();
+        features.dedup();
+        features
+    }
+
+    /// About how many multiplications it takes to run a draw on a row, once for each feature that it reads.
+    pub fn sweep_cost(&self) -> usize {
+        const OVERHEAD: usize = 200;
+        let of_kernel = self.model.training.rows * (self.model.inputs.len() + OVERHEAD);
+        let of_draw = |draw: usize| {
+            let links = self.networks.get(draw).map_or(of_kernel, |network| network.weights.len());
+            (links + OVERHEAD * self.responses.len()) * (self.reads[draw].len() + 1)
+        };
+        (0..self.draws()).map(of_draw).sum::<usize>() / self.draws()
+    }
+
+    /// One draw's responses on the rows of `x`: a run of rows for each response.
+    pub fn respond(&self, kernel: &mut Evaluator, draw: usize, x: &Matrix) -> Vec<f64> {
+        let (outputs, heads) = (self.outputs(kernel, draw, x), self.model.heads());
+        let mut values = Vec::with_capacity(self.responses.len() * x.rows());
+        if heads[0].is_classes() {
+            values.resize(self.responses.len() * x.rows(), 0.0);
+            let (mut own, mut probabilities) = (Vec::new(), vec![0.0; heads[0].classes()]);
+            for row in 0..x.rows() {
+                own.clear();
+                own.extend(outputs.row(row).map(f64::from));
+                heads[0].probabilities(&own, &mut probabilities);
+                for (place, class) in self.responses.iter().filter_map(|it| it.class).enumerate() {
+                    values[place * x.rows() + row] = probabilities[class];
+                }
+            }
+            return values;
+        }
+        for &Response { head, .. } in &self.responses {
+            // A numeric mean depends on the first two outputs at most.
+            let (target, first) = (&self.model.targets[head], likelihood::outputs(&heads[..head]));
+            let pairs =
+                outputs.column(first).iter().zip(outputs.column(first + heads[head].mean_outputs() - 1));
+            values.extend(pairs.map(|(&one, &other)| target.mean(&[one.into(), other.into()], 0.0)));
+        }
+        values
+    }
+
+    /// The average of [`respond`](Self::respond) over `draws`.
+    pub fn average(&self, draws: impl ExactSizeIterator<Item = usize>, x: &Matrix) -> Vec<f64> {
+        let (mut kernel, count) = (Evaluator::new(), draws.len() as f64);
+        let mut means = vec![0.0; self.responses.len() * x.rows()];
+        for draw in draws {
+            means.iter_mut().zip(self.respond(&mut kernel, draw, x)).for_each(|(mean, own)| *mean += own);
+        }
+        means.into_iter().map(|sum| sum / count).collect()
+    }
+
+    /// The mean prediction of each response over the background.
+    pub fn baselines(&self) -> Vec<f64> {
+        let rows = self.background.rows();
+        let means = self.average(0..self.draws(), &self.background);
+        means.chunks_exact(rows).map(|run| run.iter().sum::<f64>() / rows as f64).collect()
+    }
+
+    fn outputs(&self, kernel: &mut Evaluator, draw: usize, x: &Matrix) -> Matrix {
+        if let Some(network) = self.networks.get(draw) {
+            return kernel.outputs(network, x, 0..x.rows());
+        }
+        let (outputs, mut own) = (self.model.outputs(x, 0..x.rows()), Vec::new());
+        Matrix::from_fn(x.rows(), likelihood::outputs(&self.model.heads()), |row, output| {
+            outputs.row(row, &mut own);
+            own[output] as f32
+        })
+    }
+
+    /// Gives `feature` these `values` in the rows of `x`.
+    pub fn set(&self, x: &mut Matrix, feature: usize, values: &[f64]) {
+        let cells = self.cells(x, feature);
+        self.model.encoder.features[feature].encode_values(values, &mut x.values_mut()[cells]);
+    }
+
+    /// Gives `feature` in `x` its cells in `source`, which is as long.
+    pub fn copy(&self, x: &mut Matrix, feature: usize, source: &Matrix) {
+        let cells = self.cells(x, feature);
+        x.values_mut()[cells.clone()].copy_from_slice(&source.values()[cells]);
+    }
+
+    /// Gives `feature` in each row of `x` its cell in the background row `donor(row)`.
+    pub fn borrow(&self, x: &mut Matrix, feature: usize, donor: impl Fn(usize) -> usize) {
+        for input in self.model.span(feature) {
+            let typical = self.background.column(input);
+            x.column_mut(input).iter_mut().enumerate().for_each(|(row, cell)| *cell = typical[donor(row)]);
+        }
+    }
+
+    fn cells(&self, x: &Matrix, feature: usize) -> Range<usize> {
+        let span = self.model.span(feature);
+        span.start * x.rows()..span.end * x.rows()
+    }
+}
+
+fn responses(model: &Model, wanted: Option<&str>) -> Result<Vec<Response>> {
+    let labels = model.targets[0].labels();
+    let number = |head: usize| Response { name: model.targets[head].name.clone(), head, class: None };
+    let class = |class: usize| Response { name: labels[class].clone(), head: 0, class: Some(class) };
+    let (what, mut all): (_, Vec<Response>) = match labels.len() {
+        0 => ("target", (0..model.targets.len()).map(number).collect()),
+        classes => ("class", (0..classes).map(class).collect()),
+    };
+    let Some(wanted) = wanted else { return Ok(all.split_off(usize::from(labels.len() == 2))) };
+    let exact = all.iter().position(|response| response.name == wanted);
+    match exact.or_else(|| all.iter().position(|it| category_key(&it.name) == category_key(wanted))) {
+        Some(position) => Ok(vec![all.swap_remove(position)]),
+        None if wanted == model.targets[0].name => responses(model, None),
+        None => Err(Error::unknown(what, wanted, all.iter().map(|response| &*response.name))),
+    }
+}

@@ -1,0 +1,152 @@
+//! The encoder as graph: from the user's columns to a network's inputs, in doubles.
+
+use std::{
+    collections::BTreeSet,
+    f64::consts::{FRAC_PI_2, TAU},
+};
+
+use super::{
+    graph::{Graph, Value},
+    proto::{Attribute, Element},
+};
+use crate::{
+    encode::{Feature, LARGEST_INPUT, Levels, SOFT_CLIP, Source, Transform},
+    table::{CalendarPart, DAY, Kind, WAVE_STEPS, YEAR},
+};
+
+/// The usual ways to write a blank, which a graph can only match letter for letter.
+const BLANKS: [&str; 8] = ["", " ", "NA", "N/A", "NaN", "NULL", "#N/A", "?"];
+
+/// Declares the input for `feature`.
+pub(super) fn declare(graph: &mut Graph, feature: &Feature) -> Value {
+    let (element, about) = match feature.kind {
+        Kind::Number => (Element::Double, "A number, or NaN for a blank."),
+        Kind::Time => (Element::Double, "Seconds since 1970-01-01 00:00, or NaN for a blank."),
+        Kind::Text => (Element::String, "A category, or the empty string for a blank."),
+    };
+    graph.input(&feature.name, element, about)
+}
+
+/// Input number `place` of `feature`, whose cells are in `column`. Runtimes merge the steps that inputs share.
+pub(super) fn encode(graph: &mut Graph, feature: &Feature, column: Value, place: usize) -> Value {
+    let inputs =
+        feature.signals.iter().flat_map(|signal| signal.inputs.iter().map(|it| (&signal.source, it)));
+    let (source, transform) = inputs.collect::<Vec<_>>()[place];
+    let column = match source {
+        Source::Number(_) => column,
+        Source::Time(part, _) => calendar(graph, *part, column),
+        Source::Category(levels) => position(graph, levels, column),
+    };
+    let signal = graph.apply("Transpose", &[column]);
+    apply(graph, transform, signal)
+}
+
+/// [`Levels::position`], for each category's own spelling and its forms in lower, upper and title case.
+fn position(graph: &mut Graph, levels: &Levels, column: Value) -> Value {
+    let forms = |label: &str| {
+        let (first, rest) = label.split_at(label.chars().next().map_or(0, char::len_utf8));
+        let title = first.to_uppercase() + &rest.to_lowercase();
+        [label.to_owned(), label.to_lowercase(), label.to_uppercase(), title, format!("{label}.0")]
+    };
+    let labels = levels.known.iter().flat_map(|level| [&*level.label, &*level.key]);
+    let spellings: BTreeSet<String> = labels.chain(BLANKS).flat_map(forms).collect();
+    let positions = spellings.into_iter().map(|it| (levels.position(&it) as f32, it));
+    let (values, keys) = positions.filter(|(position, it)| !position.is_nan() || it.is_empty()).unzip();
+    let attributes = vec![
+        Attribute::of_strings("keys_strings", keys),
+        Attribute::of_floats("values_floats", values),
+        Attribute::of_float("default_float", f32::NAN),
+    ];
+    let found = graph.apply_with("LabelEncoder", &[column], attributes);
+    graph.cast(found, Element::Double)
+}
+
+/// [`CalendarPart::value`]
+fn calendar(graph: &mut Graph, part: CalendarPart, seconds: Value) -> Value {
+    fn whole(graph: &mut Graph, value: Value, period: f64) -> Value {
+        let periods = graph.chain(value, &[("Div", period)]);
+        graph.apply("Floor", &[periods])
+    }
+    fn within(graph: &mut Graph, value: Value, period: f64) -> Value {
+        let periods = whole(graph, value, period);
+        let start = graph.chain(periods, &[("Mul", period)]);
+        graph.apply("Sub", &[value, start])
+    }
+    // Many runtimes have a sine of doubles and no cosine.
+    let wave = |graph: &mut Graph, period: f64, phase: f64| {
+        let elapsed = within(graph, seconds, period);
+        let angle = graph.chain(elapsed, &[("Mul", TAU / period), ("Add", phase)]);
+        let wave = graph.apply("Sin", &[angle]);
+        let steps = graph.chain(wave, &[("Mul", WAVE_STEPS), ("Add", 0.5)]);
+        let steps = graph.apply("Floor", &[steps]);
+        graph.chain(steps, &[("Div", WAVE_STEPS)])
+    };
+    match part {
+        CalendarPart::Trend => graph.chain(seconds, &[("Div", DAY)]),
+        CalendarPart::SeasonSine => wave(graph, YEAR, 0.0),
+        CalendarPart::SeasonCosine => wave(graph, YEAR, FRAC_PI_2),
+        CalendarPart::HourSine => wave(graph, DAY, 0.0),
+        CalendarPart::HourCosine => wave(graph, DAY, FRAC_PI_2),
+        CalendarPart::Hour => {
+            let elapsed = within(graph, seconds, DAY);
+            graph.chain(elapsed, &[("Div", 3600.0)])
+        }
+        CalendarPart::Weekday => {
+            let days = whole(graph, seconds, DAY);
+            let from_monday = graph.chain(days, &[("Add", 3.0)]);
+            within(graph, from_monday, 7.0)
+        }
+        CalendarPart::Weekend => {
+            let weekday = calendar(graph, CalendarPart::Weekday, seconds);
+            whole(graph, weekday, 5.0)
+        }
+    }
+}
+
+/// [`Transform::apply`]
+fn apply(graph: &mut Graph, transform: &Transform, signal: Value) -> Value {
+    let filled = |graph: &mut Graph, fill: f64| {
+        let (blank, fill) = (graph.apply("IsNaN", &[signal]), graph.scalar(fill));
+        graph.apply("Where", &[blank, fill, signal])
+    };
+    let centred = |graph: &mut Graph, flag: Value, centre: f64| {
+        let flag = graph.cast(flag, Element::Double);
+        graph.chain(flag, &[("Sub", centre)])
+    };
+    match *transform {
+        Transform::Scaled { centre, scale, clip, fill } => {
+            let value = filled(graph, fill);
+            let steps = [("Sub", centre), ("Div", scale), ("Max", -LARGEST_INPUT), ("Min", LARGEST_INPUT)];
+            let z = graph.chain(value, &steps);
+            if !clip {
+                return z;
+            }
+            let square = graph.apply("Mul", &[z, z]);
+            let radicand = graph.chain(square, &[("Div", SOFT_CLIP * SOFT_CLIP), ("Add", 1.0)]);
+            let root = graph.apply("Sqrt", &[radicand]);
+            graph.apply("Div", &[z, root])
+        }
+        Transform::Position { ref knots, fill } => {
+            // The place is the sum, over the intervals, of how much of each lies below the value.
+            let widths: Vec<f64> = knots.windows(2).map(|pair| pair[1] - pair[0]).collect();
+            let shape = [widths.len(), 1];
+            let (starts, widths) =
+                (graph.doubles(&shape, &knots[..shape[0]]), graph.doubles(&shape, &widths));
+            let value = filled(graph, fill);
+            let past = graph.apply("Sub", &[value, starts]);
+            let shares = graph.apply("Div", &[past, widths]);
+            let (shares, first_axis) =
+                (graph.chain(shares, &[("Max", 0.0), ("Min", 1.0)]), graph.indices(&[1], &[0]));
+            graph.apply("ReduceSum", &[shares, first_axis])
+        }
+        Transform::Level { levels } => filled(graph, (levels - 1) as f64),
+        Transform::Blank { centre } => {
+            let flag = graph.apply("IsNaN", &[signal]);
+            centred(graph, flag, centre)
+        }
+        Transform::OneHot { level, centre } => {
+            let flag = graph.chain(signal, &[("Equal", level as f64)]);
+            centred(graph, flag, centre)
+        }
+    }
+}

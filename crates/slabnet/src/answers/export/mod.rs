@@ -1,0 +1,145 @@
+//! A whole model, its encoding included, as an ONNX file.
+
+mod graph;
+mod inputs;
+mod networks;
+mod outputs;
+mod proto;
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use slabnet_engine::network::Network;
+
+use crate::{
+    answers::explain::{Surface, mean_and_sd},
+    digest::thinned,
+    error::{Error, Result},
+    model::Model,
+    pool,
+};
+use graph::Graph;
+use networks::Readings;
+use outputs::Averages;
+use proto::Element;
+
+/// How to export.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// Keep at most this many draws, evenly spread over the chains. The default is all.
+    pub max_draws: Option<usize>,
+}
+
+/// An exported model.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Export {
+    /// The bytes of the file.
+    #[serde(skip)]
+    pub onnx: Vec<u8>,
+    /// The draws that it averages.
+    pub draws: usize,
+    /// The draws that the model has.
+    pub total_draws: usize,
+    /// The names of its inputs.
+    pub inputs: Vec<String>,
+    /// The names of its outputs.
+    pub outputs: Vec<String>,
+    /// What leaving draws out has cost each mean or probability. Empty if all were kept.
+    pub losses: Vec<ExportLoss>,
+}
+
+/// How far an output is from the whole model's, in its own units, on rows like those of the training table.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ExportLoss {
+    /// The output's name.
+    pub output: String,
+    /// The root mean square difference.
+    pub rms: f64,
+    /// The largest difference.
+    pub largest: f64,
+    /// For scale: the standard deviation of the whole model's output over those rows.
+    pub sd: f64,
+}
+
+impl Model {
+    /// The model as ONNX, with one input per column and outputs named as in the CSV of predictions.
+    pub fn export(&self, options: &ExportOptions) -> Result<Export> {
+        if options.max_draws == Some(0) {
+            return Err(Error::input("--max-draws must be 1 or more"));
+        }
+        pool::guard(|| {
+            let surface = Surface::new(self, None)?;
+            if surface.networks.is_empty() {
+                return Err(Error::input(
+                    "the closed-form kernel has no network to export; fit again with --features, such as 1000",
+                ));
+            }
+            let kept = thinned(surface.draws(), options.max_draws.unwrap_or(usize::MAX));
+            let spread = surface.is_uncertain() && kept.len() > 1;
+            let columns = self.encoder.features.iter().map(|feature| &feature.name);
+            let inputs: Vec<String> = columns.chain(&self.options.exposure).cloned().collect();
+            let outputs = outputs::names(self, spread);
+            let mut reserved = HashSet::new();
+            if let Some(name) = inputs.iter().chain(&outputs).find(|&name| !reserved.insert(name.clone())) {
+                return Err(Error::input(format!(
+                    "column {name:?} has the name of an output, which ONNX forbids; rename it and fit again"
+                )));
+            }
+            let networks: Vec<_> =
+                kept.iter().map(|&draw| networks::with_a_tap(&surface.networks[draw])).collect();
+            let onnx = self.write(Graph::new(reserved), &networks, spread);
+            if i32::try_from(onnx.len()).is_err() {
+                return Err(Error::input(
+                    "the file would pass ONNX's limit of 2 GB; give a smaller --max-draws",
+                ));
+            }
+            let (draws, total_draws, losses) = (kept.len(), surface.draws(), losses(&surface, &kept));
+            Ok(Export { onnx, draws, total_draws, inputs, outputs, losses })
+        })
+    }
+
+    fn write(&self, mut graph: Graph, networks: &[Network], spread: bool) -> Vec<u8> {
+        let features = &self.encoder.features;
+        let columns: Vec<_> = features.iter().map(|feature| inputs::declare(&mut graph, feature)).collect();
+        let offsets = self.options.exposure.as_ref().map(|name| {
+            let column = graph.input(name, Element::Double, "The exposure, above zero.");
+            let exposures = graph.apply("Transpose", &[column]);
+            graph.apply("Log", &[exposures])
+        });
+        let readings = Readings::new(&mut graph, networks, |graph, input| {
+            let feature = self.inputs[input].column;
+            inputs::encode(graph, &features[feature], columns[feature], input - self.span(feature).start)
+        });
+        let mut averages = Averages::new(self, offsets, spread);
+        for network in networks {
+            let outputs = networks::forward(&mut graph, &readings, network);
+            averages.add(&mut graph, network, outputs);
+        }
+        averages.finish(&mut graph);
+        graph.finish()
+    }
+}
+
+fn losses(surface: &Surface, kept: &[usize]) -> Vec<ExportLoss> {
+    if kept.len() == surface.draws() {
+        return Vec::new();
+    }
+    let (x, names) = (&surface.background, outputs::names(surface.model, false));
+    let (whole, part) = (surface.average(0..surface.draws(), x), surface.average(kept.iter().copied(), x));
+    let runs = whole.chunks_exact(x.rows()).zip(part.chunks_exact(x.rows()));
+    (surface.responses.iter().zip(runs))
+        .map(|(response, (whole, part))| {
+            let gaps = whole.iter().zip(part).map(|(whole, part)| (whole - part).abs());
+            let (mean, sd) = mean_and_sd(gaps.clone());
+            ExportLoss {
+                output: names[response.class.map_or(response.head, |class| class + 1)].clone(),
+                rms: mean.hypot(sd),
+                largest: gaps.fold(0.0, f64::max),
+                sd: mean_and_sd(whole.iter().copied()).1,
+            }
+        })
+        .collect()
+}

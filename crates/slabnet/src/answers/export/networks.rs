@@ -1,0 +1,130 @@
+//! A network as graph: its lookups by two gathers, and each of its layers by one dense product, in floats.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use slabnet_engine::network::{Activation, InputNode, Network};
+
+use super::{
+    graph::{Graph, Value},
+    proto::Element,
+};
+
+/// Each way in which a tap reads an input, as the interval of its lookup and the place within that. A tap without
+/// a lookup reads the line through 0 and 1.
+pub(super) struct Readings {
+    /// The input and the length of the lookup, in order.
+    kinds: Vec<(u32, u32)>,
+    intervals: Value,
+    fractions: Value,
+}
+
+impl Readings {
+    /// For the taps of `networks`. `input` makes the doubles of an input.
+    pub fn new(graph: &mut Graph, networks: &[Network], input: impl Fn(&mut Graph, usize) -> Value) -> Self {
+        let taps = networks.iter().flat_map(|network| &network.taps);
+        let kinds: Vec<_> =
+            taps.map(|tap| (tap.input, tap.knots)).collect::<BTreeSet<_>>().into_iter().collect();
+        let inputs: Vec<Value> = kinds.iter().map(|&(position, _)| input(graph, position as usize)).collect();
+        let places = graph.across("Concat", &inputs);
+        let places = graph.cast(places, Element::Float);
+        let mut clip = |value: Value, floor: &str, low: &dyn Fn(u32) -> f32, high: &dyn Fn(u32) -> f32| {
+            let value = graph.apply(floor, &[value]);
+            [("Max", low), ("Min", high)].into_iter().fold(value, |value, (operator, end)| {
+                let ends: Vec<f32> = kinds.iter().map(|&(_, knots)| end(knots)).collect();
+                let ends = graph.floats(&[ends.len(), 1], &ends);
+                graph.apply(operator, &[value, ends])
+            })
+        };
+        let first = |knots: u32| if knots == 0 { f32::MIN } else { 0.0 };
+        let last = |knots: u32| if knots == 0 { f32::MAX } else { (knots - 1) as f32 };
+        let places = clip(places, "Identity", &first, &last);
+        let starts = clip(places, "Floor", &|_| 0.0, &|knots| knots.saturating_sub(2) as f32);
+        let (intervals, fractions) =
+            (graph.cast(starts, Element::Int64), graph.apply("Sub", &[places, starts]));
+        Self { kinds, intervals, fractions }
+    }
+
+    /// The values of the taps of `network`.
+    fn taps(&self, graph: &mut Graph, network: &Network) -> Value {
+        let (mut starts, mut heights, mut rises) = (Vec::new(), Vec::new(), Vec::new());
+        for tap in &network.taps {
+            let knots = if tap.knots == 0 { &[0.0, 1.0][..] } else { &network.knots[tap.lookup()] };
+            starts.push(heights.len());
+            heights.extend(&knots[..knots.len() - 1]);
+            rises.extend(knots.windows(2).map(|pair| pair[1] - pair[0]));
+        }
+        let kind = |tap: &InputNode| self.kinds.partition_point(|&kind| kind < (tap.input, tap.knots));
+        let [intervals, fractions] =
+            [self.intervals, self.fractions].map(|all| graph.pick(all, network.taps.iter().map(kind)));
+        let starts = graph.indices(&[starts.len(), 1], &starts);
+        let intervals = graph.apply("Add", &[intervals, starts]);
+        let [heights, rises] = [heights, rises].map(|table| {
+            let table = graph.floats(&[table.len()], &table);
+            graph.apply("Gather", &[table, intervals])
+        });
+        let climbed = graph.apply("Mul", &[rises, fractions]);
+        graph.apply("Add", &[heights, climbed])
+    }
+}
+
+/// `network` with at least one tap, from which even a constant takes the number of rows.
+pub(super) fn with_a_tap(network: &Network) -> Network {
+    let mut network = network.clone();
+    if network.taps.is_empty() {
+        network.taps.push(InputNode::plain(0));
+        network.sources.iter_mut().for_each(|source| *source += 1);
+    }
+    network
+}
+
+/// The outputs of `network`, before any bound.
+pub(super) fn forward(graph: &mut Graph, readings: &Readings, network: &Network) -> Value {
+    let mut nodes = readings.taps(graph, network);
+    // Where each node is in `nodes`.
+    let mut places: Vec<usize> = (0..network.nodes()).collect();
+    let mut filled = network.taps.len();
+    for units in layers(network) {
+        let mut layer = sums(graph, network, &units, nodes, &places);
+        if network.is_hidden(units[0]) {
+            let operator = match network.activation {
+                Activation::Relu => "Relu",
+                Activation::Sigmoid => "Sigmoid",
+                Activation::Tanh => "Tanh",
+            };
+            layer = graph.apply(operator, &[layer]);
+        }
+        nodes = graph.across("Concat", &[nodes, layer]);
+        for unit in units {
+            places[network.taps.len() + unit] = filled;
+            filled += 1;
+        }
+    }
+    let outputs: Vec<usize> = (network.biases.len() - network.outputs..network.biases.len()).collect();
+    sums(graph, network, &outputs, nodes, &places)
+}
+
+/// The units before the outputs, in groups that read only earlier groups and are all hidden or all linear.
+fn layers(network: &Network) -> Vec<Vec<usize>> {
+    let (depths, mut layers) = (network.depths(), BTreeMap::<_, Vec<usize>>::new());
+    for unit in 0..network.biases.len() - network.outputs {
+        layers.entry((depths[network.taps.len() + unit], network.is_hidden(unit))).or_default().push(unit);
+    }
+    layers.into_values().collect()
+}
+
+/// The weighted sums of `units`, over just the nodes that one of them reads.
+fn sums(graph: &mut Graph, network: &Network, units: &[usize], nodes: Value, places: &[usize]) -> Value {
+    let place = |link: usize| places[network.sources[link] as usize];
+    let read: BTreeSet<usize> = units.iter().flat_map(|&unit| network.links(unit)).map(place).collect();
+    let read: Vec<usize> = if read.is_empty() { vec![0] } else { read.into_iter().collect() };
+    let mut weights = vec![0.0; units.len() * read.len()];
+    for (&unit, row) in units.iter().zip(weights.chunks_exact_mut(read.len())) {
+        for link in network.links(unit) {
+            row[read.partition_point(|&other| other < place(link))] += network.weights[link];
+        }
+    }
+    let biases: Vec<f32> = units.iter().map(|&unit| network.biases[unit]).collect();
+    let weights = graph.floats(&[units.len(), read.len()], &weights);
+    let (biases, sources) = (graph.floats(&[units.len(), 1], &biases), graph.pick(nodes, read));
+    graph.apply("Gemm", &[weights, sources, biases])
+}

@@ -1,0 +1,123 @@
+//! From the outputs of the draws to the columns that `predict` gives, in doubles.
+
+use slabnet_engine::{
+    likelihood::{
+        LOG_MEAN, Likelihood, {self},
+    },
+    network::Network,
+};
+
+use super::{
+    graph::{Graph, Value},
+    proto::Element,
+};
+use crate::model::Model;
+
+/// The names of the graph's outputs, in the order in which [`Averages::finish`] makes them.
+pub(super) fn names(model: &Model, spread: bool) -> Vec<String> {
+    let labels = model.targets[0].labels();
+    if !labels.is_empty() {
+        return ["prediction".into()]
+            .into_iter()
+            .chain(labels.iter().map(|label| format!("p_{label}")))
+            .collect();
+    }
+    let own = &["prediction", "sd_model"][..1 + usize::from(spread)];
+    let prefix = |name: &str| if model.targets.len() > 1 { format!("{name}_") } else { String::new() };
+    model.targets.iter().flat_map(|target| own.iter().map(move |name| prefix(&target.name) + name)).collect()
+}
+
+/// Running sums over the draws, so that a runtime need hold only one draw at a time.
+pub(super) struct Averages<'a> {
+    model: &'a Model,
+    /// The log exposures.
+    offsets: Option<Value>,
+    /// Whether to give `sd_model`.
+    spread: bool,
+    /// For each target: the sum of its means or its probabilities, and then that of their squares.
+    sums: Vec<Vec<Value>>,
+    draws: usize,
+}
+
+impl<'a> Averages<'a> {
+    pub fn new(model: &'a Model, offsets: Option<Value>, spread: bool) -> Self {
+        Self { model, offsets, spread, sums: vec![Vec::new(); model.targets.len()], draws: 0 }
+    }
+
+    /// Adds the draw whose `network` has these `outputs`.
+    pub fn add(&mut self, graph: &mut Graph, network: &Network, outputs: Value) {
+        let (heads, mut outputs) = (self.model.heads(), graph.cast(outputs, Element::Double));
+        if let Some(bound) = network.bound {
+            for (operator, sign) in [("Max", -1.0), ("Min", 1.0)] {
+                let mut ends = vec![sign * f64::MAX; network.outputs];
+                ends[0] = sign * f64::from(bound);
+                let ends = graph.doubles(&[ends.len(), 1], &ends);
+                outputs = graph.apply(operator, &[outputs, ends]);
+            }
+        }
+        for (head, &likelihood) in heads.iter().enumerate() {
+            let mean = self.mean(graph, likelihood, outputs, likelihood::outputs(&heads[..head]));
+            let square = (self.spread && !likelihood.is_classes()).then(|| graph.apply("Mul", &[mean, mean]));
+            let mut terms: Vec<Value> = [mean].into_iter().chain(square).collect();
+            for (term, &sum) in terms.iter_mut().zip(&self.sums[head]) {
+                *term = graph.apply("Add", &[sum, *term]);
+            }
+            self.sums[head] = terms;
+        }
+        self.draws += 1;
+    }
+
+    /// [`Likelihood::mean`], or for classes [`Likelihood::probabilities`], from the outputs that begin at `first`.
+    fn mean(&self, graph: &mut Graph, likelihood: Likelihood, outputs: Value, first: usize) -> Value {
+        let own = graph.pick(outputs, first..first + likelihood.classes().clamp(1, likelihood.outputs()));
+        let amount = |graph: &mut Graph| {
+            let log = self.offsets.map_or(own, |offsets| graph.apply("Add", &[own, offsets]));
+            let log = graph.chain(log, &[("Max", LOG_MEAN.0.into()), ("Min", LOG_MEAN.1.into())]);
+            graph.apply("Exp", &[log])
+        };
+        match likelihood {
+            Likelihood::Gaussian { .. } | Likelihood::Normal { .. } | Likelihood::Mixture { .. } => own,
+            Likelihood::Softmax { .. } => graph.across("Softmax", &[own]),
+            Likelihood::Bernoulli => {
+                let against = graph.apply("Neg", &[own]);
+                let odds = graph.across("Concat", &[against, own]);
+                graph.apply("Sigmoid", &[odds])
+            }
+            Likelihood::Poisson | Likelihood::NegativeBinomial | Likelihood::Gamma => amount(graph),
+            Likelihood::Hurdle => {
+                let (amount, odds) = (amount(graph), graph.pick(outputs, [first + 1]));
+                let nonzero = graph.apply("Sigmoid", &[odds]);
+                graph.apply("Mul", &[amount, nonzero])
+            }
+        }
+    }
+
+    pub fn finish(self, graph: &mut Graph) {
+        let mut outputs = Vec::new();
+        for (target, sums) in self.model.targets.iter().zip(&self.sums) {
+            let means: Vec<Value> =
+                sums.iter().map(|&sum| graph.chain(sum, &[("Div", self.draws as f64)])).collect();
+            if target.likelihood.is_classes() {
+                let (labels, likeliest) = (graph.strings(target.labels()), graph.across("ArgMax", &means));
+                outputs.push((Element::String, graph.apply("Gather", &[labels, likeliest])));
+                let classes = 0..target.labels().len();
+                outputs.extend(classes.map(|class| (Element::Double, graph.pick(means[0], [class]))));
+                continue;
+            }
+            outputs.push((
+                Element::Double,
+                graph.chain(means[0], &[("Mul", target.scale), ("Add", target.center)]),
+            ));
+            if let [mean, mean_square] = means[..] {
+                let square = graph.apply("Mul", &[mean, mean]);
+                let variance = graph.apply("Sub", &[mean_square, square]);
+                let variance = graph.chain(variance, &[("Max", 0.0)]);
+                let sd = graph.apply("Sqrt", &[variance]);
+                outputs.push((Element::Double, graph.chain(sd, &[("Mul", target.scale)])));
+            }
+        }
+        for (name, (element, value)) in names(self.model, self.spread).iter().zip(outputs) {
+            graph.output(name, element, value);
+        }
+    }
+}

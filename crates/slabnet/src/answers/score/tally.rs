@@ -1,0 +1,159 @@
+//! From what happened in each row to a [`Score`], as a running total.
+
+use super::{Score, ranking::Ranking};
+use crate::encode::targets::{Family, Forecast, Target};
+
+/// A class that a model rules out, or has never seen, costs this much and no more.
+const LEAST_PROBABILITY: f64 = 1e-15;
+
+/// How one forecast fared, in the target's units. What was not measured is `None`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Verdict {
+    pub log_likelihood: Option<f64>,
+    pub error: Option<f64>,
+    pub crps: Option<f64>,
+    pub covered: Option<bool>,
+    pub deviance: Option<f64>,
+    log_loss: Option<f64>,
+    correct: Option<bool>,
+    /// With two classes: the log odds of the second, and whether it happened.
+    ranked: Option<(f64, bool)>,
+}
+
+impl Verdict {
+    /// Judges the mean or the class probabilities alone. `y` is as [`Target::observed`] gives it.
+    pub fn of_point(forecast: &Forecast, y: f64) -> Self {
+        let target = forecast.target;
+        if target.family() == Family::Class {
+            let (class, probabilities) = (y as usize, forecast.probabilities());
+            let probability = probabilities.get(class).map_or(0.0, |&own| own).max(LEAST_PROBABILITY);
+            let ranked = match *probabilities {
+                [first, second] if class < 2 => Some((second.ln() - first.ln(), class == 1)),
+                _ => None,
+            };
+            let (log_loss, correct) = (Some(-probability.ln()), Some(forecast.class() == class));
+            return Self { log_loss, correct, ranked, ..Self::default() };
+        }
+        let mean = forecast.predictive.mean();
+        let deviance = (target.family() == Family::Count)
+            .then(|| 2.0 * (mean - y + if y == 0.0 { 0.0 } else { y * (y / mean).ln() }));
+        Self { error: Some(target.scale * (mean - y)), deviance, ..Self::default() }
+    }
+
+    /// Adds the log likelihood. For a number it comes from `log_density`, in the units of the likelihood.
+    pub fn with_likelihood(self, target: &Target, y: f64, log_density: impl FnOnce() -> f64) -> Self {
+        let log_likelihood = match target.family() {
+            Family::Class => return Self { log_likelihood: self.log_loss.map(|loss| -loss), ..self },
+            Family::Count if y < 0.0 || y.fract() != 0.0 => f64::NEG_INFINITY,
+            // A probability, unlike a density, has no units.
+            Family::ZeroHeavy if y == 0.0 => log_density(),
+            _ => log_density() - target.scale.ln(),
+        };
+        Self { log_likelihood: Some(log_likelihood), ..self }
+    }
+
+    /// Judges the whole distribution.
+    pub fn of(forecast: &Forecast, y: f64) -> Self {
+        let Forecast { target, predictive, .. } = forecast;
+        let mut verdict =
+            Self::of_point(forecast, y).with_likelihood(target, y, || predictive.log_density(y));
+        if target.family() != Family::Class {
+            verdict.crps = Some(target.scale * predictive.crps(y));
+            verdict.covered = Some((predictive.quantile(0.05)..=predictive.quantile(0.95)).contains(&y));
+        }
+        verdict
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Mean {
+    sum: f64,
+    weight: f64,
+}
+
+impl Mean {
+    fn add(&mut self, value: Option<impl Into<f64>>, weight: f64) {
+        if let Some(value) = value {
+            self.sum += weight * value.into();
+            self.weight += weight;
+        }
+    }
+
+    fn get(self) -> Option<f64> {
+        Some(self.sum / self.weight).filter(|mean| mean.is_finite())
+    }
+}
+
+/// The running totals of one target.
+#[derive(Clone, Debug, Default)]
+struct Totals {
+    rows: usize,
+    log_likelihood: Mean,
+    /// Errors are squared in this unit, lest they overflow or vanish.
+    unit: f64,
+    squared_error: Mean,
+    absolute_error: Mean,
+    crps: Mean,
+    covered: Mean,
+    deviance: Mean,
+    log_loss: Mean,
+    correct: Mean,
+    ranking: Ranking,
+}
+
+/// The running totals of every target.
+#[derive(Clone, Debug)]
+pub(super) struct Tally {
+    rows: usize,
+    totals: Vec<Totals>,
+}
+
+impl Tally {
+    pub fn new(targets: &[Target]) -> Self {
+        let totals = targets.iter().map(|target| Totals { unit: target.scale, ..Totals::default() });
+        Self { rows: 0, totals: totals.collect() }
+    }
+
+    /// Adds a row, with a verdict for each target that it has.
+    pub fn add(&mut self, verdicts: impl IntoIterator<Item = Option<Verdict>>, weight: f64) {
+        self.rows += 1;
+        for (totals, verdict) in self.totals.iter_mut().zip(verdicts) {
+            let Some(verdict) = verdict else { continue };
+            totals.rows += 1;
+            totals.log_likelihood.add(verdict.log_likelihood, weight);
+            totals.squared_error.add(verdict.error.map(|error| (error / totals.unit).powi(2)), weight);
+            totals.absolute_error.add(verdict.error.map(f64::abs), weight);
+            totals.crps.add(verdict.crps, weight);
+            totals.covered.add(verdict.covered, weight);
+            totals.deviance.add(verdict.deviance, weight);
+            totals.log_loss.add(verdict.log_loss, weight);
+            totals.correct.add(verdict.correct, weight);
+            if let Some((log_odds, second)) = verdict.ranked {
+                totals.ranking.add(log_odds, second, weight);
+            }
+        }
+    }
+
+    pub fn finish(self, targets: &[Target]) -> Score {
+        let score = |(totals, target): (Totals, &Target)| Score {
+            name: (targets.len() > 1).then(|| target.name.clone()),
+            rows: totals.rows,
+            log_likelihood: totals.log_likelihood.get(),
+            rmse: totals.squared_error.get().map(|mean| totals.unit * mean.sqrt()),
+            mae: totals.absolute_error.get(),
+            crps: totals.crps.get(),
+            coverage_90: totals.covered.get(),
+            poisson_deviance: totals.deviance.get(),
+            log_loss: totals.log_loss.get(),
+            accuracy: totals.correct.get(),
+            auc: totals.ranking.area(),
+            ..Score::default()
+        };
+        let mut targets: Vec<Score> = self.totals.into_iter().zip(targets).map(score).collect();
+        if targets.len() == 1 {
+            return targets.remove(0);
+        }
+        let log_likelihood = targets.iter().map(|score| score.log_likelihood).sum();
+        Score { rows: self.rows, log_likelihood, targets, ..Score::default() }
+    }
+}

@@ -1,0 +1,235 @@
+//! The next settings to try. Each draw is one whole function, so a draw's best point is a sample of the optimum.
+
+mod acquisition;
+mod region;
+mod search;
+mod space;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use slabnet_engine::base::{data::Matrix, random::random};
+
+use crate::{
+    answers::explain::{Surface, mean_and_sd},
+    choice::choice,
+    error::{Error, Result},
+    model::Model,
+    pool,
+    table::{Kind, ReadOptions, Table, Values},
+    words::counted,
+};
+use acquisition::Acquisition;
+use space::Space;
+
+const MOST_SUGGESTIONS: usize = 1000;
+
+choice! {
+    /// Which way is better.
+    pub enum Goal ("goal") {
+        /// Higher.
+        Maximise = "maximise",
+        /// Lower.
+        Minimise = "minimise",
+    }
+}
+
+choice! {
+    /// How to weigh a good prediction against an uncertain one.
+    #[derive(Default)]
+    pub enum Strategy ("strategy") {
+        /// Expected improvement on the best so far, where each suggestion counts as tried for the next.
+        #[default]
+        Improvement = "improvement",
+        /// Thompson sampling: each suggestion is the best point of another draw.
+        Thompson = "thompson",
+    }
+}
+
+/// What to look for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SuggestOptions {
+    /// Which way is better.
+    pub goal: Goal,
+    /// How many settings to suggest. The default is 1.
+    pub count: usize,
+    /// How to choose them.
+    pub strategy: Strategy,
+    /// The target or the class. The default is the first target, or the second of two classes.
+    pub target: Option<String>,
+    /// Columns that cannot be chosen, each with its cell. Not for use with candidates.
+    pub fixed: Vec<(String, String)>,
+    /// How far from the best training row to look, as a share of each column's range, in a table of up to 256
+    /// rows. With 1 there is no limit. The default grows with the model's held-out accuracy.
+    pub reach: Option<f64>,
+    /// One seed gives one answer.
+    pub seed: u64,
+    /// How many threads to use. The default is one per core.
+    pub threads: Option<usize>,
+}
+
+impl SuggestOptions {
+    /// The default options for `goal`.
+    pub fn new(goal: Goal) -> Self {
+        let (strategy, target, fixed) = Default::default();
+        Self { goal, count: 1, strategy, target, fixed, reach: None, seed: 0, threads: None }
+    }
+}
+
+/// Settings to try. Each list has one entry per suggestion.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Suggestions {
+    /// Each input column of the model, or else each column of the candidates.
+    pub settings: Vec<Setting>,
+    /// The positions among the candidates, from zero. Empty without candidates.
+    pub rows: Vec<usize>,
+    /// The predicted mean at an exposure of 1, or the class's probability.
+    pub prediction: Vec<f64>,
+    /// Its uncertainty. It is NaN if the method gives no posterior.
+    pub sd_model: Vec<f64>,
+    /// By how much it is expected to beat the best of the training rows that the model keeps, if tried alone.
+    pub expected_improvement: Vec<f64>,
+    /// Reasons to doubt the suggestions.
+    pub warnings: Vec<String>,
+}
+
+/// The suggested values of one column.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The column's name.
+    pub name: String,
+    /// The values of a numeric column. Empty for any other.
+    pub numbers: Vec<f64>,
+    /// The values as text.
+    pub cells: Vec<String>,
+}
+
+impl Model {
+    /// Different settings to try next: rows of `candidates`, or else points within the training ranges.
+    pub fn suggest(&self, candidates: Option<&Table>, options: &SuggestOptions) -> Result<Suggestions> {
+        let count = options.count;
+        if !(1..=MOST_SUGGESTIONS).contains(&count) {
+            return Err(Error::input(format!("--count must be from 1 to {MOST_SUGGESTIONS}, not {count}")));
+        }
+        if candidates.is_some() && (!options.fixed.is_empty() || options.reach.is_some()) {
+            return Err(Error::input(
+                "--fix and --reach do not go with candidates; list only the rows that can be tried",
+            ));
+        }
+        if let Some(reach) = options.reach.filter(|&reach| !(reach > 0.0 && reach <= 1.0)) {
+            return Err(Error::input(format!("--reach must be above 0 and at most 1, not {reach}")));
+        }
+        pool::run(options.threads, || {
+            let mut surface = Surface::new(self, options.target.as_deref())?;
+            if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
+                return Err(Error::input(format!(
+                    "the model has several classes; name the one whose probability to {} with --class",
+                    options.goal
+                )));
+            }
+            let choice = surface.keep_first();
+            let mut acquisition = Acquisition::new(&surface, options, &mut random(options.seed, 0));
+            let (mut suggestions, x) = match candidates {
+                Some(table) => self.among(table, &mut acquisition, count)?,
+                None => self.within_ranges(&surface, &mut acquisition, options)?,
+            };
+            suggestions.appraise(&surface, &acquisition, &x, count);
+            suggestions.warnings.extend(choice);
+            Ok(suggestions)
+        })
+    }
+
+    fn among(
+        &self,
+        table: &Table,
+        acquisition: &mut Acquisition,
+        count: usize,
+    ) -> Result<(Suggestions, Matrix)> {
+        if table.rows() == 0 {
+            return Err(Error::input("there are no candidates to choose from"));
+        }
+        let encoded = self.encode(table)?;
+        let (gains, mut rows) = (acquisition.gains(&encoded.x), Vec::new());
+        let mut open = vec![true; table.rows()];
+        let is_same = |a: usize, b: usize| table.columns().iter().all(|it| it.cell(a) == it.cell(b));
+        while rows.len() < count {
+            let scored = (0..table.rows()).into_par_iter().filter(|&row| open[row]);
+            let scores: Vec<_> = scored.map(|row| (row, acquisition.worth(&gains[row]))).collect();
+            let Some(&(best, _)) = scores.iter().min_by(|a, b| b.1.compare(a.1)) else { break };
+            acquisition.take(&gains[best]);
+            (0..table.rows()).filter(|&row| gains[row] == gains[best] && is_same(row, best)).for_each(
+                |row| {
+                    open[row] = false;
+                },
+            );
+            rows.push(best);
+        }
+        let chosen = table.interpret(&self.read_options(ReadOptions::default()))?.select_rows(&rows);
+        let setting = |column: &crate::table::Column| Setting {
+            name: column.name().to_owned(),
+            numbers: if let Values::Numbers(numbers) = column.values() {
+                numbers.clone()
+            } else {
+                Vec::new()
+            },
+            cells: (0..rows.len()).map(|row| column.cell(row).into_owned()).collect(),
+        };
+        let (settings, x) = (chosen.columns().iter().map(setting).collect(), encoded.x.select_rows(&rows));
+        let warnings = encoded.oddities.warnings(&self.encoder);
+        Ok((Suggestions { settings, rows, warnings, ..Default::default() }, x))
+    }
+
+    fn within_ranges(
+        &self,
+        surface: &Surface,
+        acquisition: &mut Acquisition,
+        options: &SuggestOptions,
+    ) -> Result<(Suggestions, Matrix)> {
+        let mut space = Space::new(surface, &options.fixed)?;
+        let mut warnings = Vec::new();
+        match region::trusted(surface, options) {
+            Some((row, reach)) => {
+                space.narrow(row, reach);
+                warnings.extend(options.reach.is_none().then(|| region::notice(reach)));
+            }
+            None if options.reach.is_some_and(|reach| reach < 1.0) => {
+                return Err(Error::input("--reach needs a numeric target and at most 256 training rows"));
+            }
+            None => {}
+        }
+        let points = search::choose(&space, acquisition, options.count, &mut random(options.seed, 1));
+        let setting = |(position, feature): (usize, &crate::encode::Feature)| {
+            let values = points.iter().map(|point| point[position]);
+            Setting {
+                name: feature.name.clone(),
+                numbers: values.clone().filter(|_| feature.kind == Kind::Number).collect(),
+                cells: values.map(|value| feature.spell(value)).collect(),
+            }
+        };
+        let settings = self.encoder.features.iter().enumerate().map(setting).collect();
+        Ok((Suggestions { settings, warnings, ..Default::default() }, space.encode(&points)))
+    }
+}
+
+impl Suggestions {
+    /// Fills in what the model expects of the suggestions, which are the rows of `x`.
+    fn appraise(&mut self, surface: &Surface, acquisition: &Acquisition, x: &Matrix, wanted: usize) {
+        for gains in acquisition.gains(x) {
+            let (mean, sd) = mean_and_sd(gains.iter().copied());
+            self.prediction.push(acquisition.sign * mean);
+            self.sd_model.push(if surface.is_uncertain() { sd } else { f64::NAN });
+            self.expected_improvement.push(acquisition.improvement_alone(&gains));
+        }
+        if x.rows() < wanted {
+            self.warnings.push(format!("found only {} to suggest", counted(x.rows(), "different setting")));
+        }
+        if !surface.is_uncertain() {
+            let method = surface.model.options.method();
+            self.warnings.push(format!(
+                "--method {method} gives no posterior, so these are just the best predictions and explore nothing"
+            ));
+        }
+    }
+}

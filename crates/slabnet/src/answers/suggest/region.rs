@@ -1,0 +1,32 @@
+//! How far from the best row so far a model can be trusted.
+//!
+//! A few rows teach a network little about a hard function, and its draws then promise most at the corners of
+//! the ranges. Near the best row they need only get the local slopes right.
+
+use super::{Goal, SuggestOptions};
+use crate::answers::{explain::Surface, score::Score};
+
+/// The reach of a model that leaves at least `POOR` of the variance unexplained. It grows as that share falls.
+const LEAST_REACH: f64 = 0.2;
+const POOR: f64 = 0.1;
+
+/// The best of the background's rows and the reach around it, or nothing if the search has no limit.
+pub(super) fn trusted(surface: &Surface, options: &SuggestOptions) -> Option<(usize, f64)> {
+    let (model, response) = (surface.model, &surface.responses[0]);
+    let ends = model.digest.background.extremes.get(response.head).filter(|_| response.class.is_none())?;
+    let earned = || {
+        let rmse = |score: &Score| score.by_target().get(response.head)?.rmse;
+        let held_out = model.held_out.as_ref()?;
+        let unexplained = (rmse(&held_out.model)? / rmse(&held_out.constant)?).powi(2);
+        Some(LEAST_REACH * (POOR / unexplained).max(1.0))
+    };
+    let reach = options.reach.or_else(earned).unwrap_or(LEAST_REACH);
+    (reach < 1.0).then_some((ends[usize::from(options.goal == Goal::Maximise)], reach))
+}
+
+pub(super) fn notice(reach: f64) -> String {
+    format!(
+        "the model is not yet accurate, so the search stays within {reach:.2} of each range from the best row; \
+         --reach 1 lifts the limit"
+    )
+}

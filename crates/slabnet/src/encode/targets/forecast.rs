@@ -1,0 +1,72 @@
+//! One row's predictive distribution, in the units of the user's target.
+
+use slabnet_engine::{base::random::Random, posterior::predictive::Predictive};
+
+use super::{Intervals, Target};
+
+/// The distribution of one target. It keeps its memory from row to row.
+pub(crate) struct Forecast<'a> {
+    pub target: &'a Target,
+    /// In the units of the likelihood.
+    pub predictive: Predictive,
+    /// Where the target's outputs begin among those of a draw.
+    first: usize,
+    /// How many outputs a draw has.
+    width: usize,
+}
+
+/// A forecast for each of a model's targets.
+pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
+    let width = |targets: &[Target]| targets.iter().map(|target| target.likelihood.outputs()).sum();
+    let forecast = |head: usize| {
+        let target = &targets[head];
+        let predictive = Predictive::new(target.likelihood, target.calibration);
+        Forecast { target, predictive, first: width(&targets[..head]), width: width(targets) }
+    };
+    (0..targets.len()).map(forecast).collect()
+}
+
+impl Forecast<'_> {
+    /// Moves to the row for which `outputs` has every output of one draw after another.
+    pub fn set(&mut self, outputs: &[f64], offset: f64) {
+        self.predictive.set(outputs.chunks_exact(self.width).map(|draw| &draw[self.first..]), offset);
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.unscaled(self.predictive.mean())
+    }
+
+    /// Only draws from a posterior have one.
+    pub fn sd_model(&self) -> Option<f64> {
+        let known = self.predictive.draws() > 1 && self.target.intervals != Intervals::Residuals;
+        known.then(|| self.target.scale * self.predictive.sd_model())
+    }
+
+    pub fn sd_noise(&self) -> f64 {
+        self.target.scale * self.predictive.sd_noise()
+    }
+
+    pub fn quantile(&self, level: f64) -> f64 {
+        self.unscaled(self.predictive.quantile(level))
+    }
+
+    /// A random value, or the index of a random class.
+    pub fn sample(&self, random: &mut Random) -> f64 {
+        self.unscaled(self.predictive.sample(random))
+    }
+
+    /// In the order of the labels.
+    pub fn probabilities(&self) -> &[f64] {
+        self.predictive.probabilities()
+    }
+
+    /// The most probable class, or the first of those that tie.
+    pub fn class(&self) -> usize {
+        let probabilities = self.probabilities().iter().enumerate();
+        probabilities.min_by(|a, b| b.1.total_cmp(a.1)).map_or(0, |(class, _)| class)
+    }
+
+    fn unscaled(&self, y: f64) -> f64 {
+        self.target.center + self.target.scale * y
+    }
+}

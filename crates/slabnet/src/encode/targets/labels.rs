@@ -1,0 +1,85 @@
+//! The classes of a target, and finding them again in another table.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::roles::numbers;
+use crate::{
+    error::Result,
+    table::{Column, Kind, Table, Values, category_key},
+};
+
+/// Sorted by value or by text, so that the order of the rows does not matter.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Labels {
+    /// As each was first written.
+    pub spellings: Vec<String>,
+    /// What each stands for, if the column held numbers. Then `1` and `1.00` are one class.
+    values: Option<Vec<f64>>,
+}
+
+impl Labels {
+    /// The classes in `rows`, none of which is blank.
+    pub fn learn(column: &Column, rows: &[usize]) -> Self {
+        let identity = |row: usize| match column.values() {
+            Values::Numbers(values) | Values::Times(values) => (values[row] + 0.0).to_bits(),
+            Values::Text { codes, .. } => codes[row].into(),
+        };
+        let mut first = HashMap::new();
+        for &row in rows {
+            first
+                .entry(identity(row))
+                .and_modify(|first: &mut usize| *first = row.min(*first))
+                .or_insert(row);
+        }
+        let mut first: Vec<usize> = first.into_values().collect();
+        let values = match column.values() {
+            Values::Numbers(values) | Values::Times(values) => {
+                first.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+                Some(first.iter().map(|&row| values[row]).collect())
+            }
+            Values::Text { .. } => {
+                first.sort_by_cached_key(|&row| {
+                    let key = category_key(&column.cell(row));
+                    (key.parse::<i64>().unwrap_or(i64::MAX), key)
+                });
+                None
+            }
+        };
+        Self { spellings: first.iter().map(|&row| column.cell(row).trim().to_owned()).collect(), values }
+    }
+
+    pub fn kind(&self) -> Kind {
+        if self.values.is_some() { Kind::Number } else { Kind::Text }
+    }
+
+    pub fn is_valid(&self, classes: usize) -> bool {
+        self.spellings.len() == classes && self.values.as_ref().is_none_or(|values| values.len() == classes)
+    }
+
+    /// The class of each row: NaN for a blank, and the index after the last for an unknown label.
+    pub fn indices(&self, table: &Table, name: &str) -> Result<Vec<f64>> {
+        let unknown = self.spellings.len();
+        if let Some(known) = &self.values {
+            let index = |value: f64| {
+                let place = known.partition_point(|&other| other < value);
+                if known.get(place) == Some(&value) { place } else { unknown }
+            };
+            let values = numbers(table, name)?.into_iter();
+            return Ok(values
+                .map(|value| if value.is_nan() { value } else { index(value) as f64 })
+                .collect());
+        }
+        let column = table.column(name)?.as_kind(Kind::Text, table)?;
+        let Values::Text { levels, codes } = column.values() else { return Ok(vec![f64::NAN; table.rows()]) };
+        let known: HashMap<String, usize> =
+            self.spellings.iter().map(|label| category_key(label)).zip(0..).collect();
+        let classes: Vec<usize> =
+            levels.iter().map(|level| known.get(&category_key(level)).copied().unwrap_or(unknown)).collect();
+        Ok(codes
+            .iter()
+            .map(|&code| classes.get(code as usize).map_or(f64::NAN, |&class| class as f64))
+            .collect())
+    }
+}

@@ -1,0 +1,158 @@
+//! The column to predict: choosing its family, encoding it, and reading predictions back in its own units.
+
+mod choose;
+mod codes;
+mod forecast;
+mod labels;
+mod prepare;
+mod profile;
+mod roles;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+use slabnet_engine::{likelihood::Likelihood, posterior::predictive::Calibration};
+
+use crate::{
+    choice::choice,
+    error::Result,
+    table::{Kind, Table},
+};
+pub(crate) use forecast::{Forecast, forecasts};
+use labels::Labels;
+pub(crate) use prepare::{LARGEST_RAW, prepare};
+pub(crate) use roles::{offsets, weights};
+
+choice! {
+    /// What kind of value a target is, which decides its likelihood.
+    #[derive(Default)]
+    pub enum Family ("family") {
+        /// Chosen from the target's values. The model's notices say what was chosen and why.
+        #[default]
+        Auto = "auto",
+        /// Any real number.
+        Normal = "normal",
+        /// One of several labels.
+        Class = "class",
+        /// A whole number of events, from zero up.
+        Count = "count",
+        /// An amount above zero, whose noise grows with it.
+        Positive = "positive",
+        /// An amount that is often exactly zero.
+        ZeroHeavy = "zero-heavy",
+    }
+}
+
+/// What a fitting method can learn about the noise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Noise {
+    /// Its size and shape, row by row.
+    Learned,
+    /// One level for all rows.
+    Constant,
+    /// Nothing: the method minimises a fixed loss, and held-out residuals give the intervals.
+    Residual,
+}
+
+/// Where a target's intervals come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Intervals {
+    /// The draws and the noise that they learned, calibrated on held-out rows.
+    Calibrated,
+    /// The draws and the noise that the user fixed.
+    FixedNoise,
+    /// The residuals of held-out rows.
+    Residuals,
+}
+
+/// All that a model knows about one target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Target {
+    pub name: String,
+    pub likelihood: Likelihood,
+    /// The user's value is `center + scale * y`, where y is what the likelihood describes.
+    pub center: f64,
+    pub scale: f64,
+    /// Empty for a numeric target.
+    labels: Labels,
+    pub intervals: Intervals,
+    pub calibration: Calibration,
+}
+
+impl Target {
+    pub fn family(&self) -> Family {
+        match self.likelihood {
+            Likelihood::Gaussian { .. } | Likelihood::Normal { .. } | Likelihood::Mixture { .. } => {
+                Family::Normal
+            }
+            Likelihood::Bernoulli | Likelihood::Softmax { .. } => Family::Class,
+            Likelihood::Poisson | Likelihood::NegativeBinomial => Family::Count,
+            Likelihood::Gamma => Family::Positive,
+            Likelihood::Hurdle => Family::ZeroHeavy,
+        }
+    }
+
+    /// The classes as the user spelled them. A numeric target has none.
+    pub fn labels(&self) -> &[String] {
+        &self.labels.spellings
+    }
+
+    /// How to read the target's column in a file to score.
+    pub fn kind(&self) -> Kind {
+        if self.likelihood.is_classes() { self.labels.kind() } else { Kind::Number }
+    }
+
+    /// Where the intervals come from, in words. Classes have none.
+    pub fn interval_source(&self) -> &'static str {
+        match (self.intervals, self.calibration.rows) {
+            _ if self.likelihood.is_classes() => "none",
+            (Intervals::FixedNoise, _) => "the draws and the noise given by --noise",
+            (Intervals::Calibrated, 0) => "the posterior, with too few held-out rows to calibrate it",
+            (Intervals::Calibrated, _) => "the posterior, calibrated on held-out rows",
+            (Intervals::Residuals, 0) => "the spread of the target, as no rows were held out",
+            (Intervals::Residuals, _) => "held-out residuals",
+        }
+    }
+
+    /// The mean that one draw's `outputs` give, in the user's units.
+    pub fn mean(&self, outputs: &[f64], offset: f64) -> f64 {
+        self.center + self.scale * self.likelihood.mean(outputs, offset)
+    }
+
+    /// Whether the two differ in calibration alone, so that their draws can be pooled.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        *self == Self { calibration: self.calibration, ..other.clone() }
+    }
+
+    /// The same target under the simplest likelihood with the same link, which has no outputs for noise.
+    pub fn for_baseline(&self) -> Self {
+        let likelihood = match self.family() {
+            Family::Class => self.likelihood,
+            Family::Normal => Likelihood::Gaussian { sd: 1.0 },
+            _ => Likelihood::Poisson,
+        };
+        Self { likelihood, calibration: Calibration::default(), ..self.clone() }
+    }
+
+    /// Whether its parts fit together, as those read from a file may not.
+    pub fn is_valid(&self) -> bool {
+        let sound = match self.likelihood {
+            Likelihood::Gaussian { sd } => sd.is_normal() && sd > 0.0,
+            Likelihood::Normal { floor } | Likelihood::Mixture { floor } => floor.is_finite() && floor >= 0.0,
+            Likelihood::Softmax { classes } => classes >= 2,
+            _ => true,
+        };
+        let scaled = self.center.is_finite() && self.scale.is_finite() && self.scale > 0.0;
+        sound && scaled && self.labels.is_valid(self.likelihood.classes()) && self.calibration.is_valid()
+    }
+
+    /// The target in each row of `table`, as the likelihood describes it. A blank is NaN, and a label that the
+    /// model does not know is the index after the last.
+    pub fn observed(&self, table: &Table) -> Result<Vec<f64>> {
+        if self.likelihood.is_classes() {
+            return self.labels.indices(table, &self.name);
+        }
+        Ok(roles::numbers(table, &self.name)?.iter().map(|y| (y - self.center) / self.scale).collect())
+    }
+}

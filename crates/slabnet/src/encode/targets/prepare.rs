@@ -1,0 +1,282 @@
+//! From the target columns of a training table to the likelihoods and numbers that a method fits.
+
+use slabnet_engine::{base::data::Matrix, likelihood::Likelihood, posterior::predictive::Calibration};
+
+use super::{
+    Family, Intervals, Labels, Noise, Target,
+    choose::{LARGEST_COUNT, for_amount},
+    codes::reason_for_classes,
+    profile::Profile,
+    roles::{numbers, refusal},
+};
+use crate::{
+    error::{Error, Result},
+    options::FitOptions,
+    table::{Column, Kind, Table},
+    words::{counted, listed},
+};
+
+const MOST_CLASSES: usize = 1000;
+/// A class with fewer rows than this gets a warning.
+const RARE_ROWS: usize = 5;
+/// With `--raw`, squared errors must fit in an `f32`.
+pub(crate) const LARGEST_RAW: f64 = 1e9;
+
+/// The targets of a fit.
+#[derive(Default)]
+pub(crate) struct Prepared {
+    pub targets: Vec<Target>,
+    /// One column per target.
+    pub y: Matrix,
+    pub notices: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Learns and encodes the targets in `rows`, which are in random order and have no blank target.
+/// `weights` has one entry for each of them, and `options` has exact column names.
+pub(crate) fn prepare(
+    table: &Table,
+    rows: &[usize],
+    weights: Option<&[f32]>,
+    options: &FitOptions,
+    noise: Noise,
+) -> Result<Prepared> {
+    let mut prepared =
+        Prepared { y: Matrix::zeros(rows.len(), options.targets.len()), ..Prepared::default() };
+    for (head, name) in options.targets.iter().enumerate() {
+        let lesson = Lesson { table, rows, weights, options, noise, name, column: table.column(name)? };
+        let target = lesson.learn(&mut prepared)?;
+        let observed = target.observed(table)?;
+        prepared.y.column_mut(head).iter_mut().zip(rows).for_each(|(y, &row)| *y = observed[row] as f32);
+        if matches!(target.likelihood, Likelihood::Gamma | Likelihood::Hurdle) {
+            // Narrowing must not turn a tiny amount into a zero.
+            let amounts =
+                prepared.y.column_mut(head).iter_mut().zip(rows).filter(|&(_, &row)| observed[row] > 0.0);
+            amounts.for_each(|(y, _)| *y = y.max(1e-30));
+        }
+        prepared.warnings.extend(rare_classes(&target, prepared.y.column(head)));
+        prepared.targets.push(target);
+    }
+    Ok(prepared)
+}
+
+/// What there is to learn one target from.
+struct Lesson<'a> {
+    table: &'a Table,
+    rows: &'a [usize],
+    weights: Option<&'a [f32]>,
+    options: &'a FitOptions,
+    noise: Noise,
+    name: &'a String,
+    column: &'a Column,
+}
+
+impl Lesson<'_> {
+    fn learn(&self, prepared: &mut Prepared) -> Result<Target> {
+        let Self { name, options, .. } = *self;
+        let auto = options.family == Family::Auto;
+        let mut explain = |family: Family, reason: &str, remedy: &str| {
+            prepared.notices.push(format!("family {family} for {name:?}, because {reason} ({remedy})"));
+        };
+        if self.column.kind() == Kind::Time {
+            return Err(Error::input(format!(
+                "the target {name:?} holds dates or times; make it a number, such as a count of days, \
+                 or name it in --category"
+            )));
+        }
+        let is_text = self.column.kind() == Kind::Text;
+        if options.family == Family::Class || (auto && is_text && !options.number.contains(name)) {
+            if auto {
+                explain(Family::Class, "it holds text", "--family overrides this");
+            }
+            return self.classes();
+        }
+        let all =
+            numbers(self.table, name).map_err(|error| error.within(format_args!("the target {name:?}")))?;
+        let y: Vec<f64> = self.rows.iter().map(|&row| all[row]).collect();
+        let weight = |place: usize| self.weights.map_or(1.0, |weights| weights[place].into());
+        let profile = Profile::new(y.iter().enumerate().map(|(place, &y)| (y, weight(place))));
+        if profile.values.len() < 2 {
+            return Err(self.constant());
+        }
+        let mut family = options.family;
+        if auto {
+            if let Some(reason) = self.reason_for_classes(&profile, &y) {
+                explain(Family::Class, &reason, "if they are amounts, use --family normal or --family count");
+                return self.classes();
+            }
+            let reason;
+            (family, reason) = for_amount(&profile, options, self.noise);
+            let may_be_codes = profile.is_whole() && profile.values.len() <= 30;
+            let remedy = if may_be_codes {
+                "if they are codes, use --family class"
+            } else {
+                "--family overrides this"
+            };
+            explain(family, &reason, remedy);
+        }
+        self.check(family, &y)?;
+        prepared.warnings.extend(self.outlier(family, &profile, &y));
+        self.amounts(family, &profile)
+    }
+
+    fn reason_for_classes(&self, profile: &Profile, y: &[f64]) -> Option<String> {
+        let FitOptions { targets, number, ignore, weight, exposure, noise, raw, .. } = self.options;
+        if targets.len() > 1 || number.contains(self.name) || exposure.is_some() || noise.is_some() {
+            return None;
+        }
+        if profile.values.len() == 2 {
+            return Some("it has two values".into());
+        }
+        let is_input =
+            |column: &&Column| !targets.iter().chain(ignore).chain(weight).any(|it| it == column.name());
+        let inputs: Vec<&Column> = self.table.columns().iter().filter(is_input).collect();
+        reason_for_classes(profile, y, self.rows, &inputs).filter(|_| !raw)
+    }
+
+    fn constant(&self) -> Error {
+        let (name, value) = (self.name, self.column.cell(self.rows[0]));
+        Error::input(format!(
+            "the target {name:?} is constant: it is {value:?} in every row, and a fit needs at least two \
+             different values or classes"
+        ))
+    }
+
+    fn classes(&self) -> Result<Target> {
+        let Self { name, options, .. } = *self;
+        let labels = Labels::learn(self.column, self.rows);
+        let (classes, rows) = (labels.spellings.len(), self.rows.len());
+        let amounts = "if it holds amounts, use --family normal";
+        let fault = if classes < 2 {
+            return Err(self.constant());
+        } else if options.targets.len() > 1 {
+            "holds classes, but several targets must all be numbers; fit it on its own".to_owned()
+        } else if options.exposure.is_some() {
+            "holds classes, but --exposure needs counts or amounts".to_owned()
+        } else if options.noise.is_some() {
+            "holds classes, but --noise is for --family normal".to_owned()
+        } else if classes > MOST_CLASSES {
+            format!(
+                "has {classes} classes, and the limit is {MOST_CLASSES}; merge the rare ones or, {amounts}"
+            )
+        } else if classes > 20 && 3 * classes > 2 * rows {
+            format!("has {classes} different values in {rows} rows, too many to learn as classes; {amounts}")
+        } else {
+            let likelihood =
+                if classes == 2 { Likelihood::Bernoulli } else { Likelihood::Softmax { classes } };
+            return Ok(Target { labels, ..self.target(likelihood, 0.0, 1.0) });
+        };
+        Err(Error::input(format!("the target {name:?} {fault}")))
+    }
+
+    /// Refuses options and values that `family` cannot take.
+    fn check(&self, family: Family, y: &[f64]) -> Result<()> {
+        let options = self.options;
+        if options.noise.is_some() && family != Family::Normal {
+            let cause =
+                if options.exposure.is_some() { "--exposure".into() } else { format!("--family {family}") };
+            return Err(Error::input(format!(
+                "--noise fixes Gaussian noise, so it does not go with {cause}"
+            )));
+        }
+        if options.exposure.is_some() && family == Family::Normal {
+            return Err(Error::input("--exposure needs --family count, positive or zero-heavy, not normal"));
+        }
+        let fault = |y: f64| match family {
+            _ if y < 0.0 && options.exposure.is_some() => {
+                Some("a target with an exposure cannot be negative")
+            }
+            _ if y < 0.0 && family != Family::Normal => Some("only --family normal takes negative numbers"),
+            Family::Count if y.fract() != 0.0 => {
+                Some("--family count needs whole numbers; use positive, zero-heavy or normal")
+            }
+            Family::Count if y > LARGEST_COUNT => {
+                Some("the limit for a count is 1e12; use --family positive")
+            }
+            Family::Positive if y == 0.0 => Some("--family positive needs amounts above 0; use zero-heavy"),
+            _ if options.raw && y.abs() > LARGEST_RAW => {
+                Some("the limit with --raw is 1e9; rescale the column")
+            }
+            _ if y.abs() > 1e300 => Some("the limit for a target is 1e300"),
+            _ => None,
+        };
+        let faults = self.rows.iter().zip(y).filter_map(|(&row, &y)| Some((row, y, fault(y)?)));
+        match faults.min_by_key(|&(row, ..)| row) {
+            Some((row, y, rule)) => Err(refusal(self.table, self.name, row, y, rule)),
+            None => Ok(()),
+        }
+    }
+
+    /// A warning if one value, perhaps a slip or a code for "unknown", sets the scale for all the others.
+    fn outlier(&self, family: Family, profile: &Profile, y: &[f64]) -> Option<String> {
+        let distance = |y: f64| (y - profile.mean).abs() / profile.sd;
+        let (&row, &y) = self.rows.iter().zip(y).max_by(|a, b| distance(*a.1).total_cmp(&distance(*b.1)))?;
+        let dominates = distance(y) > 8.0 && distance(y).powi(2) * profile.share(y) > 0.9;
+        (dominates && family == Family::Normal && profile.values.len() > 2).then(|| {
+            let (name, cell, place) = (self.name, self.column.cell(row), self.table.locate(row));
+            format!("the target {name:?} is {cell} at {place}, far from all other rows; if that is a slip, blank it")
+        })
+    }
+
+    fn amounts(&self, family: Family, profile: &Profile) -> Result<Target> {
+        let scaled = |scale: f64| if self.options.raw { 1.0 } else { scale };
+        let residual = self.noise == Noise::Residual;
+        let nonzero_mean = || scaled(profile.mean / (1.0 - profile.share(0.0)));
+        let (likelihood, center, scale) = match family {
+            Family::Count if residual => (Likelihood::Poisson, 0.0, 1.0),
+            Family::Count => (Likelihood::NegativeBinomial, 0.0, 1.0),
+            Family::Positive => (Likelihood::Gamma, 0.0, nonzero_mean()),
+            Family::ZeroHeavy => (Likelihood::Hurdle, 0.0, nonzero_mean()),
+            _ => {
+                let (center, scale) = (if self.options.raw { 0.0 } else { profile.mean }, scaled(profile.sd));
+                // Rounding to a grid is noise with an sd of 0.29 steps. Without a floor, ties would pull the sd to 0.
+                let floor =
+                    ((0.3 * profile.grid()).clamp(1e-3 * profile.sd, 0.4 * profile.sd) / scale) as f32;
+                let likelihood = match (self.options.noise, self.noise) {
+                    (Some(sd), _) if !(1e-9..=1e9).contains(&(sd / scale)) => {
+                        let spread = profile.sd;
+                        return Err(Error::input(format!(
+                            "--noise {sd:e} is out of all proportion to the target, whose sd is {spread:.2e}"
+                        )));
+                    }
+                    (Some(sd), _) => Likelihood::Gaussian { sd: (sd / scale) as f32 },
+                    (None, Noise::Residual) => Likelihood::Gaussian { sd: 1.0 },
+                    (None, Noise::Constant) => Likelihood::Normal { floor },
+                    (None, Noise::Learned) => Likelihood::Mixture { floor },
+                };
+                (likelihood, center, scale)
+            }
+        };
+        let mut target = self.target(likelihood, center, scale);
+        if target.intervals == Intervals::Residuals && family == Family::Normal {
+            target.calibration.noise = profile.sd / scale;
+        }
+        Ok(target)
+    }
+
+    fn target(&self, likelihood: Likelihood, center: f64, scale: f64) -> Target {
+        let intervals = match (self.options.noise, self.noise) {
+            (Some(_), _) => Intervals::FixedNoise,
+            (None, Noise::Residual) => Intervals::Residuals,
+            (None, _) => Intervals::Calibrated,
+        };
+        let (labels, calibration) = (Labels::default(), Calibration::default());
+        Target { name: self.name.clone(), likelihood, center, scale, labels, intervals, calibration }
+    }
+}
+
+fn rare_classes(target: &Target, classes: &[f32]) -> Option<String> {
+    let mut sizes = vec![0; target.labels().len()];
+    if !sizes.is_empty() {
+        classes.iter().for_each(|&class| sizes[class as usize] += 1);
+    }
+    let rare = target.labels().iter().zip(sizes).filter(|&(_, size)| size < RARE_ROWS);
+    let rare: Vec<&str> = rare.map(|(label, _)| label.as_str()).collect();
+    (!rare.is_empty()).then(|| {
+        let (labels, name) = (counted(rare.len(), "label"), &target.name);
+        format!(
+            "{labels} of {name:?} with fewer than {RARE_ROWS} rows, too few to learn much from: {}",
+            listed(&rare)
+        )
+    })
+}

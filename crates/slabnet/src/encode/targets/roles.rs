@@ -1,0 +1,56 @@
+//! Reading the numeric columns that are not inputs: targets, weights and exposures.
+
+use crate::{
+    error::{Error, Result},
+    table::{Kind, Table, Values},
+};
+
+/// The column `name` as finite numbers, with NaN for a blank.
+pub(super) fn numbers(table: &Table, name: &str) -> Result<Vec<f64>> {
+    let column = table.column(name)?.as_kind(Kind::Number, table)?;
+    let (Values::Numbers(values) | Values::Times(values)) = column.values() else {
+        return Err(Error::input(format!("column {name:?} must hold numbers")));
+    };
+    require(table, name, values, |value| !value.is_infinite(), "only finite numbers can be used")?;
+    Ok(values.clone())
+}
+
+/// Refuses the first of `values` that is not `good`, with its place and the `rule`.
+fn require(table: &Table, name: &str, values: &[f64], good: impl Fn(f64) -> bool, rule: &str) -> Result<()> {
+    match values.iter().position(|&value| !good(value)) {
+        Some(row) => Err(refusal(table, name, row, values[row], rule)),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn refusal(table: &Table, name: &str, row: usize, value: f64, rule: &str) -> Error {
+    let shown = match value {
+        _ if value.is_nan() => "blank".to_owned(),
+        _ if value == 0.0 || (1e-6..1e15).contains(&value.abs()) => value.to_string(),
+        _ => format!("{value:e}"),
+    };
+    Error::input(format!("column {name:?} is {shown}, but {rule}")).within(table.locate(row))
+}
+
+/// How many times each row counts.
+pub(crate) fn weights(table: &Table, name: &str) -> Result<Vec<f64>> {
+    let weights = numbers(table, name)?;
+    require(table, name, &weights, |weight| weight >= 0.0, "a weight must be a number of 0 or more")?;
+    let in_range = |weight| weight == 0.0 || (1e-30..=1e12).contains(&weight);
+    require(
+        table,
+        name,
+        &weights,
+        in_range,
+        "a weight must be 0 or between 1e-30 and 1e12; rescale the column",
+    )?;
+    Ok(weights)
+}
+
+/// The log of each row's exposure.
+pub(crate) fn offsets(table: &Table, name: &str) -> Result<Vec<f32>> {
+    let exposures = numbers(table, name)?;
+    let rule = "an exposure must be above 0; correct the row or remove it";
+    require(table, name, &exposures, |exposure| exposure > 0.0, rule)?;
+    Ok(exposures.iter().map(|exposure| exposure.ln() as f32).collect())
+}
