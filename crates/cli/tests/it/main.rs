@@ -5,6 +5,7 @@ mod errors;
 mod everyday;
 mod files;
 mod paper;
+mod released;
 mod scoring;
 #[cfg(unix)]
 mod signals;

@@ -6,6 +6,7 @@ mod fitting;
 mod model_file;
 mod options;
 mod predicting;
+mod released;
 mod routes;
 mod scoring;
 mod support;

@@ -1,10 +1,10 @@
 //! The model file: round trips, damage, and a file of version 1 that must load for ever.
 
-use std::{env, fs, ops::ControlFlow, path::Path};
+use std::{env, fs, path::Path};
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use slabnet::{Column, ErrorKind, Job, Model, PredictOptions, Table};
+use slabnet::{Column, ErrorKind, Model, PredictOptions, Table};
 
 use crate::support::*;
 
@@ -36,14 +36,6 @@ fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
 #[test]
 fn a_file_of_version_1_predicts_as_it_always_did() {
     let expected = Path::new(FIXTURE).with_extension("json");
-    if env::var_os("SLABNET_WRITE_FIXTURE").is_some() {
-        let mut options = quick("y");
-        options.set("width", "4").unwrap();
-        let job = Job::new(&fixture_table(), &options).unwrap();
-        let model = job.finish([job.run_chain(0, |_| ControlFlow::Continue(())).unwrap()]).unwrap();
-        model.save(FIXTURE).unwrap();
-        fs::write(&expected, serde_json::to_string_pretty(&figures(&model)).unwrap() + "\n").unwrap();
-    }
     let expected: Vec<f64> = serde_json::from_slice(&fs::read(expected).unwrap()).unwrap();
     assert!(rmse(&figures(&Model::load(FIXTURE).unwrap()), &expected) < 1e-4);
 }
