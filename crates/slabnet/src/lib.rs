@@ -21,15 +21,14 @@ mod choice;
 mod demo;
 mod digest;
 mod encode;
-mod error;
 mod fit;
 mod model;
 mod options;
 mod pool;
 mod report;
-mod table;
 mod theory;
-mod words;
+
+use slabnet_table::{self as table, error, words};
 
 pub use answers::{
     explain::{
@@ -44,7 +43,6 @@ pub use answers::{
 };
 pub use demo::Demo;
 pub use encode::targets::Family;
-pub use error::{Error, ErrorKind, Result};
 pub use fit::{Job, Progress, Stage};
 pub use model::{
     ClassPredictions, ColumnFinding, ColumnSet, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
@@ -52,5 +50,8 @@ pub use model::{
 };
 pub use options::{Activation, Depth, Effort, FitOptions, InputNorm, Method, Prior, Spike, Steps, Width};
 pub use report::ReportOptions;
-pub use table::*;
+pub use slabnet_table::{
+    Column, CsvWriter, DateOrder, DecimalMark, Error, ErrorKind, Kind, OutputFile, ReadOptions, Result,
+    Table, TableReader, printable,
+};
 pub use theory::{Magnitude, Theory, TheoryOptions};

@@ -1,0 +1,236 @@
+//! Numbers as people write them: either decimal mark, thousands, signs, percent, currency and units.
+
+use super::{DecimalMark, Reading, Ways};
+use crate::base::narrow;
+
+const CURRENCIES: &[&str] = &[
+    "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱", "฿", "R$", "US$", "A$", "C$",
+    "CA$", "AU$", "NZ$", "HK$", "kr", "kr.", "zł", "Kč", "Ft", "Rs", "Rs.", "Rp", "円", "元", "USD", "EUR",
+    "GBP", "JPY", "CHF", "CAD", "AUD", "CNY", "INR", "BRL", "MXN", "SEK", "NOK", "DKK", "PLN", "CZK", "RUB",
+    "ZAR",
+];
+
+const UNITS: &[&str] = &[
+    "%", "‰", "mm", "cm", "m", "km", "in", "ft", "mi", "m²", "km²", "m³", "sqft", "ha", "mg", "g", "kg",
+    "lb", "lbs", "oz", "ml", "mL", "l", "cc", "ms", "s", "sec", "min", "h", "hours", "days", "weeks",
+    "months", "years", "°", "°C", "°F", "km/h", "m/s", "mph", "mpg", "rpm", "hp", "bhp", "kW", "kWh", "Hz",
+    "kHz", "MHz", "GHz", "Pa", "hPa", "kPa", "MPa", "bar", "psi", "dB", "ppm", "kcal", "kB", "MB", "GB",
+];
+
+pub(crate) fn is_currency(unit: &str) -> bool {
+    CURRENCIES.contains(&unit)
+}
+
+/// Whether `text` is a currency or a usual unit of measure.
+pub(crate) fn is_unit(text: &str) -> bool {
+    is_currency(text) || UNITS.contains(&text)
+}
+
+/// The value of a cell that needs no thought: digits with at most a sign and, if `ways` is one mark, that mark.
+#[inline]
+pub(crate) fn plain(cell: &str, ways: Ways) -> Option<f64> {
+    if ways == DecimalMark::Point.into() {
+        short(cell, Some(b'.'))
+            .or_else(|| fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite()))
+    } else {
+        short(cell, ways.is_single().then_some(b','))
+    }
+}
+
+/// A number of up to 15 digits. They and their power of ten are exact, so one division rounds correctly.
+#[inline]
+fn short(cell: &str, mark: Option<u8>) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let negative = *cell.as_bytes().first()? == b'-';
+    let bytes = &cell.as_bytes()[usize::from(negative)..];
+    if bytes.len() >= POWERS.len() || !bytes.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut whole, mut places) = (0i64, 0);
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            whole = whole * 10 + i64::from(byte - b'0');
+        } else if Some(byte) == mark && places == 0 {
+            places = bytes.len() - 1 - at;
+        } else {
+            return None;
+        }
+    }
+    Some(f64::from_bits((whole as f64 / POWERS[places]).to_bits() | u64::from(negative) << 63))
+}
+
+/// The value of unpadded `text` with a decimal point and with a decimal comma.
+pub(crate) fn read(text: &str) -> Option<Reading> {
+    if !text.is_ascii() && text.chars().any(|c| usual_form(c) != c) {
+        return read(&text.chars().map(usual_form).collect::<String>());
+    }
+    let Some(first) = text.bytes().position(|b| b.is_ascii_digit()) else { return infinity(text) };
+    let end = text.bytes().rposition(|b| b.is_ascii_digit())? + 1;
+    // A mark may open or close the digits, as in ".5" and "5.", unless it ends a word, as in "Rs.5".
+    let before_mark = text[..first].strip_suffix(['.', ',']).filter(|s| !s.ends_with(char::is_alphabetic));
+    let start = before_mark.map_or(first, str::len);
+    let end = if &text[end..] == "." { end + 1 } else { end };
+    let (negative, unit) = surroundings(&text[..start], &text[end..])?;
+    let digits = &text[start..end];
+    let shift = match unit {
+        "%" => -2,
+        "‰" => -3,
+        _ => 0,
+    };
+    let value = |mark| magnitude(digits, mark, shift).map_or(f64::NAN, |x| if negative { -x } else { x });
+    let point = value('.');
+    // Nobody writes dollars or pounds with a decimal comma and three places.
+    let comma = if matches!(unit, "$" | "£" | "¥") && !point.is_nan() && digits.contains(',') {
+        f64::NAN
+    } else {
+        value(',')
+    };
+    Reading::new([point, comma, f64::NAN], unit)
+}
+
+fn usual_form(c: char) -> char {
+    match c {
+        '\u{2212}' => '-',
+        '\u{a0}' | '\u{202f}' | '\u{2009}' => ' ',
+        _ => narrow(c),
+    }
+}
+
+fn infinity(text: &str) -> Option<Reading> {
+    let word = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let infinite = ["inf", "infinity", "∞"].iter().any(|name| word.eq_ignore_ascii_case(name));
+    infinite.then_some(Reading { values: [f64::INFINITY, f64::INFINITY, f64::NAN], unit: "" })
+}
+
+/// Whether the text around the digits makes them negative, and the unit that it gives them.
+fn surroundings(before: &str, after: &str) -> Option<(bool, &'static str)> {
+    if before.is_empty() && after.is_empty() {
+        return Some((false, ""));
+    }
+    let (open, before) = without_one(before, '(');
+    let (close, after) = without_one(after, ')');
+    let (minus, before) = without_one(before, '-');
+    let (plus, before) = without_one(before, '+');
+    let (late_minus, after) = without_one(after, '-');
+    if open != close || [open, minus, plus, late_minus].into_iter().filter(|&sign| sign).count() > 1 {
+        return None;
+    }
+    let unit = match (before, after) {
+        ("", "") => "",
+        ("%", "") => "%",
+        (before, "") => CURRENCIES.iter().find(|&&known| known == before)?,
+        ("", after) => UNITS.iter().chain(CURRENCIES).find(|&&known| known == after)?,
+        _ => return None,
+    };
+    Some((open || minus || late_minus, unit))
+}
+
+/// Whether `text` has `sign` at either end, and the rest of it.
+fn without_one(text: &str, sign: char) -> (bool, &str) {
+    let text = text.trim_ascii();
+    text.strip_prefix(sign)
+        .or_else(|| text.strip_suffix(sign))
+        .map_or((false, text), |s| (true, s.trim_ascii()))
+}
+
+/// `digits` times ten to the `shift`, rounded once, so that "12.3%" is exactly the number "0.123".
+fn magnitude(digits: &str, mark: char, shift: i32) -> Option<f64> {
+    if shift == 0
+        && let Some(value) = short(digits, Some(mark as u8))
+    {
+        return Some(value);
+    }
+    let (mantissa, exponent) = match digits.split_once(['e', 'E']) {
+        Some((mantissa, exponent)) => (mantissa, exponent.parse::<i32>().ok()?),
+        None => (digits, 0),
+    };
+    let (whole, fraction) = mantissa.split_once(mark).unwrap_or((mantissa, ""));
+    if !all_digits(fraction) || !(all_digits(whole) || is_grouped(whole)) {
+        return None;
+    }
+    let mut plain = String::with_capacity(digits.len() + 8);
+    plain.extend(whole.chars().filter(char::is_ascii_digit));
+    plain.push('.');
+    plain.push_str(fraction);
+    if exponent != 0 || shift != 0 {
+        plain = format!("{plain}e{}", exponent.saturating_add(shift));
+    }
+    fast_float2::parse(plain).ok()
+}
+
+fn all_digits(text: &str) -> bool {
+    text.bytes().all(|b| b.is_ascii_digit())
+}
+
+/// Whether `whole` is digits in groups of three, or in India's groups of two before the last three.
+fn is_grouped(whole: &str) -> bool {
+    let Some(gap) = whole.chars().find(|c| matches!(c, ',' | '.' | ' ' | '\'')) else { return false };
+    if whole.len() < 5 || !whole.as_bytes()[..whole.len() - 3].ends_with(&[gap as u8]) {
+        return false;
+    }
+    let groups: Vec<&str> = whole.split(gap).collect();
+    let [first, middle @ .., last] = &groups[..] else { return false };
+    let all_of = |size| middle.iter().all(|group| group.len() == size) && (1..=size).contains(&first.len());
+    groups.iter().all(|group| all_digits(group))
+        && !first.starts_with('0')
+        && last.len() == 3
+        && (all_of(3) || gap == ',' && all_of(2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn both(text: &str) -> [Option<f64>; 2] {
+        [DecimalMark::Point, DecimalMark::Comma].map(|mark| read(text)?.value(mark.into()))
+    }
+
+    #[test]
+    fn a_spelling_shows_its_decimal_mark_or_leaves_it_open() {
+        let point = [
+            ("1,234.5", 1234.5),
+            ("0.123", 0.123),
+            ("1234.567", 1234.567),
+            ("12,34,567", 1_234_567.0),
+            ("1'234.5", 1234.5),
+            (".5", 0.5),
+            ("-1.5E+3", -1500.0),
+            ("$1,234", 1234.0),
+            ("($1,234.50)", -1234.5),
+            ("$-0.5", -0.5),
+            ("12.3%", 0.123),
+            ("\u{2212}１２.５", -12.5),
+            ("7.5-", -7.5),
+            ("Rs.5.25", 5.25),
+        ];
+        for (text, value) in point {
+            assert_eq!(both(text), [Some(value), None], "{text}");
+        }
+        for (text, value) in [("1.234,5 €", 1234.5), ("1\u{a0}234,5", 1234.5), ("1.234.567", 1_234_567.0)] {
+            assert_eq!(both(text), [None, Some(value)], "{text}");
+        }
+        assert_eq!(both("1.234"), [Some(1.234), Some(1234.0)]);
+        assert_eq!(both("-1,234"), [Some(-1234.0), Some(-1.234)]);
+        assert_eq!(both("1 234 kg"), [Some(1234.0); 2]);
+    }
+
+    #[test]
+    fn the_short_path_rounds_as_the_standard_library_does() {
+        for step in 0..20_000u64 {
+            let digits = (step.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (18 + step % 40)).to_string();
+            let (whole, fraction) = digits.split_at(step as usize % digits.len());
+            let text = format!("-{whole}.{fraction}");
+            assert_eq!(short(&text, Some(b'.')), text.parse().ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn near_misses_are_not_numbers() {
+        let words =
+            ["14.6 9", "1,2,3", "1.2.3", "about 5", "5more", "3+", "<5", "--5", "(5", "1-2", "$5€", "e5"];
+        for text in words {
+            assert_eq!(both(text), [None; 2], "{text}");
+        }
+    }
+}

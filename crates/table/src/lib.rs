@@ -1,0 +1,19 @@
+//! Tables in memory, and the files they come from and go to. Only what `slabnet` re-exports is stable.
+//!
+//! Imports point down this list: `write`, `read`, `parse`, `frame`, `cell`, `base`.
+
+mod base;
+mod cell;
+mod frame;
+mod parse;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use base::{Error, ErrorKind, Result, category_key, error, printable, words};
+pub use cell::{Conventions, DateOrder, DecimalMark, Kind, calendar::*, is_missing_mark};
+pub use frame::{BLANK, Column, Table, Values, resolve_names};
+pub use parse::options::ReadOptions;
+pub use read::TableReader;
+pub use write::{csv::CsvWriter, output::OutputFile};

@@ -1,0 +1,11 @@
+//! From spelled cells to columns of numbers, times or categories.
+//!
+//! A `builder` holds a column while it is read. A `survey` finds its kind and the ways of reading it that fit,
+//! and `choice` settles what is still open.
+
+pub(crate) mod builder;
+pub(crate) mod choice;
+mod interpret;
+pub(crate) mod notices;
+pub(crate) mod options;
+mod survey;

@@ -1,0 +1,112 @@
+//! Delimited text as a source of rows.
+
+use super::{
+    decode::Decoder,
+    dialect,
+    input::Bytes,
+    record::{Framing, Opened, Record, RowSource},
+    split::{Split, line_breaks, split},
+};
+use crate::{
+    base::{Error, Result, limits},
+    parse::options::ReadOptions,
+};
+
+/// The separator is chosen from this many lines at least, unless they are very long.
+const SAMPLE_LINES: usize = 20;
+const SAMPLE_BYTES: usize = 4 << 20;
+
+pub(super) fn open(bytes: Bytes, name: &str, options: &ReadOptions) -> Result<Opened> {
+    if let Some(separator @ ('"' | '\n' | '\r')) = options.separator {
+        return Err(Error::input(format!("{separator:?} cannot be the separator")).with_option("separator"));
+    }
+    let mut decoder = Decoder::new(bytes, options.encoding.as_deref())?;
+    let mut text = String::new();
+    while decoder.end.is_none() && text.len() < SAMPLE_BYTES && line_breaks(&text) < SAMPLE_LINES {
+        decoder.append_to(&mut text);
+    }
+    let (declared, start) = dialect::declared(&text).map_or((None, 0), |(found, bytes)| (Some(found), bytes));
+    // A lone name such as "floor area" must not be split when a model expects it.
+    let first_line = text.lines().next().unwrap_or_default();
+    let lone_name = options.schema.iter().flat_map(|it| &it.columns).any(|(name, _)| name == first_line);
+    let detected =
+        || if lone_name { None } else { dialect::detect(&text, matches!(decoder.end, Some(Ok(())))) };
+    let separator = options.separator.or(declared).or_else(detected);
+    let line = 1 + usize::from(declared.is_some());
+    let source = Lines { decoder, text, start, line, separator, name: name.to_owned() };
+    Ok(Opened {
+        source: Box::new(source),
+        framing: Framing::Lines(separator),
+        place: name.to_owned(),
+        notices: vec![],
+    })
+}
+
+struct Lines {
+    decoder: Decoder,
+    text: String,
+    /// Where the next record starts in `text`, and in the file's lines.
+    start: usize,
+    line: usize,
+    separator: Option<char>,
+    name: String,
+}
+
+impl Lines {
+    fn next(&mut self, record: &mut Record) -> Result<bool> {
+        loop {
+            let (rest, last) = (&self.text[self.start..], matches!(self.decoder.end, Some(Ok(()))));
+            if rest.is_empty() && last {
+                return Ok(false);
+            }
+            match split(rest, last, self.separator, record) {
+                Split::Done { bytes, lines } => {
+                    record.check_limits()?;
+                    record.line = self.line;
+                    (self.start, self.line) = (self.start + bytes, self.line + lines);
+                    return Ok(true);
+                }
+                Split::OpenQuote => {
+                    return Err(Error::input(format!(
+                        "the quote that opens cell {} is never closed; close it or remove it",
+                        record.len() + 1
+                    )));
+                }
+                Split::NeedsMore => {
+                    record.check_limits()?;
+                    self.refill()?;
+                }
+            }
+        }
+    }
+
+    /// At least doubles the unread text, so that a long row is not split again and again.
+    fn refill(&mut self) -> Result<()> {
+        self.text.drain(..std::mem::take(&mut self.start));
+        limits::ROW_BYTES.check(self.text.len() as u64)?;
+        if let Some(Err(fault)) = &self.decoder.end {
+            self.line += line_breaks(&self.text);
+            return Err(fault.clone());
+        }
+        let wanted = (2 * self.text.len()).min(limits::ROW_BYTES.most as usize);
+        while self.decoder.end.is_none() && self.text.len() <= wanted {
+            self.decoder.append_to(&mut self.text);
+        }
+        Ok(())
+    }
+}
+
+impl RowSource for Lines {
+    fn read(&mut self, record: &mut Record) -> Result<bool> {
+        self.next(record).map_err(|error| {
+            error.within(format_args!("{}, line {}", self.name, self.line)).with_row(self.line)
+        })
+    }
+
+    fn take_notice(&mut self) -> Option<String> {
+        let encoding = self.decoder.guess.take()?.name();
+        Some(format!(
+            "the text is not UTF-8 and is read as {encoding}; if letters look wrong, pass --encoding"
+        ))
+    }
+}

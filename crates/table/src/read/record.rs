@@ -1,0 +1,128 @@
+//! One row of a file, and the sources that give rows.
+
+use std::borrow::Cow;
+
+use crate::{
+    base::{Result, limits, unpadded},
+    cell::{Look, spell_number},
+};
+
+/// A file format. A new one implements this and takes a line in `input::open`.
+pub(super) trait RowSource: Send {
+    /// Overwrites `record` with the next row, or returns false after the last.
+    fn read(&mut self, record: &mut Record) -> Result<bool>;
+
+    /// The number of rows, if the file states it.
+    fn rows(&self) -> Option<u64> {
+        None
+    }
+
+    /// Something that was assumed on the way and has not been told yet.
+    fn take_notice(&mut self) -> Option<String> {
+        None
+    }
+}
+
+/// How a source's rows relate to its columns.
+pub(super) enum Framing {
+    /// Lines split at this separator, if any. A row of the wrong length is a fault.
+    Lines(Option<char>),
+    /// A sheet, whose rows stop at their last filled cell.
+    Grid,
+    /// Columns with these names, and nothing but data in the rows.
+    Named(Vec<String>),
+}
+
+/// A source that is ready to give its first row.
+pub(super) struct Opened {
+    pub(super) source: Box<dyn RowSource>,
+    pub(super) framing: Framing,
+    /// The file in messages, with its sheet if it has one.
+    pub(super) place: String,
+    pub(super) notices: Vec<String>,
+}
+
+impl Opened {
+    /// What this source's rows are called in messages.
+    pub(super) fn row_word(&self) -> &'static str {
+        if matches!(self.framing, Framing::Lines(_)) { "line" } else { "row" }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Slot {
+    /// Where the cell starts and ends in the record's text.
+    Text(u32, u32),
+    Number(f64),
+}
+
+/// The cells of one row.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Record {
+    pub(super) text: String,
+    pub(super) slots: Vec<Slot>,
+    /// The line or row that it starts on, from 1.
+    pub(super) line: usize,
+    /// Whether any cell was in quotes.
+    pub(super) quoted: bool,
+}
+
+impl Record {
+    pub(super) fn clear(&mut self) {
+        self.text.clear();
+        self.slots.clear();
+        self.quoted = false;
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(super) fn push_text(&mut self, cell: &str) {
+        let start = self.text.len() as u32;
+        self.text.push_str(cell);
+        self.slots.push(Slot::Text(start, self.text.len() as u32));
+    }
+
+    /// The unpadded cell at `position`, which is empty past the end.
+    pub(super) fn cell(&self, position: usize) -> Cow<'_, str> {
+        match self.slots.get(position) {
+            Some(&Slot::Text(start, end)) => unpadded(&self.text[start as usize..end as usize]).into(),
+            Some(&Slot::Number(number)) => spell_number(number).into(),
+            None => "".into(),
+        }
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.len()).map(|position| self.cell(position))
+    }
+
+    pub(super) fn look(&self, position: usize) -> Look {
+        match self.slots.get(position) {
+            Some(Slot::Number(_)) => Look::Number,
+            _ => Look::of(&self.cell(position)),
+        }
+    }
+
+    pub(super) fn is_filled(&self, position: usize) -> bool {
+        matches!(self.slots.get(position), Some(Slot::Number(_))) || !self.cell(position).is_empty()
+    }
+
+    /// The positions of the cells that hold something.
+    pub(super) fn filled(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.len()).filter(|&position| self.is_filled(position))
+    }
+
+    /// The number of cells up to the last that holds something.
+    pub(super) fn extent(&self) -> usize {
+        self.filled().next_back().map_or(0, |last| last + 1)
+    }
+
+    pub(super) fn check_limits(&self) -> Result<()> {
+        limits::COLUMNS.check(self.len() as u64)?;
+        if self.text.len() as u64 > limits::CELL_BYTES.most {
+            self.cells().try_for_each(|cell| limits::CELL_BYTES.check(cell.len() as u64))?;
+        }
+        limits::ROW_BYTES.check(self.text.len() as u64)
+    }
+}

@@ -1,0 +1,162 @@
+//! Splitting delimited text into cells.
+//!
+//! The `csv` crate would lose rows to a quote that is never closed, and knows neither padding before a quote
+//! nor runs of spaces as a separator. The tests hold this splitter to that crate on what both accept.
+
+use memchr::{memchr, memchr2, memchr3};
+
+use super::record::{Record, Slot};
+use crate::base::limits;
+
+/// Enough cells to know that a row is past the limit.
+const MOST_CELLS: usize = limits::COLUMNS.most as usize + 1;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Split {
+    /// The record took up this many bytes and lines.
+    Done { bytes: usize, lines: usize },
+    /// The text ends before the record does.
+    NeedsMore,
+    /// A quote opens a cell and none closes it.
+    OpenQuote,
+}
+
+/// Reads the record that `text` starts with. `last` says that the file ends with `text`. A `separator` of space
+/// stands for any run of spaces and tabs.
+pub(super) fn split(text: &str, last: bool, separator: Option<char>, record: &mut Record) -> Split {
+    record.clear();
+    let stop = memchr3(b'\n', b'\r', b'"', text.as_bytes()).unwrap_or(text.len());
+    let (end, breaks) = match separator {
+        Some(separator) if separator.is_ascii() && separator != ' ' && !text[stop..].starts_with('"') => {
+            split_plain(&text[..stop], separator as u8, record);
+            (stop, 0)
+        }
+        _ => match split_quoted(text, last, separator, record) {
+            Ok(end) => (end, line_breaks(&text[..end])),
+            Err(stopped) => return stopped,
+        },
+    };
+    let line_end = match &text.as_bytes()[end..] {
+        [] | [b'\r'] if !last => return Split::NeedsMore,
+        [] => 0,
+        [b'\r', b'\n', ..] => 2,
+        _ => 1,
+    };
+    Split::Done { bytes: end + line_end, lines: breaks + 1 }
+}
+
+/// The fast path, for a line without quotes. It looks at eight bytes at a time.
+fn split_plain(line: &str, separator: u8, record: &mut Record) {
+    const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
+    record.text.push_str(line);
+    let (words, tail) = line.as_bytes().as_chunks::<8>();
+    let mut padded = [!separator; 8];
+    padded[..tail.len()].copy_from_slice(tail);
+    let mut start = 0;
+    for (word, offset) in words.iter().chain([&padded]).zip((0..).step_by(8)) {
+        let difference = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([separator; 8]);
+        // The top bit of each byte that is zero, and no other bit.
+        let mut found = !(((difference & LOW) + LOW) | difference | LOW);
+        while found != 0 {
+            let end = offset + found.trailing_zeros() / 8;
+            record.slots.push(Slot::Text(start, end));
+            (start, found) = (end + 1, found & (found - 1));
+        }
+        if record.len() > MOST_CELLS {
+            return;
+        }
+    }
+    record.slots.push(Slot::Text(start, line.len() as u32));
+}
+
+/// Gives the position of the record's line end.
+fn split_quoted(
+    text: &str,
+    last: bool,
+    separator: Option<char>,
+    record: &mut Record,
+) -> Result<usize, Split> {
+    let spaced = separator == Some(' ');
+    let is_separator = |c: char| Some(c) == separator || (spaced && c == '\t');
+    let is_padding = |c: char| matches!(c, ' ' | '\t') && !is_separator(c);
+    let ends_cell = |c: char| is_separator(c) || matches!(c, '\n' | '\r');
+    let at_boundary = |rest: &str| rest.trim_start_matches(is_padding).chars().next().is_none_or(ends_cell);
+    let mut rest = if spaced { text.trim_start_matches(is_separator) } else { text };
+    // The sign of a comment stays with the word after it, so that "# x y" names two columns.
+    if spaced && let Some(words) = rest.strip_prefix("# ") {
+        let words = words.trim_start_matches(is_separator);
+        let (word, after) = words.split_at(words.find(ends_cell).unwrap_or(words.len()));
+        record.push_text(&format!("# {word}"));
+        rest = after.trim_start_matches(is_separator);
+        if at_boundary(rest) {
+            return Ok(text.len() - rest.len());
+        }
+    }
+    loop {
+        let inside = rest.trim_start_matches(is_padding).strip_prefix('"');
+        rest = match inside
+            .map(|inside| quoted_cell(inside, last, at_boundary, record))
+            .transpose()?
+            .flatten()
+        {
+            Some(after) => after.trim_start_matches(is_padding),
+            None => {
+                let (cell, after) = rest.split_at(rest.find(ends_cell).unwrap_or(rest.len()));
+                if record.len() < MOST_CELLS {
+                    record.push_text(cell);
+                }
+                after
+            }
+        };
+        let Some(next) = rest.strip_prefix(is_separator) else { break };
+        rest = if spaced { next.trim_start_matches(is_separator) } else { next };
+        if spaced && at_boundary(rest) {
+            break;
+        }
+    }
+    Ok(text.len() - rest.len())
+}
+
+/// Adds the cell that `inside` holds after its opening quote, and gives what follows the closing one. `None` if
+/// the quotes are only part of the cell's text, as in `"Big" Joe`.
+fn quoted_cell<'a>(
+    inside: &'a str,
+    last: bool,
+    at_boundary: impl Fn(&str) -> bool,
+    record: &mut Record,
+) -> Result<Option<&'a str>, Split> {
+    let start = record.text.len();
+    let (mut rest, mut backslashes) = (inside, false);
+    loop {
+        let quote =
+            memchr(b'"', rest.as_bytes()).ok_or(if last { Split::OpenQuote } else { Split::NeedsMore })?;
+        let (before, after) = (&rest[..quote], &rest[quote + 1..]);
+        // Some programs escape a quote with a backslash. Elsewhere a backslash is an ordinary character.
+        let doubled = after.strip_prefix('"').filter(|_| !backslashes || !before.ends_with('\\'));
+        let escaped = before.strip_suffix('\\').filter(|_| doubled.is_none());
+        backslashes |= escaped.is_some();
+        if at_boundary(after) {
+            record.text.push_str(before);
+            if record.len() < MOST_CELLS {
+                record.slots.push(Slot::Text(start as u32, record.text.len() as u32));
+            }
+            record.quoted = true;
+            return Ok(Some(after));
+        } else if let Some((before, after)) = escaped.zip(Some(after)).or(Some(before).zip(doubled)) {
+            record.text.push_str(before);
+            record.text.push('"');
+            rest = after;
+        } else if memchr2(b'\n', b'\r', &inside.as_bytes()[..inside.len() - after.len()]).is_some() {
+            return Err(Split::OpenQuote);
+        } else {
+            record.text.truncate(start);
+            return Ok(None);
+        }
+    }
+}
+
+pub(super) fn line_breaks(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let is_break = |&at: &usize| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(is_break).count()
+}

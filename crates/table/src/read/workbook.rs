@@ -1,0 +1,208 @@
+//! Excel and OpenDocument workbooks as a source of rows.
+
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{self, BufReader, Read, Seek},
+    sync::mpsc::{Receiver, sync_channel},
+    thread,
+};
+
+use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
+use zip::ZipArchive;
+
+use super::{
+    header::expected_names,
+    input::read_error,
+    record::{Framing, Opened, Record, RowSource, Slot},
+    without_panics,
+};
+use crate::{
+    base::{Error, Result, limits, some_of},
+    cell::{
+        calendar::DAY,
+        time::{from_serial, spell_time},
+    },
+    frame::Names,
+    parse::options::ReadOptions,
+};
+
+type Workbook = Sheets<BufReader<File>>;
+
+/// The rows of each sheet that are looked at to choose one.
+const PREVIEW_ROWS: usize = 30;
+
+pub(super) fn open(file: File, name: &str, options: &ReadOptions) -> Result<Opened> {
+    let opened = without_panics(damaged, || {
+        let mut workbook = load(file)?;
+        let (sheet, notice) = match &options.sheet {
+            Some(wanted) => {
+                (named_sheet(&workbook, wanted).map_err(|error| error.with_option("sheet"))?, None)
+            }
+            None => likeliest_sheet(&mut workbook, options)?,
+        };
+        Ok((workbook, sheet, notice))
+    });
+    let (mut workbook, sheet, notice) = opened.map_err(|error| error.within(name))?;
+    let place = format!("{name}, sheet {sheet:?}");
+    // The reader of cells borrows its workbook, so the two live on a thread, which ends with the receiver.
+    let (sender, receiver) = sync_channel(64);
+    let failed_at = place.clone();
+    let send_rows = move || {
+        let mut send = |record| sender.send(Ok(record)).is_ok();
+        if let Err(error) = without_panics(damaged, || visit_rows(&mut workbook, &sheet, &mut send)) {
+            sender.send(Err(error.within(failed_at))).ok();
+        }
+    };
+    thread::Builder::new().spawn(send_rows).map_err(read_error)?;
+    Ok(Opened { source: Box::new(receiver), framing: Framing::Grid, place, notices: Vec::from_iter(notice) })
+}
+
+impl RowSource for Receiver<Result<Record>> {
+    fn read(&mut self, record: &mut Record) -> Result<bool> {
+        let Ok(next) = self.recv() else { return Ok(false) };
+        *record = next?;
+        Ok(true)
+    }
+}
+
+fn damaged(cause: impl Display) -> Error {
+    Error::input(format!(
+        "the workbook is damaged, cut short or locked by a password ({cause}); save it again"
+    ))
+}
+
+fn load(mut file: File) -> Result<Workbook> {
+    let mut magic = [0; 2];
+    file.read_exact(&mut magic).map_err(read_error)?;
+    let parts = if &magic == b"PK" { Some(checked_parts(&file)?) } else { None };
+    file.rewind().map_err(read_error)?;
+    let file = BufReader::new(file);
+    let Some(parts) = parts else { return Xls::new(file).map(Sheets::Xls).map_err(damaged) };
+    let has = |ending: &str| parts.iter().any(|part| part.to_ascii_lowercase().ends_with(ending));
+    if has("workbook.bin") {
+        Xlsb::new(file).map(Sheets::Xlsb).map_err(damaged)
+    } else if has("workbook.xml") {
+        Xlsx::new(file).map(Sheets::Xlsx).map_err(damaged)
+    } else if has("content.xml") {
+        Ods::new(file).map(Sheets::Ods).map_err(damaged)
+    } else {
+        Err(Error::input("this is a zip archive, not a workbook; unpack it first, or use gzip"))
+    }
+}
+
+/// The names in a zip archive, once its contents have proved to be within the limits. They are unpacked to be
+/// measured, because the sizes that an archive states may be false.
+fn checked_parts(file: &File) -> Result<Vec<String>> {
+    let by_ratio = limits::unpacked_from(file.metadata().map_err(read_error)?.len());
+    let limit = if by_ratio.most < limits::UNPACKED_BYTES.most { by_ratio } else { limits::UNPACKED_BYTES };
+    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let (mut names, mut total) = (Vec::new(), 0u64);
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(damaged)?;
+        names.push(String::from_utf8_lossy(part.name_raw()).into_owned());
+        limit.check(total.saturating_add(part.size()))?;
+        total += io::copy(&mut part.take(limit.most - total + 1), &mut io::sink()).map_err(damaged)?;
+        limit.check(total)?;
+    }
+    Ok(names)
+}
+
+fn named_sheet(workbook: &Workbook, wanted: &str) -> Result<String> {
+    let sheets = Names::new(workbook.sheet_names());
+    let numbered = || wanted.parse::<usize>().ok()?.checked_sub(1);
+    let found = sheets.spelled(wanted).or_else(numbered).and_then(|position| sheets.all().get(position));
+    found.cloned().ok_or_else(|| Error::unknown("sheet", wanted, sheets.all().iter().map(String::as_str)))
+}
+
+/// The first visible sheet that has an expected column, or else the first that looks like a table.
+fn likeliest_sheet(workbook: &mut Workbook, options: &ReadOptions) -> Result<(String, Option<String>)> {
+    let expected = expected_names(options);
+    let mut filled = Vec::new();
+    for sheet in workbook.sheets_metadata().to_vec().into_iter().filter(|it| it.typ == SheetType::WorkSheet) {
+        let (mut rows, mut wide_rows, mut matches) = (0, 0, 0);
+        visit_rows(workbook, &sheet.name, &mut |record| {
+            wide_rows += usize::from(record.filled().nth(1).is_some());
+            matches = matches.max(record.cells().filter(|cell| expected.spelled(cell).is_some()).count());
+            rows += 1;
+            rows < PREVIEW_ROWS
+        })?;
+        if rows > 0 {
+            let visible = sheet.visible == SheetVisible::Visible;
+            filled.push(((visible, matches > 0 && wide_rows > 1, wide_rows > 1, matches > 0), sheet.name));
+        }
+    }
+    let best = filled.iter().map(|(rank, _)| *rank).max();
+    let position = filled.iter().position(|(rank, _)| Some(*rank) == best);
+    let (_, sheet) =
+        filled.remove(position.ok_or_else(|| Error::input("every sheet of the workbook is empty"))?);
+    let others = some_of(filled.iter().map(|(_, name)| format!("{name:?}")), filled.len());
+    let notice =
+        (!filled.is_empty()).then(|| format!("read the sheet {sheet:?}; --sheet picks from {others}"));
+    Ok((sheet, notice))
+}
+
+/// Gives each row that holds something to `visit`, until that returns false.
+fn visit_rows(workbook: &mut Workbook, sheet: &str, visit: &mut dyn FnMut(Record) -> bool) -> Result<()> {
+    let mut record = Record::default();
+    let mut add = |(row, column): (u32, u32), value: &Data| -> Result<bool> {
+        let line = row as usize + 1;
+        if *value == Data::Empty {
+            return Ok(true);
+        }
+        if line != record.line && record.len() > 0 && !visit(std::mem::take(&mut record)) {
+            return Ok(false);
+        }
+        record.line = line;
+        put(&mut record, column as usize, value)
+            .map_err(|error| error.within(format_args!("row {line}")).with_row(line))?;
+        Ok(true)
+    };
+    if let Sheets::Xlsx(workbook) = workbook {
+        let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+        while let Some(cell) = cells.next_cell().map_err(damaged)? {
+            if !add(cell.get_position(), &cell.get_value().clone().into())? {
+                return Ok(());
+            }
+        }
+    } else {
+        let range = workbook.worksheet_range(sheet).map_err(damaged)?;
+        let (top, left) = range.start().unwrap_or_default();
+        for (row, column, value) in range.used_cells() {
+            if !add((top + row as u32, left + column as u32), value)? {
+                return Ok(());
+            }
+        }
+    }
+    if record.len() > 0 {
+        visit(record);
+    }
+    Ok(())
+}
+
+fn put(record: &mut Record, column: usize, value: &Data) -> Result<()> {
+    limits::COLUMNS.check(column as u64 + 1)?;
+    record.slots.resize(record.len().max(column + 1), Slot::Text(0, 0));
+    match value {
+        Data::Int(number) => record.slots.push(Slot::Number(*number as f64)),
+        Data::Float(number) => record.slots.push(Slot::Number(*number)),
+        Data::Bool(truth) => record.push_text(if *truth { "TRUE" } else { "FALSE" }),
+        Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
+            record.push_text(&spell_time((time.as_f64() * DAY * 1e3).round() / 1e3));
+        }
+        Data::DateTime(time) => {
+            // Only this call knows whether the workbook counts its days from 1900 or from 1904.
+            let (year, month, day, ..) = time.to_ymd_hms_milli();
+            let clock = spell_time(from_serial(25_569.0 + time.as_f64().fract()).min(DAY - 1e-3));
+            record
+                .push_text(&format!("{year:04}-{month:02}-{day:02}{}", clock.get(10..).unwrap_or_default()));
+        }
+        Data::String(text) => {
+            limits::CELL_BYTES.check(text.len() as u64)?;
+            record.push_text(text);
+        }
+        other => record.push_text(&other.to_string()),
+    }
+    record.slots.swap_remove(column);
+    limits::ROW_BYTES.check(record.text.len() as u64)
+}

@@ -1,0 +1,4 @@
+//! Writing files.
+
+pub(crate) mod csv;
+pub(crate) mod output;
