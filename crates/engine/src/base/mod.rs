@@ -4,3 +4,4 @@ pub mod data;
 pub(crate) mod linear;
 pub mod math;
 pub mod random;
+pub(crate) mod standard_normal;

@@ -2,11 +2,9 @@
 
 use std::{array, ops::Range};
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 
-use super::{
-    Likelihood, bernoulli, gamma, gaussian, hurdle, mixture, negative_binomial, normal, poisson, softmax,
-};
+use super::{Heads, Likelihood, Observed};
 use crate::base::data::Data;
 
 /// Writes the slope of the weighted negative log likelihood with respect to each output.
@@ -14,71 +12,38 @@ use crate::base::data::Data;
 /// Both slices hold one run of equal length per output. The first `rows.len()` places of a run stand for
 /// `rows`, and the slopes in the other places are set to zero. Every slope is finite.
 pub fn slopes(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]) {
-    if !outputs.is_empty() {
-        Arch::new().dispatch(Slopes { heads, data, rows, outputs, slopes });
+    if outputs.is_empty() {
+        return;
+    }
+    let stride = outputs.len() / Heads::new(heads).outputs();
+    for head in Heads::new(heads).iter() {
+        let own = head.outputs.start * stride..head.outputs.end * stride;
+        let y = &data.y.column(head.target)[rows.clone()];
+        let offsets = data.offsets.as_ref().map(|offsets| &offsets[rows.clone()]);
+        let runs = Runs { y, offsets, stride, outputs: &outputs[own.clone()], slopes: &mut slopes[own] };
+        head.likelihood.ask(|it| it.slopes(runs));
+    }
+    for run in slopes.chunks_exact_mut(stride) {
+        run[rows.len()..].fill(0.0);
+        if let Some(weights) = &data.weights {
+            run.iter_mut().zip(&weights[rows.clone()]).for_each(|(slope, weight)| *slope *= weight);
+        }
     }
 }
 
 /// The weighted negative log likelihood of `rows`, from outputs laid out as for [`slopes`].
 pub fn loss(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[f32]) -> f64 {
-    let stride = outputs.len() / super::outputs(heads);
-    let (mut total, mut first, mut own) = (0.0, 0, Vec::new());
-    for (target, head) in heads.iter().enumerate() {
+    let stride = outputs.len() / Heads::new(heads).outputs();
+    let (mut total, mut own) = (0.0, Vec::new());
+    for head in Heads::new(heads).iter() {
         for (place, row) in rows.clone().enumerate() {
             own.clear();
-            own.extend((first..first + head.outputs()).map(|run| f64::from(outputs[run * stride + place])));
-            let y = data.y.column(target)[row];
-            total -= f64::from(data.weight(row)) * head.log_density(&own, y.into(), data.offset(row).into());
+            own.extend(head.outputs.clone().map(|run| f64::from(outputs[run * stride + place])));
+            let observed = Observed::new(data, head.target, row);
+            total -= f64::from(data.weight(row)) * head.likelihood.log_density(&own, observed);
         }
-        first += head.outputs();
     }
     total
-}
-
-struct Slopes<'a> {
-    heads: &'a [Likelihood],
-    data: &'a Data,
-    rows: Range<usize>,
-    outputs: &'a [f32],
-    slopes: &'a mut [f32],
-}
-
-impl WithSimd for Slopes<'_> {
-    type Output = ();
-
-    // Everything below is inlined into this function, and so compiled once for each instruction set.
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        let Self { heads, data, rows, outputs, slopes } = self;
-        let stride = outputs.len() / super::outputs(heads);
-        let mut first = 0;
-        for (target, head) in heads.iter().enumerate() {
-            let own = first..first + head.outputs() * stride;
-            first = own.end;
-            let y = &data.y.column(target)[rows.clone()];
-            let offsets = data.offsets.as_ref().map(|offsets| &offsets[rows.clone()]);
-            let runs = Runs { y, offsets, stride, outputs: &outputs[own.clone()], slopes: &mut slopes[own] };
-            match *head {
-                Likelihood::Gaussian { sd } => runs.fill(gaussian::Slope { precision: sd.powi(-2) }),
-                Likelihood::Normal { floor } => runs.fill(normal::Slope { floor }),
-                Likelihood::Mixture { floor } => runs.fill(mixture::Slope { floor }),
-                Likelihood::Bernoulli => runs.fill(bernoulli::Slope),
-                Likelihood::Softmax { .. } => softmax::slopes(y, stride, runs.outputs, runs.slopes),
-                Likelihood::Poisson => runs.fill(poisson::Slope),
-                Likelihood::NegativeBinomial => runs.fill(negative_binomial::Slope),
-                Likelihood::Gamma => runs.fill(gamma::Slope),
-                Likelihood::Hurdle => runs.fill(hurdle::Slope),
-            }
-        }
-        for run in slopes.chunks_exact_mut(stride) {
-            run[rows.len()..].fill(0.0);
-            if let Some(weights) = &data.weights {
-                for (slope, weight) in run.iter_mut().zip(&weights[rows.clone()]) {
-                    *slope *= weight;
-                }
-            }
-        }
-    }
 }
 
 /// The slopes of one row's negative log likelihood with respect to `N` outputs, without branches.
@@ -90,20 +55,28 @@ pub(super) trait RowSlope<const N: usize> {
 }
 
 /// One head's share of a call.
-struct Runs<'a> {
-    y: &'a [f32],
-    offsets: Option<&'a [f32]>,
-    stride: usize,
-    outputs: &'a [f32],
-    slopes: &'a mut [f32],
+pub(crate) struct Runs<'a> {
+    pub y: &'a [f32],
+    pub offsets: Option<&'a [f32]>,
+    pub stride: usize,
+    pub outputs: &'a [f32],
+    pub slopes: &'a mut [f32],
 }
 
 /// Rows are copied through arrays of this length, which the compiler knows not to overlap.
 pub(super) const BLOCK: usize = 64;
 
 impl Runs<'_> {
+    /// Everything that this calls is inlined, and so compiled once for each instruction set.
+    pub(super) fn fill<const N: usize>(self, slope: impl RowSlope<N>) {
+        Arch::new().dispatch(
+            #[inline(always)]
+            || self.by_blocks(slope),
+        );
+    }
+
     #[inline(always)]
-    fn fill<const N: usize, R: RowSlope<N>>(self, slope: R) {
+    fn by_blocks<const N: usize, R: RowSlope<N>>(self, slope: R) {
         let (mut y, mut block) = ([0.0; BLOCK], [[0.0; BLOCK]; N]);
         for start in (0..self.y.len()).step_by(BLOCK) {
             let count = BLOCK.min(self.y.len() - start);

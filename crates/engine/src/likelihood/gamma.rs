@@ -4,55 +4,38 @@
 //! The two means lie either side of the first output's in such a way that it gives the mean of the whole.
 
 use super::{
-    Sample,
-    batch::RowSlope,
+    batch::{RowSlope, Runs},
+    definition::*,
+    marginal::{GammaPart, Gammas},
     mixture::{fast_log_odds, log_sum, responsibilities, wide_share},
-    special::{
-        fast_mean, fast_shape, gamma_height, ln_minus_digamma, {self},
-    },
+    special::{self, fast_mean, fast_shape, gamma_height, ln_minus_digamma},
 };
 use crate::base::math::{at_most, clamp, exp, ln, sigmoid};
 
 /// With a larger factor, a wide part too rare for the data to judge could still move the mean.
 const SHIFT_BOUND: f32 = 4.0;
 
-/// One gamma distribution of a mixture.
-#[derive(Clone, Copy)]
-pub(crate) struct Part {
-    pub(crate) share: f64,
-    pub(crate) mean: f64,
-    /// 1 / α.
-    pub(crate) shape: f64,
-}
-
 /// The narrow part and the wide one. `noise` starts with the outputs after the mean's.
-pub(crate) fn parts(log_mean: f64, noise: &[f64]) -> [Part; 2] {
+pub(super) fn parts(log_mean: f64, noise: &[f64]) -> [GammaPart; 2] {
     let (share, shape) = (wide_share(noise[3]), special::shape(noise[0]));
     let factor = noise[1].clamp((-SHIFT_BOUND).into(), SHIFT_BOUND.into()).exp();
     let mean = special::mean(log_mean) / (1.0 - share + share * factor);
     let wide_shape = 1.0 / (1.0 / shape + 1.0 / special::shape(noise[2]));
-    [Part { share: 1.0 - share, mean, shape }, Part { share, mean: mean * factor, shape: wide_shape }]
+    [
+        GammaPart { share: 1.0 - share, mean, shape },
+        GammaPart { share, mean: mean * factor, shape: wide_shape },
+    ]
 }
 
 pub(super) fn log_density(log_mean: f64, noise: &[f64], y: f64) -> f64 {
     if y <= 0.0 {
         return f64::NEG_INFINITY;
     }
-    let of_part = |Part { share, mean, shape }| {
+    let of_part = |GammaPart { share, mean, shape }| {
         let x = shape * y / mean;
         share.ln() + shape * x.ln() - x - libm::lgamma(shape)
     };
     log_sum(parts(log_mean, noise).map(of_part)) - y.ln()
-}
-
-/// The constant for the amounts above zero.
-pub(super) fn constant(sample: &Sample) -> [f64; 5] {
-    let rows = sample.sum(|y, _| f64::from(y > 0.0));
-    let log_rate = special::log_mean((sample.sum(|y, exposure| y / exposure) / rows).ln());
-    let rate = log_rate.exp();
-    let squares = sample.sum(|y, exposure| f64::from(y > 0.0) * (y / (rate * exposure) - 1.0).powi(2));
-    let log_dispersion = (squares / rows.max(f64::MIN_POSITIVE)).clamp(1e-5, 20.0).ln();
-    [log_rate, log_dispersion, 0.0, log_dispersion, 0.0]
 }
 
 /// For one gamma distribution and the `ratio` of y to its mean: the log density of ln y, then the slopes of its
@@ -64,9 +47,48 @@ fn of_part(ratio: f32, shape: f32) -> [f32; 3] {
     [gamma_height(shape) + shape * misfit, shape * (1.0 - ratio), shape * (ln_minus_digamma(shape) + misfit)]
 }
 
-pub(super) struct Slope;
+#[derive(Clone, Copy)]
+pub(super) struct Gamma;
 
-impl RowSlope<5> for Slope {
+impl Definition for Gamma {
+    fn properties(&self) -> Properties {
+        Properties {
+            outputs: Outputs { mean: 1, noise: 4, shared: 0 },
+            support: Support::Positive,
+            link: Link::Log,
+            loss: Loss::Gamma,
+            baseline: Likelihood::Poisson,
+        }
+    }
+
+    fn log_density(&self, outputs: &[f64], Observed { y, offset }: Observed) -> f64 {
+        log_density(outputs[0] + offset, &outputs[1..], y)
+    }
+
+    fn slopes(&self, runs: Runs) {
+        runs.fill(*self);
+    }
+
+    fn constant(&self, sample: &Sample) -> Vec<f64> {
+        // Zeros are left out, for the hurdle's sake.
+        let rows = sample.sum(|y, _| f64::from(y > 0.0));
+        let log_rate = special::log_mean((sample.sum(|y, exposure| y / exposure) / rows).ln());
+        let rate = log_rate.exp();
+        let squares = sample.sum(|y, exposure| f64::from(y > 0.0) * (y / (rate * exposure) - 1.0).powi(2));
+        let log_dispersion = (squares / rows.max(f64::MIN_POSITIVE)).clamp(1e-5, 20.0).ln();
+        vec![log_rate, log_dispersion, 0.0, log_dispersion, 0.0]
+    }
+
+    fn widen(&self, biases: &mut [f32], _: &mut [f32], amount: f32) {
+        biases[1] += 2.0 * amount;
+    }
+
+    fn marginal(&self, _: f64) -> Box<dyn Marginal> {
+        Gammas::boxed(|outputs, offset| (1.0, parts(outputs[0] + offset, &outputs[1..])))
+    }
+}
+
+impl RowSlope<5> for Gamma {
     const TAKES_OFFSET: bool = true;
 
     #[inline(always)]

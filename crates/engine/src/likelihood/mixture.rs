@@ -3,15 +3,12 @@
 //! The centres lie either side of the first output in such a way that it is the mean of the whole.
 
 use super::{
-    Sample,
-    batch::RowSlope,
-    bernoulli, gaussian,
-    normal::{
-        pull, {self},
-    },
-    special::{
-        fast_variance, tame, {self},
-    },
+    batch::{RowSlope, Runs},
+    definition::*,
+    gaussian,
+    marginal::{Gaussians, Spread, Wide},
+    normal::{self, Normal, pull},
+    special::{self, fast_variance, squarable},
 };
 use crate::base::math::{clamp, exp, ln, sigmoid};
 
@@ -22,7 +19,7 @@ const LOG_ODDS_BOUND: f32 = 20.0;
 /// The probability of the wide part, from its output.
 pub(super) fn wide_share(odds: f64) -> f64 {
     let bound = f64::from(LOG_ODDS_BOUND);
-    bernoulli::probability((odds + f64::from(ODDS_OFFSET)).clamp(-bound, bound))
+    special::probability((odds + f64::from(ODDS_OFFSET)).clamp(-bound, bound))
 }
 
 #[inline(always)]
@@ -44,50 +41,78 @@ pub(super) fn log_sum([a, b]: [f64; 2]) -> f64 {
     a.max(b) + (-(a - b).abs()).exp().ln_1p()
 }
 
-pub(super) fn log_density(outputs: &[f64], floor: f32, y: f64) -> f64 {
-    let share = wide_share(outputs[4]);
-    let (shift, variance) = (outputs[2], normal::variance(outputs[1], floor));
-    let error = outputs[0] - share * shift - y;
-    let narrow = (-share).ln_1p() + gaussian::log_density(error, variance);
-    let wide = share.ln() + gaussian::log_density(error + shift, variance + special::variance(outputs[3]));
-    log_sum([narrow, wide])
+#[derive(Clone, Copy)]
+pub(super) struct Mixture {
+    pub floor: f32,
 }
 
-/// What the outputs after the first say.
-pub(crate) struct Noise {
-    /// The narrow part's variance, without the floor.
-    pub(crate) own: f32,
-    /// What the wide part's variance adds to it.
-    pub(crate) extra: f32,
-    /// From the narrow part's centre to the wide part's.
-    pub(crate) shift: f32,
-    /// The wide part's probability.
-    pub(crate) share: f32,
-    log_odds: f32,
+/// The wide part, from the last three outputs.
+#[inline(always)]
+fn wide_part([shift, extra_log_sd, odds]: [f32; 3]) -> Wide {
+    Wide { share: sigmoid(fast_log_odds(odds)), shift: squarable(shift), extra: fast_variance(extra_log_sd) }
 }
 
-impl Noise {
-    #[inline(always)]
-    pub(crate) fn new([log_sd, shift, extra_log_sd, odds]: [f32; 4]) -> Self {
-        let (own, extra) = (fast_variance(log_sd), fast_variance(extra_log_sd));
-        let log_odds = fast_log_odds(odds);
-        Self { own, extra, shift: tame(shift), share: sigmoid(log_odds), log_odds }
+impl Definition for Mixture {
+    fn properties(&self) -> Properties {
+        Properties {
+            outputs: Outputs { mean: 1, noise: 4, shared: 0 },
+            support: Support::Real,
+            link: Link::Identity,
+            loss: Loss::Squared,
+            baseline: Likelihood::Gaussian { sd: 1.0 },
+        }
+    }
+
+    fn log_density(&self, outputs: &[f64], Observed { y, .. }: Observed) -> f64 {
+        let share = wide_share(outputs[4]);
+        let (shift, variance) = (outputs[2], normal::variance(outputs[1], self.floor));
+        let error = outputs[0] - share * shift - y;
+        let narrow = (-share).ln_1p() + gaussian::log_density(error, variance);
+        let wide =
+            share.ln() + gaussian::log_density(error + shift, variance + special::variance(outputs[3]));
+        log_sum([narrow, wide])
+    }
+
+    fn slopes(&self, runs: Runs) {
+        runs.fill(*self);
+    }
+
+    fn constant(&self, sample: &Sample) -> Vec<f64> {
+        let single = Normal { floor: self.floor }.constant(sample);
+        vec![single[0], single[1], 0.0, single[1], 0.0]
+    }
+
+    fn widen(&self, biases: &mut [f32], _: &mut [f32], amount: f32) {
+        biases[1] += amount;
+        biases[2] *= amount.exp();
+        biases[3] += amount;
+    }
+
+    fn marginal(&self, _: f64) -> Box<dyn Marginal> {
+        let least = self.floor * self.floor;
+        Gaussians::boxed(
+            #[inline(always)]
+            move |[_, log_sd, wide @ ..]: [f32; 5]| Spread {
+                variance: fast_variance(log_sd) + least,
+                wide: Some(wide_part(wide)),
+            },
+        )
+    }
+
+    fn with_floor(&self, least: f32) -> Option<Likelihood> {
+        Some(Likelihood::Mixture { floor: self.floor.max(least) })
+    }
+
+    fn is_valid(&self) -> bool {
+        self.floor.is_finite() && self.floor >= 0.0
     }
 }
 
-pub(super) fn constant(sample: &Sample, floor: f32) -> [f64; 5] {
-    let [mean, log_sd] = normal::constant(sample, floor);
-    [mean, log_sd, 0.0, log_sd, 0.0]
-}
-
-pub(super) struct Slope {
-    pub(super) floor: f32,
-}
-
-impl RowSlope<5> for Slope {
+impl RowSlope<5> for Mixture {
     #[inline(always)]
-    fn at(&self, [mean, noise @ ..]: [f32; 5], y: f32) -> [f32; 5] {
-        let Noise { own, extra, shift, share, log_odds } = Noise::new(noise);
+    fn at(&self, [mean, log_sd, wide @ ..]: [f32; 5], y: f32) -> [f32; 5] {
+        let Wide { share, shift, extra } = wide_part(wide);
+        let (own, log_odds) = (fast_variance(log_sd), fast_log_odds(wide[2]));
         let variance = own + self.floor * self.floor;
         let (narrow_precision, wide_precision) = (1.0 / variance, 1.0 / (variance + extra));
 

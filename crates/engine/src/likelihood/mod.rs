@@ -1,19 +1,21 @@
-//! How a network's outputs describe a target: one file per likelihood.
-//!
-//! A model with several targets has one head for each. Head `k` reads column `k` of [`Data::y`], and
-//! the heads' outputs follow one another.
+//! How a network's outputs describe a target. Each likelihood has one file, which implements [`Definition`].
 
 mod batch;
 mod bernoulli;
-pub(crate) mod gamma;
+pub(crate) mod convex;
+mod definition;
+mod gamma;
 mod gaussian;
-pub(crate) mod hurdle;
-pub(crate) mod mixture;
+mod heads;
+mod hurdle;
+mod link;
+pub(crate) mod marginal;
+mod mixture;
 mod negative_binomial;
-pub(crate) mod normal;
+mod normal;
 mod poisson;
 mod softmax;
-pub(crate) mod special;
+mod special;
 mod steady;
 #[cfg(test)]
 mod tests;
@@ -22,6 +24,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::data::Data;
 pub use batch::{loss, slopes};
+use definition::{Definition, Properties};
+pub use definition::{Observed, Support};
+pub use heads::{Head, Heads};
+pub use link::Link;
 pub use special::LOG_MEAN;
 pub use steady::steady;
 
@@ -65,33 +71,56 @@ pub enum Likelihood {
 }
 
 impl Likelihood {
-    /// How many outputs it reads.
-    pub fn outputs(&self) -> usize {
+    /// Puts a question to its file.
+    #[inline(always)]
+    pub(crate) fn ask<T>(&self, question: impl FnOnce(&dyn Definition) -> T) -> T {
         match *self {
-            Self::Gaussian { .. } | Self::Bernoulli | Self::Poisson => 1,
-            Self::Normal { .. } | Self::NegativeBinomial => 2,
-            Self::Mixture { .. } | Self::Gamma => 5,
-            Self::Hurdle => 6,
-            Self::Softmax { classes } => classes,
+            Self::Gaussian { sd } => question(&gaussian::Gaussian { sd }),
+            Self::Normal { floor } => question(&normal::Normal { floor }),
+            Self::Mixture { floor } => question(&mixture::Mixture { floor }),
+            Self::Bernoulli => question(&bernoulli::Bernoulli),
+            Self::Softmax { classes } => question(&softmax::Softmax { classes }),
+            Self::Poisson => question(&poisson::Poisson),
+            Self::NegativeBinomial => question(&negative_binomial::NegativeBinomial),
+            Self::Gamma => question(&gamma::Gamma),
+            Self::Hurdle => question(&hurdle::Hurdle),
         }
     }
 
-    /// How many leading outputs decide the mean or the classes. The rest describe the noise.
+    #[inline]
+    pub(crate) fn properties(&self) -> Properties {
+        self.ask(|it| it.properties())
+    }
+
+    /// How many outputs it reads.
+    pub fn outputs(&self) -> usize {
+        let counts = self.properties().outputs;
+        counts.mean + counts.noise + counts.shared
+    }
+
+    /// How many leading outputs decide the mean or the classes.
     pub fn mean_outputs(&self) -> usize {
-        match *self {
-            Self::Softmax { classes } => classes,
-            Self::Hurdle => 2,
-            _ => 1,
-        }
+        self.properties().outputs.mean
+    }
+
+    /// The values that the target can take.
+    pub fn support(&self) -> Support {
+        self.properties().support
+    }
+
+    /// How the outputs give the mean or the classes.
+    pub fn link(&self) -> Link {
+        self.properties().link
+    }
+
+    /// The likelihood of the constant and linear models that a fit is compared with.
+    pub fn baseline(&self) -> Self {
+        self.properties().baseline
     }
 
     /// The number of classes, or zero for a numeric target.
     pub fn classes(&self) -> usize {
-        match *self {
-            Self::Bernoulli => 2,
-            Self::Softmax { classes } => classes,
-            _ => 0,
-        }
+        if let Support::Classes(classes) = self.support() { classes } else { 0 }
     }
 
     /// Whether the target is a class.
@@ -101,106 +130,67 @@ impl Likelihood {
 
     /// Whether the target is a whole number of events.
     pub fn is_count(&self) -> bool {
-        matches!(self, Self::Poisson | Self::NegativeBinomial)
+        self.support() == Support::Counts
+    }
+
+    /// Whether it learns its noise above a floor.
+    pub fn has_floor(&self) -> bool {
+        self.ask(|it| it.with_floor(0.0)).is_some()
     }
 
     /// Raises the noise floor to `least`, where there is one.
     pub fn with_floor(self, least: f32) -> Self {
-        match self {
-            Self::Normal { floor } => Self::Normal { floor: floor.max(least) },
-            Self::Mixture { floor } => Self::Mixture { floor: floor.max(least) },
-            other => other,
-        }
+        self.ask(|it| it.with_floor(least)).unwrap_or(self)
     }
 
-    /// The log density of `y`, or its log probability where `y` has one. `offset` is added to a log mean.
-    pub fn log_density(&self, outputs: &[f64], y: f64, offset: f64) -> f64 {
-        match *self {
-            Self::Gaussian { sd } => gaussian::log_density(y - outputs[0], f64::from(sd).powi(2)),
-            Self::Normal { floor } => {
-                gaussian::log_density(y - outputs[0], normal::variance(outputs[1], floor))
-            }
-            Self::Mixture { floor } => mixture::log_density(outputs, floor, y),
-            Self::Bernoulli => bernoulli::log_probability(outputs[0], y > 0.5),
-            Self::Softmax { classes } => softmax::log_probability(&outputs[..classes], y as usize),
-            Self::Poisson => poisson::log_probability(outputs[0] + offset, y),
-            Self::NegativeBinomial => negative_binomial::log_probability(outputs[0] + offset, outputs[1], y),
-            Self::Gamma => gamma::log_density(outputs[0] + offset, &outputs[1..], y),
-            Self::Hurdle => hurdle::log_density(outputs, offset, y),
-        }
+    /// The standard deviation of the noise, where that is fixed.
+    pub fn known_sd(&self) -> Option<f32> {
+        self.ask(|it| it.known_sd())
     }
 
-    /// The mean of the target. For classes that is the mean index, and so for two the probability of class 1.
+    /// Whether it has noise but no output for it, so that only a calibration's factor can change it.
+    pub fn takes_noise_factor(&self) -> bool {
+        !self.is_classes() && self.outputs() == self.mean_outputs()
+    }
+
+    /// Whether its fields are usable, as those read from a file may not be.
+    pub fn is_valid(&self) -> bool {
+        self.ask(|it| it.is_valid())
+    }
+
+    /// The log density of a value, or its log probability where it has one.
+    pub fn log_density(&self, outputs: &[f64], observed: Observed) -> f64 {
+        self.ask(|it| it.log_density(outputs, observed))
+    }
+
+    /// See [`Link::mean`].
     pub fn mean(&self, outputs: &[f64], offset: f64) -> f64 {
-        match *self {
-            Self::Gaussian { .. } | Self::Normal { .. } | Self::Mixture { .. } => outputs[0],
-            Self::Bernoulli => bernoulli::probability(outputs[0]),
-            Self::Softmax { classes } => softmax::mean_index(&outputs[..classes]),
-            Self::Poisson | Self::NegativeBinomial | Self::Gamma => special::mean(outputs[0] + offset),
-            Self::Hurdle => hurdle::nonzero(outputs) * special::mean(outputs[0] + offset),
-        }
+        self.link().mean(outputs, offset)
     }
 
-    /// Writes the probability of each class. A numeric target has none.
+    /// See [`Link::probabilities`].
     pub fn probabilities(&self, outputs: &[f64], probabilities: &mut [f64]) {
-        match *self {
-            Self::Bernoulli => {
-                probabilities[..2].copy_from_slice(&[-outputs[0], outputs[0]].map(bernoulli::probability));
-            }
-            Self::Softmax { classes } => softmax::probabilities(&outputs[..classes], probabilities),
-            _ => {}
-        }
+        self.link().probabilities(outputs, probabilities);
     }
 
-    /// The outputs of a good constant model.
-    fn constant(&self, sample: &Sample) -> Vec<f64> {
-        match *self {
-            Self::Gaussian { .. } => vec![sample.mean(|y, _| y)],
-            Self::Normal { floor } => normal::constant(sample, floor).to_vec(),
-            Self::Mixture { floor } => mixture::constant(sample, floor).to_vec(),
-            Self::Bernoulli => vec![bernoulli::constant(sample)],
-            Self::Softmax { classes } => softmax::constant(sample, classes),
-            Self::Poisson => vec![poisson::constant(sample)],
-            Self::NegativeBinomial => negative_binomial::constant(sample).to_vec(),
-            Self::Gamma => gamma::constant(sample).to_vec(),
-            Self::Hurdle => hurdle::constant(sample),
-        }
+    /// Multiplies the noise by e^`amount`, or divides log odds by that, through the `biases` and `weights` of its
+    /// own output units.
+    pub fn widen(&self, biases: &mut [f32], weights: &mut [f32], amount: f32) {
+        self.ask(|it| it.widen(biases, weights, amount));
     }
 }
 
-/// How many outputs the heads read between them.
+/// See [`Heads::outputs`].
 pub fn outputs(heads: &[Likelihood]) -> usize {
-    heads.iter().map(Likelihood::outputs).sum()
+    Heads::new(heads).outputs()
 }
 
-/// Whether `output` helps to decide a mean or a class, and not just the noise.
+/// See [`Heads::is_mean`].
 pub fn is_mean_output(heads: &[Likelihood], output: usize) -> bool {
-    let mut roles = heads.iter().flat_map(|head| (0..head.outputs()).map(|own| own < head.mean_outputs()));
-    roles.nth(output).unwrap_or(false)
+    Heads::new(heads).is_mean(output)
 }
 
-/// The outputs of the best constant model. Dispersions match the variance, and a mixture starts near one Gaussian.
+/// See [`Heads::constants`].
 pub fn initial_biases(heads: &[Likelihood], data: &Data) -> Vec<f32> {
-    let constants = heads.iter().enumerate().map(|(target, head)| head.constant(&Sample { data, target }));
-    constants.flatten().map(|output| output as f32).collect()
-}
-
-/// One target's values, for fitting a constant.
-struct Sample<'a> {
-    data: &'a Data,
-    target: usize,
-}
-
-impl Sample<'_> {
-    /// The weighted sum of `term(y, exposure)`.
-    fn sum(&self, term: impl Fn(f64, f64) -> f64) -> f64 {
-        let weighted = |(row, &y): (usize, &f32)| {
-            f64::from(self.data.weight(row)) * term(y.into(), f64::from(self.data.offset(row)).exp())
-        };
-        self.data.y.column(self.target).iter().enumerate().map(weighted).sum()
-    }
-
-    fn mean(&self, term: impl Fn(f64, f64) -> f64) -> f64 {
-        self.sum(term) / self.sum(|_, _| 1.0).max(f64::MIN_POSITIVE)
-    }
+    Heads::new(heads).constants(data)
 }

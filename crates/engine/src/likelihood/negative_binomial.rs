@@ -3,33 +3,62 @@
 use libm::lgamma;
 
 use super::{
-    Sample,
-    batch::RowSlope,
-    poisson,
-    special::{
-        fast_mean, fast_shape, ln_minus_digamma, {self},
-    },
+    batch::{RowSlope, Runs},
+    definition::*,
+    marginal::{Counts, Moments},
+    poisson::Poisson,
+    special::{self, fast_mean, fast_shape, ln_minus_digamma},
 };
 use crate::base::math::{ln, ln_1p};
 
-pub(super) fn log_probability(log_mean: f64, log_dispersion: f64, y: f64) -> f64 {
-    let (mean, shape) = (special::mean(log_mean), special::shape(log_dispersion));
-    let ways = if y == 0.0 { 0.0 } else { lgamma(y + shape) - lgamma(shape) - lgamma(y + 1.0) };
-    ways - shape * (mean / shape).ln_1p() - y * (shape / mean).ln_1p()
+pub(super) fn moments(outputs: &[f64], offset: f64) -> Moments {
+    let mean = special::mean(outputs[0] + offset);
+    Moments { mean, variance: mean + mean * mean / special::shape(outputs[1]) }
 }
 
-pub(super) fn constant(sample: &Sample) -> [f64; 2] {
-    let log_rate = poisson::constant(sample);
-    let rate = log_rate.exp();
-    let excess = sample.sum(|y, exposure| (y - rate * exposure).powi(2) - y);
-    let dispersion = excess / sample.sum(|_, exposure| (rate * exposure).powi(2));
-    // Near zero the slope in log α vanishes, so start where it can still be felt.
-    [log_rate, dispersion.max(0.05 / sample.mean(|y, _| y).max(1.0)).min(20.0).ln()]
+#[derive(Clone, Copy)]
+pub(super) struct NegativeBinomial;
+
+impl Definition for NegativeBinomial {
+    fn properties(&self) -> Properties {
+        Properties {
+            outputs: Outputs { mean: 1, noise: 1, shared: 0 },
+            support: Support::Counts,
+            link: Link::Log,
+            loss: Loss::Poisson,
+            baseline: Likelihood::Poisson,
+        }
+    }
+
+    fn log_density(&self, outputs: &[f64], Observed { y, offset }: Observed) -> f64 {
+        let (mean, shape) = (special::mean(outputs[0] + offset), special::shape(outputs[1]));
+        let ways = if y == 0.0 { 0.0 } else { lgamma(y + shape) - lgamma(shape) - lgamma(y + 1.0) };
+        ways - shape * (mean / shape).ln_1p() - y * (shape / mean).ln_1p()
+    }
+
+    fn slopes(&self, runs: Runs) {
+        runs.fill(*self);
+    }
+
+    fn constant(&self, sample: &Sample) -> Vec<f64> {
+        let log_rate = Poisson.constant(sample)[0];
+        let rate = log_rate.exp();
+        let excess = sample.sum(|y, exposure| (y - rate * exposure).powi(2) - y);
+        let dispersion = excess / sample.sum(|_, exposure| (rate * exposure).powi(2));
+        // Near zero the slope in log α vanishes, so start where it can still be felt.
+        vec![log_rate, dispersion.max(0.05 / sample.mean(|y, _| y).max(1.0)).min(20.0).ln()]
+    }
+
+    fn widen(&self, biases: &mut [f32], _: &mut [f32], amount: f32) {
+        biases[1] += 2.0 * amount;
+    }
+
+    fn marginal(&self, _: f64) -> Box<dyn Marginal> {
+        Counts::boxed(moments)
+    }
 }
 
-pub(super) struct Slope;
-
-impl RowSlope<2> for Slope {
+impl RowSlope<2> for NegativeBinomial {
     const TAKES_OFFSET: bool = true;
 
     #[inline(always)]

@@ -1,26 +1,66 @@
 //! Counts whose variance is their mean.
 
 use super::{
-    Sample,
-    batch::RowSlope,
-    special::{
-        fast_mean, {self},
-    },
+    batch::{RowSlope, Runs},
+    definition::*,
+    marginal::{Counts, Moments},
+    negative_binomial::{self, NegativeBinomial},
+    special::{self, fast_mean},
 };
 
-pub(super) fn log_probability(log_mean: f64, y: f64) -> f64 {
-    let log_mean = special::log_mean(log_mean);
-    y * log_mean - log_mean.exp() - libm::lgamma(y + 1.0)
+/// The outputs of the negative binomial that has the same mean and `noise_factor` times the sd.
+fn overdispersed(outputs: &[f64], offset: f64, noise_factor: f64) -> [f64; 2] {
+    [outputs[0], (noise_factor.powi(2) - 1.0).ln() - outputs[0] - offset]
 }
 
-/// The log of the events per unit of exposure.
-pub(super) fn constant(sample: &Sample) -> f64 {
-    special::log_mean((sample.sum(|y, _| y) / sample.sum(|_, exposure| exposure)).ln())
+#[derive(Clone, Copy)]
+pub(super) struct Poisson;
+
+impl Definition for Poisson {
+    fn properties(&self) -> Properties {
+        Properties {
+            outputs: Outputs { mean: 1, noise: 0, shared: 0 },
+            support: Support::Counts,
+            link: Link::Log,
+            loss: Loss::Poisson,
+            baseline: Likelihood::Poisson,
+        }
+    }
+
+    fn log_density(&self, outputs: &[f64], Observed { y, offset }: Observed) -> f64 {
+        let log_mean = special::log_mean(outputs[0] + offset);
+        y * log_mean - log_mean.exp() - libm::lgamma(y + 1.0)
+    }
+
+    fn slopes(&self, runs: Runs) {
+        runs.fill(*self);
+    }
+
+    fn constant(&self, sample: &Sample) -> Vec<f64> {
+        vec![special::log_mean((sample.sum(|y, _| y) / sample.sum(|_, exposure| exposure)).ln())]
+    }
+
+    fn widen(&self, _: &mut [f32], _: &mut [f32], _: f32) {}
+
+    fn marginal(&self, noise_factor: f64) -> Box<dyn Marginal> {
+        Counts::boxed(move |outputs, offset| {
+            if noise_factor > 1.0 {
+                return negative_binomial::moments(&overdispersed(outputs, offset, noise_factor), offset);
+            }
+            let mean = special::mean(outputs[0] + offset);
+            Moments { mean, variance: mean }
+        })
+    }
+
+    fn log_density_with(&self, noise_factor: f64, outputs: &[f64], observed: Observed) -> f64 {
+        if noise_factor <= 1.0 {
+            return self.log_density(outputs, observed);
+        }
+        NegativeBinomial.log_density(&overdispersed(outputs, observed.offset, noise_factor), observed)
+    }
 }
 
-pub(super) struct Slope;
-
-impl RowSlope<1> for Slope {
+impl RowSlope<1> for Poisson {
     const TAKES_OFFSET: bool = true;
 
     #[inline(always)]

@@ -1,43 +1,68 @@
 //! Any number of classes, from one score each.
 
-use super::{Sample, batch::BLOCK};
+use pulp::Arch;
+
+use super::{
+    batch::{BLOCK, Runs},
+    definition::*,
+    marginal::Classes,
+    special::log_total,
+};
 use crate::base::math::{at_least, clamp, exp};
 
-fn log_total(scores: &[f64]) -> f64 {
-    let top = scores.iter().copied().fold(f64::MIN, f64::max);
-    top + scores.iter().map(|score| (score - top).exp()).sum::<f64>().ln()
+pub(super) struct Softmax {
+    pub classes: usize,
 }
 
-pub(super) fn log_probability(scores: &[f64], class: usize) -> f64 {
-    scores.get(class).map_or(f64::NEG_INFINITY, |score| score - log_total(scores))
-}
-
-pub(super) fn probabilities(scores: &[f64], probabilities: &mut [f64]) {
-    let top = scores.iter().copied().fold(f64::MIN, f64::max);
-    let probabilities = &mut probabilities[..scores.len()];
-    probabilities.iter_mut().zip(scores).for_each(|(odds, score)| *odds = (score - top).exp());
-    let scale = 1.0 / probabilities.iter().sum::<f64>();
-    probabilities.iter_mut().for_each(|odds| *odds *= scale);
-}
-
-pub(super) fn mean_index(scores: &[f64]) -> f64 {
-    let total = log_total(scores);
-    scores.iter().enumerate().map(|(class, score)| class as f64 * (score - total).exp()).sum()
-}
-
-/// The log shares of the classes, centred. An absent class counts as half a row.
-pub(super) fn constant(sample: &Sample, classes: usize) -> Vec<f64> {
-    let mut totals = vec![0.0; classes];
-    for (row, &class) in sample.data.y.column(sample.target).iter().enumerate() {
-        totals[class as usize] += f64::from(sample.data.weight(row));
+impl Definition for Softmax {
+    fn properties(&self) -> Properties {
+        Properties {
+            outputs: Outputs { mean: self.classes, noise: 0, shared: 0 },
+            support: Support::Classes(self.classes),
+            link: Link::Softmax(self.classes),
+            loss: Loss::Softmax,
+            baseline: Likelihood::Softmax { classes: self.classes },
+        }
     }
-    let logs = totals.iter().map(|&total| if total > 0.0 { total } else { 0.5_f64 }.ln());
-    let mean = logs.clone().sum::<f64>() / classes as f64;
-    logs.map(|log| log - mean).collect()
+
+    fn log_density(&self, outputs: &[f64], Observed { y, .. }: Observed) -> f64 {
+        let scores = &outputs[..self.classes];
+        scores.get(y as usize).map_or(f64::NEG_INFINITY, |score| score - log_total(scores))
+    }
+
+    fn slopes(&self, runs: Runs) {
+        Arch::new().dispatch(
+            #[inline(always)]
+            || slopes(runs.y, runs.stride, runs.outputs, runs.slopes),
+        );
+    }
+
+    fn constant(&self, sample: &Sample) -> Vec<f64> {
+        let mut totals = vec![0.0; self.classes];
+        for (row, &class) in sample.data.y.column(sample.target).iter().enumerate() {
+            totals[class as usize] += f64::from(sample.data.weight(row));
+        }
+        // An absent class counts as half a row.
+        let logs = totals.iter().map(|&total| if total > 0.0 { total } else { 0.5_f64 }.ln());
+        let mean = logs.clone().sum::<f64>() / self.classes as f64;
+        logs.map(|log| log - mean).collect()
+    }
+
+    fn widen(&self, biases: &mut [f32], weights: &mut [f32], amount: f32) {
+        biases.iter_mut().chain(weights).for_each(|it| *it *= (-amount).exp());
+    }
+
+    fn marginal(&self, _: f64) -> Box<dyn Marginal> {
+        Classes::boxed(Link::Softmax(self.classes), self.classes)
+    }
+
+    fn is_valid(&self) -> bool {
+        self.classes >= 2
+    }
 }
 
 #[inline(always)]
-pub(super) fn slopes(y: &[f32], stride: usize, scores: &[f32], slopes: &mut [f32]) {
+fn slopes(y: &[f32], stride: usize, scores: &[f32], slopes: &mut [f32]) {
     for (block, y) in y.chunks(BLOCK).enumerate() {
         let places = block * BLOCK..block * BLOCK + y.len();
         let (mut tops, mut totals) = ([f32::MIN; BLOCK], [0.0; BLOCK]);

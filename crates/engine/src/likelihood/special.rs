@@ -15,11 +15,21 @@ fn bounded(x: f64, (low, high): (f32, f32)) -> f64 {
     x.max(low.into()).min(high.into())
 }
 
+pub(super) fn probability(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// The log of the sum of the exponentials.
+pub(super) fn log_total(scores: &[f64]) -> f64 {
+    let top = scores.iter().copied().fold(f64::MIN, f64::max);
+    top + scores.iter().map(|score| (score - top).exp()).sum::<f64>().ln()
+}
+
 pub(super) fn log_mean(output: f64) -> f64 {
     bounded(output, LOG_MEAN)
 }
 
-pub(crate) fn mean(output: f64) -> f64 {
+pub(super) fn mean(output: f64) -> f64 {
     log_mean(output).exp()
 }
 
@@ -38,7 +48,7 @@ pub(super) fn fast_variance(log_sd: f32) -> f32 {
 }
 
 /// 1 / α: the shape of a gamma distribution.
-pub(crate) fn shape(log_dispersion: f64) -> f64 {
+pub(super) fn shape(log_dispersion: f64) -> f64 {
     (-bounded(log_dispersion, LOG_DISPERSION)).exp()
 }
 
@@ -49,7 +59,7 @@ pub(super) fn fast_shape(log_dispersion: f32) -> f32 {
 
 /// An error, or an error in standard deviations, small enough to square.
 #[inline(always)]
-pub(super) fn tame(error: f32) -> f32 {
+pub(super) fn squarable(error: f32) -> f32 {
     clamp(error, -ERROR, ERROR)
 }
 

@@ -105,7 +105,7 @@ fn each_density_sums_to_one_and_has_the_stated_mean() {
         let points = if head.is_classes() { head.classes() } else { 60_000 };
         // The last output of a mixture gives its wide part a fair share.
         let values = [&values[..head.outputs() - 1], &[if head.outputs() > 4 { 2.5 } else { -0.5 }]].concat();
-        let mass = |y| head.log_density(&values, y, offset).exp();
+        let mass = |y| head.log_density(&values, Observed { y, offset }).exp();
         let grid = (0..points).map(|point| start + step * point as f64);
         let (total, mean) = grid.fold((0.0, 0.0), |(a, b), y| (a + step * mass(y), b + step * y * mass(y)));
         let atom = if head == Hurdle { mass(0.0) } else { 0.0 };

@@ -11,9 +11,7 @@ use std::ops::Range;
 
 use crate::{
     base::data::{Data, Matrix},
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Heads, Likelihood},
     network::{Network, passes::Evaluator},
 };
 use design::Design;
@@ -37,7 +35,7 @@ pub fn constant(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Ve
 ///
 /// Its penalty is the one that does best on the folds themselves, which favours the baseline slightly.
 pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<Network> {
-    let most = (WORK / (data.inputs.len() * likelihood::outputs(heads)).max(1)).clamp(ROWS.start, ROWS.end);
+    let most = (WORK / (data.inputs.len() * Heads::new(heads).outputs()).max(1)).clamp(ROWS.start, ROWS.end);
     let all = folds.iter().map(|fold| fold.start).min().unwrap_or(0)
         ..folds.iter().map(|fold| fold.end).max().unwrap_or(0);
     // Where rows are plentiful, one fit serves every fold.
@@ -82,5 +80,5 @@ fn best_constant(data: &Data, heads: &[Likelihood], rows: &[Range<usize>]) -> Ve
     let (weights, offsets) = (data.weights.as_ref().map(pick), data.offsets.as_ref().map(pick));
     let targets =
         Data { inputs: Vec::new(), x: Matrix::default(), y: data.y.select_rows(&rows), weights, offsets };
-    likelihood::initial_biases(heads, &targets)
+    Heads::new(heads).constants(&targets)
 }

@@ -10,9 +10,7 @@ use crate::{
         data::Data,
         linear::{add_scaled, dot},
     },
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Likelihood, Link},
     network::{Network, passes::Evaluator},
 };
 
@@ -47,10 +45,10 @@ impl<'a> Ridge<'a> {
             .step_by(design.len())
             .zip(intercepts)
             .for_each(|(own, &bias)| *own = bias.into());
-        let of_row = |row: usize| match heads[0] {
-            Likelihood::Poisson => f64::from(data.y.column(0)[row]).max(1e-3),
-            Likelihood::Bernoulli | Likelihood::Softmax { .. } => 0.5 / heads[0].classes() as f64,
-            _ => 1.0,
+        let of_row = |row: usize| match heads[0].link() {
+            Link::Identity => 1.0,
+            Link::Log | Link::Hurdle => f64::from(data.y.column(0)[row]).max(1e-3),
+            Link::Logit | Link::Softmax(_) => 0.5 / heads[0].classes() as f64,
         };
         let curvature =
             rows.iter().cloned().flatten().map(|row| f64::from(data.weight(row)) * of_row(row)).sum();

@@ -13,7 +13,6 @@ mod inputs;
 mod lasso;
 mod layer;
 mod lbfgs;
-mod loss;
 pub mod network;
 mod norm;
 mod predictor;

@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use faer::Mat;
 
-use super::loss::{Loss, Observed};
 use crate::{
     base::{
         data::Data,
         linear::{add_scaled, dot, scale, solve},
     },
-    likelihood::Likelihood,
+    likelihood::{Likelihood, Observed, convex::Loss},
 };
 
 /// Stands in for a share of zero, since slopes are divided by their shares.
@@ -40,11 +39,12 @@ pub(crate) struct Residual {
 impl Targets {
     pub fn new(data: &Data, heads: &[Likelihood], rows: &[usize]) -> Self {
         let mut end = 0;
-        let place = |loss: Loss| {
-            end += loss.outputs();
-            (loss, end - loss.outputs()..end)
+        // Only the outputs for the means are here, so they lie closer than in `Heads`.
+        let place = |head: &Likelihood| {
+            end += head.mean_outputs();
+            (head.properties().loss, end - head.mean_outputs()..end)
         };
-        let heads: Vec<_> = heads.iter().map(Loss::of).map(place).collect();
+        let heads: Vec<_> = heads.iter().map(place).collect();
         let total: f64 = rows.iter().map(|&row| f64::from(data.weight(row))).sum();
         let shares: Vec<f64> =
             rows.iter().map(|&row| (f64::from(data.weight(row)) / total).max(LEAST_SHARE)).collect();

@@ -8,9 +8,7 @@ use crate::{
         data::{Data, Matrix},
         linear::narrow,
     },
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{Heads, Likelihood, Observed},
 };
 
 /// The share of a fit's progress and time that the folds take.
@@ -81,33 +79,24 @@ impl<'a> Folds<'a> {
     /// A constant for every output of the heads: zero where it is fitted, and for a noise level the one most
     /// likely on the held-out rows.
     pub fn noise<State>(&self, trials: &[Trial<State>]) -> Vec<f64> {
-        let fitted: usize = self.heads.iter().map(Likelihood::mean_outputs).sum();
-        let mut initial = likelihood::initial_biases(self.heads, self.data).into_iter().map(f64::from);
-        let (mut constants, mut first) = (Vec::new(), 0);
-        for (target, head) in self.heads.iter().enumerate() {
-            let (means, mut own): (usize, Vec<f64>) =
-                (head.mean_outputs(), initial.by_ref().take(head.outputs()).collect());
-            if means < own.len() && !trials.is_empty() {
-                let mut outputs = own.clone();
-                own[means] = most_likely(own[means], |level| {
-                    let rows = self
-                        .ranges
-                        .iter()
-                        .zip(trials)
-                        .flat_map(|(rows, trial)| rows.clone().zip(trial.outputs.chunks(fitted)));
-                    let log_density = |(row, fit): (usize, &[f64])| {
-                        outputs[..means].copy_from_slice(&fit[first..first + means]);
-                        outputs[means] = level;
-                        let (y, offset) = (self.data.y.column(target)[row], self.data.offset(row));
-                        f64::from(self.data.weight(row)) * head.log_density(&outputs, y.into(), offset.into())
-                    };
-                    rows.map(log_density).sum()
-                });
-            }
-            own[..means].fill(0.0);
-            constants.extend(own);
-            first += means;
+        let (heads, fitted) = (Heads::new(self.heads), fitted_outputs(self.heads));
+        let mut constants: Vec<f64> = heads.constants(self.data).into_iter().map(f64::from).collect();
+        for head in heads.iter().filter(|head| !head.noises.is_empty() && !trials.is_empty()) {
+            let mut outputs = constants.clone();
+            constants[head.noises.start] = most_likely(outputs[head.noises.start], |level| {
+                outputs[head.noises.start] = level;
+                let rows = (self.ranges.iter().zip(trials))
+                    .flat_map(|(rows, trial)| rows.clone().zip(trial.outputs.chunks(fitted.len())));
+                let log_density = |(row, fit): (usize, &[f64])| {
+                    fitted.iter().zip(fit).for_each(|(&output, &value)| outputs[output] = value);
+                    let observed = Observed::new(self.data, head.target, row);
+                    f64::from(self.data.weight(row))
+                        * head.likelihood.log_density(&outputs[head.outputs.clone()], observed)
+                };
+                rows.map(log_density).sum()
+            });
         }
+        fitted.into_iter().for_each(|output| constants[output] = 0.0);
         constants
     }
 
@@ -131,7 +120,7 @@ impl<'a> Folds<'a> {
 
 /// Which of the heads' outputs the convex loss fits.
 pub(crate) fn fitted_outputs(heads: &[Likelihood]) -> Vec<usize> {
-    (0..likelihood::outputs(heads)).filter(|&output| likelihood::is_mean_output(heads, output)).collect()
+    Heads::new(heads).means().collect()
 }
 
 /// The log noise level near `guess` with the greatest `log_likelihood`, by ternary search.

@@ -23,7 +23,7 @@ use crate::{
 
 use crate::{
     base::data::Data,
-    likelihood::Likelihood,
+    likelihood::{Heads, Likelihood},
     network::{Network, passes::Evaluator},
     posterior::predictive::{Calibration, Predictive},
     prior::Shape,
@@ -124,21 +124,20 @@ impl Search<'_> {
         let (mut evaluator, mut random) = (Evaluator::new(), random(self.seed, FIRST_STREAM));
         let outputs: Vec<_> =
             networks.iter().map(|it| evaluator.outputs(it, &self.data.x, rows.clone())).collect();
-        let (mut total, mut first) = (0.0, 0);
-        for (target, head) in self.heads.iter().enumerate() {
-            let mut predictive = Predictive::new(*head, Calibration::default());
+        let mut total = 0.0;
+        for head in Heads::new(self.heads).iter() {
+            let mut predictive = Predictive::new(head.likelihood, Calibration::default());
             for (place, row) in rows.clone().enumerate() {
-                let real = f64::from(self.data.y.column(target)[row]);
+                let real = f64::from(self.data.y.column(head.target)[row]);
                 for simulation in 0..SIMULATIONS {
                     let draw = &outputs[(place * SIMULATIONS + simulation) % outputs.len()];
-                    let own: Vec<f64> = draw.row(place).skip(first).map(f64::from).collect();
+                    let own: Vec<f64> = draw.row(place).skip(head.outputs.start).map(f64::from).collect();
                     predictive.set([&own[..]], self.data.offset(row).into());
                     let square = (predictive.sample(&mut random) - real).powi(2);
-                    let miss = if head.is_classes() { square.min(1.0) } else { square };
+                    let miss = if head.likelihood.is_classes() { square.min(1.0) } else { square };
                     total += f64::from(self.data.weight(row)) * miss;
                 }
             }
-            first += head.outputs();
         }
         total
     }

@@ -5,9 +5,7 @@ use std::ops::Range;
 
 use crate::{
     base::data::{Data, Matrix},
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Head, Heads, Likelihood, Observed},
     network::{Network, passes::Evaluator},
     posterior::chain::Draw,
     train::adam::Adam,
@@ -29,18 +27,17 @@ pub(super) fn settle(
     let seen = first_rows(if before.len() > after.len() { before } else { after });
     refit_noise(unseen, data, heads, seen.clone());
     refit_noise(draws, data, heads, seen);
-    for target in 0..heads.len() {
-        let amount = widening(unseen, data, heads, target, first_rows(held_out.clone()));
-        unseen.iter_mut().chain(&mut *draws).for_each(|draw| widen(&mut draw.network, heads, target, amount));
+    for head in Heads::new(heads).iter() {
+        let amount = widening(unseen, data, &head, first_rows(held_out.clone()));
+        unseen.iter_mut().chain(&mut *draws).for_each(|draw| widen(&mut draw.network, &head, amount));
     }
 }
 
 /// Fits the noise to the residuals of the draws' mean outputs, free of the floor that training set.
 fn refit_noise(draws: &mut [Draw], data: &Data, heads: &[Likelihood], rows: Range<usize>) {
     const STEPS: usize = 80;
-    let centres = likelihood::initial_biases(heads, data);
-    let noises: Vec<usize> =
-        (0..centres.len()).filter(|&it| !likelihood::is_mean_output(heads, it)).collect();
+    let centres = Heads::new(heads).constants(data);
+    let noises: Vec<usize> = (0..centres.len()).filter(|&it| !Heads::new(heads).is_mean(it)).collect();
     if noises.is_empty() {
         return;
     }
@@ -73,20 +70,19 @@ fn refit_noise(draws: &mut [Draw], data: &Data, heads: &[Likelihood], rows: Rang
 }
 
 /// The amount by which to [`widen`] the draws, for their mixture to suit one target on `rows`.
-fn widening(draws: &[Draw], data: &Data, heads: &[Likelihood], target: usize, rows: Range<usize>) -> f32 {
+fn widening(draws: &[Draw], data: &Data, head: &Head, rows: Range<usize>) -> f32 {
     const CANDIDATES: [f32; 12] = [0.0, 0.05, 0.1, 0.17, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0];
-    let (mut evaluator, mut own, first) =
-        (Evaluator::new(), Vec::new(), likelihood::outputs(&heads[..target]));
+    let (mut evaluator, mut own) = (Evaluator::new(), Vec::new());
     let costs = CANDIDATES.map(|amount| {
         let mut densities = vec![f64::MIN_POSITIVE; rows.len()];
         for mut network in draws.iter().map(|draw| draw.network.clone()) {
-            widen(&mut network, heads, target, amount);
+            widen(&mut network, head, amount);
             let outputs = evaluator.outputs(&network, &data.x, rows.clone());
             for (place, row) in rows.clone().enumerate() {
                 own.clear();
-                own.extend(outputs.row(place).skip(first).map(f64::from));
-                let (y, offset) = (data.y.column(target)[row], data.offset(row));
-                densities[place] += heads[target].log_density(&own, y.into(), offset.into()).exp();
+                own.extend(outputs.row(place).skip(head.outputs.start).map(f64::from));
+                let observed = Observed::new(data, head.target, row);
+                densities[place] += head.likelihood.log_density(&own, observed).exp();
             }
         }
         let fit: f64 =
@@ -98,23 +94,9 @@ fn widening(draws: &[Draw], data: &Data, heads: &[Likelihood], target: usize, ro
 }
 
 /// Multiplies one target's noise by the exponential of `amount`, or divides its log odds by that.
-fn widen(network: &mut Network, heads: &[Likelihood], target: usize, amount: f32) {
-    let first = network.biases.len() - likelihood::outputs(&heads[target..]);
-    let units = first..first + heads[target].outputs();
+fn widen(network: &mut Network, head: &Head, amount: f32) {
+    let first = network.biases.len() - network.outputs;
+    let units = first + head.outputs.start..first + head.outputs.end;
     let links = network.links(units.start).start..network.links(units.end - 1).end;
-    let biases = &mut network.biases[units];
-    match heads[target] {
-        Likelihood::Gaussian { .. } | Likelihood::Poisson => {}
-        Likelihood::Normal { .. } => biases[1] += amount,
-        Likelihood::Mixture { .. } => {
-            biases[1] += amount;
-            biases[2] *= amount.exp();
-            biases[3] += amount;
-        }
-        Likelihood::NegativeBinomial | Likelihood::Gamma => biases[1] += 2.0 * amount,
-        Likelihood::Hurdle => biases[2] += 2.0 * amount,
-        Likelihood::Bernoulli | Likelihood::Softmax { .. } => {
-            biases.iter_mut().chain(&mut network.weights[links]).for_each(|it| *it *= (-amount).exp());
-        }
-    }
+    head.likelihood.widen(&mut network.biases[units], &mut network.weights[links], amount);
 }

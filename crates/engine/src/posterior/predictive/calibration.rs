@@ -5,10 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::standard_normal::{
-    between, {self},
-};
-use crate::likelihood::Likelihood;
+use crate::base::standard_normal::{self, between};
 
 /// The score at the end of a central 90% interval.
 const EDGE: f64 = 1.644_853_626_951_472_2;
@@ -147,14 +144,6 @@ impl Calibration {
 
     pub(super) fn keeps_levels(&self) -> bool {
         self.body == 1.0 && self.tail == 1.0
-    }
-
-    pub(super) fn rescale(&self, likelihood: Likelihood) -> Likelihood {
-        match likelihood {
-            Likelihood::Gaussian { sd } => Likelihood::Gaussian { sd: sd * self.noise as f32 },
-            Likelihood::Poisson if self.noise > 1.0 => Likelihood::NegativeBinomial,
-            other => other,
-        }
     }
 
     /// The calibrated score that an uncalibrated one becomes.

@@ -73,6 +73,12 @@ fn the_two_standard_deviations_make_up_the_variance() {
         assert!((predictive.mean() - mean).abs() < 1e-3 * sd, "{:?}", predictive.likelihood);
         let noise = predictive.average(|draw| draw.variance).sqrt();
         assert!((predictive.sd_model().hypot(noise) / sd - 1.0).abs() < 1e-3);
+
+        // Where the draws agree, their median noise is the whole of the spread.
+        let mut single = Predictive::new(predictive.likelihood, Calibration::default());
+        single.set([&predictive.outputs[..]], 0.1);
+        let squares = self::masses(&single).0.into_iter().map(|(y, mass)| (y - single.mean()).powi(2) * mass);
+        assert!((single.sd_noise() / squares.sum::<f64>().sqrt() - 1.0).abs() < 1e-3);
     }
 }
 

@@ -10,9 +10,7 @@ use libm::lgamma;
 pub use self::wiring::{Core, Link, Wiring};
 use crate::{
     base::data::Data,
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{Heads, Likelihood, Support},
     prior::theory::UNITS_PER_INPUT,
 };
 
@@ -79,11 +77,11 @@ impl Prior {
     /// The defaults. With `raw`, f itself is the model. Otherwise it is scaled, and added to the best constant.
     pub fn new(data: &Data, heads: &[Likelihood], raw: bool) -> Self {
         let output = |(output, constant): (usize, f32)| {
-            let is_noise = !likelihood::is_mean_output(heads, output);
+            let is_noise = !Heads::new(heads).is_mean(output);
             Output { origin: if raw && !is_noise { 0.0 } else { constant }, is_noise }
         };
         let largest = data.y.column(0).iter().fold(1.0_f32, |largest, y| largest.max(y.abs()));
-        let is_regression = matches!(heads, [Likelihood::Gaussian { .. } | Likelihood::Normal { .. }]);
+        let is_regression = matches!(heads, [head] if head.support() == Support::Real);
         Self {
             inputs: data.inputs.len(),
             depth: 2,
@@ -91,7 +89,7 @@ impl Prior {
             sparsity: Sparsity::Learned { penalty: 0.1 },
             bound: is_regression.then_some(10.0 * largest),
             gain: if raw { 1.0 } else { Self::GAIN },
-            outputs: likelihood::initial_biases(heads, data).into_iter().enumerate().map(output).collect(),
+            outputs: Heads::new(heads).constants(data).into_iter().enumerate().map(output).collect(),
         }
     }
 

@@ -10,7 +10,7 @@ use rand_distr::StandardNormal;
 use self::scout::{Evidence, Residuals};
 use crate::{
     base::{data::Matrix, random::Random},
-    likelihood::is_mean_output,
+    likelihood::Heads,
     prior::{blueprint::Role, default::Prior},
     train::objective::Objective,
 };
@@ -75,7 +75,7 @@ pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[
     let bar = bar(prior.gates.len());
     let mut gates = strongest(means.filter(|&(gate, _)| is_closed(gate)), 1.15 * bar, 6);
     gates.extend(strongest(noises.filter(|&(gate, _)| is_closed(gate)), bar + 4.0, 2));
-    let mut means = (0..outputs.columns()).filter(|&output| is_mean_output(&objective.heads, output));
+    let mut means = Heads::new(&objective.heads).means();
     gates.extend(
         shared_noise.filter(|_| means.any(|mean| residuals.noise_along(outputs.column(mean)) > 12.0)),
     );

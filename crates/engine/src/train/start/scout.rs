@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use crate::{
     base::data::{Data, InputKind, Matrix},
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Heads, Likelihood},
 };
 
 /// The most multiply-adds that one search for pairs may take.
@@ -33,13 +31,9 @@ impl<'a> Residuals<'a> {
     pub(super) fn new(data: &'a Data, heads: &[Likelihood], rows: Range<usize>, outputs: &Matrix) -> Self {
         let mut slopes = Matrix::zeros(rows.len(), outputs.columns());
         likelihood::slopes(heads, data, rows.clone(), outputs.values(), slopes.values_mut());
-        let (mut means, mut noises, mut first) = (Vec::new(), Vec::new(), 0);
-        for head in heads {
-            let spread = first + head.mean_outputs();
-            means.extend((first..spread).map(|output| standardised(slopes.column(output))));
-            first += head.outputs();
-            noises.extend((spread < first).then(|| standardised(slopes.column(spread))));
-        }
+        let (heads, of) = (Heads::new(heads), |output| standardised(slopes.column(output)));
+        let means = heads.means().map(of).collect();
+        let noises = heads.iter().flat_map(|head| head.noises.take(1)).map(of).collect();
         Self { data, rows, means, noises }
     }
 

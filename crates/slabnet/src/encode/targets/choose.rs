@@ -1,10 +1,7 @@
 //! Choosing a family for a target that is an amount, and saying why.
 
-use super::{Family, Noise, profile::Profile};
+use super::{Family, Noise, family::LARGEST_COUNT, profile::Profile};
 use crate::options::FitOptions;
-
-/// The log mean of a count must stay within the likelihood's bounds.
-pub(super) const LARGEST_COUNT: f64 = 1e12;
 
 /// The family for an amount, and the reason, which completes "because …".
 pub(super) fn for_amount(profile: &Profile, options: &FitOptions, noise: Noise) -> (Family, String) {

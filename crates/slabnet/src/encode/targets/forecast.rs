@@ -1,6 +1,10 @@
 //! One row's predictive distribution, in the units of the user's target.
 
-use slabnet_engine::{base::random::Random, posterior::predictive::Predictive};
+use slabnet_engine::{
+    base::random::Random,
+    likelihood::{Head, Heads},
+    posterior::predictive::Predictive,
+};
 
 use super::{Intervals, Target};
 
@@ -17,13 +21,14 @@ pub(crate) struct Forecast<'a> {
 
 /// A forecast for each of a model's targets.
 pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
-    let width = |targets: &[Target]| targets.iter().map(|target| target.likelihood.outputs()).sum();
-    let forecast = |head: usize| {
-        let target = &targets[head];
+    let likelihoods: Vec<_> = targets.iter().map(|target| target.likelihood).collect();
+    let heads = Heads::new(&likelihoods);
+    let forecast = |head: Head| {
+        let target = &targets[head.target];
         let predictive = Predictive::new(target.likelihood, target.calibration);
-        Forecast { target, predictive, first: width(&targets[..head]), width: width(targets) }
+        Forecast { target, predictive, first: head.outputs.start, width: heads.outputs() }
     };
-    (0..targets.len()).map(forecast).collect()
+    heads.iter().map(forecast).collect()
 }
 
 impl Forecast<'_> {

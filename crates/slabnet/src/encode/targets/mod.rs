@@ -2,6 +2,7 @@
 
 mod choose;
 mod codes;
+mod family;
 mod forecast;
 mod labels;
 mod prepare;
@@ -82,15 +83,7 @@ pub(crate) struct Target {
 
 impl Target {
     pub fn family(&self) -> Family {
-        match self.likelihood {
-            Likelihood::Gaussian { .. } | Likelihood::Normal { .. } | Likelihood::Mixture { .. } => {
-                Family::Normal
-            }
-            Likelihood::Bernoulli | Likelihood::Softmax { .. } => Family::Class,
-            Likelihood::Poisson | Likelihood::NegativeBinomial => Family::Count,
-            Likelihood::Gamma => Family::Positive,
-            Likelihood::Hurdle => Family::ZeroHeavy,
-        }
+        Family::of(self.likelihood)
     }
 
     /// The classes as the user spelled them. A numeric target has none.
@@ -127,24 +120,16 @@ impl Target {
 
     /// The same target under the simplest likelihood with the same link, which has no outputs for noise.
     pub fn for_baseline(&self) -> Self {
-        let likelihood = match self.family() {
-            Family::Class => self.likelihood,
-            Family::Normal => Likelihood::Gaussian { sd: 1.0 },
-            _ => Likelihood::Poisson,
-        };
-        Self { likelihood, calibration: Calibration::default(), ..self.clone() }
+        Self { likelihood: self.likelihood.baseline(), calibration: Calibration::default(), ..self.clone() }
     }
 
     /// Whether its parts fit together, as those read from a file may not.
     pub fn is_valid(&self) -> bool {
-        let sound = match self.likelihood {
-            Likelihood::Gaussian { sd } => sd.is_normal() && sd > 0.0,
-            Likelihood::Normal { floor } | Likelihood::Mixture { floor } => floor.is_finite() && floor >= 0.0,
-            Likelihood::Softmax { classes } => classes >= 2,
-            _ => true,
-        };
         let scaled = self.center.is_finite() && self.scale.is_finite() && self.scale > 0.0;
-        sound && scaled && self.labels.is_valid(self.likelihood.classes()) && self.calibration.is_valid()
+        self.likelihood.is_valid()
+            && scaled
+            && self.labels.is_valid(self.likelihood.classes())
+            && self.calibration.is_valid()
     }
 
     /// The target in each row of `table`, as the likelihood describes it. A blank is NaN, and a label that the

@@ -1,10 +1,14 @@
 //! From the target columns of a training table to the likelihoods and numbers that a method fits.
 
-use slabnet_engine::{base::data::Matrix, likelihood::Likelihood, posterior::predictive::Calibration};
+use slabnet_engine::{
+    base::data::Matrix,
+    likelihood::{Likelihood, Support},
+    posterior::predictive::Calibration,
+};
 
 use super::{
     Family, Intervals, Labels, Noise, Target,
-    choose::{LARGEST_COUNT, for_amount},
+    choose::for_amount,
     codes::reason_for_classes,
     profile::Profile,
     roles::{numbers, refusal},
@@ -44,11 +48,11 @@ pub(crate) fn prepare(
     let mut prepared =
         Prepared { y: Matrix::zeros(rows.len(), options.targets.len()), ..Prepared::default() };
     for (head, name) in options.targets.iter().enumerate() {
-        let lesson = Lesson { table, rows, weights, options, noise, name, column: table.column(name)? };
-        let target = lesson.learn(&mut prepared)?;
+        let column = TargetColumn { table, rows, weights, options, noise, name, column: table.column(name)? };
+        let target = column.learn(&mut prepared)?;
         let observed = target.observed(table)?;
         prepared.y.column_mut(head).iter_mut().zip(rows).for_each(|(y, &row)| *y = observed[row] as f32);
-        if matches!(target.likelihood, Likelihood::Gamma | Likelihood::Hurdle) {
+        if matches!(target.likelihood.support(), Support::Positive | Support::NonNegative) {
             // Narrowing must not turn a tiny amount into a zero.
             let amounts =
                 prepared.y.column_mut(head).iter_mut().zip(rows).filter(|&(_, &row)| observed[row] > 0.0);
@@ -61,7 +65,7 @@ pub(crate) fn prepare(
 }
 
 /// What there is to learn one target from.
-struct Lesson<'a> {
+struct TargetColumn<'a> {
     table: &'a Table,
     rows: &'a [usize],
     weights: Option<&'a [f32]>,
@@ -71,7 +75,7 @@ struct Lesson<'a> {
     column: &'a Column,
 }
 
-impl Lesson<'_> {
+impl TargetColumn<'_> {
     fn learn(&self, prepared: &mut Prepared) -> Result<Target> {
         let Self { name, options, .. } = *self;
         let auto = options.family == Family::Auto;
@@ -182,23 +186,13 @@ impl Lesson<'_> {
         if options.exposure.is_some() && family == Family::Normal {
             return Err(Error::input("--exposure needs --family count, positive or zero-heavy, not normal"));
         }
-        let fault = |y: f64| match family {
-            _ if y < 0.0 && options.exposure.is_some() => {
-                Some("a target with an exposure cannot be negative")
-            }
-            _ if y < 0.0 && family != Family::Normal => Some("only --family normal takes negative numbers"),
-            Family::Count if y.fract() != 0.0 => {
-                Some("--family count needs whole numbers; use positive, zero-heavy or normal")
-            }
-            Family::Count if y > LARGEST_COUNT => {
-                Some("the limit for a count is 1e12; use --family positive")
-            }
-            Family::Positive if y == 0.0 => Some("--family positive needs amounts above 0; use zero-heavy"),
-            _ if options.raw && y.abs() > LARGEST_RAW => {
-                Some("the limit with --raw is 1e9; rescale the column")
-            }
-            _ if y.abs() > 1e300 => Some("the limit for a target is 1e300"),
-            _ => None,
+        let fault = |y: f64| {
+            (y < 0.0 && options.exposure.is_some())
+                .then_some("a target with an exposure cannot be negative")
+                .or(family.refuses(y))
+                .or((options.raw && y.abs() > LARGEST_RAW)
+                    .then_some("the limit with --raw is 1e9; rescale the column"))
+                .or((y.abs() > 1e300).then_some("the limit for a target is 1e300"))
         };
         let faults = self.rows.iter().zip(y).filter_map(|(&row, &y)| Some((row, y, fault(y)?)));
         match faults.min_by_key(|&(row, ..)| row) {
@@ -219,34 +213,7 @@ impl Lesson<'_> {
     }
 
     fn amounts(&self, family: Family, profile: &Profile) -> Result<Target> {
-        let scaled = |scale: f64| if self.options.raw { 1.0 } else { scale };
-        let residual = self.noise == Noise::Residual;
-        let nonzero_mean = || scaled(profile.mean / (1.0 - profile.share(0.0)));
-        let (likelihood, center, scale) = match family {
-            Family::Count if residual => (Likelihood::Poisson, 0.0, 1.0),
-            Family::Count => (Likelihood::NegativeBinomial, 0.0, 1.0),
-            Family::Positive => (Likelihood::Gamma, 0.0, nonzero_mean()),
-            Family::ZeroHeavy => (Likelihood::Hurdle, 0.0, nonzero_mean()),
-            _ => {
-                let (center, scale) = (if self.options.raw { 0.0 } else { profile.mean }, scaled(profile.sd));
-                // Rounding to a grid is noise with an sd of 0.29 steps. Without a floor, ties would pull the sd to 0.
-                let floor =
-                    ((0.3 * profile.grid()).clamp(1e-3 * profile.sd, 0.4 * profile.sd) / scale) as f32;
-                let likelihood = match (self.options.noise, self.noise) {
-                    (Some(sd), _) if !(1e-9..=1e9).contains(&(sd / scale)) => {
-                        let spread = profile.sd;
-                        return Err(Error::input(format!(
-                            "--noise {sd:e} is out of all proportion to the target, whose sd is {spread:.2e}"
-                        )));
-                    }
-                    (Some(sd), _) => Likelihood::Gaussian { sd: (sd / scale) as f32 },
-                    (None, Noise::Residual) => Likelihood::Gaussian { sd: 1.0 },
-                    (None, Noise::Constant) => Likelihood::Normal { floor },
-                    (None, Noise::Learned) => Likelihood::Mixture { floor },
-                };
-                (likelihood, center, scale)
-            }
-        };
+        let (likelihood, center, scale) = family.likelihood(profile, self.options, self.noise)?;
         let mut target = self.target(likelihood, center, scale);
         if target.intervals == Intervals::Residuals && family == Family::Normal {
             target.calibration.noise = profile.sd / scale;

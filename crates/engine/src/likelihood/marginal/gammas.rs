@@ -3,18 +3,15 @@
 //! A gamma cdf is too slow to sum over hundreds of draws. So levels and quantiles come from an approximation:
 //! draws with neighbouring means are merged into a few groups, each of which keeps their mean and variance.
 
-use std::f64::consts::PI;
+use std::{f64::consts::PI, slice::ChunksExact};
 
 use statrs::function::gamma::{gamma_lr, gamma_ur};
 
 use super::{
-    Moments, credence,
+    Marginal, Moments, noise_weight,
     solve::{Point, solve},
-    standard_normal::{
-        FARTHEST, {self},
-    },
 };
-use crate::likelihood::{Likelihood, gamma, hurdle};
+use crate::base::standard_normal::{self, FARTHEST};
 
 pub(super) const GROUPS: usize = 12;
 
@@ -51,58 +48,78 @@ pub(super) fn group(parts: &mut Vec<Part>) {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Amounts {
-    parts: Vec<Part>,
+/// One gamma distribution of a draw.
+#[derive(Clone, Copy)]
+pub(crate) struct GammaPart {
+    pub share: f64,
+    pub mean: f64,
+    pub shape: f64,
+}
+
+/// From a draw's outputs and the offset: the probability of an amount above zero, then its narrow and wide part.
+type Parts = fn(&[f64], f64) -> (f64, [GammaPart; 2]);
+
+/// The average of draws that have a narrow and a wide gamma each.
+pub(crate) struct Gammas {
+    parts_of: Parts,
     /// The draws' wide parts, which are grouped on their own before they join the rest.
     wide: Vec<Part>,
+    mixture: GammaMixture,
+}
+
+impl Gammas {
+    pub fn boxed(parts_of: Parts) -> Box<dyn Marginal> {
+        Box::new(Self { parts_of, wide: Vec::new(), mixture: GammaMixture::default() })
+    }
+}
+
+impl Marginal for Gammas {
+    fn set(&mut self, draws: ChunksExact<f64>, offset: f64, moments: &mut Vec<Moments>) {
+        let (count, mut zero, narrow) = (draws.len() as f64, 0.0, &mut self.mixture.parts);
+        narrow.clear();
+        for draw in draws {
+            let (nonzero, both) = (self.parts_of)(draw, offset);
+            let both = both.map(|GammaPart { share, mean, shape }| Part {
+                share: share * nonzero / count,
+                mean,
+                variance: mean * mean / shape,
+            });
+            zero += (1.0 - nonzero) / count;
+            narrow.push(both[0]);
+            self.wide.push(both[1]);
+            let Part { mean, share, .. } = Part::merged(&both);
+            let counted = both[1].share * f64::from(noise_weight((both[1].share / share) as f32));
+            let variance = Part::merged(&[both[0], Part { share: counted, ..both[1] }]).variance;
+            let variance = nonzero * (variance + (1.0 - nonzero) * mean * mean);
+            moments.push(Moments { mean: nonzero * mean, variance });
+        }
+        group(narrow);
+        group(&mut self.wide);
+        narrow.append(&mut self.wide);
+        self.mixture.prepare(zero);
+    }
+
+    fn score(&self, y: f64) -> f64 {
+        self.mixture.score(y)
+    }
+
+    fn quantile(&self, score: f64) -> f64 {
+        self.mixture.quantile(score)
+    }
+}
+
+/// The gamma distributions with the moments of some parts, and a mass at zero.
+#[derive(Default)]
+pub(super) struct GammaMixture {
+    pub parts: Vec<Part>,
     /// The log gamma function of each part's shape.
     normalisers: Vec<f64>,
     zero: f64,
 }
 
-impl Amounts {
-    pub(super) fn set(
-        &mut self,
-        likelihood: Likelihood,
-        outputs: &[f64],
-        offset: f64,
-        moments: &mut Vec<Moments>,
-    ) {
-        let draws = outputs.chunks_exact(likelihood.outputs());
-        let (count, mut zero) = (draws.len() as f64, 0.0);
-        self.parts.clear();
-        self.wide.clear();
-        for draw in draws {
-            let nonzero =
-                if likelihood == Likelihood::Hurdle { hurdle::nonzero(draw).max(1e-100) } else { 1.0 };
-            let both = gamma::parts(draw[0] + offset, &draw[likelihood.mean_outputs()..]).map(|part| Part {
-                share: part.share * nonzero / count,
-                mean: part.mean,
-                variance: part.mean * part.mean / part.shape,
-            });
-            zero += (1.0 - nonzero) / count;
-            self.parts.push(both[0]);
-            self.wide.push(both[1]);
-            let Part { mean, share, .. } = Part::merged(&both);
-            let counted = both[1].share * f64::from(credence((both[1].share / share) as f32));
-            let variance = Part::merged(&[both[0], Part { share: counted, ..both[1] }]).variance;
-            let variance = nonzero * (variance + (1.0 - nonzero) * mean * mean);
-            moments.push(Moments { mean: nonzero * mean, variance });
-        }
-        group(&mut self.parts);
-        group(&mut self.wide);
-        self.parts.append(&mut self.wide);
-        self.prepare(zero);
-    }
-
-    /// Becomes the mixture of gamma distributions with these moments.
-    pub(super) fn imitate(&mut self, parts: &[Part]) {
-        parts.clone_into(&mut self.parts);
-        self.prepare(0.0);
-    }
-
-    fn prepare(&mut self, zero: f64) {
+impl GammaMixture {
+    /// Follows a change of the parts.
+    pub(super) fn prepare(&mut self, zero: f64) {
         self.zero = zero;
         self.normalisers.clear();
         self.normalisers

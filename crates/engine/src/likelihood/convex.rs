@@ -1,6 +1,6 @@
 //! The smooth convex losses of one row, with their curvatures and convex conjugates.
 
-use crate::likelihood::Likelihood;
+use super::Observed;
 
 /// Keeps exponentials finite however far a trial step goes.
 const LARGEST_EXPONENT: f64 = 200.0;
@@ -11,21 +11,13 @@ pub(crate) enum Loss {
     /// (y − f)² / 2
     Squared,
     Logistic,
-    Softmax(usize),
+    Softmax,
     /// The negative log probability, with a log link.
     Poisson,
     /// Half the gamma deviance, with a log link.
     Gamma,
     /// `Gamma` on a nonzero amount, plus `Logistic` on whether there is one.
     Hurdle,
-}
-
-/// One target's value on one row.
-#[derive(Clone, Copy)]
-pub(crate) struct Observed {
-    pub y: f64,
-    /// Added to a log mean.
-    pub offset: f64,
 }
 
 impl Observed {
@@ -35,28 +27,6 @@ impl Observed {
 }
 
 impl Loss {
-    /// The loss that fits the mean of `head`. Its noise level is left to held-out rows.
-    pub fn of(head: &Likelihood) -> Self {
-        match *head {
-            Likelihood::Gaussian { .. } | Likelihood::Normal { .. } | Likelihood::Mixture { .. } => {
-                Self::Squared
-            }
-            Likelihood::Bernoulli => Self::Logistic,
-            Likelihood::Softmax { classes } => Self::Softmax(classes),
-            Likelihood::Poisson | Likelihood::NegativeBinomial => Self::Poisson,
-            Likelihood::Gamma => Self::Gamma,
-            Likelihood::Hurdle => Self::Hurdle,
-        }
-    }
-
-    pub fn outputs(self) -> usize {
-        match self {
-            Self::Softmax(classes) => classes,
-            Self::Hurdle => 2,
-            _ => 1,
-        }
-    }
-
     /// The term that `value` and `conjugate` leave out, since no output changes it.
     pub fn constant(self, y: f64) -> f64 {
         if self == Self::Poisson { libm::lgamma(y + 1.0) } else { 0.0 }
@@ -76,7 +46,7 @@ impl Loss {
                 slopes[0] = if f > 0.0 { 1.0 } else { small } / (1.0 + small) - y;
                 f.max(0.0) + small.ln_1p() - y * f
             }
-            Self::Softmax(_) => {
+            Self::Softmax => {
                 let most = outputs.iter().copied().fold(f, f64::max);
                 slopes.iter_mut().zip(outputs).for_each(|(slope, output)| *slope = (output - most).exp());
                 let total: f64 = slopes.iter().sum();
@@ -111,7 +81,7 @@ impl Loss {
         match self {
             Self::Squared => 1.0,
             Self::Logistic => (slopes[0] + y) * (1.0 - y - slopes[0]),
-            Self::Softmax(_) => {
+            Self::Softmax => {
                 let probability = |class: usize| slopes[class] + f64::from(class == y as usize);
                 probability(first) * (f64::from(first == second) - probability(second))
             }
@@ -130,7 +100,7 @@ impl Loss {
         match self {
             Self::Squared => slope * (0.5 * slope + y),
             Self::Logistic => times_log(slope + y) + times_log(1.0 - y - slope),
-            Self::Softmax(_) => slopes
+            Self::Softmax => slopes
                 .iter()
                 .enumerate()
                 .map(|(class, slope)| times_log(slope + f64::from(class == y as usize)))
@@ -155,17 +125,17 @@ mod tests {
     fn slopes_curvatures_and_conjugates_agree_with_the_values() {
         use Loss::*;
         let cases = [
-            (Squared, -1.5),
-            (Logistic, 0.0),
-            (Logistic, 1.0),
-            (Softmax(3), 2.0),
-            (Poisson, 4.0),
-            (Gamma, 2.5),
-            (Hurdle, 0.0),
-            (Hurdle, 0.7),
+            (Squared, 1, -1.5),
+            (Logistic, 1, 0.0),
+            (Logistic, 1, 1.0),
+            (Softmax, 3, 2.0),
+            (Poisson, 1, 4.0),
+            (Gamma, 1, 2.5),
+            (Hurdle, 2, 0.0),
+            (Hurdle, 2, 0.7),
         ];
-        for (loss, y) in cases {
-            let (observed, size, nudge) = (Observed { y, offset: 0.3 }, loss.outputs(), 1e-6);
+        for (loss, size, y) in cases {
+            let (observed, nudge) = (Observed { y, offset: 0.3 }, 1e-6);
             let outputs = &[0.4, -1.1, 0.9][..size];
             let (mut slopes, mut moved_slopes) = (vec![0.0; size], vec![0.0; size]);
             let value = loss.value(outputs, observed, &mut slopes);

@@ -1,26 +1,26 @@
-//! The standard normal distribution, whose scores stand for quantile levels throughout.
+//! The standard normal distribution, whose scores stand for quantile levels.
 
 use std::f64::consts::{SQRT_2, TAU};
 
 use statrs::function::erf::erfc_inv;
 
 /// The score of a level of 0 or 1. Its tail is near the least that an `f64` can hold.
-pub(super) const FARTHEST: f64 = 37.0;
+pub(crate) const FARTHEST: f64 = 37.0;
 
-pub(super) fn density(score: f64) -> f64 {
+pub(crate) fn density(score: f64) -> f64 {
     (-0.5 * score * score).exp() / TAU.sqrt()
 }
 
-pub(super) fn cdf(score: f64) -> f64 {
+pub(crate) fn cdf(score: f64) -> f64 {
     0.5 * libm::erfc(-score / SQRT_2)
 }
 
 /// Φ⁻¹(level), always finite.
-pub(super) fn score(level: f64) -> f64 {
+pub(crate) fn score(level: f64) -> f64 {
     (-SQRT_2 * erfc_inv(2.0 * level.clamp(0.0, 1.0))).clamp(-FARTHEST, FARTHEST)
 }
 
 /// The probability between two scores, from the tail in which it keeps its digits.
-pub(super) fn between(low: f64, high: f64) -> f64 {
+pub(crate) fn between(low: f64, high: f64) -> f64 {
     if low > 0.0 { cdf(-low) - cdf(-high) } else { cdf(high) - cdf(low) }
 }

@@ -1,6 +1,6 @@
 //! Finding a quantile by Newton's method, kept safe by a bracket.
 
-use super::standard_normal;
+use crate::base::standard_normal;
 
 /// A distribution at one point.
 #[derive(Clone, Copy)]

@@ -1,0 +1,79 @@
+//! The values that each family takes, and the likelihood that it gives them.
+
+use slabnet_engine::likelihood::Likelihood;
+
+use super::{Family, Noise, profile::Profile};
+use crate::{
+    error::{Error, Result},
+    options::FitOptions,
+};
+
+/// The log mean of a count must stay within the likelihood's bounds.
+pub(super) const LARGEST_COUNT: f64 = 1e12;
+
+impl Family {
+    pub(super) fn of(likelihood: Likelihood) -> Self {
+        match likelihood {
+            Likelihood::Gaussian { .. } | Likelihood::Normal { .. } | Likelihood::Mixture { .. } => {
+                Self::Normal
+            }
+            Likelihood::Bernoulli | Likelihood::Softmax { .. } => Self::Class,
+            Likelihood::Poisson | Likelihood::NegativeBinomial => Self::Count,
+            Likelihood::Gamma => Self::Positive,
+            Likelihood::Hurdle => Self::ZeroHeavy,
+        }
+    }
+
+    /// The rule that a target of `y` breaks, if any.
+    pub(super) fn refuses(self, y: f64) -> Option<&'static str> {
+        let negative = (y < 0.0).then_some("only --family normal takes negative numbers");
+        match self {
+            Self::Auto | Self::Class | Self::Normal => None,
+            Self::Count => negative
+                .or((y.fract() != 0.0)
+                    .then_some("--family count needs whole numbers; use positive, zero-heavy or normal"))
+                .or((y > LARGEST_COUNT).then_some("the limit for a count is 1e12; use --family positive")),
+            Self::Positive => {
+                negative.or((y == 0.0).then_some("--family positive needs amounts above 0; use zero-heavy"))
+            }
+            Self::ZeroHeavy => negative,
+        }
+    }
+
+    /// For a numeric target: its likelihood, and the center and scale that take it to the likelihood's units.
+    pub(super) fn likelihood(
+        self,
+        profile: &Profile,
+        options: &FitOptions,
+        noise: Noise,
+    ) -> Result<(Likelihood, f64, f64)> {
+        let unit = if options.raw { 1.0 } else { profile.mean / (1.0 - profile.share(0.0)) };
+        Ok(match self {
+            Self::Auto | Self::Class => unreachable!("the family is chosen, and classes are not numbers"),
+            Self::Normal => normal(profile, options, noise)?,
+            Self::Count if noise == Noise::Residual => (Likelihood::Poisson, 0.0, 1.0),
+            Self::Count => (Likelihood::NegativeBinomial, 0.0, 1.0),
+            Self::Positive => (Likelihood::Gamma, 0.0, unit),
+            Self::ZeroHeavy => (Likelihood::Hurdle, 0.0, unit),
+        })
+    }
+}
+
+fn normal(profile: &Profile, options: &FitOptions, noise: Noise) -> Result<(Likelihood, f64, f64)> {
+    let spread = profile.sd;
+    let (center, scale) = if options.raw { (0.0, 1.0) } else { (profile.mean, spread) };
+    // Rounding to a grid is noise with an sd of 0.29 steps. Without a floor, ties would pull the sd to 0.
+    let floor = ((0.3 * profile.grid()).clamp(1e-3 * spread, 0.4 * spread) / scale) as f32;
+    let likelihood = match (options.noise, noise) {
+        (Some(sd), _) if !(1e-9..=1e9).contains(&(sd / scale)) => {
+            return Err(Error::input(format!(
+                "--noise {sd:e} is out of all proportion to the target, whose sd is {spread:.2e}"
+            )));
+        }
+        (Some(sd), _) => Likelihood::Gaussian { sd: (sd / scale) as f32 },
+        (None, Noise::Residual) => Likelihood::Gaussian { sd: 1.0 },
+        (None, Noise::Constant) => Likelihood::Normal { floor },
+        (None, Noise::Learned) => Likelihood::Mixture { floor },
+    };
+    Ok((likelihood, center, scale))
+}
