@@ -20,9 +20,6 @@ const LINK_RATE: f32 = 0.3;
 const SKIP: f32 = 0.5;
 const NOISE: f32 = 0.3;
 
-/// The standard deviations from which a factor that opens draws its value, each as likely as the others.
-pub(crate) const OPENINGS: [f64; 3] = [1.0, 0.2, 0.04];
-
 /// The prior probability that a parameter is not zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Inclusion {

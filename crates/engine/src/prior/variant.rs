@@ -16,8 +16,8 @@ pub const ROLES: usize = Role::ALL.len();
 /// The prior of each parameter of one role.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Law {
-    /// Always 1.
-    One,
+    /// Always this value.
+    Fixed(f32),
     /// Standard normal.
     Normal,
     /// Zero, or else from the slab.
@@ -72,7 +72,7 @@ impl Variant {
             }
         }
         let mut variant = Self::spike_and_slab(prior);
-        variant.laws[Role::Scale as usize] = Law::One;
+        variant.laws[Role::Scale as usize] = Law::Fixed(1.0);
         variant
     }
 
@@ -85,7 +85,7 @@ impl Variant {
         make_dense(&mut prior.blueprint);
         Self::new(prior, |role| match role {
             Role::Scale => Law::LogHalfCauchy,
-            Role::Gate | Role::NoiseGate => Law::One,
+            Role::Gate | Role::NoiseGate => Law::Fixed(1.0),
             _ => Law::Normal,
         })
     }
@@ -102,7 +102,7 @@ impl Variant {
         make_dense(&mut prior.blueprint);
         Self::new(prior, |role| match role {
             Role::Switch => Law::Mask,
-            Role::Gate | Role::NoiseGate => Law::One,
+            Role::Gate | Role::NoiseGate => Law::Fixed(1.0),
             _ => Law::Normal,
         })
     }

@@ -3,6 +3,11 @@
 const MOMENTUM_RATE: f32 = 0.1;
 const SQUARE_RATE: f32 = 0.02;
 
+/// The entries of `old` in a new layout, with `fresh()` for each newcomer.
+pub(crate) fn rearranged(old: &[f32], origins: &[Option<usize>], mut fresh: impl FnMut() -> f32) -> Vec<f32> {
+    origins.iter().map(|origin| origin.map_or_else(&mut fresh, |origin| old[origin])).collect()
+}
+
 /// Running means of the gradient and its square.
 pub struct Adam {
     means: Vec<f32>,
@@ -38,7 +43,7 @@ impl Adam {
     /// Follows a change of layout: parameter `i` was number `origins[i]`, or is new.
     pub fn rearrange(&mut self, origins: &[Option<usize>]) {
         for state in [&mut self.means, &mut self.squares] {
-            *state = origins.iter().map(|origin| origin.map_or(0.0, |origin| state[origin])).collect();
+            *state = rearranged(state, origins, || 0.0);
         }
     }
 

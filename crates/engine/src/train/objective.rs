@@ -24,7 +24,7 @@ pub struct Objective<'a> {
     /// The parameters in play.
     pub assembly: Assembly,
     /// The share of the pull on each mean that ignores the learned noise. See [`likelihood::steady`].
-    pub steadiness: f32,
+    pub least_squares: f32,
     /// The running dispersion of each head.
     variances: Vec<f32>,
     evaluator: Evaluator,
@@ -47,7 +47,7 @@ impl<'a> Objective<'a> {
             heads: heads.to_vec(),
             rows: 0..0,
             assembly,
-            steadiness: 0.0,
+            least_squares: 0.0,
             variances: vec![1.0; heads.len()],
             evaluator,
             cursor: 0,
@@ -98,12 +98,12 @@ impl<'a> Objective<'a> {
         let size = size.min(self.rows.len());
         self.next_batch(size);
         self.assembly.set(self.blueprint, values);
-        let (heads, data, steadiness, variances) =
-            (&self.heads, self.data, self.steadiness, &mut self.variances);
+        let (heads, data, least_squares, variances) =
+            (&self.heads, self.data, self.least_squares, &mut self.variances);
         let slopes = &mut |rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
             likelihood::slopes(heads, data, rows.clone(), outputs, slopes);
-            if steadiness > 0.0 {
-                likelihood::steady(heads, data, rows, (outputs, slopes), steadiness, variances);
+            if least_squares > 0.0 {
+                likelihood::steady(heads, data, rows, (outputs, slopes), least_squares, variances);
             }
         };
         let gradient = self.evaluator.gradient(&self.assembly.network, &data.x, &self.batch, slopes);

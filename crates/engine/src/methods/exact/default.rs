@@ -17,6 +17,7 @@ use super::{
     ratio::{Term, chance, ln_product},
     tuning::Tuning,
 };
+use crate::train::flip;
 use crate::{
     base::random::{Random, random},
     posterior::chain::{Chain, Draw},
@@ -24,12 +25,13 @@ use crate::{
     train::schedule::{Stage, Watch, fold},
 };
 
+use crate::train::flip;
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
     methods::sticky,
     network::{Network, passes::Gradient},
-    prior::default::{Inclusion, OPENINGS, Prior},
+    prior::default::{Inclusion, Prior},
 };
 
 /// Runs chain `index`, from where a chain of the default sampler ends.
@@ -159,9 +161,8 @@ impl<'a> DefaultWalk<'a> {
         for _ in 0..tries {
             let Some(&factor) = self.switches.choose(random) else { return };
             let Some(old) = self.value(factor) else { continue };
-            let spread = OPENINGS[random.random_range(0..OPENINGS.len())];
-            let new =
-                if old == 0.0 { (spread * random.sample::<f64, _>(StandardNormal)) as f32 } else { 0.0 };
+            let rate = self.rates[blueprint.roles[factor] as usize];
+            let (new, [odds, slab, proposal]) = flip::propose(old, rate, random);
             self.values[factor] = new;
             self.propose(random, |parameter, value, _| {
                 value != 0.0 || blueprint.roles[parameter] == Role::Scale
@@ -169,15 +170,12 @@ impl<'a> DefaultWalk<'a> {
             self.proposed.set(blueprint, &self.proposed.gather(&self.values));
             let proposed_loss = evidence.loss(&self.proposed.network);
 
-            let (open, rate) = (f64::from(old + new), self.rates[blueprint.roles[factor] as usize]);
-            let density = |sd: f64| (-0.5 * (open / sd).powi(2)).exp() / sd;
-            let opening = ln_product(&[
-                (Term::Odds, (rate / (1.0 - rate)).ln()),
-                (Term::Slab, -0.5 * open * open),
-                (Term::Proposal, -(OPENINGS.map(density).iter().sum::<f64>() / OPENINGS.len() as f64).ln()),
+            let ln_ratio = ln_product(&[
+                (Term::Likelihood, loss - proposed_loss),
+                (Term::Odds, odds),
+                (Term::Slab, slab),
+                (Term::Proposal, proposal),
             ]);
-            let ln_ratio = ln_product(&[(Term::Likelihood, loss - proposed_loss)])
-                + if old == 0.0 { opening } else { -opening };
             if random.random_bool(chance(ln_ratio)) {
                 loss = proposed_loss;
                 self.settle();
@@ -187,7 +185,7 @@ impl<'a> DefaultWalk<'a> {
         }
     }
 
-    fn glide(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
+    fn trajectory(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
         let (blueprint, groups) = (&self.prior.blueprint, std::mem::take(&mut self.groups));
         let half_spikes = self.rates.map(|rate| 0.5 * TAU.sqrt() * (1.0 - rate) / rate);
         let step_sizes = self.tuning.steps(random);
@@ -221,7 +219,7 @@ impl Walk for DefaultWalk<'_> {
     fn sweep(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
         self.update_rates(random);
         self.flip(evidence, 1 + steps / 8, random);
-        self.glide(evidence, steps, adapt, random);
+        self.trajectory(evidence, steps, adapt, random);
     }
 
     fn draw(&self) -> Draw {

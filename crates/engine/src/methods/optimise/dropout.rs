@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::descent::{Rule, View};
+use crate::train::descent::{Rule, View};
 use crate::{base::random::Random, prior::variant::Law, train::adam::Adam};
 
 /// The probability that a unit is dropped.

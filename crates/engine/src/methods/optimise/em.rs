@@ -6,7 +6,10 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::descent::{Rule, View, rearranged};
+use crate::train::{
+    adam::rearranged,
+    descent::{Rule, View},
+};
 use crate::{
     base::{math, random::Random},
     prior::{blueprint::Role, variant::Law},

@@ -5,8 +5,6 @@
 
 pub mod abc;
 mod average;
-mod columns;
-mod descent;
 mod dropout;
 mod em;
 mod spread;
@@ -21,10 +19,13 @@ use rand_distr::Gamma;
 
 use rayon::prelude::*;
 
+use self::average::average;
 pub use self::em::Spike;
-use self::{
-    average::average,
-    descent::{Descent, Fit, Rule},
+use crate::train::{
+    descent::{Batch, Descent, Rule},
+    objective::Objective,
+    schedule::Clock,
+    start,
 };
 use crate::{
     base::random::{Random, random},
@@ -32,11 +33,20 @@ use crate::{
     train::schedule::{Effort, Watch, fold},
 };
 
+use crate::train::{
+    descent::{Batch, Descent, Rule},
+    objective::Objective,
+    schedule::Clock,
+    start,
+};
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
     prior::{Shape, default::Prior, variant::Variant},
 };
+
+/// The share of the steps that leave the fold out.
+const FIRST_STAGE: f64 = 0.85;
 
 /// A prior, and a way to fit it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,10 +181,10 @@ fn fit(
     let waves = starts.div_ceil(lanes);
     let mut fits: Vec<Fit> = Vec::new();
     for wave in 0..waves {
+        let shares = wave as f64 / waves as f64..(wave + 1) as f64 / waves as f64;
         let descend = |start: usize| {
             let stream = random(seed, start as u64);
-            let descent = Descent::new((&weighted, heads), settings, held_out.clone(), stream);
-            descent.run(watch, wave as f64 / waves as f64..(wave + 1) as f64 / waves as f64)
+            descend((&weighted, heads), settings, held_out.clone(), stream, watch, shares.clone())
         };
         let wave = wave * lanes..starts.min((wave + 1) * lanes);
         fits.extend(wave.into_par_iter().map(descend).collect::<Vec<_>>());
@@ -193,6 +203,37 @@ fn fit(
     }
     let unseen = unseen.into_iter().map(|draw| draw.network).filter(|_| is_finished).collect();
     Chain { draws, held_out, unseen }
+}
+
+/// The draws from before and from after a fit took in its held-out rows.
+struct Fit {
+    unseen: Vec<Draw>,
+    draws: Vec<Draw>,
+    /// Whether the first stage ran to its end.
+    is_finished: bool,
+}
+
+/// Runs both stages from a small random network, as these `shares` of the work that `watch` follows.
+fn descend(
+    (data, heads): (&Data, &[Likelihood]),
+    settings: &Settings,
+    held_out: Range<usize>,
+    mut random: Random,
+    watch: &dyn Watch,
+    shares: Range<f64>,
+) -> Fit {
+    let Settings { route, ref variant, power, steps, batch, draws, .. } = *settings;
+    let mut objective = Objective::new(data, &variant.prior.blueprint, heads, held_out.clone());
+    objective.least_squares = 0.5;
+    let first = start::first_values(&objective, &variant.prior, &mut random);
+    let rule = (route.rule(), Batch { rows: batch, power });
+    let mut descent = Descent::new(&mut objective, variant, rule, held_out, first, &mut random);
+    let middle = shares.start + FIRST_STAGE * (shares.end - shares.start);
+    let first_steps = (FIRST_STAGE * steps as f64) as usize;
+    descent.explore(Clock { watch, shares: shares.start..middle, steps: first_steps, step: 0 });
+    let (is_finished, unseen) = (!watch.stopped(), descent.draws(draws.div_ceil(2)));
+    descent.absorb(Clock { watch, shares: middle..shares.end, steps: steps - first_steps, step: 0 });
+    Fit { unseen, draws: descent.draws(draws), is_finished }
 }
 
 /// `data` with a weight of Exp(1) for each time that a row counts.

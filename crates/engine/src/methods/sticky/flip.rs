@@ -4,10 +4,12 @@
 //! inclusion. The move costs a pass over every row, so only short tables get it.
 
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::particles::Particles;
-use crate::{base::random::Random, prior::default::OPENINGS, train::objective::Objective};
+use crate::{
+    base::random::Random,
+    train::{flip, objective::Objective},
+};
 
 /// The columns to try in each block of steps, on a table with this many rows.
 pub(super) fn tries(rows: usize) -> usize {
@@ -25,15 +27,11 @@ pub(super) fn gates(
     let mut known_loss = None;
     for &slot in slots {
         let loss = *known_loss.get_or_insert_with(|| objective.loss(&particles.values));
-        let (old, spread) = (particles.values[slot], OPENINGS[random.random_range(0..OPENINGS.len())]);
-        let new = if old == 0.0 { (spread * random.sample::<f64, _>(StandardNormal)) as f32 } else { 0.0 };
+        let old = particles.values[slot];
+        let (new, terms) = flip::propose(old, rate.into(), random);
         particles.values[slot] = new;
         let new_loss = objective.loss(&particles.values);
-
-        let density = |sd: f64| (-0.5 * (f64::from(old + new) / sd).powi(2)).exp() / sd;
-        let proposal = OPENINGS.map(density).iter().sum::<f64>() / OPENINGS.len() as f64;
-        let opening = (f64::from(rate / (1.0 - rate)) * density(1.0) / proposal).ln();
-        if random.random::<f64>().ln() < loss - new_loss + if old == 0.0 { opening } else { -opening } {
+        if random.random::<f64>().ln() < loss - new_loss + terms.iter().sum::<f64>() {
             known_loss = Some(new_loss);
             // The block is over, so a closed gate needs no place in its spike.
             (particles.distances[slot], particles.sides[slot]) = (new.abs(), new.signum());

@@ -2,20 +2,23 @@
 //!
 //! Minibatches, clipped kicks and step sizes that keep adapting make it approximate.
 
+mod adaptation;
+mod constants;
 mod flip;
-mod gains;
 mod particles;
 mod rescale;
-
 mod settings;
-
 mod state;
 #[cfg(test)]
 mod tests;
 mod warm_up;
 
 pub use self::settings::Settings;
-use self::state::{BLOCK, Pace};
+use self::{
+    adaptation::Adaptation,
+    constants::*,
+    state::{Pace, State},
+};
 use crate::{
     base::random::random,
     posterior::chain::Chain,
@@ -27,23 +30,6 @@ use crate::{
     likelihood::Likelihood,
     train::{objective::Objective, start},
 };
-
-// The ends of a chain's stages, as shares of its steps.
-/// The spikes have widened from nothing.
-const SPIKES_WIDE: f32 = 0.1;
-/// The noise is no longer held up.
-const NOISE_FREE: f32 = 0.2;
-const BURNT_IN: f32 = 0.35;
-/// The draws to be scored are made, and the held-out rows join the rest.
-const SCORED: f32 = 0.47;
-/// The draws to be kept begin.
-const ABSORBED: f32 = 0.5;
-
-/// When the scout looks for missing columns.
-const SCOUTED: [f32; 3] = [0.08, 0.16, 0.24];
-
-/// See [`Objective::steadiness`].
-const STEADINESS: f32 = 0.6;
 
 /// Runs chain number `index`.
 pub fn run(
@@ -72,30 +58,33 @@ pub(super) fn run_keeping_values(
         rows => 0..(rows / 16).clamp(600, 4000),
     };
     let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
-    objective.steadiness = STEADINESS;
+    objective.least_squares = LEAST_SQUARES;
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
     let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
-    let (mut state, error) = warm_up::run(objective, settings, random(seed, index as u64), clock);
-
+    let mut random = random(seed, index as u64);
+    let start = warm_up::run(&mut objective, &settings.prior, &mut random, clock);
+    let (error, mut step_size) = (start.noise, settings.step_size);
     if let Some(error) = error {
         // Where a table says little about its mean, least squares chases outliers and long steps overheat.
         let information = data.rows() as f32 * (error.powi(-2) - 1.0).clamp(0.0, 1e9);
-        state.objective.steadiness *= (information / (information + 10_000.0)).max(0.2);
-        state.longest_step *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
+        objective.least_squares *= (information / (information + 10_000.0)).max(0.2);
+        step_size *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
     }
+    let adaptation = &mut Adaptation::new(&objective, &start.values, start.squares, step_size);
+    let mut state = State::new(objective, settings, random, start.values);
 
     let mut clock = Clock { watch, shares: warm_share..1.0, steps: settings.steps, step: 0 };
     let (mut early_draws, mut draws) = (Vec::new(), Vec::new());
     let (mut stage, mut scouted) = (Stage::BurningIn, 0.0);
-    state.run_block(Pace { spike: 0.01, burning_in: true });
+    state.advance(Pace { spike: 0.01, burning_in: true }, adaptation);
     while let Some(done) = clock.advance(stage, BLOCK) {
-        let floor = warm_up::TRUST * error.unwrap_or(0.0) * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
+        let floor = NOISE_FLOOR * error.unwrap_or(0.0) * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
         state.objective.heads = heads.iter().map(|head| head.with_floor(floor)).collect();
         if done >= SCORED {
             state.objective.leave_out(0..0);
         }
         let spike = (done / SPIKES_WIDE).clamp(0.1, 1.0).powi(2);
-        state.run_block(Pace { spike, burning_in: done < BURNT_IN });
+        state.advance(Pace { spike, burning_in: done < BURNT_IN }, adaptation);
         if done < BURNT_IN && SCOUTED.iter().any(|&due| scouted < due && due <= done) {
             scouted = done;
             for gate in start::missing_gates(&mut state.objective, &settings.prior, &state.values) {

@@ -4,10 +4,8 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
+use super::constants::LARGEST_KICK;
 use crate::base::math::clamp;
-
-/// The largest change of momentum in one step, which keeps a wild gradient from throwing the chain.
-const LARGEST_KICK: f32 = 1.5;
 
 /// One particle.
 #[derive(Clone, Copy, Debug)]

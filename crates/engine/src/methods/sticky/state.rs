@@ -8,8 +8,10 @@ use rand::{Rng, RngExt, seq::IndexedRandom};
 use rand_distr::{Beta, Distribution, StandardNormal};
 
 use super::{
-    Settings, flip,
-    gains::Gains,
+    Settings,
+    adaptation::Adaptation,
+    constants::{BATCH, BLOCK, FRICTION, MASS_RATES, SHELTER},
+    flip,
     particles::{Particle, Particles, Step},
     rescale,
 };
@@ -22,19 +24,6 @@ use crate::{
     },
     train::objective::Objective,
 };
-
-/// The steps between changes of structure.
-pub(super) const BLOCK: usize = 10;
-
-/// The rows behind each gradient.
-pub(super) const BATCH: usize = 512;
-
-/// The share of its momentum that a live parameter loses in a step.
-const FRICTION: f32 = 0.05;
-/// The step shrinks while the mean squared momentum is above this.
-const MOST_HEAT: f32 = 1.12;
-/// The blocks for which a gate that was opened by hand cannot close.
-const SHELTER: u32 = 10;
 
 const ROLES: usize = Role::ALL.len();
 const ROOT_TWO_PI: f32 = 2.506_628;
@@ -51,67 +40,45 @@ pub(super) struct State<'a> {
     pub(super) objective: Objective<'a>,
     pub(super) random: Random,
     prior: &'a Prior,
-    /// For every parameter: its value, momentum and mass, and the last block that asked about it.
+    /// For every parameter: its value and momentum, and the last block that asked about it.
     pub(super) values: Vec<f32>,
     momenta: Vec<f32>,
-    pub(super) masses: Vec<f32>,
     seen: Vec<u32>,
     block: u32,
     /// Gates that cannot close before the given block.
     sheltered: Vec<(usize, u32)>,
-    /// For each role: the probability of being live, and the mass of a newcomer.
+    /// For each role, the probability of being live.
     rates: [f32; ROLES],
-    usual_masses: [f32; ROLES],
-    gains: Gains,
     /// The squared gain in each slot.
     slot_gains: Vec<f32>,
     particles: Particles,
     gradient: Vec<f32>,
-    pub(super) longest_step: f32,
-    step_size: f32,
-    heat: f32,
 }
 
 impl<'a> State<'a> {
-    /// A chain at `values`. A mass of zero is unknown.
+    /// A chain at `values`.
     pub(super) fn new(
         objective: Objective<'a>,
         settings: &'a Settings,
         random: Random,
         values: Vec<f32>,
-        masses: Vec<f32>,
     ) -> Self {
         let prior = &settings.prior;
-        let mut state = Self {
+        let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| values[gate] != 0.0);
+        Self {
             objective,
             random,
             prior,
             momenta: vec![0.0; values.len()],
             seen: vec![0; values.len()],
+            sheltered: open.map(|gate| (gate, SHELTER.min((settings.steps / BLOCK / 10) as u32))).collect(),
             values,
-            masses,
             block: 0,
-            sheltered: Vec::new(),
             rates: prior.inclusion.map(Inclusion::mean),
-            usual_masses: [0.0; ROLES],
-            gains: Gains::new(&prior.blueprint),
             slot_gains: Vec::new(),
             particles: Particles::default(),
             gradient: Vec::new(),
-            longest_step: settings.step_size,
-            step_size: settings.step_size,
-            heat: 1.0,
-        };
-        for parameter in state.objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
-            let (fan, length) = (state.gains.fan(parameter), state.step_size * BLOCK as f32);
-            state.masses[parameter] /=
-                state.gains.squared(fan, &prior.blueprint.roles, &state.values, &state.masses, length);
         }
-        state.learn_usual_masses();
-        let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| state.values[gate] != 0.0);
-        state.sheltered =
-            open.map(|gate| (gate, SHELTER.min((settings.steps / BLOCK / 10) as u32))).collect();
-        state
     }
 
     /// Opens `gate` a little, and keeps it from closing until its links have had time to learn.
@@ -120,7 +87,19 @@ impl<'a> State<'a> {
         self.sheltered.push((gate, self.block + SHELTER));
     }
 
-    pub(super) fn run_block(&mut self, pace: Pace) {
+    /// Runs a block, and then lets `adaptation` learn from it.
+    pub(super) fn advance(&mut self, pace: Pace, adaptation: &mut Adaptation) {
+        adaptation.follow(self.run_block(pace, adaptation));
+        for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
+            adaptation.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
+        }
+        if pace.burning_in && self.block.is_multiple_of(10) {
+            adaptation.learn_usual_masses(&self.objective, &self.values);
+        }
+    }
+
+    /// Makes one block of steps and the moves that follow it. Gives the particles' heat.
+    fn run_block(&mut self, pace: Pace, adaptation: &Adaptation) -> f32 {
         let tries = if pace.spike < 1.0 { 0 } else { flip::tries(self.objective.data.rows()) };
         let chosen =
             (0..tries).filter_map(|_| self.prior.gates.choose(&mut self.random)).map(|gates| gates.mean);
@@ -128,16 +107,14 @@ impl<'a> State<'a> {
             self.prior.blueprint.roles[gate] == Role::Gate && self.sheltered.iter().all(|it| it.0 != gate)
         };
         let invited: Vec<usize> = chosen.filter(is_free).collect();
-        self.begin_block(pace, &invited);
-        let adaptation = if pace.burning_in { 0.01 } else { 0.001 };
-        let step = Step { size: self.step_size, keep: 1.0 - FRICTION, adaptation };
+        self.begin_block(pace, adaptation, &invited);
+        let mass_rate = MASS_RATES[usize::from(!pace.burning_in)];
+        let step = Step { size: adaptation.step_size, keep: 1.0 - FRICTION, adaptation: mass_rate };
         for _ in 0..BLOCK {
             self.objective.gradient(&self.particles.values, BATCH, 1.0, &mut self.gradient);
             self.particles.advance(&self.gradient, step, self.random.next_u32());
         }
-        self.heat += 0.4 * (self.particles.heat() - self.heat);
-        let (largest, excess) = (self.longest_step, (self.heat - MOST_HEAT).min(1.0));
-        self.step_size = (self.step_size * (-0.2 * excess).exp()).clamp(largest / 30.0, largest);
+        let heat = self.particles.heat();
 
         let slot_of =
             |&gate: &usize| self.objective.assembly.parameters.iter().position(|&it| it as usize == gate);
@@ -149,12 +126,9 @@ impl<'a> State<'a> {
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
             self.values[parameter as usize] = self.particles.values[slot];
             self.momenta[parameter as usize] = self.particles.momenta[slot];
-            self.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
         }
         self.redraw_rates();
-        if pace.burning_in && self.block.is_multiple_of(10) {
-            self.learn_usual_masses();
-        }
+        heat
     }
 
     /// The state at the end of the last block.
@@ -168,25 +142,13 @@ impl<'a> State<'a> {
     }
 
     /// The `invited` gates are put in play even if they stay closed.
-    fn begin_block(&mut self, pace: Pace, invited: &[usize]) {
-        let Self {
-            random,
-            values,
-            momenta,
-            masses,
-            seen,
-            particles,
-            rates,
-            usual_masses,
-            sheltered,
-            gains,
-            slot_gains,
-            ..
-        } = self;
+    fn begin_block(&mut self, pace: Pace, adaptation: &Adaptation, invited: &[usize]) {
+        let Self { random, values, momenta, seen, particles, rates, sheltered, slot_gains, .. } = self;
+        let Adaptation { step_size, masses, usual_masses, gains, .. } = adaptation;
         let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
         let spikes = rates.map(|rate| ROOT_TWO_PI * (1.0 - rate) / rate);
 
-        let block_length = self.step_size * BLOCK as f32;
+        let block_length = step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
 
         particles.clear();
@@ -199,15 +161,12 @@ impl<'a> State<'a> {
                 values[parameter] = if is_live { random.sample(StandardNormal) } else { 0.0 };
                 momenta[parameter] = random.sample(StandardNormal);
             }
-            if masses[parameter] == 0.0 {
-                masses[parameter] = usual_masses[role];
-            }
-
+            let mass = if masses[parameter] == 0.0 { usual_masses[role] } else { masses[parameter] };
             if fan != gains.fan(parameter) {
                 fan = gains.fan(parameter);
                 gain = gains.squared(fan, roles, values, masses, block_length);
             }
-            let (value, mass) = (values[parameter], gain * masses[parameter]);
+            let (value, mass) = (values[parameter], gain * mass);
             let spike = match roles[parameter] {
                 Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
                 Role::Gate | Role::NoiseGate => spikes[role],
@@ -248,23 +207,6 @@ impl<'a> State<'a> {
             {
                 *rate = posterior.sample(&mut self.random).clamp(1e-7, 1.0 - 1e-6);
             }
-        }
-    }
-
-    /// The geometric mean of the known masses of each role.
-    fn learn_usual_masses(&mut self) {
-        let mut sums = [(0.0, 0.0); ROLES];
-        for parameter in self.objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
-            if self.values[parameter] != 0.0 && self.masses[parameter] > 0.0 {
-                let (logs, count) = &mut sums[self.prior.blueprint.roles[parameter] as usize];
-                (*logs, *count) = (*logs + (self.masses[parameter] + 1.0).ln(), *count + 1.0);
-            }
-        }
-        let rows = self.objective.rows.len() as f32;
-        self.usual_masses = sums.map(|(logs, count)| if count > 0.0 { (logs / count).exp() } else { rows });
-        // A gate that has never been open sees random links, and a gradient like that of one plain weight.
-        for role in [Role::Gate, Role::NoiseGate] {
-            self.usual_masses[role as usize] = 0.3 * rows;
         }
     }
 }

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{state::State, *};
+use super::*;
 use crate::{
     base::{
         data::{Input, InputKind, Matrix},
@@ -59,11 +59,12 @@ fn without_data_it_draws_from_the_prior() {
     let blueprint = &settings.prior.blueprint;
     let objective = Objective::new(&data, blueprint, &heads, 0..0);
     let [values, masses] = [0.5, 0.0].map(|value| vec![value; blueprint.roles.len()]);
-    let mut state = State::new(objective, &settings, random(1, 0), values, masses);
+    let adaptation = &mut Adaptation::new(&objective, &values, masses, settings.step_size);
+    let mut state = State::new(objective, &settings, random(1, 0), values);
 
     let mut traces: [Vec<f64>; 4] = Default::default();
     for block in 0..20_000 {
-        state.run_block(Pace { spike: 1.0, burning_in: block < 500 });
+        state.advance(Pace { spike: 1.0, burning_in: block < 500 }, adaptation);
         // The hidden units' links lie behind no gate, so they are always up to date.
         let first_hidden = blueprint.first_hidden();
         let fans = blueprint.fans.iter().filter(

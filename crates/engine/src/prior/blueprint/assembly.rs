@@ -111,6 +111,7 @@ impl Assembly {
         in_play: &mut impl FnMut(usize) -> bool,
     ) -> Option<[(u32, bool); 3]> {
         let mut factors = [(ABSENT, false); 3];
+        assert!(fan.factors.len() <= factors.len(), "a weight has at most three factors");
         for (entry, &factor) in factors.iter_mut().zip(&fan.factors) {
             if self.factor_slots[factor] == UNASKED {
                 self.asked.push(factor);

@@ -1,11 +1,10 @@
-//! The training loop that all the optimisers share: Adam on minibatches, with a [`Rule`] for the prior.
+//! The one descent, for the optimisers and for the sampler's start: Adam on minibatches, with a [`Rule`] for the prior.
 
 use std::ops::Range;
 
-use super::{Settings, columns};
 use crate::{
-    base::{data::Data, random::Random},
-    likelihood::Likelihood,
+    base::random::Random,
+    likelihood::{Heads, Likelihood},
     posterior::chain::Draw,
     prior::{
         blueprint::{Assembly, Role},
@@ -14,13 +13,12 @@ use crate::{
     train::{
         adam::Adam,
         objective::Objective,
-        schedule::{Clock, Stage, Watch},
+        pruning,
+        schedule::{Clock, Stage},
         start,
     },
 };
 
-/// The share of the steps that leave the fold out.
-const FIRST_STAGE: f64 = 0.85;
 /// The steps between reviews.
 const BLOCK: usize = 20;
 /// The first stage is cut into rounds. Columns may join after the early ones, and parameters may leave
@@ -29,26 +27,31 @@ const ROUNDS: f32 = 12.0;
 const SCOUTING_ROUNDS: f32 = 4.0;
 /// A gate under this size counts as closed.
 const COLLAPSED: f32 = 0.01;
-/// Adam's largest step.
-const RATE: f32 = 0.03;
+/// Adam's usual largest step.
+pub(crate) const RATE: f32 = 0.03;
 /// The most held-out rows that the noise is measured on.
 const MEASURED_ROWS: usize = 512;
 
 /// What a rule sees of the fit. Everything of a parameter is in order of slot.
-pub(super) struct View<'a> {
-    pub(super) variant: &'a Variant,
-    pub(super) assembly: &'a Assembly,
-    pub(super) values: &'a [f32],
+pub(crate) struct View<'a> {
+    pub(crate) variant: &'a Variant,
+    pub(crate) assembly: &'a Assembly,
+    pub(crate) values: &'a [f32],
     /// The share of the first stage that is done.
-    pub(super) done: f32,
+    pub(crate) done: f32,
     /// The standard error of a plain regression coefficient on these rows.
-    pub(super) resolution: f32,
+    pub(crate) resolution: f32,
 }
 
 /// All that sets one route apart from another.
-pub(super) trait Rule {
+pub(crate) trait Rule {
     /// The least noise to assume when the share `done` is done, as a share of the held-out error.
     fn noise_floor(&self, done: f32) -> f32;
+
+    /// Adam's largest step, when the held-out error is `noise`.
+    fn rate(&self, _noise: f32) -> f32 {
+        RATE
+    }
 
     /// A factor on the likelihood's power that falls to 1. At its full strength from the start, a prior can
     /// flatten a network that has learned nothing yet.
@@ -79,32 +82,36 @@ pub(super) trait Rule {
     fn step(&mut self, values: &mut [f32], gradient: &mut [f32], adam: &mut Adam, rate: f32);
 }
 
-/// The entries of `old` in a new layout, with `fresh()` for each newcomer.
-pub(super) fn rearranged(old: &[f32], origins: &[Option<usize>], mut fresh: impl FnMut() -> f32) -> Vec<f32> {
-    origins.iter().map(|origin| origin.map_or_else(&mut fresh, |origin| old[origin])).collect()
+/// The rows in each step, and the power on their likelihood.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch {
+    pub(crate) rows: usize,
+    pub(crate) power: f32,
 }
 
-/// The draws from before and after a fit took in its held-out rows.
-pub(super) struct Fit {
-    pub(super) unseen: Vec<Draw>,
-    pub(super) draws: Vec<Draw>,
-    /// Whether the first stage ran to its end.
-    pub(super) is_finished: bool,
+/// Where a descent ended. Both vectors cover every parameter, with zeros for those out of play.
+pub(crate) struct End {
+    pub(crate) values: Vec<f32>,
+    /// The mean square of each gradient.
+    pub(crate) squares: Vec<f32>,
+    /// The least held-out error among the heads that learn their noise.
+    pub(crate) noise: Option<f32>,
 }
 
 /// One fit in progress.
-pub(super) struct Descent<'a> {
-    objective: Objective<'a>,
-    settings: &'a Settings,
-    heads: &'a [Likelihood],
+pub(crate) struct Descent<'a, 'b> {
+    objective: &'b mut Objective<'a>,
+    variant: &'b Variant,
+    heads: Vec<Likelihood>,
     rule: Box<dyn Rule>,
-    random: Random,
+    batch: Batch,
+    random: &'b mut Random,
     held_out: Range<usize>,
     /// Each parameter's first value, or zero if it is out of play.
     first: Vec<f32>,
     values: Vec<f32>,
-    /// The slots whose law is [`Law::One`].
-    ones: Vec<usize>,
+    /// The slots whose law is [`Law::Fixed`], with their values.
+    fixed: Vec<(usize, f32)>,
     point: Vec<f32>,
     gradient: Vec<f32>,
     adam: Adam,
@@ -114,52 +121,57 @@ pub(super) struct Descent<'a> {
     done: f32,
 }
 
-impl<'a> Descent<'a> {
-    /// A small random network, to be fitted to all rows but `held_out`.
-    pub(super) fn new(
-        (data, heads): (&'a Data, &'a [Likelihood]),
-        settings: &'a Settings,
+impl<'a, 'b> Descent<'a, 'b> {
+    /// A descent from the values `first`. `objective` must leave out the rows `held_out`, which measure the noise.
+    pub(crate) fn new(
+        objective: &'b mut Objective<'a>,
+        variant: &'b Variant,
+        (rule, batch): (Box<dyn Rule>, Batch),
         held_out: Range<usize>,
-        mut random: Random,
+        first: Vec<f32>,
+        random: &'b mut Random,
     ) -> Self {
-        let variant = &settings.variant;
-        let mut objective = Objective::new(data, &variant.prior.blueprint, heads, held_out.clone());
-        objective.steadiness = 0.5;
-        let known = |head: &Likelihood| if let Likelihood::Gaussian { sd } = *head { sd } else { 1.0 };
+        let (data, heads) = (objective.data, objective.heads.clone());
+        let (values, fixed, point, gradient) = Default::default();
         let mut descent = Self {
-            first: start::first_values(&objective, &variant.prior, &mut random),
+            noises: heads.iter().map(|head| head.known_sd().unwrap_or(1.0)).collect(),
+            total_weight: (0..data.rows()).map(|row| data.weight(row)).sum(),
             objective,
-            settings,
+            variant,
             heads,
-            rule: settings.route.rule(),
+            rule,
+            batch,
             random,
             held_out,
-            values: Vec::new(),
-            ones: Vec::new(),
-            point: Vec::new(),
-            gradient: Vec::new(),
+            first,
+            values,
+            fixed,
+            point,
+            gradient,
             adam: Adam::new(0),
-            noises: heads.iter().map(known).collect(),
-            total_weight: (0..data.rows()).map(|row| data.weight(row)).sum(),
             done: 0.0,
         };
         descent.lay_out();
         descent
     }
 
-    /// Runs both stages, as these `shares` of the work that `watch` follows.
-    pub(super) fn run(mut self, watch: &dyn Watch, shares: Range<f64>) -> Fit {
-        let Settings { steps, draws, .. } = *self.settings;
-        let middle = shares.start + FIRST_STAGE * (shares.end - shares.start);
-        let first_steps = (FIRST_STAGE * steps as f64) as usize;
-        self.explore(Clock { watch, shares: shares.start..middle, steps: first_steps, step: 0 });
-        let (is_finished, unseen) = (!watch.stopped(), self.draws(draws.div_ceil(2)));
-        self.absorb(Clock { watch, shares: middle..shares.end, steps: steps - first_steps, step: 0 });
-        Fit { unseen, draws: self.draws(draws), is_finished }
+    pub(crate) fn end(mut self) -> End {
+        self.fixed.iter().for_each(|&(slot, value)| self.values[slot] = value);
+        let spread = |slots: &[f32]| {
+            let mut all = vec![0.0; self.first.len()];
+            self.objective.assembly.scatter(slots, &mut all);
+            all
+        };
+        let learned = self.heads.iter().zip(&self.noises).filter(|(head, _)| head.has_floor());
+        End {
+            values: spread(&self.values),
+            squares: spread(&self.adam.mean_squares().collect::<Vec<_>>()),
+            noise: learned.map(|(_, &noise)| noise).reduce(f32::min),
+        }
     }
 
     /// The first stage, which finds the network's structure without the held-out rows.
-    fn explore(&mut self, mut clock: Clock) {
+    pub(crate) fn explore(&mut self, mut clock: Clock) {
         let mut round = 0.0;
         while let Some(done) = clock.advance(Stage::Fitting, BLOCK) {
             self.done = done;
@@ -167,13 +179,13 @@ impl<'a> Descent<'a> {
                 round = (done * ROUNDS).floor();
                 if round < SCOUTING_ROUNDS { self.recruit() } else { self.prune() }
             }
-            self.run_block(RATE * (2.0 * (1.0 - done)).min(1.0));
+            self.run_block(self.rule.rate(self.least_noise()) * (2.0 * (1.0 - done)).min(1.0));
             self.measure_noise();
         }
     }
 
     /// The second stage, which takes in the held-out rows with smaller steps.
-    fn absorb(&mut self, mut clock: Clock) {
+    pub(crate) fn absorb(&mut self, mut clock: Clock) {
         self.objective.leave_out(0..0);
         while let Some(done) = clock.advance(Stage::Fitting, BLOCK) {
             self.done = 1.0;
@@ -182,7 +194,7 @@ impl<'a> Descent<'a> {
     }
 
     /// `count` networks from the fit as it stands.
-    fn draws(&mut self, count: usize) -> Vec<Draw> {
+    pub(crate) fn draws(&mut self, count: usize) -> Vec<Draw> {
         let draw = |_| {
             self.consult(|rule, view, random| rule.review(view, random));
             self.choose_point();
@@ -197,31 +209,34 @@ impl<'a> Descent<'a> {
         let floored = self.heads.iter().zip(&self.noises).map(|(head, noise)| head.with_floor(share * noise));
         self.objective.heads = floored.collect();
         self.consult(|rule, view, random| rule.review(view, random));
-        let power = self.settings.power * self.rule.boost(self.done);
+        let power = self.batch.power * self.rule.boost(self.done);
         for _ in 0..BLOCK {
             self.choose_point();
-            self.objective.gradient(&self.point, self.settings.batch, power, &mut self.gradient);
-            self.ones.iter().for_each(|&slot| self.gradient[slot] = 0.0);
+            self.objective.gradient(&self.point, self.batch.rows, power, &mut self.gradient);
+            self.fixed.iter().for_each(|&(slot, _)| self.gradient[slot] = 0.0);
             self.rule.step(&mut self.values, &mut self.gradient, &mut self.adam, rate);
         }
     }
 
     fn choose_point(&mut self) {
         self.point.clone_from(&self.values);
-        self.rule.perturb(&mut self.point, &mut self.random);
-        self.ones.iter().for_each(|&slot| self.point[slot] = 1.0);
+        self.rule.perturb(&mut self.point, self.random);
+        self.fixed.iter().for_each(|&(slot, value)| self.point[slot] = value);
+    }
+
+    fn least_noise(&self) -> f32 {
+        self.noises.iter().copied().fold(f32::MAX, f32::min)
     }
 
     fn consult<T>(&mut self, ask: impl FnOnce(&mut dyn Rule, &View, &mut Random) -> T) -> T {
-        let noise = self.noises.iter().copied().fold(f32::MAX, f32::min);
         let view = View {
-            variant: &self.settings.variant,
+            variant: self.variant,
             assembly: &self.objective.assembly,
             values: &self.values,
             done: self.done,
-            resolution: noise / self.total_weight.sqrt(),
+            resolution: self.least_noise() / self.total_weight.sqrt(),
         };
-        ask(self.rule.as_mut(), &view, &mut self.random)
+        ask(self.rule.as_mut(), &view, self.random)
     }
 
     /// Opens the gates of the columns that best explain the residuals.
@@ -230,9 +245,8 @@ impl<'a> Descent<'a> {
         // it lets it open again from its first values.
         let parameters = &self.objective.assembly.parameters;
         for (&parameter, value) in parameters.iter().zip(&self.values) {
-            let variant = &self.settings.variant;
-            if variant.role(parameter) == Role::Gate
-                && variant.law(parameter) != Law::One
+            if self.variant.role(parameter) == Role::Gate
+                && !matches!(self.variant.law(parameter), Law::Fixed(_))
                 && value.abs() < COLLAPSED
             {
                 self.first[parameter as usize] = 0.0;
@@ -241,7 +255,7 @@ impl<'a> Descent<'a> {
         self.lay_out();
         self.choose_point();
         self.objective.network(&self.point);
-        for gate in start::missing_gates(&mut self.objective, &self.settings.variant.prior, &self.first) {
+        for gate in start::missing_gates(self.objective, &self.variant.prior, &self.first) {
             self.first[gate] = 0.3;
         }
         self.lay_out();
@@ -255,7 +269,7 @@ impl<'a> Descent<'a> {
         spent.iter().for_each(|&slot| self.values[slot] = 0.0);
         if self.rule.is_at_mode() {
             self.choose_point();
-            spent.extend(columns::not_worth_their_links(&mut self.objective, &mut self.point));
+            spent.extend(pruning::not_worth_their_links(self.objective, &mut self.point));
         }
         for slot in spent {
             self.first[self.objective.assembly.parameters[slot] as usize] = 0.0;
@@ -274,9 +288,10 @@ impl<'a> Descent<'a> {
             origin.map_or(self.first[parameter as usize], |origin| self.values[origin])
         };
         self.values = origins.iter().zip(parameters).map(value).collect();
-        self.ones = (0..parameters.len())
-            .filter(|&slot| self.settings.variant.law(parameters[slot]) == Law::One)
-            .collect();
+        let fixed = |(slot, &parameter): (usize, &u32)| {
+            if let Law::Fixed(value) = self.variant.law(parameter) { Some((slot, value)) } else { None }
+        };
+        self.fixed = parameters.iter().enumerate().filter_map(fixed).collect();
         self.adam.rearrange(&origins);
         self.consult(|rule, view, random| rule.rearrange(&origins, view, random));
     }
@@ -284,22 +299,16 @@ impl<'a> Descent<'a> {
     /// Follows the error on held-out rows, since the network's own residuals understate the noise.
     fn measure_noise(&mut self) {
         let rows = self.held_out.start..self.held_out.end.min(self.held_out.start + MEASURED_ROWS);
-        let is_number =
-            |head: &Likelihood| matches!(head, Likelihood::Normal { .. } | Likelihood::Mixture { .. });
-        if !self.heads.iter().any(is_number) {
+        if !self.heads.iter().any(Likelihood::has_floor) {
             return;
         }
-        let (outputs, mut first) = (self.objective.outputs(rows.clone()), 0);
-        for (target, (head, noise)) in self.heads.iter().zip(&mut self.noises).enumerate() {
-            if is_number(head) {
-                let pairs =
-                    outputs.column(first).iter().zip(&self.objective.data.y.column(target)[rows.clone()]);
-                let error =
-                    (pairs.map(|(mean, y)| (mean - y).powi(2)).sum::<f32>() / rows.len() as f32).sqrt();
-                let ratio = (error / *noise).clamp(0.1, 10.0);
-                *noise = (*noise * ratio.powf(if ratio < 1.0 { 0.3 } else { 0.1 })).max(1e-6);
-            }
-            first += head.outputs();
+        let outputs = self.objective.outputs(rows.clone());
+        for head in Heads::new(&self.heads).iter().filter(|head| head.likelihood.has_floor()) {
+            let y = &self.objective.data.y.column(head.target)[rows.clone()];
+            let squares = outputs.column(head.means.start).iter().zip(y).map(|(mean, y)| (mean - y).powi(2));
+            let noise = &mut self.noises[head.target];
+            let ratio = ((squares.sum::<f32>() / rows.len() as f32).sqrt() / *noise).clamp(0.1, 10.0);
+            *noise = (*noise * ratio.powf(if ratio < 1.0 { 0.3 } else { 0.1 })).max(1e-6);
         }
     }
 }

@@ -1,0 +1,111 @@
+//! What a chain learns about how to step: the step size and each parameter's mass.
+
+use super::constants::{BLOCK, MOST_HEAT};
+use crate::{
+    prior::blueprint::{Blueprint, Role, Target},
+    train::objective::Objective,
+};
+
+pub(super) struct Adaptation {
+    pub(super) step_size: f32,
+    longest_step: f32,
+    heat: f32,
+    /// For every parameter, the mean square of its gradient over its squared gain. Zero is unknown.
+    pub(super) masses: Vec<f32>,
+    /// For each role, the mass of a newcomer.
+    pub(super) usual_masses: [f32; Role::ALL.len()],
+    pub(super) gains: Gains,
+}
+
+impl Adaptation {
+    /// Starts from the mean `squares` of the gradients at `values`.
+    pub(super) fn new(objective: &Objective, values: &[f32], squares: Vec<f32>, step_size: f32) -> Self {
+        let (gains, mut masses) = (Gains::new(objective.blueprint), squares);
+        for parameter in objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
+            let (fan, length) = (gains.fan(parameter), step_size * BLOCK as f32);
+            masses[parameter] /= gains.squared(fan, &objective.blueprint.roles, values, &masses, length);
+        }
+        let usual_masses = Default::default();
+        let mut adaptation =
+            Self { step_size, longest_step: step_size, heat: 1.0, masses, usual_masses, gains };
+        adaptation.learn_usual_masses(objective, values);
+        adaptation
+    }
+
+    /// Shortens the step while the particles' mean squared momentum, `heat`, is too high.
+    pub(super) fn follow(&mut self, heat: f32) {
+        self.heat += 0.4 * (heat - self.heat);
+        let (largest, excess) = (self.longest_step, (self.heat - MOST_HEAT).min(1.0));
+        self.step_size = (self.step_size * (-0.2 * excess).exp()).clamp(largest / 30.0, largest);
+    }
+
+    /// The geometric mean of the known masses of each role.
+    pub(super) fn learn_usual_masses(&mut self, objective: &Objective, values: &[f32]) {
+        let mut sums = [(0.0, 0.0); Role::ALL.len()];
+        for parameter in objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
+            if values[parameter] != 0.0 && self.masses[parameter] > 0.0 {
+                let (logs, count) = &mut sums[objective.blueprint.roles[parameter] as usize];
+                (*logs, *count) = (*logs + (self.masses[parameter] + 1.0).ln(), *count + 1.0);
+            }
+        }
+        let rows = objective.rows.len() as f32;
+        self.usual_masses = sums.map(|(logs, count)| if count > 0.0 { (logs / count).exp() } else { rows });
+        // A gate that has never been open sees random links, and a gradient like that of one plain weight.
+        for role in [Role::Gate, Role::NoiseGate] {
+            self.usual_masses[role as usize] = 0.3 * rows;
+        }
+    }
+}
+
+/// How much the factors above a parameter magnify its gradient.
+///
+/// A link's mass is kept apart from that gain, so its steps lengthen at once when its gate narrows. A step
+/// size may depend on other parameters without changing what the dynamics sample.
+pub(super) struct Gains {
+    /// For each parameter, its fan. A factor has none.
+    fans: Vec<Option<u32>>,
+    /// For each fan, its constant and the factors between it and the outputs.
+    chains: Vec<(f32, Vec<usize>)>,
+}
+
+impl Gains {
+    pub(super) fn new(blueprint: &Blueprint) -> Self {
+        let mut fans = vec![None; blueprint.roles.len()];
+        let mut readers = vec![None; blueprint.nodes()];
+        let mut chains = Vec::new();
+        for (at, fan) in blueprint.fans.iter().enumerate() {
+            fans[fan.parameters.clone()].fill(Some(at as u32));
+            let mut chain = (fan.base, fan.factors.clone());
+            match fan.target {
+                Target::Links { source, .. } => _ = readers[source].get_or_insert(fan),
+                Target::Knots { tap, .. } => {
+                    chain.1.extend(readers[tap].iter().flat_map(|reader| &reader.factors))
+                }
+                Target::Biases(_) => {}
+            }
+            chains.push(chain);
+        }
+        Self { fans, chains }
+    }
+
+    pub(super) fn fan(&self, parameter: usize) -> Option<usize> {
+        self.fans[parameter].map(|fan| fan as usize)
+    }
+
+    /// The squared gain of `fan`, allowing for how far each factor can move in a block of this `length`.
+    pub(super) fn squared(
+        &self,
+        fan: Option<usize>,
+        roles: &[Role],
+        values: &[f32],
+        masses: &[f32],
+        length: f32,
+    ) -> f32 {
+        let Some((base, factors)) = fan.map(|fan| &self.chains[fan]) else { return 1.0 };
+        let squared = |&factor: &usize| match roles[factor] {
+            Role::Scale => (2.0 * values[factor]).exp(),
+            _ => values[factor].powi(2) + length * length / (masses[factor] + 1.0),
+        };
+        (base * base * factors.iter().map(squared).product::<f32>()).max(1e-20)
+    }
+}
