@@ -8,10 +8,8 @@ use std::{ops::Range, sync::Arc};
 use super::{Shape, contrasts};
 use crate::{
     base::data::{Data, InputKind},
-    likelihood::{
-        Likelihood, {self},
-    },
-    prior::blueprint::{Basis, Blueprint, Hats, Role, Target},
+    likelihood::{Heads, Likelihood},
+    prior::blueprint::{Basis, Blueprint, Destination, Hats, Role},
 };
 
 /// The probability that a link is live. Learning it drifts to a dense network.
@@ -81,9 +79,9 @@ impl Prior {
     /// The prior for `data` under `heads`.
     pub fn new(data: &Data, heads: &[Likelihood], shape: &Shape) -> Self {
         let columns = data.columns();
-        let has_noise = heads.iter().any(|head| head.outputs() > head.mean_outputs());
+        let has_noise = Heads::new(heads).iter().any(|head| !head.noises.is_empty());
         let mut blueprint = Blueprint {
-            centres: likelihood::initial_biases(heads, data),
+            centres: Heads::new(heads).constants(data),
             activation: shape.activation,
             ..Blueprint::default()
         };
@@ -127,8 +125,8 @@ impl Prior {
                     let width = ((levels as f32).log2().ceil() as usize).clamp(1, 4);
                     for _ in 0..width {
                         let tap = add(blueprint, Basis::Free(levels), None);
-                        let target = Target::Knots { tap, coefficients: 0..levels };
-                        blueprint.add_fan(target, Role::Knot, 1.0, None);
+                        let destination = Destination::Knots { tap, coefficients: 0..levels };
+                        blueprint.add_group(destination, Role::Knot, 1.0, None);
                     }
                 }
                 InputKind::Position { knots } => {
@@ -142,7 +140,12 @@ impl Prior {
                     for _ in 0..warps {
                         let tap = add(blueprint, Basis::Hats(hats.clone()), Some(switch));
                         for (size, coefficients) in bands.iter().cloned() {
-                            blueprint.add_fan(Target::Knots { tap, coefficients }, Role::Knot, 3.0, size);
+                            blueprint.add_group(
+                                Destination::Knots { tap, coefficients },
+                                Role::Knot,
+                                3.0,
+                                size,
+                            );
                         }
                     }
                 }
@@ -176,15 +179,14 @@ impl Prior {
 
         let layers: Vec<_> = (0..depth).map(|_| take(width)).collect();
         let noise_layer = take(if has_noise { width.min(8) } else { 0 });
-        let (means, noises): (Vec<_>, Vec<_>) = heads
-            .iter()
-            .map(|head| (take(head.mean_outputs()), take(head.outputs() - head.mean_outputs())))
-            .unzip();
+        let as_nodes = |outputs: Range<usize>| noise_layer.end + outputs.start..noise_layer.end + outputs.end;
+        let (means, noises) =
+            Heads::new(heads).iter().map(|head| (as_nodes(head.means), as_nodes(head.noises))).unzip();
         blueprint.hidden = noise_layer.end - blueprint.first_hidden();
         let (hidden, outputs) =
             (blueprint.first_hidden()..noise_layer.end, noise_layer.end..blueprint.nodes());
-        blueprint.add_fan(Target::Biases(hidden), Role::Always, 1.0, None);
-        blueprint.add_fan(Target::Biases(outputs), Role::Always, 2.0, None);
+        blueprint.add_group(Destination::Biases(hidden), Role::Always, 1.0, None);
+        blueprint.add_group(Destination::Biases(outputs), Role::Always, 2.0, None);
         Layout { layers, noise_layer, means, noises }
     }
 
@@ -197,8 +199,8 @@ impl Prior {
         factors: &[Option<usize>],
     ) {
         for nodes in nodes.iter().cloned() {
-            self.blueprint.add_fan(
-                Target::Links { source, nodes },
+            self.blueprint.add_group(
+                Destination::Links { source, nodes },
                 role,
                 base,
                 factors.iter().flatten().copied(),

@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use super::default::{Inclusion, Prior};
 use crate::{
-    likelihood::{
-        Likelihood, {self},
-    },
-    prior::blueprint::{Basis, Blueprint, Group, Role, Target},
+    likelihood::{Heads, Likelihood},
+    prior::blueprint::{Basis, Blueprint, Destination, Group, Role},
 };
 
 /// The number of roles.
@@ -63,12 +61,12 @@ impl Variant {
         make_noise_constant(&mut prior, heads);
         remove_factors(&mut prior.blueprint, &[Role::Scale]);
         // A product of two weights can shrink to zero, so a kept category goes to the mean as it is.
-        let Blueprint { fans, roles, taps, .. } = &mut prior.blueprint;
-        for fan in fans.iter() {
-            if matches!(fan.target, Target::Links { source, .. } if matches!(taps.get(source), Some((_, Basis::Free(_)))))
-                && roles[fan.parameters.start] == Role::Always
+        let Blueprint { groups, roles, taps, .. } = &mut prior.blueprint;
+        for group in groups.iter() {
+            if matches!(group.destination, Destination::Links { source, .. } if matches!(taps.get(source), Some((_, Basis::Free(_)))))
+                && roles[group.parameters.start] == Role::Always
             {
-                roles[fan.parameters.clone()].fill(Role::Scale);
+                roles[group.parameters.clone()].fill(Role::Scale);
             }
         }
         let mut variant = Self::spike_and_slab(prior);
@@ -136,16 +134,18 @@ impl Variant {
 
 /// Leaves a kept column no way to vanish: its gate cannot shrink, and its categories have no spike.
 fn secure_kept_columns(prior: &mut Prior) {
-    let Blueprint { fans, roles, taps, .. } = &mut prior.blueprint;
+    let Blueprint { groups, roles, taps, .. } = &mut prior.blueprint;
     let mut is_kept = vec![false; taps.len()];
-    for fan in fans {
-        match fan.target {
-            Target::Links { source, .. } if fan.factors.iter().any(|&it| roles[it] == Role::Always) => {
-                fan.factors.retain(|&factor| roles[factor] != Role::Always);
+    for group in groups {
+        match group.destination {
+            Destination::Links { source, .. }
+                if group.factors.iter().any(|&it| roles[it] == Role::Always) =>
+            {
+                group.factors.retain(|&factor| roles[factor] != Role::Always);
                 is_kept[source] = true;
             }
-            Target::Knots { tap, .. } if is_kept[tap] && matches!(taps[tap].1, Basis::Free(_)) => {
-                roles[fan.parameters.clone()].fill(Role::Always);
+            Destination::Knots { tap, .. } if is_kept[tap] && matches!(taps[tap].1, Basis::Free(_)) => {
+                roles[group.parameters.clone()].fill(Role::Always);
             }
             _ => {}
         }
@@ -154,41 +154,39 @@ fn secure_kept_columns(prior: &mut Prior) {
 
 fn make_noise_constant(prior: &mut Prior, heads: &[Likelihood]) {
     let first_output = prior.blueprint.first_output();
-    let is_noise = |node: usize| {
-        node.checked_sub(first_output).is_some_and(|output| !likelihood::is_mean_output(heads, output))
-    };
-    let feeds_noise =
-        |fan: &Group| matches!(&fan.target, Target::Links { nodes, .. } if is_noise(nodes.start));
-    prior.blueprint.fans.retain(|fan| !feeds_noise(fan));
+    let is_noise =
+        |node: usize| node.checked_sub(first_output).is_some_and(|output| !Heads::new(heads).is_mean(output));
+    let feeds_noise = |group: &Group| matches!(&group.destination, Destination::Links { nodes, .. } if is_noise(nodes.start));
+    prior.blueprint.groups.retain(|group| !feeds_noise(group));
     prior.gates.iter_mut().for_each(|gates| gates.noise = None);
 }
 
 fn remove_factors(blueprint: &mut Blueprint, unwanted: &[Role]) {
-    for fan in &mut blueprint.fans {
-        fan.factors.retain(|&factor| !unwanted.contains(&blueprint.roles[factor]));
+    for group in &mut blueprint.groups {
+        group.factors.retain(|&factor| !unwanted.contains(&blueprint.roles[factor]));
     }
 }
 
 /// Gives each node from `first` on a factor on all its optional links.
 fn add_unit_factors(blueprint: &mut Blueprint, first: usize, role: Role) {
     let mut factors = HashMap::new();
-    for at in 0..blueprint.fans.len() {
-        let fan = &blueprint.fans[at];
-        if let Target::Links { source, .. } = fan.target
+    for at in 0..blueprint.groups.len() {
+        let group = &blueprint.groups[at];
+        if let Destination::Links { source, .. } = group.destination
             && source >= first
-            && blueprint.roles[fan.parameters.start] == Role::Link
+            && blueprint.roles[group.parameters.start] == Role::Link
         {
             let factor = *factors.entry(source).or_insert_with(|| blueprint.add_factor(role));
-            blueprint.fans[at].factors.push(factor);
+            blueprint.groups[at].factors.push(factor);
         }
     }
 }
 
 fn shrink_warps(blueprint: &mut Blueprint, factor: f32) {
-    for fan in &mut blueprint.fans {
-        if matches!(fan.target, Target::Knots { tap, .. } if matches!(blueprint.taps[tap].1, Basis::Hats(_)))
+    for group in &mut blueprint.groups {
+        if matches!(group.destination, Destination::Knots { tap, .. } if matches!(blueprint.taps[tap].1, Basis::Hats(_)))
         {
-            fan.base *= factor;
+            group.base *= factor;
         }
     }
 }

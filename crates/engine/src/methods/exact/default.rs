@@ -10,28 +10,28 @@ use rand_distr::{Beta, StandardNormal};
 
 use super::{
     Plan, SETTLED, STARTED, Walk,
-    leapfrog::{
-        Evidence, Point, Surface, {self},
-    },
-    particle::{Law, Particle, Slab, Waking},
+    leapfrog::{self, Observations, Point, Surface},
+    particle::{Motion, Particle, Slab, Waking},
     ratio::{Term, chance, ln_product},
     tuning::Tuning,
 };
-use crate::train::flip;
 use crate::{
-    base::random::{Random, random},
-    posterior::chain::{Chain, Draw},
-    prior::blueprint::{Assembly, Blueprint, Role},
-    train::schedule::{Stage, Watch, fold},
-};
-
-use crate::train::flip;
-use crate::{
-    base::data::Data,
+    base::{
+        data::Data,
+        random::{Random, random},
+    },
     likelihood::Likelihood,
     methods::sticky,
     network::{Network, passes::Gradient},
-    prior::default::{Inclusion, Prior},
+    posterior::chain::{Chain, Draw},
+    prior::{
+        blueprint::{Assembly, Blueprint, Role},
+        default::{Inclusion, Prior},
+    },
+    train::{
+        flip,
+        schedule::{Stage, Watch, fold},
+    },
 };
 
 /// Runs chain `index`, from where a chain of the default sampler ends.
@@ -48,9 +48,9 @@ pub fn run(
     let seen = data.select_rows(&(0..data.rows()).filter(|row| !held_out.contains(row)).collect::<Vec<_>>());
     let (_, values) = sticky::run_keeping_values(&seen, heads, settings, seed, index, &Starting(watch));
     let walk = DefaultWalk::new(&settings.prior, values, 0.05, 10.0 * seen.rows() as f64);
-    let evidence = Evidence::new(data, heads, held_out.clone());
+    let observations = Observations::new(data, heads, held_out.clone());
     let random = &mut random(!seed, index as u64);
-    super::sample(walk, evidence, Chain { held_out, ..Chain::default() }, plan, random, watch)
+    super::sample(walk, observations, Chain { held_out, ..Chain::default() }, plan, random, watch)
 }
 
 /// Makes a whole chain of the default sampler the first part of this one.
@@ -79,7 +79,7 @@ pub(super) struct DefaultWalk<'a> {
     rates: [f64; Role::ALL.len()],
     /// The factors that can be zero.
     switches: Vec<usize>,
-    groups: Vec<usize>,
+    classes: Vec<usize>,
     tuning: Tuning,
     /// The live parameters, and those of the move in hand.
     current: Assembly,
@@ -88,20 +88,20 @@ pub(super) struct DefaultWalk<'a> {
 
 impl<'a> DefaultWalk<'a> {
     pub(super) fn new(prior: &'a Prior, values: Vec<f32>, scale: f64, curvature: f64) -> Self {
-        let Blueprint { roles, fans, .. } = &prior.blueprint;
+        let Blueprint { roles, groups, .. } = &prior.blueprint;
         let can_close = |&factor: &usize| prior.inclusion[roles[factor] as usize] != Inclusion::Fixed(1.0);
         let mut switches: Vec<usize> =
-            fans.iter().flat_map(|fan| fan.factors.clone()).filter(can_close).collect();
+            groups.iter().flat_map(|group| group.factors.clone()).filter(can_close).collect();
         switches.sort_unstable();
         switches.dedup();
-        let (groups, count) = groups(&prior.blueprint);
+        let (classes, count) = classes(&prior.blueprint);
         let mut walk = Self {
             prior,
             exposed: vec![false; values.len()],
             values,
             rates: prior.inclusion.map(|inclusion| inclusion.mean().into()),
             switches,
-            groups,
+            classes,
             tuning: Tuning::new(scale, vec![curvature; count]),
             current: Assembly::default(),
             proposed: Assembly::default(),
@@ -155,9 +155,9 @@ impl<'a> DefaultWalk<'a> {
     }
 
     /// Tries to open or close some factors at a stroke. A trajectory would take long to cross their spikes.
-    fn flip(&mut self, evidence: &mut Evidence, tries: usize, random: &mut Random) {
+    fn flip(&mut self, observations: &mut Observations, tries: usize, random: &mut Random) {
         let blueprint = &self.prior.blueprint;
-        let mut loss = evidence.loss(&self.current.network);
+        let mut loss = observations.loss(&self.current.network);
         for _ in 0..tries {
             let Some(&factor) = self.switches.choose(random) else { return };
             let Some(old) = self.value(factor) else { continue };
@@ -168,7 +168,7 @@ impl<'a> DefaultWalk<'a> {
                 value != 0.0 || blueprint.roles[parameter] == Role::Scale
             });
             self.proposed.set(blueprint, &self.proposed.gather(&self.values));
-            let proposed_loss = evidence.loss(&self.proposed.network);
+            let proposed_loss = observations.loss(&self.proposed.network);
 
             let ln_ratio = ln_product(&[
                 (Term::Likelihood, loss - proposed_loss),
@@ -185,41 +185,47 @@ impl<'a> DefaultWalk<'a> {
         }
     }
 
-    fn trajectory(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
-        let (blueprint, groups) = (&self.prior.blueprint, std::mem::take(&mut self.groups));
+    fn trajectory(
+        &mut self,
+        observations: &mut Observations,
+        steps: usize,
+        adapt: bool,
+        random: &mut Random,
+    ) {
+        let (blueprint, classes) = (&self.prior.blueprint, std::mem::take(&mut self.classes));
         let half_spikes = self.rates.map(|rate| 0.5 * TAU.sqrt() * (1.0 - rate) / rate);
         let step_sizes = self.tuning.steps(random);
         let mut particles = Vec::new();
         self.propose(random, |parameter, value, random| {
             let (half_spike, step) =
-                (half_spikes[blueprint.roles[parameter] as usize], step_sizes[groups[parameter]]);
-            let law = Law { slab: Slab::Gaussian { precision: 1.0 }, half_spike, step };
+                (half_spikes[blueprint.roles[parameter] as usize], step_sizes[classes[parameter]]);
+            let motion = Motion { slab: Slab::Gaussian { precision: 1.0 }, half_spike, step };
             let count = particles.len();
             if value != 0.0 || half_spike == 0.0 {
-                particles.push(Particle::live(value, law, random));
+                particles.push(Particle::live(value, motion, random));
             } else {
-                Waking::new(law, steps).among(1, random, |_, particle| particles.push(particle));
+                Waking::new(motion, steps).among(1, random, |_, particle| particles.push(particle));
             }
             particles.len() > count
         });
         let mut surface = Assembled { blueprint, assembly: &mut self.proposed };
-        let path = leapfrog::run(&mut particles, steps, &mut surface, evidence);
+        let path = leapfrog::run(&mut particles, steps, &mut surface, observations);
         let point = if random.random_bool(chance(path.ln_ratio)) { &path.end } else { &path.start };
         self.proposed.scatter(&point.values, &mut self.values);
         if adapt {
-            let group = |slot: usize| groups[self.proposed.parameters[slot] as usize];
-            self.tuning.adapt(chance(path.ln_ratio), point, group);
+            let class = |slot: usize| classes[self.proposed.parameters[slot] as usize];
+            self.tuning.adapt(chance(path.ln_ratio), point, class);
         }
-        self.groups = groups;
+        self.classes = classes;
         self.settle();
     }
 }
 
 impl Walk for DefaultWalk<'_> {
-    fn sweep(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
+    fn sweep(&mut self, observations: &mut Observations, steps: usize, adapt: bool, random: &mut Random) {
         self.update_rates(random);
-        self.flip(evidence, 1 + steps / 8, random);
-        self.trajectory(evidence, steps, adapt, random);
+        self.flip(observations, 1 + steps / 8, random);
+        self.trajectory(observations, steps, adapt, random);
     }
 
     fn draw(&self) -> Draw {
@@ -232,24 +238,24 @@ impl Walk for DefaultWalk<'_> {
     }
 }
 
-/// Sorts the parameters into groups that share a step size, and gives the number of groups.
+/// Sorts the parameters into classes that share a step size, and gives the number of classes.
 ///
 /// Units trade parts as a chain runs, so a step that suited one link alone would soon be wrong.
-fn groups(blueprint: &Blueprint) -> (Vec<usize>, usize) {
-    let mut groups: Vec<usize> = blueprint.roles.iter().map(|&role| role as usize).collect();
+fn classes(blueprint: &Blueprint) -> (Vec<usize>, usize) {
+    let mut classes: Vec<usize> = blueprint.roles.iter().map(|&role| role as usize).collect();
     let mut kinds = BTreeMap::new();
-    let mut group = |kind| {
+    let mut class = |kind| {
         let next = Role::ALL.len() + kinds.len();
         *kinds.entry(kind).or_insert(next)
     };
-    for fan in &blueprint.fans {
-        let role = blueprint.roles[fan.parameters.start] as usize;
-        groups[fan.parameters.clone()].fill(group((role, fan.base.to_bits(), fan.factors.clone())));
-        for &scale in fan.factors.iter().filter(|&&factor| blueprint.roles[factor] == Role::Scale) {
-            groups[scale] = group((Role::Scale as usize, 0, vec![scale]));
+    for group in &blueprint.groups {
+        let role = blueprint.roles[group.parameters.start] as usize;
+        classes[group.parameters.clone()].fill(class((role, group.base.to_bits(), group.factors.clone())));
+        for &scale in group.factors.iter().filter(|&&factor| blueprint.roles[factor] == Role::Scale) {
+            classes[scale] = class((Role::Scale as usize, 0, vec![scale]));
         }
     }
-    (groups, Role::ALL.len() + kinds.len())
+    (classes, Role::ALL.len() + kinds.len())
 }
 
 struct Assembled<'a> {

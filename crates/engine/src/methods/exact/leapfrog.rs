@@ -21,14 +21,14 @@ use crate::{
 };
 
 /// The rows that a chain conditions on.
-pub(super) struct Evidence<'a> {
+pub(super) struct Observations<'a> {
     pub(super) data: &'a Data,
     pub(super) heads: &'a [Likelihood],
     pub(super) batch: Vec<Range<usize>>,
     evaluator: Evaluator,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Observations<'a> {
     /// Every row but those `left_out`.
     pub(super) fn new(data: &'a Data, heads: &'a [Likelihood], left_out: Range<usize>) -> Self {
         Self::of(data, heads, vec![0..left_out.start, left_out.end..data.rows()])
@@ -101,14 +101,14 @@ pub(super) fn run(
     particles: &mut [Particle],
     steps: usize,
     surface: &mut impl Surface,
-    evidence: &mut Evidence,
+    observations: &mut Observations,
 ) -> Trajectory {
     let mut point =
         Point { values: particles.iter().map(Particle::value).collect(), slopes: vec![0.0; particles.len()] };
     let network = surface.network(&point.values);
-    evidence.prepare(network);
-    let before = ln_density(particles, evidence.loss(network));
-    let gradient = evidence.gradient(network);
+    observations.prepare(network);
+    let before = ln_density(particles, observations.loss(network));
+    let gradient = observations.gradient(network);
     surface.pull_back(gradient, &mut point);
     let start = point.clone();
 
@@ -121,11 +121,11 @@ pub(super) fn run(
             }
             *value = particle.value();
         }
-        let gradient = evidence.gradient(surface.network(&point.values));
+        let gradient = observations.gradient(surface.network(&point.values));
         surface.pull_back(gradient, &mut point);
     }
     particles.iter_mut().zip(&point.slopes).for_each(|(particle, &slope)| particle.kick(slope, 0.5));
-    let after = ln_density(particles, evidence.loss(surface.network(&point.values)));
+    let after = ln_density(particles, observations.loss(surface.network(&point.values)));
     Trajectory { start, end: point, ln_ratio: after - before }
 }
 

@@ -13,7 +13,7 @@ mod tuning;
 
 use rand::RngExt;
 
-use self::leapfrog::Evidence;
+use self::leapfrog::Observations;
 use crate::{
     base::random::Random,
     posterior::chain::{Chain, Draw},
@@ -55,7 +55,7 @@ impl Plan {
 /// A Markov chain that leaves the posterior under one prior unchanged, unless it is adapting.
 trait Walk {
     /// One round of every move, with a trajectory of `steps` steps.
-    fn sweep(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random);
+    fn sweep(&mut self, observations: &mut Observations, steps: usize, adapt: bool, random: &mut Random);
 
     fn draw(&self) -> Draw;
 
@@ -69,33 +69,33 @@ const SETTLED: f64 = 0.25;
 const UNSEEN: f64 = 0.4;
 const TUNED: f64 = 0.5;
 
-/// Burns in on `evidence`, which leaves out `chain.held_out`, then takes in those rows and samples.
+/// Burns in on `observations`, which leaves out `chain.held_out`, then takes in those rows and samples.
 fn sample(
     mut walk: impl Walk,
-    mut evidence: Evidence,
+    mut observations: Observations,
     mut chain: Chain,
     plan: &Plan,
     random: &mut Random,
     watch: &dyn Watch,
 ) -> Chain {
-    let mut advance = |walk: &mut dyn Walk, evidence: &mut Evidence, steps: usize, adapt: bool| {
+    let mut advance = |walk: &mut dyn Walk, observations: &mut Observations, steps: usize, adapt: bool| {
         let steps = random.random_range(steps / 2..=steps + steps / 2);
-        walk.sweep(evidence, steps, adapt, random);
+        walk.sweep(observations, steps, adapt, random);
     };
-    let rows = evidence.data.rows();
+    let rows = observations.data.rows();
     let mut done = STARTED;
     for end in [UNSEEN, TUNED] {
         while done < end && !watch.stopped() {
             watch.report(Stage::BurningIn, done);
             let (sweeps, steps) = plan.pace(rows, walk.links());
-            advance(&mut walk, &mut evidence, steps, true);
+            advance(&mut walk, &mut observations, steps, true);
             done = (done + (1.0 - STARTED) / sweeps as f64).max(watch.time_spent());
             let due = (done - SETTLED) / (UNSEEN - SETTLED) * (plan.draws / 2) as f64;
             if end == UNSEEN && due > chain.unseen.len() as f64 {
                 chain.unseen.push(walk.draw().network);
             }
         }
-        evidence = Evidence::new(evidence.data, evidence.heads, 0..0);
+        observations = Observations::new(observations.data, observations.heads, 0..0);
     }
 
     // From here on nothing may depend on the state: not the steps, and not which sweeps are kept.
@@ -107,7 +107,7 @@ fn sample(
         }
         let share = ((sweep + 1) as f64 / sweeps as f64).max((watch.time_spent() - TUNED) / (1.0 - TUNED));
         watch.report(Stage::Sampling, TUNED + (1.0 - TUNED) * share);
-        advance(&mut walk, &mut evidence, steps, false);
+        advance(&mut walk, &mut observations, steps, false);
         if share * plan.draws as f64 >= (chain.draws.len() + 1) as f64 {
             chain.draws.push(walk.draw());
         }

@@ -18,7 +18,7 @@ pub(super) enum Slab {
 
 /// What a particle moves under. None of it may depend on the particle's own state.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Law {
+pub(super) struct Motion {
     pub(super) slab: Slab,
     /// κ. With zero the parameter cannot die.
     pub(super) half_spike: f64,
@@ -29,7 +29,7 @@ pub(super) struct Law {
 /// A position and a momentum. It measures from the nearer end of the spike, so a huge κ costs no precision.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Particle {
-    law: Law,
+    motion: Motion,
     /// The sign of the position.
     side: f64,
     /// The size of the value, or if negative the depth in the spike.
@@ -40,9 +40,9 @@ pub(super) struct Particle {
 
 impl Particle {
     /// A live parameter, with a fresh momentum.
-    pub(super) fn live(value: f32, law: Law, random: &mut Random) -> Self {
+    pub(super) fn live(value: f32, motion: Motion, random: &mut Random) -> Self {
         let (side, distance) = (f64::from(value.signum()), f64::from(value.abs()));
-        Self { law, side, distance, speed: random.sample(StandardNormal) }
+        Self { motion, side, distance, speed: random.sample(StandardNormal) }
     }
 
     pub(super) fn value(&self) -> f32 {
@@ -58,7 +58,7 @@ impl Particle {
     }
 
     fn slab_force(&self) -> f64 {
-        match self.law.slab {
+        match self.motion.slab {
             Slab::Uniform => 0.0,
             Slab::Gaussian { precision } => precision * self.distance.max(0.0),
         }
@@ -67,7 +67,7 @@ impl Particle {
     /// Applies the `share` of a step's force, given the slope of the loss in the value.
     pub(super) fn kick(&mut self, slope: f32, share: f64) {
         if self.distance > 0.0 {
-            self.speed -= share * self.law.step * (self.side * f64::from(slope) + self.slab_force());
+            self.speed -= share * self.motion.step * (self.side * f64::from(slope) + self.slab_force());
         }
     }
 
@@ -77,12 +77,12 @@ impl Particle {
         if !(-FASTEST..FASTEST).contains(&self.speed) {
             return false;
         }
-        self.distance += self.law.step * self.speed;
+        self.distance += self.motion.step * self.speed;
         loop {
-            if self.distance < -self.law.half_spike {
-                self.distance = -2.0 * self.law.half_spike - self.distance;
+            if self.distance < -self.motion.half_spike {
+                self.distance = -2.0 * self.motion.half_spike - self.distance;
                 self.side = -self.side;
-            } else if self.distance > 1.0 && self.law.slab == Slab::Uniform {
+            } else if self.distance > 1.0 && self.motion.slab == Slab::Uniform {
                 self.distance = 2.0 - self.distance;
             } else {
                 return true;
@@ -98,19 +98,19 @@ impl Particle {
 /// the network nor the energy, so it need not be drawn at all.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Waking {
-    law: Law,
+    motion: Motion,
     /// The distance covered in the whole trajectory at unit speed.
     reach: f64,
 }
 
 impl Waking {
-    pub(super) fn new(law: Law, steps: usize) -> Self {
-        Self { law, reach: law.step * steps as f64 }
+    pub(super) fn new(motion: Motion, steps: usize) -> Self {
+        Self { motion, reach: motion.step * steps as f64 }
     }
 
     /// E|speed| · reach / 2κ bounds the chance of waking. This many candidates are thinned to the truth.
     fn candidate_chance(&self) -> f64 {
-        (FRAC_2_PI.sqrt() * self.reach / (2.0 * self.law.half_spike)).min(1.0)
+        (FRAC_2_PI.sqrt() * self.reach / (2.0 * self.motion.half_spike)).min(1.0)
     }
 
     /// Calls `wake` for each of `count` dead parameters that wakes, in time proportional to their number.
@@ -130,12 +130,12 @@ impl Waking {
             } else {
                 (
                     random.sample::<f64, _>(StandardNormal).abs(),
-                    2.0 * self.law.half_spike * random.random::<f64>(),
+                    2.0 * self.motion.half_spike * random.random::<f64>(),
                 )
             };
-            if depth < (speed * self.reach).min(2.0 * self.law.half_spike) {
+            if depth < (speed * self.reach).min(2.0 * self.motion.half_spike) {
                 let side = if random.random() { 1.0 } else { -1.0 };
-                wake(next, Particle { law: self.law, side, distance: -depth, speed });
+                wake(next, Particle { motion: self.motion, side, distance: -depth, speed });
             }
             next += 1;
         }

@@ -2,8 +2,14 @@
 
 use rand::RngExt;
 
-use crate::train::descent::{Rule, View};
-use crate::{base::random::Random, prior::variant::Law, train::adam::Adam};
+use crate::{
+    base::random::Random,
+    prior::variant::Law,
+    train::{
+        adam::Adam,
+        descent::{Rule, View},
+    },
+};
 
 /// The probability that a unit is dropped.
 pub(super) const RATE: f32 = 0.1;

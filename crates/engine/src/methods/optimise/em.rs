@@ -6,14 +6,13 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use crate::train::{
-    adam::rearranged,
-    descent::{Rule, View},
-};
 use crate::{
     base::{math, random::Random},
     prior::{blueprint::Role, variant::Law},
-    train::adam::Adam,
+    train::{
+        adam::{Adam, rearranged},
+        descent::{Rule, View},
+    },
 };
 
 /// The stretch of the first stage over which the spike narrows.

@@ -16,33 +16,24 @@ use std::{borrow::Cow, ops::Range};
 
 use rand::RngExt;
 use rand_distr::Gamma;
-
 use rayon::prelude::*;
 
 use self::average::average;
 pub use self::em::Spike;
-use crate::train::{
-    descent::{Batch, Descent, Rule},
-    objective::Objective,
-    schedule::Clock,
-    start,
-};
 use crate::{
-    base::random::{Random, random},
-    posterior::chain::{Chain, Draw},
-    train::schedule::{Effort, Watch, fold},
-};
-
-use crate::train::{
-    descent::{Batch, Descent, Rule},
-    objective::Objective,
-    schedule::Clock,
-    start,
-};
-use crate::{
-    base::data::Data,
+    base::{
+        data::Data,
+        random::{Random, random},
+    },
     likelihood::Likelihood,
+    posterior::chain::{Chain, Draw},
     prior::{Shape, default::Prior, variant::Variant},
+    train::{
+        descent::{Batch, Descent, Rule},
+        objective::Objective,
+        schedule::{Clock, Effort, Watch, fold},
+        start,
+    },
 };
 
 /// The share of the steps that leave the fold out.

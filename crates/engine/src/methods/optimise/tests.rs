@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use super::{Route, Settings, Spike, abc, average, dropout, em, run};
 use crate::{
     base::random::random,
-    prior::blueprint::{Basis, Blueprint, Role, Target},
+    prior::blueprint::{Basis, Blueprint, Destination, Role},
     train::schedule::{Effort, Watch},
 };
 
@@ -108,7 +108,12 @@ impl Linear {
         for source in 0..columns {
             let factor = factor.map(|(role, _)| blueprint.add_factor(role));
             // Unlike links, knots all start in play.
-            blueprint.add_fan(Target::Links { source, nodes: columns..columns + 1 }, Role::Knot, 1.0, factor);
+            blueprint.add_group(
+                Destination::Links { source, nodes: columns..columns + 1 },
+                Role::Knot,
+                1.0,
+                factor,
+            );
         }
         let mut prior = Prior::new(&self.data, &HEADS, &Shape::default());
         (prior.blueprint, prior.gates) = (blueprint.finish(), Vec::new());

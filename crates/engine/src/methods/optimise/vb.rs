@@ -6,14 +6,13 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::train::{
-    adam::rearranged,
-    descent::{Rule, View},
-};
 use crate::{
     base::{math, random::Random},
     prior::variant::Law,
-    train::adam::Adam,
+    train::{
+        adam::{Adam, rearranged},
+        descent::{Rule, View},
+    },
 };
 
 /// Log odds that leave no doubt.

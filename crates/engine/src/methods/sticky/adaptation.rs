@@ -2,7 +2,7 @@
 
 use super::constants::{BLOCK, MOST_HEAT};
 use crate::{
-    prior::blueprint::{Blueprint, Role, Target},
+    prior::blueprint::{Blueprint, Destination, Role},
     train::objective::Objective,
 };
 
@@ -22,8 +22,8 @@ impl Adaptation {
     pub(super) fn new(objective: &Objective, values: &[f32], squares: Vec<f32>, step_size: f32) -> Self {
         let (gains, mut masses) = (Gains::new(objective.blueprint), squares);
         for parameter in objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
-            let (fan, length) = (gains.fan(parameter), step_size * BLOCK as f32);
-            masses[parameter] /= gains.squared(fan, &objective.blueprint.roles, values, &masses, length);
+            let (group, length) = (gains.group(parameter), step_size * BLOCK as f32);
+            masses[parameter] /= gains.squared(group, &objective.blueprint.roles, values, &masses, length);
         }
         let usual_masses = Default::default();
         let mut adaptation =
@@ -62,46 +62,46 @@ impl Adaptation {
 /// A link's mass is kept apart from that gain, so its steps lengthen at once when its gate narrows. A step
 /// size may depend on other parameters without changing what the dynamics sample.
 pub(super) struct Gains {
-    /// For each parameter, its fan. A factor has none.
-    fans: Vec<Option<u32>>,
-    /// For each fan, its constant and the factors between it and the outputs.
+    /// For each parameter, its group. A factor has none.
+    groups: Vec<Option<u32>>,
+    /// For each group, its constant and the factors between it and the outputs.
     chains: Vec<(f32, Vec<usize>)>,
 }
 
 impl Gains {
     pub(super) fn new(blueprint: &Blueprint) -> Self {
-        let mut fans = vec![None; blueprint.roles.len()];
+        let mut groups = vec![None; blueprint.roles.len()];
         let mut readers = vec![None; blueprint.nodes()];
         let mut chains = Vec::new();
-        for (at, fan) in blueprint.fans.iter().enumerate() {
-            fans[fan.parameters.clone()].fill(Some(at as u32));
-            let mut chain = (fan.base, fan.factors.clone());
-            match fan.target {
-                Target::Links { source, .. } => _ = readers[source].get_or_insert(fan),
-                Target::Knots { tap, .. } => {
+        for (at, group) in blueprint.groups.iter().enumerate() {
+            groups[group.parameters.clone()].fill(Some(at as u32));
+            let mut chain = (group.base, group.factors.clone());
+            match group.destination {
+                Destination::Links { source, .. } => _ = readers[source].get_or_insert(group),
+                Destination::Knots { tap, .. } => {
                     chain.1.extend(readers[tap].iter().flat_map(|reader| &reader.factors))
                 }
-                Target::Biases(_) => {}
+                Destination::Biases(_) => {}
             }
             chains.push(chain);
         }
-        Self { fans, chains }
+        Self { groups, chains }
     }
 
-    pub(super) fn fan(&self, parameter: usize) -> Option<usize> {
-        self.fans[parameter].map(|fan| fan as usize)
+    pub(super) fn group(&self, parameter: usize) -> Option<usize> {
+        self.groups[parameter].map(|group| group as usize)
     }
 
-    /// The squared gain of `fan`, allowing for how far each factor can move in a block of this `length`.
+    /// The squared gain of `group`, allowing for how far each factor can move in a block of this `length`.
     pub(super) fn squared(
         &self,
-        fan: Option<usize>,
+        group: Option<usize>,
         roles: &[Role],
         values: &[f32],
         masses: &[f32],
         length: f32,
     ) -> f32 {
-        let Some((base, factors)) = fan.map(|fan| &self.chains[fan]) else { return 1.0 };
+        let Some((base, factors)) = group.map(|group| &self.chains[group]) else { return 1.0 };
         let squared = |&factor: &usize| match roles[factor] {
             Role::Scale => (2.0 * values[factor]).exp(),
             _ => values[factor].powi(2) + length * length / (masses[factor] + 1.0),

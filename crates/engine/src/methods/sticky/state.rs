@@ -153,7 +153,7 @@ impl<'a> State<'a> {
 
         particles.clear();
         slot_gains.clear();
-        let (mut fan, mut gain) = (None, 1.0);
+        let (mut group, mut gain) = (None, 1.0);
         self.objective.assemble(|parameter| {
             let role = roles[parameter] as usize;
             if std::mem::replace(&mut seen[parameter], last_block + 1) != last_block {
@@ -162,9 +162,9 @@ impl<'a> State<'a> {
                 momenta[parameter] = random.sample(StandardNormal);
             }
             let mass = if masses[parameter] == 0.0 { usual_masses[role] } else { masses[parameter] };
-            if fan != gains.fan(parameter) {
-                fan = gains.fan(parameter);
-                gain = gains.squared(fan, roles, values, masses, block_length);
+            if group != gains.group(parameter) {
+                group = gains.group(parameter);
+                gain = gains.squared(group, roles, values, masses, block_length);
             }
             let (value, mass) = (values[parameter], gain * mass);
             let spike = match roles[parameter] {

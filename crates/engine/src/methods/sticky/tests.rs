@@ -67,11 +67,11 @@ fn without_data_it_draws_from_the_prior() {
         state.advance(Pace { spike: 1.0, burning_in: block < 500 }, adaptation);
         // The hidden units' links lie behind no gate, so they are always up to date.
         let first_hidden = blueprint.first_hidden();
-        let fans = blueprint.fans.iter().filter(
-            |fan| matches!(fan.target, crate::prior::blueprint::Target::Links { source, .. } if source >= first_hidden),
+        let groups = blueprint.groups.iter().filter(
+            |group| matches!(group.destination, crate::prior::blueprint::Destination::Links { source, .. } if source >= first_hidden),
         );
-        let links: Vec<usize> = fans.clone().flat_map(|fan| fan.parameters.clone()).collect();
-        let scales: Vec<usize> = fans.flat_map(|fan| fan.factors.clone()).collect();
+        let links: Vec<usize> = groups.clone().flat_map(|group| group.parameters.clone()).collect();
+        let scales: Vec<usize> = groups.flat_map(|group| group.factors.clone()).collect();
         let gates: Vec<usize> =
             (0..blueprint.roles.len()).filter(|&at| blueprint.roles[at] == Role::Gate).collect();
         let mean = |parameters: &[usize], term: fn(f32) -> f32| {

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::{Basis, Blueprint, Group, Role, Target};
+use super::{Basis, Blueprint, Destination, Group, Role};
 use crate::network::{Network, passes::Gradient};
 
 const UNASKED: u32 = u32::MAX;
 const ABSENT: u32 = u32::MAX - 1;
 
-/// The part of one fan that is in play.
+/// The part of one group that is in play.
 #[derive(Clone, Debug)]
 pub struct Run {
-    /// Its place in [`Blueprint::fans`].
-    pub fan: usize,
+    /// Its place in [`Blueprint::groups`].
+    pub group: usize,
     /// The slots of its parameters.
     pub slots: Range<usize>,
     base: f32,
@@ -48,7 +48,7 @@ pub struct Assembly {
     pub network: Network,
     /// The parameter in each slot.
     pub parameters: Vec<u32>,
-    /// The fans in play.
+    /// The groups in play.
     pub runs: Vec<Run>,
     /// A slot, and its place in `flat`, for each parameter that the network holds.
     wires: Vec<(u32, u32)>,
@@ -75,26 +75,28 @@ impl Assembly {
         let mut reaches = vec![false; blueprint.nodes()];
         reaches[blueprint.first_output()..].fill(true);
         let mut feeds = vec![false; blueprint.nodes()];
-        for (at, fan) in blueprint.fans.iter().enumerate() {
-            if matches!(fan.target, Target::Knots { tap, .. } if !feeds[tap]) {
+        for (at, group) in blueprint.groups.iter().enumerate() {
+            if matches!(group.destination, Destination::Knots { tap, .. } if !feeds[tap]) {
                 continue;
             }
-            let Some(factors) = self.factors_of(blueprint, fan, &mut in_play) else { continue };
+            let Some(factors) = self.factors_of(blueprint, group, &mut in_play) else { continue };
             let (first_slot, first_wire) = (self.parameters.len(), self.wires.len());
-            for (parameter, place) in fan.parameters.clone().zip(fan.target.places()) {
+            for (parameter, place) in group.parameters.clone().zip(group.destination.places()) {
                 if in_play(parameter) {
-                    if reaches[if let Target::Knots { tap, .. } = fan.target { tap } else { place }] {
+                    if reaches
+                        [if let Destination::Knots { tap, .. } = group.destination { tap } else { place }]
+                    {
                         self.wires.push((self.parameters.len() as u32, place as u32));
                     }
                     self.parameters.push(parameter as u32);
                 }
             }
             let (slots, wires) = (first_slot..self.parameters.len(), first_wire..self.wires.len());
-            if let Target::Links { source, .. } = fan.target {
+            if let Destination::Links { source, .. } = group.destination {
                 feeds[source] = true;
                 reaches[source] |= !wires.is_empty();
             }
-            self.runs.push(Run { fan: at, slots, base: fan.base, factors, wires });
+            self.runs.push(Run { group: at, slots, base: group.base, factors, wires });
         }
         for (projection, node) in blueprint.projections.iter().zip(blueprint.taps.len()..) {
             if reaches[node] {
@@ -107,12 +109,12 @@ impl Assembly {
     fn factors_of(
         &mut self,
         blueprint: &Blueprint,
-        fan: &Group,
+        group: &Group,
         in_play: &mut impl FnMut(usize) -> bool,
     ) -> Option<[(u32, bool); 3]> {
         let mut factors = [(ABSENT, false); 3];
-        assert!(fan.factors.len() <= factors.len(), "a weight has at most three factors");
-        for (entry, &factor) in factors.iter_mut().zip(&fan.factors) {
+        assert!(group.factors.len() <= factors.len(), "a weight has at most three factors");
+        for (entry, &factor) in factors.iter_mut().zip(&group.factors) {
             if self.factor_slots[factor] == UNASKED {
                 self.asked.push(factor);
                 self.factor_slots[factor] = ABSENT;
@@ -149,8 +151,10 @@ impl Assembly {
             }
         }
         let mut next_link = vec![0; blueprint.nodes()];
-        for run in
-            self.runs.iter().filter(|run| matches!(blueprint.fans[run.fan].target, Target::Links { .. }))
+        for run in self
+            .runs
+            .iter()
+            .filter(|run| matches!(blueprint.groups[run.group].destination, Destination::Links { .. }))
         {
             self.wires[run.wires.clone()].iter().for_each(|&(_, node)| next_link[node as usize] += 1);
         }
@@ -163,14 +167,16 @@ impl Assembly {
         for run in self.runs.iter().rev() {
             for (_, place) in &mut self.wires[run.wires.clone()] {
                 let at = *place as usize;
-                *place = match blueprint.fans[run.fan].target {
-                    Target::Links { source, .. } => {
+                *place = match blueprint.groups[run.group].destination {
+                    Destination::Links { source, .. } => {
                         network.sources[next_link[at]] = renamed[source] as u32;
                         next_link[at] += 1;
                         next_link[at] - 1
                     }
-                    Target::Biases(_) => first_bias + renamed[at] - network.taps.len(),
-                    Target::Knots { tap, .. } => first_knot + network.taps[renamed[tap]].lookup().start + at,
+                    Destination::Biases(_) => first_bias + renamed[at] - network.taps.len(),
+                    Destination::Knots { tap, .. } => {
+                        first_knot + network.taps[renamed[tap]].lookup().start + at
+                    }
                 } as u32;
             }
         }

@@ -42,7 +42,7 @@ impl Role {
 
 /// Where the parameters of a [`Group`] go.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum Destination {
     /// The links from one node to a range of nodes.
     Links {
         /// The node that they read.
@@ -61,7 +61,7 @@ pub enum Target {
     },
 }
 
-impl Target {
+impl Destination {
     fn places(&self) -> Range<usize> {
         let (Self::Links { nodes: range, .. }
         | Self::Biases(range)
@@ -74,7 +74,7 @@ impl Target {
 #[derive(Clone, Debug)]
 pub struct Group {
     /// Where they go.
-    pub target: Target,
+    pub destination: Destination,
     /// Their places in the flat vector.
     pub parameters: Range<usize>,
     /// The constant.
@@ -121,7 +121,7 @@ pub struct Blueprint {
     /// The role of each parameter.
     pub roles: Vec<Role>,
     /// Sorted by [`finish`](Self::finish).
-    pub fans: Vec<Group>,
+    pub groups: Vec<Group>,
 }
 
 impl Blueprint {
@@ -140,33 +140,33 @@ impl Blueprint {
         self.first_hidden() + self.hidden
     }
 
-    /// Adds a parameter for fans to share.
+    /// Adds a parameter for groups to share.
     pub fn add_factor(&mut self, role: Role) -> usize {
         self.roles.push(role);
         self.roles.len() - 1
     }
 
-    /// Adds one parameter for each place of `target`.
-    pub fn add_fan(
+    /// Adds one parameter for each place of `destination`.
+    pub fn add_group(
         &mut self,
-        target: Target,
+        destination: Destination,
         role: Role,
         base: f32,
         factors: impl IntoIterator<Item = usize>,
     ) {
-        let parameters = self.roles.len()..self.roles.len() + target.places().len();
+        let parameters = self.roles.len()..self.roles.len() + destination.places().len();
         self.roles.resize(parameters.end, role);
         if !parameters.is_empty() {
-            self.fans.push(Group { target, parameters, base, factors: factors.into_iter().collect() });
+            self.groups.push(Group { destination, parameters, base, factors: factors.into_iter().collect() });
         }
     }
 
-    /// Orders the fans from the outputs back, so that one pass finds what reaches an output.
+    /// Orders the groups from the outputs back, so that one pass finds what reaches an output.
     pub fn finish(mut self) -> Self {
-        self.fans.sort_by_key(|fan| match fan.target {
-            Target::Links { source, .. } => (0, usize::MAX - source),
-            Target::Biases(_) => (1, 0),
-            Target::Knots { tap, .. } => (2, tap),
+        self.groups.sort_by_key(|group| match group.destination {
+            Destination::Links { source, .. } => (0, usize::MAX - source),
+            Destination::Biases(_) => (1, 0),
+            Destination::Knots { tap, .. } => (2, tap),
         });
         self
     }

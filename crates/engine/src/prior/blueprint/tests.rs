@@ -10,7 +10,7 @@ use crate::{
     network::passes::Evaluator,
 };
 
-/// Three taps, a projection, four hidden units and two outputs, with every kind of fan and factor.
+/// Three taps, a projection, four hidden units and two outputs, with every kind of group and factor.
 fn blueprint() -> Blueprint {
     let hats = Arc::new(Hats::new((1..12).map(|knot| knot as f32 / 66.0).collect()));
     let mut blueprint = Blueprint {
@@ -26,13 +26,13 @@ fn blueprint() -> Blueprint {
         let gate = blueprint.add_factor(Role::Gate);
         let factors = [gate, scale, switch].into_iter().take(source % 4);
         let nodes = source.max(3) + 1..10;
-        blueprint.add_fan(Target::Links { source, nodes }, Role::Link, 0.7, factors);
+        blueprint.add_group(Destination::Links { source, nodes }, Role::Link, 0.7, factors);
     }
-    blueprint.add_fan(Target::Biases(4..10), Role::Always, 0.5, None);
+    blueprint.add_group(Destination::Biases(4..10), Role::Always, 0.5, None);
     for coefficients in hats.bands() {
-        blueprint.add_fan(Target::Knots { tap: 1, coefficients }, Role::Knot, 2.0, [scale]);
+        blueprint.add_group(Destination::Knots { tap: 1, coefficients }, Role::Knot, 2.0, [scale]);
     }
-    blueprint.add_fan(Target::Knots { tap: 2, coefficients: 0..11 }, Role::Knot, 1.0, None);
+    blueprint.add_group(Destination::Knots { tap: 2, coefficients: 0..11 }, Role::Knot, 1.0, None);
     blueprint.finish()
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use self::scout::{Evidence, Residuals};
+use self::scout::{Residuals, ZScores};
 use crate::{
     base::{data::Matrix, random::Random},
     likelihood::Heads,
@@ -30,9 +30,9 @@ pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Ra
             Role::Link | Role::Knot | Role::Always => 0.3 * random.sample::<f32, _>(StandardNormal),
         })
         .collect();
-    for fan in &prior.blueprint.fans {
-        let density = DENSITY.min(FAN_OUT / fan.parameters.len() as f32);
-        let links = fan.parameters.clone().filter(|&parameter| roles[parameter] == Role::Link);
+    for group in &prior.blueprint.groups {
+        let density = DENSITY.min(FAN_OUT / group.parameters.len() as f32);
+        let links = group.parameters.clone().filter(|&parameter| roles[parameter] == Role::Link);
         links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
     }
     let gates = first_gates(objective, prior);
@@ -82,7 +82,7 @@ pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[
     gates
 }
 
-fn gather_evidence(residuals: &Residuals) -> Vec<Evidence> {
+fn gather_evidence(residuals: &Residuals) -> Vec<ZScores> {
     let mut evidence = residuals.single_columns();
     residuals.add_pairs(&mut evidence);
     evidence

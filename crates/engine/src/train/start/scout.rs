@@ -12,7 +12,7 @@ const PAIR_WORK: usize = 600_000_000;
 
 /// How strongly a column goes with the residuals, as the square of a z-score.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Evidence {
+pub(super) struct ZScores {
     pub(super) mean: f32,
     pub(super) noise: f32,
 }
@@ -38,8 +38,8 @@ impl<'a> Residuals<'a> {
     }
 
     /// The evidence for each column on its own: a trend, a bend, or a difference between categories.
-    pub(super) fn single_columns(&self) -> Vec<Evidence> {
-        let mut evidence = vec![Evidence::default(); self.data.columns()];
+    pub(super) fn single_columns(&self) -> Vec<ZScores> {
+        let mut evidence = vec![ZScores::default(); self.data.columns()];
         for (at, input) in self.data.inputs.iter().enumerate() {
             let cells = &self.data.x.column(at)[self.rows.clone()];
             let shapes = match input.kind {
@@ -73,7 +73,7 @@ impl<'a> Residuals<'a> {
     }
 
     /// Raises the `evidence` for columns whose product with another goes with the residuals.
-    pub(super) fn add_pairs(&self, evidence: &mut [Evidence]) {
+    pub(super) fn add_pairs(&self, evidence: &mut [ZScores]) {
         use faer::{Accum, Mat, Par, linalg::matmul::matmul};
         let numbers =
             self.data.inputs.iter().enumerate().filter(|(_, input)| input.kind == InputKind::Number);

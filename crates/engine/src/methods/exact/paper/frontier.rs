@@ -10,7 +10,7 @@ use rand::RngExt;
 use super::State;
 use crate::{
     base::random::Random,
-    methods::exact::particle::{Law, Particle, Waking},
+    methods::exact::particle::{Motion, Particle, Waking},
     prior::paper::{Link, Prior},
 };
 
@@ -30,7 +30,7 @@ impl Frontier {
     pub(super) fn explore(
         prior: &Prior,
         state: &State,
-        law: impl Fn(usize) -> Law,
+        motion: impl Fn(usize) -> Motion,
         steps: usize,
         random: &mut Random,
     ) -> Self {
@@ -43,7 +43,7 @@ impl Frontier {
             other_links: state.idle,
         };
         for layer in (0..=prior.depth).rev() {
-            let (law, slots) = (law(layer), prior.unit_slots(layer, *multiplier));
+            let (motion, slots) = (motion(layer), prior.unit_slots(layer, *multiplier));
             let shift = prior.sources(layer, *multiplier);
             let mut newcomers = BTreeMap::new();
             for unit in 0..frontier.units[layer] {
@@ -57,10 +57,12 @@ impl Frontier {
                 } else {
                     frontier.take_idle_links(slots, random)
                 };
-                let mut found: Vec<(usize, Particle)> =
-                    live.iter().map(|(&slot, &value)| (slot, Particle::live(value, law, random))).collect();
-                if law.half_spike > 0.0 {
-                    Waking::new(law, steps).among(slots, random, |slot, particle| {
+                let mut found: Vec<(usize, Particle)> = live
+                    .iter()
+                    .map(|(&slot, &value)| (slot, Particle::live(value, motion, random)))
+                    .collect();
+                if motion.half_spike > 0.0 {
+                    Waking::new(motion, steps).among(slots, random, |slot, particle| {
                         if !live.contains_key(&slot) {
                             found.push((slot, particle));
                         }

@@ -14,9 +14,9 @@ use self::frontier::Frontier;
 use super::{
     Plan, Walk,
     leapfrog::{
-        Evidence, Point, Surface, {self},
+        Observations, Point, Surface, {self},
     },
-    particle::{Law, Particle, Slab},
+    particle::{Motion, Particle, Slab},
     ratio::{Term, chance, ln_product},
     tuning::Tuning,
 };
@@ -45,10 +45,10 @@ pub fn run(
 ) -> Chain {
     let random = &mut random(seed, index as u64);
     let held_out = fold(data.rows(), index, plan.chains);
-    let evidence = Evidence::new(data, heads, held_out.clone());
-    let state = start::optimise(prior, &evidence, plan.gradients / 12, random, watch);
-    let walk = PaperWalk::new(prior, state, 0.1, 100.0 * evidence.rows() as f64);
-    super::sample(walk, evidence, Chain { held_out, ..Chain::default() }, plan, random, watch)
+    let observations = Observations::new(data, heads, held_out.clone());
+    let state = start::optimise(prior, &observations, plan.gradients / 12, random, watch);
+    let walk = PaperWalk::new(prior, state, 0.1, 100.0 * observations.rows() as f64);
+    super::sample(walk, observations, Chain { held_out, ..Chain::default() }, plan, random, watch)
 }
 
 /// A point of the posterior, up to the order of the units and the places of the idle links.
@@ -88,7 +88,7 @@ impl<'a> PaperWalk<'a> {
 }
 
 impl Walk for PaperWalk<'_> {
-    fn sweep(&mut self, evidence: &mut Evidence, steps: usize, adapt: bool, random: &mut Random) {
+    fn sweep(&mut self, observations: &mut Observations, steps: usize, adapt: bool, random: &mut Random) {
         let Self { prior, state, tuning } = self;
         size::update_width(prior, state, random);
         let odds = size::update_idle(prior, state, random);
@@ -97,13 +97,14 @@ impl Walk for PaperWalk<'_> {
         let half_spike = if is_fixed && random.random() { 0.0 } else { 1.0 / odds };
 
         let step_sizes = tuning.steps(random);
-        let law = |layer: usize| Law { slab: Slab::Uniform, half_spike, step: step_sizes[layer] };
+        let motion = |layer: usize| Motion { slab: Slab::Uniform, half_spike, step: step_sizes[layer] };
         let Frontier { units, links, mut particles, other_slots, other_links } =
-            Frontier::explore(prior, state, law, steps, random);
+            Frontier::explore(prior, state, motion, steps, random);
         let slab = Slab::Gaussian { precision: Prior::NOISE_SD.powi(-2) };
-        let noise_law = Law { slab, half_spike: 0.0, step: step_sizes[prior.depth + 1] };
+        let noise_law = Motion { slab, half_spike: 0.0, step: step_sizes[prior.depth + 1] };
         particles.extend(state.noise.iter().map(|&value| Particle::live(value, noise_law, random)));
-        let path = leapfrog::run(&mut particles, steps, &mut Wiring::new(prior, &units, &links), evidence);
+        let path =
+            leapfrog::run(&mut particles, steps, &mut Wiring::new(prior, &units, &links), observations);
 
         let live = |values: &[f32]| values[..links.len()].iter().filter(|&&value| value != 0.0).count();
         let (before, after) = (live(&path.start.values), live(&path.end.values));

@@ -7,7 +7,7 @@ use rand::RngExt;
 use crate::{
     base::random::Random,
     likelihood::Likelihood,
-    methods::exact::leapfrog::Evidence,
+    methods::exact::leapfrog::Observations,
     prior::paper::{Link, Prior, Width, Wiring},
     train::schedule::Watch,
 };
@@ -97,24 +97,30 @@ impl<'a> Fit<'a> {
     /// Fits with a penalty of `cost`, and ends with no more than `most` links.
     pub(super) fn run(
         &mut self,
-        evidence: &Evidence,
+        observations: &Observations,
         steps: usize,
         cost: f32,
         most: impl Fn(&Self) -> usize,
         watch: &dyn Watch,
     ) {
-        let steps = steps * (evidence.rows() / 2000).clamp(1, 4);
-        let mut batches = batches(&evidence.batch).into_iter().cycle();
+        let steps = steps * (observations.rows() / 2000).clamp(1, 4);
+        let mut batches = batches(&observations.batch).into_iter().cycle();
         for round in 0..ROUNDS {
             let done = round as f32 / ROUNDS as f32;
             if !watch.stopped() && watch.time_spent() < 0.5 {
                 // Much of the target counts as noise at first, so that a dense network cannot memorise it.
                 let floor = 0.5 * (1.0 - 2.0 * done).max(0.0).powi(2);
                 let heads: Vec<Likelihood> =
-                    evidence.heads.iter().map(|head| head.with_floor(floor)).collect();
-                let mut batch = Evidence::new(evidence.data, &heads, 0..0);
+                    observations.heads.iter().map(|head| head.with_floor(floor)).collect();
+                let mut batch = Observations::new(observations.data, &heads, 0..0);
                 let (rate, cost) = (0.01 * (2.0 - 2.0 * done).min(1.0), cost * (4.0 * done).min(1.0));
-                self.descend(&mut batch, batches.by_ref().take(steps / ROUNDS), evidence.rows(), rate, cost);
+                self.descend(
+                    &mut batch,
+                    batches.by_ref().take(steps / ROUNDS),
+                    observations.rows(),
+                    rate,
+                    cost,
+                );
             }
             if done >= 0.5 {
                 self.prune(most(self), (0.85 - done) * ROUNDS as f32);
@@ -125,7 +131,7 @@ impl<'a> Fit<'a> {
     /// One step for each batch, on the loss of all `rows` plus cost · ln(1 + |value| / SMALL) for each link.
     fn descend(
         &mut self,
-        evidence: &mut Evidence,
+        observations: &mut Observations,
         batches: impl Iterator<Item = Vec<Range<usize>>>,
         rows: usize,
         rate: f32,
@@ -134,12 +140,12 @@ impl<'a> Fit<'a> {
         const SMALL: f32 = 0.1;
         let mut wiring = Wiring::new(self.prior, &self.units, &self.links);
         let mut slopes = vec![0.0; self.values.len()];
-        evidence.prepare(&wiring.network);
+        observations.prepare(&wiring.network);
         for batch in batches {
-            evidence.batch = batch;
-            let scale = rows as f32 / evidence.rows().max(1) as f32;
+            observations.batch = batch;
+            let scale = rows as f32 / observations.rows().max(1) as f32;
             wiring.set(&self.values);
-            wiring.pull_back(evidence.gradient(&wiring.network), &mut slopes);
+            wiring.pull_back(observations.gradient(&wiring.network), &mut slopes);
             self.steps += 1;
             let memory = 1.0 - 0.99_f32.powi(self.steps);
             for (index, (value, [mean, square])) in self.values.iter_mut().zip(&mut self.moments).enumerate()

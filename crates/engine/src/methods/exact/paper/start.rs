@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 use super::{State, shallow::Fit};
 use crate::{
     base::{data::Data, random::Random},
-    methods::exact::{STARTED, leapfrog::Evidence},
+    methods::exact::{STARTED, leapfrog::Observations},
     prior::paper::{Core, Link, Prior, Sparsity},
     train::schedule::{Stage, Watch},
 };
@@ -25,14 +25,14 @@ const MEMORISED: f64 = 0.4;
 /// the one that best predicts some rows set aside. Each fit takes about `steps` steps.
 pub(super) fn optimise(
     prior: &Prior,
-    evidence: &Evidence,
+    observations: &Observations,
     steps: usize,
     random: &mut Random,
     watch: &dyn Watch,
 ) -> State {
-    let (mut training, mut aside) = evidence.split(8);
+    let (mut training, mut aside) = observations.split(8);
     let shallow = Fit::prior(prior);
-    let mut inputs = promising_inputs(evidence.data);
+    let mut inputs = promising_inputs(observations.data);
     let mut best: Option<(f64, Core, Vec<f32>)> = None;
     let mut best_has_memorised = false;
     for rung in 0..RUNGS {

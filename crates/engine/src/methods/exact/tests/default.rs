@@ -22,7 +22,7 @@ use crate::{
     },
     prior::{
         Shape,
-        blueprint::{Basis, Blueprint, Role, Target},
+        blueprint::{Basis, Blueprint, Destination, Role},
         default::{Inclusion, Prior},
     },
     train::schedule::Effort,
@@ -51,10 +51,14 @@ fn from_prior<'a>(prior: &'a Prior, random: &mut Random) -> DefaultWalk<'a> {
 fn sizes(prior: &Prior, walk: &DefaultWalk) -> [f64; 4] {
     let gate = f64::from(walk.value(prior.gates[0].mean).unwrap());
     let roles = &prior.blueprint.roles;
-    let ungated =
-        prior.blueprint.fans.iter().filter(|fan| fan.factors.iter().all(|&it| roles[it] == Role::Scale));
-    let links =
-        ungated.flat_map(|fan| fan.parameters.clone()).filter(|&parameter| roles[parameter] == Role::Link);
+    let ungated = prior
+        .blueprint
+        .groups
+        .iter()
+        .filter(|group| group.factors.iter().all(|&it| roles[it] == Role::Scale));
+    let links = ungated
+        .flat_map(|group| group.parameters.clone())
+        .filter(|&parameter| roles[parameter] == Role::Link);
     let links: Vec<f64> = links.map(|link| walk.value(link).unwrap().into()).collect();
     let average =
         |term: fn(f64) -> f64| links.iter().map(|&link| term(link)).sum::<f64>() / links.len() as f64;
@@ -108,7 +112,7 @@ impl Linear {
         let mut blueprint = Blueprint { taps, centres: vec![0.0], ..Blueprint::default() };
         for (source, gates) in settings.prior.gates.iter_mut().enumerate() {
             gates.mean = blueprint.add_factor(Role::Gate);
-            blueprint.add_fan(Target::Links { source, nodes: 3..4 }, Role::Always, 1.0, [gates.mean]);
+            blueprint.add_group(Destination::Links { source, nodes: 3..4 }, Role::Always, 1.0, [gates.mean]);
         }
         settings.prior.blueprint = blueprint.finish();
         settings.prior.inclusion[Role::Gate as usize] = Inclusion::Beta(5.0);

@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 
 use super::{
     Walk,
-    leapfrog::Evidence,
+    leapfrog::Observations,
     ratio::{REMOVED, Term},
 };
 use crate::base::random::{Random, random};
@@ -57,9 +57,9 @@ fn chain_error<W: Walk, const N: usize>(
     random: &mut Random,
 ) -> f64 {
     let heads = [head];
-    let mut evidence = Evidence::new(data, &heads, 0..0);
+    let mut observations = Observations::new(data, &heads, 0..0);
     let sweep = |_| {
-        walk.sweep(&mut evidence, STEPS, false, random);
+        walk.sweep(&mut observations, STEPS, false, random);
         measure(&walk)
     };
     let draws: Vec<[f64; N]> = (0..sweeps).map(sweep).skip(sweeps / 20).collect();
@@ -102,7 +102,7 @@ fn geweke_error<W: Walk, const N: usize>(
                 };
                 x.iter().zip(&y).map(square).sum::<f64>()
             };
-            walk.sweep(&mut Evidence::new(&table(x, &y), &heads, 0..0), STEPS, false, random);
+            walk.sweep(&mut Observations::new(&table(x, &y), &heads, 0..0), STEPS, false, random);
             // This one joins the parameters to the data: a draw must fit them as well as the truth did.
             drift += misfit(&walk.draw().network) - misfit(&network);
         }
