@@ -19,34 +19,36 @@
 mod answers;
 mod choice;
 mod demo;
-mod digest;
 mod encode;
 mod fit;
+mod metrics;
 mod model;
 mod options;
 mod pool;
 mod report;
+mod store;
 mod theory;
 
 use slabnet_table::{self as table, error, words};
 
 pub use answers::{
+    columns::{ColumnFinding, ColumnSet, Columns},
     explain::{
         ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions,
         Explanations, Interaction, ResponseEffects,
     },
     export::{Export, ExportLoss, ExportOptions},
-    score::{
-        CrossValidation, CvOptions, HeldOut, Score, ScoreOptions, cross_validate, cross_validate_watched,
-    },
+    score::{CrossValidation, CvOptions, ScoreOptions, cross_validate, cross_validate_watched},
     suggest::{Goal, Setting, Strategy, SuggestOptions, Suggestions},
+    summary::{ColumnSummary, Summary, TargetSummary},
 };
 pub use demo::Demo;
 pub use encode::targets::Family;
 pub use fit::{Job, Progress, Stage};
+pub use metrics::{HeldOut, Score};
 pub use model::{
-    ClassPredictions, ColumnFinding, ColumnSet, ColumnSummary, Columns, CountPosterior, Diagnostics, Model,
-    NumberPredictions, PredictOptions, Predictions, Summary, TargetSummary, Trace,
+    ClassPredictions, CountPosterior, Diagnostics, Model, NumberPredictions, PredictOptions, Predictions,
+    Trace,
 };
 pub use options::{Activation, Depth, Effort, FitOptions, InputNorm, Method, Prior, Spike, Steps, Width};
 pub use report::ReportOptions;

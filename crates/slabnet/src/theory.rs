@@ -3,9 +3,7 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use slabnet_engine::prior::theory::{
-    Setting, {self},
-};
+use slabnet_engine::prior::theory::{self, Setting};
 
 use crate::error::{Error, Result};
 

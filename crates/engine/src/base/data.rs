@@ -11,6 +11,12 @@ pub struct Input {
     pub kind: InputKind,
 }
 
+/// The positions among `inputs` of those that come from `column`.
+pub fn span(inputs: &[Input], column: usize) -> std::ops::Range<usize> {
+    let before = |column: usize| inputs.partition_point(|input| input.column < column);
+    before(column)..before(column + 1)
+}
+
 /// How a network reads an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -9,7 +9,7 @@ use faer::{
 };
 use rand_distr::{Distribution, StandardNormal};
 
-use crate::base::random::Random;
+use super::{data::Matrix, random::Random};
 
 #[inline]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
@@ -69,6 +69,11 @@ pub(crate) fn product(left: MatRef<f64>, right: MatRef<f64>) -> Vec<f64> {
         multiply(view_mut(&mut values, left.nrows()), Accum::Replace, left, right);
     }
     values
+}
+
+/// The columns of `x`, and then a column of ones.
+pub(crate) fn with_ones(x: &Matrix) -> Vec<f64> {
+    x.values().iter().map(|&value| f64::from(value)).chain(std::iter::repeat_n(1.0, x.rows())).collect()
 }
 
 pub(crate) fn narrow(values: &[f64]) -> Vec<f32> {

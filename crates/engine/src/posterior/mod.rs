@@ -1,5 +1,9 @@
 //! What the draws of a fit say.
 
+pub mod arc_cosine;
 pub mod chain;
 pub mod diagnostics;
+pub mod ensemble;
+pub mod importance;
+pub mod inclusion;
 pub mod predictive;

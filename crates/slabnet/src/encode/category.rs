@@ -1,9 +1,7 @@
 //! Learning the categories of a text column, and finding them again in another table.
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    InputStyle, Lesson,
+    InputStyle, TrainingRows,
     number::{flag_centre, scaled},
     transform::Transform,
 };
@@ -15,7 +13,7 @@ const MOST_LEVELS: usize = 1000;
 const MOST_ONE_HOT_LEVELS: usize = 100;
 
 /// One category.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Level {
     /// As the training table spelled it. Empty for a blank.
     pub label: String,
@@ -26,7 +24,7 @@ pub(crate) struct Level {
 }
 
 /// The categories of a column.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Levels {
     /// In order of their keys.
     pub known: Vec<Level>,
@@ -45,9 +43,9 @@ impl Levels {
 }
 
 /// The categories and the inputs of a column whose cells are `codes` into `labels`.
-pub(super) fn learn(labels: &[String], codes: &[u32], lesson: Lesson) -> (Levels, Vec<Transform>) {
+pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) -> (Levels, Vec<Transform>) {
     let mut counts = vec![0.0; labels.len() + 1];
-    for (row, weight) in lesson.weighted_rows() {
+    for (row, weight) in training.weighted_rows() {
         counts[(codes[row] as usize).min(labels.len())] += weight;
     }
     let total: f64 = counts.iter().sum();
@@ -60,7 +58,7 @@ pub(super) fn learn(labels: &[String], codes: &[u32], lesson: Lesson) -> (Levels
     if let (Some(only), None) = (blanks.next(), blanks.next()) {
         only.key.clear();
     }
-    let most = if lesson.style == InputStyle::Lookups { MOST_LEVELS } else { MOST_ONE_HOT_LEVELS };
+    let most = if training.style == InputStyle::Lookups { MOST_LEVELS } else { MOST_ONE_HOT_LEVELS };
     let pooled = known.len().saturating_sub(most);
     known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| a.key.cmp(&b.key)));
     known.truncate(most);
@@ -68,11 +66,11 @@ pub(super) fn learn(labels: &[String], codes: &[u32], lesson: Lesson) -> (Levels
 
     let share = |level: usize| (known[level].count / total).min(1.0);
     let inputs = if known.len() == 2 {
-        vec![scaled((0.0, 1.0), (share(1), (share(0) * share(1)).sqrt()), share(1), lesson)]
-    } else if lesson.style == InputStyle::Lookups {
+        vec![scaled((0.0, 1.0), (share(1), (share(0) * share(1)).sqrt()), share(1), training)]
+    } else if training.style == InputStyle::Lookups {
         vec![Transform::Level { levels: known.len() + 1 }]
     } else {
-        let one_hot = |level| Transform::OneHot { level, centre: flag_centre(share(level), lesson) };
+        let one_hot = |level| Transform::OneHot { level, centre: flag_centre(share(level), training) };
         (0..known.len()).map(one_hot).collect()
     };
     (Levels { known, pooled }, inputs)

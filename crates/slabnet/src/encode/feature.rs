@@ -1,21 +1,15 @@
 //! How one column is encoded, and which of its cells are unlike anything in training.
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    Lesson,
-    category::{
-        Levels, {self},
-    },
-    number::{
-        Spread, {self},
-    },
+    TrainingRows,
+    category::{self, Levels},
+    number::{self, Spread},
     transform::Transform,
 };
 use crate::table::{CalendarPart, Column, Kind, Values};
 
 /// One column of the user's table, as a model reads it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature {
     pub name: String,
     pub kind: Kind,
@@ -24,15 +18,14 @@ pub(crate) struct Feature {
 }
 
 /// One quantity read from a column, and the inputs made of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Signal {
     pub source: Source,
     pub inputs: Vec<Transform>,
 }
 
 /// What a signal is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Source {
     /// The number in the cell.
     Number(Spread),
@@ -51,15 +44,15 @@ pub(crate) enum Oddity {
 }
 
 impl Feature {
-    pub(super) fn learn(column: &Column, lesson: Lesson) -> Self {
+    pub(super) fn learn(column: &Column, training: TrainingRows) -> Self {
         let signals = match column.values() {
             Values::Numbers(values) => {
-                let (spread, inputs) = number::learn(|row| values[row], lesson);
+                let (spread, inputs) = number::learn(|row| values[row], training);
                 vec![Signal { source: Source::Number(spread), inputs }]
             }
-            Values::Times(seconds) => time_signals(seconds, lesson),
+            Values::Times(seconds) => time_signals(seconds, training),
             Values::Text { levels, codes } => {
-                let (levels, inputs) = category::learn(levels, codes, lesson);
+                let (levels, inputs) = category::learn(levels, codes, training);
                 vec![Signal { source: Source::Category(levels), inputs }]
             }
         };
@@ -86,13 +79,7 @@ impl Feature {
 
     /// Writes its inputs for `rows` of `column` into `cells`, one input after another.
     pub fn encode(&self, column: &Column, rows: &[usize], cells: &mut [f32]) {
-        let mut runs = cells.chunks_mut(rows.len().max(1));
-        for signal in &self.signals {
-            let values = signal.source.read(column, rows);
-            for (transform, run) in signal.inputs.iter().zip(&mut runs) {
-                run.iter_mut().zip(&values).for_each(|(cell, &value)| *cell = transform.apply(value));
-            }
-        }
+        self.encode_values(&self.values(column, rows), cells);
     }
 
     /// The rows of `column` whose cells are unlike the training rows.
@@ -121,17 +108,17 @@ impl Feature {
     }
 }
 
-fn time_signals(seconds: &[f64], lesson: Lesson) -> Vec<Signal> {
-    let used: Vec<f64> = lesson.rows.iter().map(|&row| seconds[row]).collect();
+fn time_signals(seconds: &[f64], training: TrainingRows) -> Vec<Signal> {
+    let used: Vec<f64> = training.rows.iter().map(|&row| seconds[row]).collect();
     let mut parts = CalendarPart::useful(&used);
     if parts.is_empty() {
         // One time and blanks: only the flag is left.
         parts.push(CalendarPart::Trend);
     }
     // Seconds since 1970 are of no use to a network as they are.
-    let lesson = Lesson { raw: false, ..lesson };
+    let training = TrainingRows { raw: false, ..training };
     let signal = |(position, part): (usize, CalendarPart)| {
-        let (spread, mut inputs) = number::learn(|row| part.value(seconds[row]), lesson);
+        let (spread, mut inputs) = number::learn(|row| part.value(seconds[row]), training);
         inputs.retain(|input| position == 0 || !matches!(input, Transform::Blank { .. }));
         Signal { source: Source::Time(part, spread), inputs }
     };

@@ -31,7 +31,7 @@ pub(crate) fn leak_warning(
         return None;
     }
     let y: Vec<f32> = sample.iter().map(|&row| data.y.column(head)[row]).collect();
-    let target = Ranks::new(&y, is_class);
+    let target = RankedTarget::new(&y, is_class);
     let rows: Vec<usize> = sample.iter().map(|&row| rows[row]).collect();
     let leaks = |(feature, column): &(&Feature, &&Column)| {
         feature.signals.iter().any(|signal| target.follows(&signal.source.read(column, &rows)))
@@ -91,7 +91,7 @@ fn distinct_rows(data: &Data) -> Vec<usize> {
 }
 
 /// A target as ranks, so that outliers have no say.
-struct Ranks {
+struct RankedTarget {
     ranks: Vec<f64>,
     is_class: bool,
     /// The total distance between neighbours when the rows are sorted by the target itself.
@@ -100,7 +100,7 @@ struct Ranks {
     by_chance: f64,
 }
 
-impl Ranks {
+impl RankedTarget {
     fn new(y: &[f32], is_class: bool) -> Self {
         let mut sorted = y.to_vec();
         sorted.sort_unstable_by(f32::total_cmp);

@@ -15,15 +15,15 @@ mod transform;
 mod values;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use slabnet_engine::base::data::{Input, Matrix};
 
-pub(crate) use category::Levels;
-pub(crate) use feature::{Feature, Oddity, Source};
+pub(crate) use category::{Level, Levels};
+pub(crate) use feature::{Feature, Oddity, Signal, Source};
 pub(crate) use fingerprint::{fingerprint, mix};
 pub(crate) use leak::{leak_warning, total_warning};
+pub(crate) use number::Spread;
 pub(crate) use readable::readable;
-pub(crate) use screen::{Candidate, Unfit, screen};
+pub(crate) use screen::{Candidate, Unusable, screen};
 pub(crate) use transform::{LARGEST_INPUT, SOFT_CLIP, Transform};
 
 use crate::table::Column;
@@ -41,7 +41,7 @@ pub(crate) enum InputStyle {
 
 /// What an encoder is learned from, beside the columns.
 #[derive(Clone, Copy)]
-pub(crate) struct Lesson<'a> {
+pub(crate) struct TrainingRows<'a> {
     /// The rows that count, in the table's order.
     pub rows: &'a [usize],
     /// One per row of the table.
@@ -51,7 +51,7 @@ pub(crate) struct Lesson<'a> {
     pub raw: bool,
 }
 
-impl Lesson<'_> {
+impl TrainingRows<'_> {
     /// Each row that counts, and how many times.
     fn weighted_rows(&self) -> impl Iterator<Item = (usize, f64)> {
         self.rows.iter().map(|&row| (row, self.weights.map_or(1.0, |weights| weights[row])))
@@ -59,15 +59,15 @@ impl Lesson<'_> {
 }
 
 /// The columns that a model reads, in the order that [`Input::column`] counts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Encoder {
     pub features: Vec<Feature>,
 }
 
 impl Encoder {
     /// Learns to encode `columns`, which [`screen`] has passed.
-    pub fn learn(columns: &[&Column], lesson: Lesson) -> Self {
-        Self { features: columns.par_iter().map(|column| Feature::learn(column, lesson)).collect() }
+    pub fn learn(columns: &[&Column], training: TrainingRows) -> Self {
+        Self { features: columns.par_iter().map(|column| Feature::learn(column, training)).collect() }
     }
 
     /// What each encoded input is.

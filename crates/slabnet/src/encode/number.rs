@@ -1,8 +1,6 @@
 //! Learning how to encode a number: its scale, the knots of its warp, and a flag for blanks.
 
-use serde::{Deserialize, Serialize};
-
-use super::{InputStyle, Lesson, transform::Transform};
+use super::{InputStyle, TrainingRows, transform::Transform};
 
 /// How many intervals a warp has when it is learned from `rows` rows.
 fn warp_intervals(rows: f64) -> usize {
@@ -10,7 +8,7 @@ fn warp_intervals(rows: f64) -> usize {
 }
 
 /// What training showed of a numeric signal.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Spread {
     /// The least value, the nine deciles and the greatest. Each is a value that occurred.
     pub deciles: [f64; 11],
@@ -37,32 +35,32 @@ impl Spread {
 }
 
 /// The spread and the inputs of the signal `value(row)`, which is not blank in every row.
-pub(super) fn learn(value: impl Fn(usize) -> f64, lesson: Lesson) -> (Spread, Vec<Transform>) {
-    let tally = Tally::new(lesson.weighted_rows().map(|(row, weight)| (value(row), weight)));
+pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Spread, Vec<Transform>) {
+    let ecdf = Ecdf::new(training.weighted_rows().map(|(row, weight)| (value(row), weight)));
     let spread = Spread {
-        deciles: std::array::from_fn(|step| tally.values[tally.quantile(step, 10)]),
-        distinct: tally.values.len(),
-        whole: tally.values.iter().all(|value| value.fract() == 0.0),
-        blank: tally.blank / (tally.blank + tally.total()),
+        deciles: std::array::from_fn(|step| ecdf.values[ecdf.quantile(step, 10)]),
+        distinct: ecdf.values.len(),
+        whole: ecdf.values.iter().all(|value| value.fract() == 0.0),
+        blank: ecdf.blank / (ecdf.blank + ecdf.total()),
     };
     let fill = spread.deciles[5];
     let mut inputs = Vec::new();
     if spread.distinct > 1 {
-        inputs.push(scaled(spread.range(), tally.moments(), fill, lesson));
+        inputs.push(scaled(spread.range(), ecdf.moments(), fill, training));
     }
-    if spread.distinct > 2 && lesson.style == InputStyle::Lookups && !lesson.raw {
-        inputs.push(Transform::Position { knots: tally.knots(warp_intervals(tally.total())), fill });
+    if spread.distinct > 2 && training.style == InputStyle::Lookups && !training.raw {
+        inputs.push(Transform::Position { knots: ecdf.knots(warp_intervals(ecdf.total())), fill });
     }
-    if tally.blank > 0.0 {
-        inputs.push(Transform::Blank { centre: flag_centre(spread.blank, lesson) });
+    if ecdf.blank > 0.0 {
+        inputs.push(Transform::Blank { centre: flag_centre(spread.blank, training) });
     }
     (spread, inputs)
 }
 
 /// The plain input for a signal with this range, mean and standard deviation.
-pub(super) fn scaled(range: (f64, f64), moments: (f64, f64), fill: f64, lesson: Lesson) -> Transform {
-    let ((centre, scale), clip) = match lesson.style {
-        _ if lesson.raw => ((0.0, 1.0), false),
+pub(super) fn scaled(range: (f64, f64), moments: (f64, f64), fill: f64, training: TrainingRows) -> Transform {
+    let ((centre, scale), clip) = match training.style {
+        _ if training.raw => ((0.0, 1.0), false),
         InputStyle::UnitBox => ((range.0, range.1 - range.0), false),
         InputStyle::Lookups | InputStyle::Plain => (moments, true),
     };
@@ -70,13 +68,13 @@ pub(super) fn scaled(range: (f64, f64), moments: (f64, f64), fill: f64, lesson: 
 }
 
 /// What to take from a flag that is 1 in this `share` of the rows.
-pub(super) fn flag_centre(share: f64, lesson: Lesson) -> f64 {
-    if lesson.raw || lesson.style == InputStyle::UnitBox { 0.0 } else { share }
+pub(super) fn flag_centre(share: f64, training: TrainingRows) -> f64 {
+    if training.raw || training.style == InputStyle::UnitBox { 0.0 } else { share }
 }
 
 /// The distinct values of a signal. Nothing in it depends on the order of the rows, or on whether a row
 /// came twice or with twice the weight.
-struct Tally {
+struct Ecdf {
     /// In rising order.
     values: Vec<f64>,
     /// The weight of each value and all below it.
@@ -85,7 +83,7 @@ struct Tally {
     blank: f64,
 }
 
-impl Tally {
+impl Ecdf {
     fn new(cells: impl Iterator<Item = (f64, f64)>) -> Self {
         let mut cells: Vec<(f64, f64)> = cells.collect();
         let blank = cells.iter().filter(|(value, _)| value.is_nan()).fold(0.0, |sum, cell| sum + cell.1);

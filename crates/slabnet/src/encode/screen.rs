@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::table::{Column, Values};
 
@@ -15,16 +14,15 @@ pub(crate) struct Candidate<'a> {
 }
 
 /// Why a column is left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Unfit {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unusable {
     Empty,
     Constant,
     Id,
     FreeText,
 }
 
-impl Unfit {
+impl Unusable {
     pub const ALL: [Self; 4] = [Self::Empty, Self::Constant, Self::Id, Self::FreeText];
 
     /// Completes "left out as …".
@@ -39,7 +37,7 @@ impl Unfit {
 }
 
 /// For each candidate, why it is of no use over `rows`, if so.
-pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unfit>> {
+pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unusable>> {
     let judge = |Candidate { column, vouched }: &Candidate| {
         let guess = || match column.values() {
             Values::Numbers(values) => judge_numbers(column.name(), values, rows),
@@ -48,18 +46,20 @@ pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unf
         };
         lack_of_variety(column, rows).or_else(|| if *vouched { None } else { guess() })
     };
-    let mut verdicts: Vec<Option<Unfit>> = candidates.par_iter().map(judge).collect();
+    let mut verdicts: Vec<Option<Unusable>> = candidates.par_iter().map(judge).collect();
     if verdicts.iter().all(Option::is_some) {
         // With nothing else to learn from, a run of whole numbers is the input: a grid.
         for (verdict, candidate) in verdicts.iter_mut().zip(candidates) {
             let is_number = matches!(candidate.column.values(), Values::Numbers(_));
-            verdict.take_if(|unfit| *unfit == Unfit::Id && is_number && !is_id_name(candidate.column.name()));
+            verdict.take_if(|unusable| {
+                *unusable == Unusable::Id && is_number && !is_id_name(candidate.column.name())
+            });
         }
     }
     verdicts
 }
 
-fn lack_of_variety(column: &Column, rows: &[usize]) -> Option<Unfit> {
+fn lack_of_variety(column: &Column, rows: &[usize]) -> Option<Unusable> {
     let first = *rows.first()?;
     let like_first = |&row: &usize| match column.values() {
         Values::Text { codes, .. } => codes[row] == codes[first],
@@ -67,12 +67,12 @@ fn lack_of_variety(column: &Column, rows: &[usize]) -> Option<Unfit> {
             values[row] == values[first] || (values[row].is_nan() && values[first].is_nan())
         }
     };
-    let unfit = if column.is_blank(first) { Unfit::Empty } else { Unfit::Constant };
-    rows.iter().all(like_first).then_some(unfit)
+    let unusable = if column.is_blank(first) { Unusable::Empty } else { Unusable::Constant };
+    rows.iter().all(like_first).then_some(unusable)
 }
 
 /// Whole numbers are IDs if hardly any repeats and the name says so, or if none repeats and they fill their range.
-fn judge_numbers(name: &str, values: &[f64], rows: &[usize]) -> Option<Unfit> {
+fn judge_numbers(name: &str, values: &[f64], rows: &[usize]) -> Option<Unusable> {
     const FEWEST_FOR_A_COUNTER: usize = 20;
     if rows.iter().any(|&row| values[row].fract() != 0.0) {
         return None;
@@ -84,11 +84,11 @@ fn judge_numbers(name: &str, values: &[f64], rows: &[usize]) -> Option<Unfit> {
     let is_counter = count >= FEWEST_FOR_A_COUNTER && distinct.len() == count && span < 2.0 * count as f64;
     let is_id =
         if is_id_name(name) { 10 * distinct.len() >= 9 * count } else { is_counter && !is_time_name(name) };
-    is_id.then_some(Unfit::Id)
+    is_id.then_some(Unusable::Id)
 }
 
 /// Text is of no use if most of its values occur once. A name that suggests it lowers the bar.
-fn judge_text(name: &str, levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unfit> {
+fn judge_text(name: &str, levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unusable> {
     let mut counts = vec![0_usize; levels.len()];
     for &row in rows {
         if let Some(count) = counts.get_mut(codes[row] as usize) {
@@ -102,10 +102,10 @@ fn judge_text(name: &str, levels: &[String], codes: &[u32], rows: &[usize]) -> O
         present().map(|(level, _)| level.split_whitespace().count()).sum::<usize>() >= 4 * distinct;
     let is_varied = lone >= 5 && 2 * lone >= distinct && 10 * lone >= filled;
     if is_wordy && (is_varied || (lone > 0 && is_prose_name(name))) {
-        return Some(Unfit::FreeText);
+        return Some(Unusable::FreeText);
     }
     let mostly_own = if is_id_name(name) { distinct } else { lone };
-    ((lone >= 10 && lone == filled) || (mostly_own >= 20 && 2 * mostly_own > filled)).then_some(Unfit::Id)
+    ((lone >= 10 && lone == filled) || (mostly_own >= 20 && 2 * mostly_own > filled)).then_some(Unusable::Id)
 }
 
 /// The words of a name in lower case, split at punctuation and where a capital follows a small letter.

@@ -16,7 +16,7 @@ fn all_rows(column: &Column) -> Vec<usize> {
 }
 
 fn learn(column: &Column, style: InputStyle, raw: bool, weights: Option<&[f64]>) -> Encoder {
-    Encoder::learn(&[column], Lesson { rows: &all_rows(column), weights, style, raw })
+    Encoder::learn(&[column], TrainingRows { rows: &all_rows(column), weights, style, raw })
 }
 
 fn lookups(column: &Column) -> Encoder {
@@ -133,7 +133,7 @@ fn a_time_gives_several_signals_and_one_blank_flag() {
     assert_eq!(flags.count(), 1);
 }
 
-fn verdicts(columns: Vec<Column>, vouched: bool) -> Vec<Option<Unfit>> {
+fn verdicts(columns: Vec<Column>, vouched: bool) -> Vec<Option<Unusable>> {
     let rows = all_rows(&columns[0]);
     let candidate = |column| Candidate { column: std::borrow::Cow::Owned(column), vouched };
     screen(&columns.into_iter().map(candidate).collect::<Vec<_>>(), &rows)
@@ -146,32 +146,37 @@ fn useless_columns_are_told_from_useful_ones() {
     };
     let text = |name, cell: fn(usize) -> String| Column::text(name, (0..60).map(cell));
     let cases = [
-        (numbers("empty", |_| f64::NAN), Some(Unfit::Empty)),
-        (numbers("constant", |_| 3.0), Some(Unfit::Constant)),
-        (numbers("instant", |row| row + 1.0), Some(Unfit::Id)),
-        (numbers("customerId", |row| row * row), Some(Unfit::Id)),
+        (numbers("empty", |_| f64::NAN), Some(Unusable::Empty)),
+        (numbers("constant", |_| 3.0), Some(Unusable::Constant)),
+        (numbers("instant", |row| row + 1.0), Some(Unusable::Id)),
+        (numbers("customerId", |row| row * row), Some(Unusable::Id)),
         (numbers("store_id", |row| row % 5.0), None),
         (numbers("paid", |row| row * row), None),
         (numbers("year", |row| 1950.0 + row), None),
         (numbers("length", |row| row / 2.0), None),
-        (text("code", |row| format!("A{row}")), Some(Unfit::Id)),
-        (text("remark", |row| format!("the customer called {row} times")), Some(Unfit::FreeText)),
+        (text("code", |row| format!("A{row}")), Some(Unusable::Id)),
+        (text("remark", |row| format!("the customer called {row} times")), Some(Unusable::FreeText)),
         (text("answer", |row| format!("I agree with statement {}", row % 4)), None),
-        (text("Individual ID", |row| format!("N{}", row % 35)), Some(Unfit::Id)),
-        (text("Comments", |row| format!("not enough blood in tube {}", row.min(2))), Some(Unfit::FreeText)),
+        (text("Individual ID", |row| format!("N{}", row % 35)), Some(Unusable::Id)),
+        (
+            text("Comments", |row| format!("not enough blood in tube {}", row.min(2))),
+            Some(Unusable::FreeText),
+        ),
         (text("town", |row| format!("town {}", row % 25)), None),
     ];
     let (columns, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     assert_eq!(verdicts(columns.clone(), false), expected);
     assert_eq!(verdicts(columns, true).iter().flatten().count(), 2, "only guesses can be overruled");
     let grid = vec![numbers("x", |row| row), numbers("id", |row| row)];
-    assert_eq!(verdicts(grid, false), [None, Some(Unfit::Id)]);
+    assert_eq!(verdicts(grid, false), [None, Some(Unusable::Id)]);
 }
 
 fn leak(columns: &[&Column], y: &[f64], is_class: bool) -> Option<String> {
     let rows = all_rows(columns[0]);
-    let encoder =
-        Encoder::learn(columns, Lesson { rows: &rows, weights: None, style: InputStyle::Plain, raw: false });
+    let encoder = Encoder::learn(
+        columns,
+        TrainingRows { rows: &rows, weights: None, style: InputStyle::Plain, raw: false },
+    );
     let data =
         Data::numeric(encoder.encode(columns, &rows), Matrix::from_fn(y.len(), 1, |row, _| y[row] as f32));
     leak_warning(&encoder, columns, &rows, &data, (0, "y", is_class))

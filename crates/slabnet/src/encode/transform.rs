@@ -1,6 +1,5 @@
 //! The few functions that turn a signal into an input. In a signal, NaN is a blank or an unknown category.
 
-use serde::{Deserialize, Serialize};
 use slabnet_engine::base::data::InputKind;
 
 /// A softly clipped input stays within this many standard deviations of the mean.
@@ -10,8 +9,7 @@ pub(crate) const SOFT_CLIP: f64 = 4.0;
 pub(crate) const LARGEST_INPUT: f64 = 1e15;
 
 /// One input as a function of one signal.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Transform {
     /// z = (value − centre) / scale, and then z / √(1 + (z / 4)²) if `clip`. NaN is read as `fill`.
     Scaled { centre: f64, scale: f64, clip: bool, fill: f64 },

@@ -7,21 +7,21 @@ use std::{
 };
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+
 use slabnet_engine::{posterior::chain::Draw, train::schedule::Watch};
 
 use super::{
-    Outcome, Problem, Progress,
-    methods::{
-        Fitter, {self},
-    },
+    Problem, Progress,
+    assess::assess,
+    methods::{self, Fitter},
     progress::{Control, supervise},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    model::{ChainRecord, Model, Reader, Writer, read_chains, write_chains},
+    model::{ChainResult, Model},
     options::FitOptions,
     pool,
+    store::Part,
     table::Table,
 };
 
@@ -37,15 +37,6 @@ pub struct Job {
     fitter: &'static dyn Fitter,
     chains: usize,
     threads: Option<usize>,
-}
-
-/// The JSON of one chain's bytes.
-#[derive(Serialize, Deserialize)]
-struct Part {
-    fingerprint: u64,
-    options: FitOptions,
-    index: usize,
-    chain: Vec<ChainRecord>,
 }
 
 impl Job {
@@ -74,34 +65,33 @@ impl Job {
             )));
         }
         let options = self.problem.options.clone();
-        let outcome =
+        let result =
             supervise(&FitOptions { threads: self.threads, ..options.clone() }, watcher, |control| {
                 control.expect_chains(1);
                 self.run(index, control, 0, 1)
             })?;
-        let mut writer = Writer::default();
-        let chain = write_chains(&mut writer, &[outcome]);
-        writer.finish(&Part { fingerprint: self.problem.training.fingerprint, options, index, chain })
+        Part { fingerprint: self.problem.training.fingerprint, options, index, chains: vec![result] }
+            .to_bytes()
     }
 
     /// Makes the model from `parts`, in any order. If some are missing, the model carries a warning.
     pub fn finish(&self, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Model> {
-        let mut outcomes = vec![None; self.chains];
+        let mut results = vec![None; self.chains];
         for bytes in parts {
-            let (reader, part): (_, Part) = Reader::open(bytes.as_ref())?;
+            let mut part = Part::from_bytes(bytes.as_ref())?;
             let is_ours =
                 part.fingerprint == self.problem.training.fingerprint && part.options == self.problem.options;
-            let slot = outcomes.get_mut(part.index).filter(|_| is_ours);
+            let slot = results.get_mut(part.index).filter(|_| is_ours);
             *slot.ok_or_else(|| Error::input("a part comes from another table or other options"))? =
-                read_chains(&reader, part.chain)?.pop();
+                part.chains.pop();
         }
-        let mut outcomes: Vec<Outcome> = outcomes.into_iter().flatten().collect();
-        let (given, chains) = (outcomes.len(), self.chains);
-        let first = outcomes.first_mut().ok_or_else(|| Error::input("a model needs at least one part"))?;
+        let mut results: Vec<ChainResult> = results.into_iter().flatten().collect();
+        let (given, chains) = (results.len(), self.chains);
+        let first = results.first_mut().ok_or_else(|| Error::input("a model needs at least one part"))?;
         if given < chains {
             first.warnings.push(format!("the model has only {given} of its {chains} chains"));
         }
-        pool::run(self.threads, || self.conclude(outcomes))
+        pool::run(self.threads, || self.conclude(results))
     }
 
     /// The encoded table and what was decided about it.
@@ -128,37 +118,36 @@ impl Job {
             Some((index, self.run(index, control, index, (self.chains - index).div_ceil(lanes))))
         };
         let lanes = (0..lanes).into_par_iter().with_max_len(1);
-        let mut outcomes: Vec<_> = lanes.flat_map_iter(|_| std::iter::from_fn(run_next)).collect();
-        outcomes.sort_by_key(|(index, _)| *index);
+        let mut results: Vec<_> = lanes.flat_map_iter(|_| std::iter::from_fn(run_next)).collect();
+        results.sort_by_key(|(index, _)| *index);
         control.begin_scoring();
-        let model =
-            self.conclude(outcomes.into_iter().map(|(_, outcome)| outcome).collect::<Result<_>>()?)?;
+        let model = self.conclude(results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?)?;
         control.announce(&[], &model.warnings()[self.problem.training.warnings.len()..]);
         Ok(model)
     }
 
-    fn run(&self, index: usize, control: &Control, slot: usize, turns: usize) -> Result<Outcome> {
+    fn run(&self, index: usize, control: &Control, slot: usize, turns: usize) -> Result<ChainResult> {
         /// A chain that ends with more of its time spent was being paced by the clock.
         const PACED: f64 = 0.95;
         let watch = control.watch(slot, turns);
-        let mut outcome = if slot > 0 && watch.stopped() {
-            Outcome::default()
+        let mut result = if slot > 0 && watch.stopped() {
+            ChainResult::default()
         } else {
             pool::guard(|| self.fitter.run(&self.problem, index, &watch)).inspect_err(|_| control.stop())?
         };
         if control.is_stopped() {
-            outcome.warnings.push(INTERRUPTED.into());
+            result.warnings.push(INTERRUPTED.into());
         } else if watch.time_spent() > PACED {
-            outcome.warnings.push(HURRIED.into());
+            result.warnings.push(HURRIED.into());
         }
-        watch.end(!outcome.is_empty());
-        Ok(outcome)
+        watch.end(!result.is_empty());
+        Ok(result)
     }
 
-    fn conclude(&self, mut outcomes: Vec<Outcome>) -> Result<Model> {
-        if outcomes.iter().all(Outcome::is_empty) {
+    fn conclude(&self, mut results: Vec<ChainResult>) -> Result<Model> {
+        if results.iter().all(ChainResult::is_empty) {
             // Stopped early, the draws that had not yet seen every row are the best there is.
-            for Outcome { chain, .. } in &mut outcomes {
+            for ChainResult { chain, .. } in &mut results {
                 chain.draws.extend(chain.unseen.iter().map(|network| {
                     let links = network.weights.iter().chain(&network.biases).filter(|&&value| value != 0.0);
                     Draw { network: network.clone(), links: links.count(), width_multiplier: None }
@@ -166,16 +155,16 @@ impl Job {
             }
         }
         let warnings: Vec<String> =
-            outcomes.iter_mut().flat_map(|it| std::mem::take(&mut it.warnings)).collect();
-        outcomes.retain(|outcome| !outcome.is_empty());
-        let Some(first) = outcomes.first_mut() else {
+            results.iter_mut().flat_map(|it| std::mem::take(&mut it.warnings)).collect();
+        results.retain(|result| !result.is_empty());
+        let Some(first) = results.first_mut() else {
             return Err(Error::new(
                 ErrorKind::Interrupted,
                 "stopped before the first draw, so there is no model",
             ));
         };
         first.warnings = warnings;
-        Model::from_chains(&self.problem, outcomes, self.fitter.needs(&self.problem.options).posterior)
+        assess(&self.problem, results, self.fitter.needs(&self.problem.options).posterior)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Fitting: check the options, encode the table, run a method's chains and make a model of them.
 
+pub(crate) mod assess;
 mod job;
 pub(crate) mod methods;
 mod problem;
@@ -10,7 +11,7 @@ use std::ops::ControlFlow;
 
 use crate::options::FitOptions;
 pub use job::Job;
-pub(crate) use methods::{Needs, Outcome};
+pub(crate) use methods::Needs;
 pub(crate) use problem::Problem;
 pub use progress::{Progress, Stage};
 

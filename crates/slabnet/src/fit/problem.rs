@@ -9,18 +9,15 @@ use slabnet_engine::{
 
 use super::{
     Needs,
-    roles::{
-        Rows, {self},
-    },
+    roles::{self, Rows},
 };
 use crate::{
-    digest::Background,
     encode::{
-        Candidate, Encoder, Lesson, Unfit, fingerprint, leak_warning, screen, targets, targets::Target,
-        total_warning,
+        Candidate, Encoder, TrainingRows, Unusable, fingerprint, leak_warning, screen, targets,
+        targets::Target, total_warning,
     },
     error::{Error, Result},
-    model::Training,
+    model::{Background, Training},
     options::FitOptions,
     table::{Column, Table},
     words::{counted, listed},
@@ -64,15 +61,15 @@ impl Problem {
 
         let candidates = roles::candidates(table, &options)?;
         let (columns, left_out) = sift(&candidates, &rows.usable)?;
-        let lesson = Lesson {
+        let sample = TrainingRows {
             rows: &rows.usable,
             weights: rows.weights.as_deref(),
             style: needs.inputs,
             raw: options.raw,
         };
-        let encoder = Encoder::learn(&columns, lesson);
+        let encoder = Encoder::learn(&columns, sample);
         options.check_against(&encoder)?;
-        let background = Background::learn(&encoder, &columns, lesson, &prepared.y, &shuffled);
+        let background = Background::learn(&encoder, &columns, sample, &prepared.y, &shuffled);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
 
@@ -115,14 +112,14 @@ impl Problem {
     }
 }
 
-type LeftOut = Vec<(String, Unfit)>;
+type LeftOut = Vec<(String, Unusable)>;
 
 /// The columns to learn from, and the others with the reason.
 fn sift<'a>(candidates: &'a [Candidate], rows: &[usize]) -> Result<(Vec<&'a Column>, LeftOut)> {
     let (mut columns, mut left_out) = (Vec::new(), Vec::new());
     for (Candidate { column, .. }, verdict) in candidates.iter().zip(screen(candidates, rows)) {
         match verdict {
-            Some(unfit) => left_out.push((column.name().to_owned(), unfit)),
+            Some(unusable) => left_out.push((column.name().to_owned(), unusable)),
             None => columns.push(&**column),
         }
     }
@@ -136,16 +133,16 @@ fn sift<'a>(candidates: &'a [Candidate], rows: &[usize]) -> Result<(Vec<&'a Colu
 }
 
 fn notices(left_out: &LeftOut) -> Vec<String> {
-    let notice = |unfit: Unfit| {
+    let notice = |unusable: Unusable| {
         let names: Vec<&str> =
-            left_out.iter().filter(|(_, why)| *why == unfit).map(|(name, _)| &**name).collect();
-        let remedy = match unfit {
-            Unfit::Id | Unfit::FreeText => " (--number or --category overrules this)",
-            Unfit::Empty | Unfit::Constant => "",
+            left_out.iter().filter(|(_, why)| *why == unusable).map(|(name, _)| &**name).collect();
+        let remedy = match unusable {
+            Unusable::Id | Unusable::FreeText => " (--number or --category overrules this)",
+            Unusable::Empty | Unusable::Constant => "",
         };
         let columns = counted(names.len(), "column");
         (!names.is_empty())
-            .then(|| format!("left out {columns} as {}: {}{remedy}", unfit.reason(), listed(&names)))
+            .then(|| format!("left out {columns} as {}: {}{remedy}", unusable.reason(), listed(&names)))
     };
-    Unfit::ALL.into_iter().filter_map(notice).collect()
+    Unusable::ALL.into_iter().filter_map(notice).collect()
 }

@@ -5,15 +5,13 @@
 //! Carlo error of that average.
 
 use serde::Serialize;
-use slabnet_engine::{
-    likelihood::is_mean_output,
-    posterior::diagnostics::{
-        FEWEST_DRAWS, mean, standard_error, {self},
-    },
+use slabnet_engine::posterior::{
+    diagnostics::{self, FEWEST_DRAWS, mean, standard_error},
+    inclusion::Usage,
 };
 
 use super::{Model, Trace};
-use crate::{answers::score::Score, options::Effort, words::listed};
+use crate::{metrics::Score, options::Effort, words::listed};
 
 /// The spread between chains is worth a warning when it is above both of these shares: of the held-out error,
 /// which is that of single chains, and of a constant's. The second spares a fit whose errors are all tiny.
@@ -45,10 +43,10 @@ pub struct Diagnostics {
     pub disputed_columns: Vec<String>,
 }
 
-impl Model {
+impl Diagnostics {
     /// None if the method runs no Markov chain, or no chain is long enough to judge.
-    pub(super) fn diagnostics(&self) -> Option<Diagnostics> {
-        let traces = self.traces();
+    pub(crate) fn of(model: &Model) -> Option<Self> {
+        let traces = model.traces();
         let long: Vec<&Trace> = traces.iter().filter(|trace| trace.links.len() >= FEWEST_DRAWS).collect();
         let at_row = |row: usize| {
             let trace =
@@ -63,7 +61,7 @@ impl Model {
             sorted
         });
         let (r_hat_max, middle) = (*r_hats.last()?, rows.len() / 2);
-        let inclusions = self.inclusion_by_chain();
+        let inclusions = inclusion_by_chain(model);
         let errors = inclusions.iter().map(|shares| standard_error(shares));
         Some(Diagnostics {
             r_hat: r_hats[middle],
@@ -73,66 +71,63 @@ impl Model {
             prediction_error: prediction_error(&traces),
             inclusion_error: errors.reduce(f64::max).filter(|_| traces.len() > 1),
             disputed_columns: disputed(&inclusions)
-                .map(|it| self.encoder.features[it].name.clone())
+                .map(|it| model.encoder.features[it].name.clone())
                 .collect(),
         })
     }
+}
 
-    /// Reasons to think that the chains ran too briefly, each with its remedy.
-    pub(super) fn convergence_warnings(&self) -> Vec<String> {
-        let traces = self.traces();
-        let remedy = match (self.options.time, self.options.effort) {
-            (Some(_), _) => "allow more --time",
-            (None, Effort::Thorough) => "fit again with other values of --seed and merge the models",
-            (None, Effort::Quick) => "fit again with --effort standard",
-            (None, _) => "fit again with --effort thorough",
-        };
-        if traces.is_empty() {
-            return Vec::new();
-        } else if traces.iter().all(|trace| trace.links.len() < FEWEST_DRAWS) {
-            return vec![format!(
-                "there are too few draws to trust the intervals or the inclusion probabilities; {remedy}"
-            )];
-        }
-        let mut warnings = Vec::new();
-        if let Some((error, held_out)) = prediction_error(&traces).zip(self.held_out.as_ref())
-            && let [Some(own), Some(constant)] = [&held_out.model, &held_out.constant].map(typical_error)
-            && is_harmful(error * (traces.len() as f64).sqrt(), own, constant)
-        {
-            let error = crate::words::short(format!("{error:.1e}").parse().unwrap_or(error));
-            warnings.push(format!(
-                "the chains disagree, so another seed would move a prediction by about {error}; {remedy}"
-            ));
-        }
-        let importance = self.importance.as_deref().unwrap_or_default();
-        let columns: Vec<usize> = disputed(&self.inclusion_by_chain()).collect();
-        let at_stake: f64 =
-            columns.iter().filter_map(|&column| importance.get(column)).map(|it| it * it).sum();
-        let whole: f64 = importance.iter().map(|it| it * it).sum();
-        if at_stake > DISPUTED_IMPORTANCE * whole && at_stake.sqrt() > SHARE_OF_CONSTANT_ERROR {
-            let names: Vec<&str> =
-                columns.iter().map(|&column| &*self.encoder.features[column].name).collect();
-            warnings.push(format!(
-                "the chains disagree on whether {} matter, as happens when columns can stand in for each other; \
-                 read their inclusion probabilities as rough, or {remedy}",
-                listed(&names)
-            ));
-        }
-        warnings
+/// Reasons to think that the chains ran too briefly, each with its remedy.
+pub(super) fn warnings(model: &Model) -> Vec<String> {
+    let traces = model.traces();
+    let remedy = match (model.options.time, model.options.effort) {
+        (Some(_), _) => "allow more --time",
+        (None, Effort::Thorough) => "fit again with other values of --seed and merge the models",
+        (None, Effort::Quick) => "fit again with --effort standard",
+        (None, _) => "fit again with --effort thorough",
+    };
+    if traces.is_empty() {
+        return Vec::new();
+    } else if traces.iter().all(|trace| trace.links.len() < FEWEST_DRAWS) {
+        return vec![format!(
+            "there are too few draws to trust the intervals or the inclusion probabilities; {remedy}"
+        )];
     }
+    let mut warnings = Vec::new();
+    if let Some((error, held_out)) = prediction_error(&traces).zip(model.held_out.as_ref())
+        && let [Some(own), Some(constant)] = [&held_out.model, &held_out.constant].map(typical_error)
+        && is_harmful(error * (traces.len() as f64).sqrt(), own, constant)
+    {
+        let error = crate::words::short(format!("{error:.1e}").parse().unwrap_or(error));
+        warnings.push(format!(
+            "the chains disagree, so another seed would move a prediction by about {error}; {remedy}"
+        ));
+    }
+    let importance = model.importance.as_deref().unwrap_or_default();
+    let columns: Vec<usize> = disputed(&inclusion_by_chain(model)).collect();
+    let at_stake: f64 = columns.iter().filter_map(|&column| importance.get(column)).map(|it| it * it).sum();
+    let whole: f64 = importance.iter().map(|it| it * it).sum();
+    if at_stake > DISPUTED_IMPORTANCE * whole && at_stake.sqrt() > SHARE_OF_CONSTANT_ERROR {
+        let names: Vec<&str> = columns.iter().map(|&column| &*model.encoder.features[column].name).collect();
+        warnings.push(format!(
+            "the chains disagree on whether {} matter, as happens when columns can stand in for each other; \
+             read their inclusion probabilities as rough, or {remedy}",
+            listed(&names)
+        ));
+    }
+    warnings
+}
 
-    /// For each feature, its inclusion in each chain.
-    fn inclusion_by_chain(&self) -> Vec<Vec<f64>> {
-        let heads = self.heads();
-        let of_chains: Vec<Vec<f64>> = (self.chains.iter())
-            .map(|outcome| {
-                self.inclusion(outcome.chain.draws.iter(), |output| is_mean_output(&heads, output))
-            })
-            .collect();
-        (0..self.encoder.features.len())
-            .map(|column| of_chains.iter().map(|shares| shares[column]).collect())
-            .collect()
-    }
+/// For each feature, its inclusion in each chain.
+fn inclusion_by_chain(model: &Model) -> Vec<Vec<f64>> {
+    let (usage, features, mut end) = (Usage::new(&model.ensemble(), true), model.encoder.features.len(), 0);
+    let of_chain = |draws: usize| {
+        end += draws;
+        usage.shares(end - draws..end, features)
+    };
+    let of_chains: Vec<Vec<f64>> =
+        model.chains.iter().map(|result| result.chain.draws.len()).map(of_chain).collect();
+    (0..features).map(|column| of_chains.iter().map(|shares| shares[column]).collect()).collect()
 }
 
 fn series(trace: &Trace, row: usize) -> Vec<f64> {
@@ -166,7 +161,7 @@ fn disputed(inclusions: &[Vec<f64>]) -> impl Iterator<Item = usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{super::Parts, *};
     use crate::{
         options::FitOptions,
         table::{Column, Table},
@@ -186,28 +181,34 @@ mod tests {
     #[test]
     fn each_fault_gets_its_warning_and_a_sound_fit_none() {
         let sound = fit(0);
-        assert_eq!(sound.convergence_warnings(), [""; 0]);
+        assert_eq!(warnings(&sound), [""; 0]);
         let first_chain = sound.chains[0].chain.draws.len() * sound.probed.len() / sound.draws().count();
 
-        let mut astray = sound.clone();
-        astray.probed[..first_chain].fill(0.0);
-        assert!(astray.convergence_warnings()[0].contains("another seed would move"));
-        assert!(astray.diagnostics().unwrap().r_hat > sound.diagnostics().unwrap().r_hat);
+        let edited = |edit: &dyn Fn(&mut Parts)| {
+            let mut parts = Parts::clone(&sound);
+            edit(&mut parts);
+            Model::new(parts).unwrap()
+        };
+        let astray = edited(&|parts| parts.probed[..first_chain].fill(0.0));
+        assert!(warnings(&astray)[0].contains("another seed would move"));
+        assert!(Diagnostics::of(&astray).unwrap().r_hat > Diagnostics::of(&sound).unwrap().r_hat);
 
-        let mut blind = sound.clone();
-        blind.chains[0].chain.draws.iter_mut().for_each(|draw| draw.network.weights.fill(0.0));
-        assert!(blind.convergence_warnings()[0].contains("whether \"x\""));
-        assert_eq!(blind.diagnostics().unwrap().disputed_columns, ["x"]);
+        let blind = edited(&|parts| {
+            parts.chains[0].chain.draws.iter_mut().for_each(|draw| draw.network.weights.fill(0.0))
+        });
+        assert!(warnings(&blind)[0].contains("whether \"x\""));
+        assert_eq!(Diagnostics::of(&blind).unwrap().disputed_columns, ["x"]);
 
-        let mut brief = sound.clone();
-        brief.chains.iter_mut().for_each(|outcome| outcome.chain.draws.truncate(1));
-        brief.probed.truncate(brief.chains.len());
-        assert!(brief.convergence_warnings()[0].contains("too few draws"));
-        assert_eq!(brief.diagnostics(), None);
+        let brief = edited(&|parts| {
+            parts.chains.iter_mut().for_each(|result| result.chain.draws.truncate(1));
+            parts.probed.truncate(parts.chains.len());
+        });
+        assert!(warnings(&brief)[0].contains("too few draws"));
+        assert_eq!(Diagnostics::of(&brief), None);
 
         // Another seed shuffles the rows, and must still trace the same ones.
         let merged = Model::merge([sound.clone(), fit(1)]).unwrap();
         assert_eq!(merged.traces().len(), 2 * sound.chains.len());
-        assert!(merged.diagnostics().unwrap().prediction_error.unwrap() < 0.2);
+        assert!(Diagnostics::of(&merged).unwrap().prediction_error.unwrap() < 0.2);
     }
 }

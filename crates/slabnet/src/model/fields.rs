@@ -2,14 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use slabnet_engine::base::random::random;
 
-use super::{Model, PredictOptions, inputs::Encoded, outputs::BLOCK_ROWS};
-use crate::{
-    encode::targets,
-    error::{Error, Result},
-};
+use super::{Encoded, Model, PredictOptions};
+use crate::error::{Error, Result};
 
 const MOST_SAMPLES: usize = 100_000;
 
@@ -29,14 +25,14 @@ pub(super) enum Field {
 }
 
 /// What to work out for each row.
-pub(super) struct Plan<'a> {
+pub(super) struct Request<'a> {
     model: &'a Model,
     /// Each figure with the position of its target, in the order of the CSV's columns.
     pub fields: Vec<(usize, Field)>,
     seed: u64,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Request<'a> {
     pub fn new(model: &'a Model, options: &PredictOptions) -> Result<Self> {
         check(options)?;
         let mut fields = Vec::new();
@@ -81,33 +77,13 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// The fields of `rows`, row after row, worked out on the current pool. `before` rows came in earlier batches.
-    pub fn in_parallel(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
-        let block = |start: usize| self.block(encoded, start..rows.end.min(start + BLOCK_ROWS), before);
-        let blocks: Vec<Result<_>> = rows.clone().into_par_iter().step_by(BLOCK_ROWS).map(block).collect();
-        Ok(blocks.into_iter().collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    /// The same for one block of rows, on this thread.
-    pub fn block(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
-        let mut values = Vec::with_capacity(rows.len() * self.fields.len());
-        if rows.is_empty() {
-            return Ok(values);
-        }
-        let outputs = self.model.outputs(&encoded.x, rows.clone());
-        let mut forecasts = targets::forecasts(&self.model.targets);
-        let mut of_row = Vec::new();
-        for (place, row) in rows.enumerate() {
-            outputs.row(place, &mut of_row);
-            if !of_row.iter().all(|output| output.is_finite()) {
-                let number = before + row + 1;
-                return Err(Error::input(format!("row {number} makes the model overflow; check its values")));
-            }
-            forecasts.iter_mut().for_each(|forecast| forecast.set(&of_row, encoded.offset(row)));
+    /// The fields of `rows`, row after row. `before` rows came in earlier batches.
+    pub fn values(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
+        encoded.forecast(rows, |row, forecasts, values| {
             // Equal rows must not get equal samples, so the stream goes by the row's number.
             let mut stream = None;
             for &(head, field) in &self.fields {
-                let forecast = &mut forecasts[head];
+                let forecast = &forecasts[head];
                 values.push(match field {
                     Field::Mean => forecast.mean(),
                     Field::Lower(level) | Field::Upper(level) | Field::Quantile(level) => {
@@ -123,8 +99,7 @@ impl<'a> Plan<'a> {
                         .sample(stream.get_or_insert_with(|| random(self.seed, (before + row) as u64))),
                 });
             }
-        }
-        Ok(values)
+        })
     }
 }
 

@@ -8,57 +8,46 @@ use crate::{
     options::FitOptions,
 };
 
-impl Model {
-    /// One model with the draws of all `models`. They must come from the same table and the same options, but
-    /// for the seed, the effort and the time.
-    ///
-    /// Their calibrations and importances are averaged. The settings and the held-out score are the first one's.
-    pub fn merge(models: impl IntoIterator<Item = Self>) -> Result<Self> {
-        let models: Vec<Self> = models.into_iter().collect();
-        let first = models.first().ok_or_else(|| Error::input("there are no models to merge"))?;
-        if !first.posterior {
-            let method = first.options.method();
-            return Err(Error::input(format!(
-                "--method {method} gives one answer, not draws that can be pooled"
-            )));
-        }
-        for (position, model) in models.iter().enumerate() {
-            let clash = |(earlier, other): (usize, &Self)| Some((earlier, model.clash_with(other)?));
-            if let Some((earlier, clash)) = models[..position].iter().enumerate().find_map(clash) {
-                let (one, other) = (earlier + 1, position + 1);
-                return Err(Error::input(format!("models {one} and {other} cannot be merged: {clash}")));
-            }
-        }
-        let mut merged = first.clone();
-        merged.importance = pooled_importance(&models);
-        merged.probed = models.iter().flat_map(|model| &model.probed).copied().collect();
-        for (head, target) in merged.targets.iter_mut().enumerate() {
-            target.calibration =
-                Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
-        }
-        models[1..].iter().for_each(|model| merged.digest.absorb(&model.digest));
-        merged.chains = models.into_iter().flat_map(|model| model.chains).collect();
-        merged.index().map_err(Error::input)?;
-        Ok(merged)
+pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
+    let first = models.first().ok_or_else(|| Error::input("there are no models to merge"))?;
+    if !first.posterior {
+        let method = first.options.method();
+        return Err(Error::input(format!(
+            "--method {method} gives one answer, not draws that can be pooled"
+        )));
     }
-
-    fn clash_with(&self, other: &Self) -> Option<&'static str> {
-        let FitOptions { seed, effort, time, .. } = self.options;
-        let same_targets = self.targets.len() == other.targets.len()
-            && self.targets.iter().zip(&other.targets).all(|(one, other)| one.agrees_with(other));
-        let shares_a_chain = self
-            .chains
-            .iter()
-            .any(|one| other.chains.iter().any(|other| one.chain.draws == other.chain.draws));
-        if self.options != (FitOptions { seed, effort, time, ..other.options.clone() }) {
-            Some("their options differ in more than --seed, --effort and --time")
-        } else if self.training.fingerprint != other.training.fingerprint || self.encoder != other.encoder {
-            Some("they were fitted to different tables")
-        } else if !same_targets {
-            Some("they model the target differently; name its --family")
-        } else {
-            shares_a_chain.then_some("they hold the same draws; fit each with its own --seed")
+    for (position, model) in models.iter().enumerate() {
+        let clash = |(earlier, other): (usize, &Model)| Some((earlier, clash_with(model, other)?));
+        if let Some((earlier, clash)) = models[..position].iter().enumerate().find_map(clash) {
+            let (one, other) = (earlier + 1, position + 1);
+            return Err(Error::input(format!("models {one} and {other} cannot be merged: {clash}")));
         }
+    }
+    let mut merged = first.parts.clone();
+    merged.importance = pooled_importance(&models);
+    merged.probed = models.iter().flat_map(|model| &model.probed).copied().collect();
+    for (head, target) in merged.targets.iter_mut().enumerate() {
+        target.calibration = Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
+    }
+    models[1..].iter().for_each(|model| merged.sketch.absorb(&model.sketch));
+    merged.chains = models.into_iter().flat_map(|model| model.parts.chains).collect();
+    Model::new(merged).map_err(Error::input)
+}
+
+fn clash_with(model: &Model, other: &Model) -> Option<&'static str> {
+    let FitOptions { seed, effort, time, .. } = model.options;
+    let same_targets = model.targets.len() == other.targets.len()
+        && model.targets.iter().zip(&other.targets).all(|(one, other)| one.agrees_with(other));
+    let shares_a_chain =
+        model.chains.iter().any(|one| other.chains.iter().any(|other| one.chain.draws == other.chain.draws));
+    if model.options != (FitOptions { seed, effort, time, ..other.options.clone() }) {
+        Some("their options differ in more than --seed, --effort and --time")
+    } else if model.training.fingerprint != other.training.fingerprint || model.encoder != other.encoder {
+        Some("they were fitted to different tables")
+    } else if !same_targets {
+        Some("they model the target differently; name its --family")
+    } else {
+        shares_a_chain.then_some("they hold the same draws; fit each with its own --seed")
     }
 }
 

@@ -1,58 +1,63 @@
-//! A fitted model: what every method ends in, and all that can be asked of it.
+//! A fitted model, which every method ends in: what it holds, and predicting with it.
 
-mod archive;
-mod columns;
+mod background;
+mod chain;
 mod diagnostics;
 mod fields;
-mod file;
-mod importance;
+mod forecast;
 mod inputs;
 mod merge;
 mod oddities;
-mod outputs;
 mod predict;
+mod sketch;
 mod stream;
-mod summary;
-mod tensors;
 mod traces;
 
-use std::{collections::HashSet, fmt, ops::Range};
-
-use serde::{Deserialize, Serialize};
-use slabnet_engine::{
-    base::data::Input,
-    likelihood::{
-        Likelihood, {self},
-    },
-    methods::convex::KernelModel,
-    posterior::chain::{Chain, Draw},
+use std::{
+    collections::HashSet,
+    fmt,
+    io::Write,
+    ops::{Deref, Range},
 };
 
-pub(crate) use archive::{Reader, Writer};
-pub use columns::{ColumnFinding, ColumnSet, Columns};
+use slabnet_engine::{
+    base::data::{self, Input},
+    likelihood::Likelihood,
+    posterior::{chain::Draw, ensemble::Ensemble},
+};
+
+pub(crate) use background::Background;
+pub(crate) use chain::{ChainResult, ensemble_of};
 pub use diagnostics::Diagnostics;
+pub(crate) use forecast::forecast_rows;
+pub(crate) use inputs::{Encoded, column_for};
 pub(crate) use oddities::Oddities;
-pub(crate) use outputs::BLOCK_ROWS;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};
-pub use summary::{ColumnSummary, Summary, TargetSummary};
-pub(crate) use tensors::{ChainRecord, read_chains, write_chains};
+pub(crate) use sketch::{Proxies, RowHashes, SURE, Sketch};
 pub use traces::{CountPosterior, Trace};
 
 use crate::{
-    answers::score::{
-        HeldOut, {self},
-    },
-    digest::Digest,
-    encode::{Encoder, Unfit, targets::Target},
-    error::{Error, ErrorKind, Result},
-    fit::{Outcome, Problem},
+    encode::{Encoder, Feature, Unusable, targets::Target},
+    error::Result,
+    metrics::HeldOut,
     options::FitOptions,
-    table::Conventions,
+    pool,
+    table::{Conventions, ReadOptions, Table, TableReader},
 };
 
-/// A fitted model. It holds all that predicting needs, the encoding of the columns included.
+/// A fitted model. It holds all that predicting needs, the encoding of the columns included, and never changes.
 #[derive(Clone)]
 pub struct Model {
+    parts: Parts,
+    heads: Vec<Likelihood>,
+    inputs: Vec<Input>,
+    /// Whether any draw reads each feature.
+    used: Vec<bool>,
+}
+
+/// What a [`Model`] is made of. It lends them out to be read, and no further than this crate.
+#[derive(Clone)]
+pub struct Parts {
     /// With exact column names, and the method filled in.
     pub(crate) options: FitOptions,
     pub(crate) training: Training,
@@ -65,118 +70,124 @@ pub struct Model {
     pub(crate) importance: Option<Vec<f64>>,
     /// Each draw's predictions at a few training rows, for diagnostics.
     pub(crate) probed: Vec<f32>,
-    pub(crate) digest: Digest,
-    pub(crate) chains: Vec<Outcome>,
-    /// What each encoded input is. It follows from the rest, by [`Model::index`].
-    pub(crate) inputs: Vec<Input>,
-    /// Whether any draw reads each feature. It follows from the rest too.
-    pub(crate) used: Vec<bool>,
+    pub(crate) sketch: Sketch,
+    pub(crate) chains: Vec<ChainResult>,
 }
 
 /// What a model remembers of the table that it was fitted to.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Training {
     /// The rows that counted.
     pub rows: usize,
     pub fingerprint: u64,
     /// The name of every column, in order.
     pub header: Vec<String>,
-    pub left_out: Vec<(String, Unfit)>,
+    pub left_out: Vec<(String, Unusable)>,
     pub conventions: Conventions,
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Model {
-    /// Scores and calibrates `chains` on the rows that they held out, on the current pool.
-    pub(crate) fn from_chains(problem: &Problem, chains: Vec<Outcome>, posterior: bool) -> Result<Self> {
-        let mut model = Self {
-            options: problem.options.clone(),
-            training: problem.training.clone(),
-            encoder: problem.encoder.clone(),
-            targets: problem.targets.clone(),
-            posterior,
-            held_out: None,
-            importance: None,
-            probed: Vec::new(),
-            digest: Digest::default(),
-            chains,
-            inputs: Vec::new(),
-            used: Vec::new(),
-        };
-        model.index().map_err(|fault| {
-            let remedy = if model.options.raw { "try without --raw" } else { "try another --seed" };
-            Error::new(ErrorKind::Internal, format!("the fit failed: {fault}; {remedy}"))
-        })?;
-        let folds = model.chains.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.folds));
-        let folds: Vec<_> = folds.map(|(rows, outputs)| (rows, vec![outputs])).collect();
-        let chains: Vec<&Chain> = model.chains.iter().map(|outcome| &outcome.chain).collect();
-        model.held_out = score::held_out(&problem.data, &mut model.targets, &chains)
-            .or_else(|| score::held_out_from(&problem.data, &mut model.targets, &folds));
-        model.chains.iter_mut().for_each(|outcome| outcome.chain.unseen = Vec::new());
-        model.probed = traces::probe(&model, &problem.data);
-        model.importance = importance::measure(&model, &problem.data);
-        model.digest = Digest::take(&model, problem);
-        Ok(model)
+    /// `base`, with what the model knows about reading a file to predict: which columns it needs, of what
+    /// kinds, and how the training file wrote numbers and dates.
+    pub fn read_options(&self, base: ReadOptions) -> ReadOptions {
+        inputs::read_options(self, base, false)
     }
 
-    /// Checks that the parts fit together, so that nothing later need do so, and fills in what follows from them.
-    fn index(&mut self) -> std::result::Result<(), &'static str> {
-        let features = self.encoder.features.len();
-        if !self.encoder.is_valid() || self.importance.as_ref().is_some_and(|it| it.len() != features) {
+    /// The same for a file to score, which has the targets too.
+    pub fn labelled_read_options(&self, base: ReadOptions) -> ReadOptions {
+        inputs::read_options(self, base, true)
+    }
+
+    /// Predicts every row of `table`, whose columns are matched by name. No row affects another's prediction.
+    pub fn predict(&self, table: &Table, options: &PredictOptions) -> Result<Predictions> {
+        pool::guard(|| predict::predict(self, table, options))
+    }
+
+    /// Writes one row of CSV to `output` for each row of `reader`, and gives the notices and warnings.
+    ///
+    /// Open the reader with [`read_options`](Self::read_options), and list the columns to carry in
+    /// [`verbatim`](crate::ReadOptions::verbatim).
+    pub fn predict_csv(
+        &self,
+        reader: &mut TableReader,
+        options: &PredictOptions,
+        output: impl Write,
+    ) -> Result<Vec<String>> {
+        pool::guard(|| stream::predict_csv(self, reader, options, output))
+    }
+
+    /// One model with the draws of all `models`. They must come from the same table and the same options, but
+    /// for the seed, the effort and the time.
+    ///
+    /// Their calibrations and importances are averaged. The settings and the held-out score are the first one's.
+    pub fn merge(models: impl IntoIterator<Item = Self>) -> Result<Self> {
+        merge::merge(models.into_iter().collect())
+    }
+
+    /// The trace of each chain. Chains may differ in length. Methods that run no Markov chain have none.
+    pub fn traces(&self) -> Vec<Trace> {
+        traces::traces(self)
+    }
+
+    /// Checks that `parts` fit together, so that nothing later need do so.
+    pub(crate) fn new(parts: Parts) -> std::result::Result<Self, &'static str> {
+        let features = parts.encoder.features.len();
+        if !parts.encoder.is_valid() || parts.importance.as_ref().is_some_and(|it| it.len() != features) {
             return Err("its encoding of the columns is inconsistent");
         }
-        if self.targets.is_empty() || !self.targets.iter().all(Target::is_valid) {
+        if parts.targets.is_empty() || !parts.targets.iter().all(Target::is_valid) {
             return Err("its targets are inconsistent");
         }
-        if self.chains.is_empty() || self.chains.iter().any(Outcome::is_empty) {
+        let heads: Vec<Likelihood> = parts.targets.iter().map(|target| target.likelihood).collect();
+        let inputs = parts.encoder.inputs();
+        let ensemble = ensemble_of(&heads, &inputs, &parts.chains);
+        if parts.chains.is_empty() || parts.chains.iter().any(ChainResult::is_empty) {
             return Err("it has no draws");
         }
-        self.inputs = self.encoder.inputs();
-        let outputs = likelihood::outputs(&self.heads());
-        let stands_alone = self.chains.len() == 1 && self.draws().next().is_none();
-        let mut kernels = self.chains.iter().filter_map(|outcome| outcome.kernel.as_ref());
-        if kernels.any(|kernel| !stands_alone || !kernel.is_valid(self.inputs.len(), outputs)) {
-            return Err("its kernel has the wrong size or a weight that is not finite");
+        ensemble.check()?;
+        let used = ensemble.columns_read();
+        if !parts.sketch.is_valid(&used) {
+            return Err("its sketch of the training table is inconsistent");
         }
-        let mut used = vec![self.kernel().is_some(); features];
-        for network in self.draws().map(|draw| &draw.network) {
-            if network.outputs != outputs || !network.is_valid(&self.inputs) {
-                return Err("a network has a broken link or a weight that is not finite");
-            }
-            network.taps.iter().for_each(|tap| used[self.inputs[tap.input as usize].column] = true);
-        }
-        self.used = used;
-        Ok(())
+        Ok(Self { parts, heads, inputs, used })
+    }
+
+    /// What runs its draws.
+    pub(crate) fn ensemble(&self) -> Ensemble<'_> {
+        ensemble_of(&self.heads, &self.inputs, &self.chains)
+    }
+
+    /// The draws of every chain, in order. The closed-form kernel has none.
+    pub(crate) fn draws(&self) -> impl Iterator<Item = &Draw> {
+        self.chains.iter().flat_map(|result| &result.chain.draws)
+    }
+
+    /// The features that some draw reads, each with its position.
+    pub(crate) fn used_features(&self) -> impl Iterator<Item = (usize, &Feature)> {
+        self.encoder.features.iter().enumerate().filter(|&(position, _)| self.used[position])
     }
 
     /// The positions of the inputs that come from `feature`.
     pub(crate) fn span(&self, feature: usize) -> Range<usize> {
-        let before = |feature: usize| self.inputs.partition_point(|input| input.column < feature);
-        before(feature)..before(feature + 1)
-    }
-
-    /// The likelihood of each target.
-    pub(crate) fn heads(&self) -> Vec<Likelihood> {
-        self.targets.iter().map(|target| target.likelihood).collect()
-    }
-
-    /// The draws of every chain, in order.
-    pub(crate) fn draws(&self) -> impl Iterator<Item = &Draw> {
-        self.chains.iter().flat_map(|outcome| &outcome.chain.draws)
-    }
-
-    /// The closed-form kernel, if the model is one. It then has no draws.
-    pub(crate) fn kernel(&self) -> Option<&KernelModel> {
-        self.chains.first()?.kernel.as_ref()
+        data::span(&self.inputs, feature)
     }
 
     /// Every warning once, those about the table first.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut seen = HashSet::new();
-        let of_chains =
-            self.chains.iter().flat_map(|outcome| &outcome.warnings).filter(|&it| seen.insert(it));
-        self.training.warnings.iter().chain(of_chains).cloned().chain(self.convergence_warnings()).collect()
+        let of_chains = self.chains.iter().flat_map(|result| &result.warnings).filter(|&it| seen.insert(it));
+        self.training.warnings.iter().chain(of_chains).cloned().chain(diagnostics::warnings(self)).collect()
+    }
+}
+
+#[doc(hidden)]
+impl Deref for Model {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.parts
     }
 }
 

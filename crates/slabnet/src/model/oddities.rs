@@ -9,9 +9,9 @@ use crate::{
 
 /// How often each feature had each fault. Its size does not grow with the rows.
 #[derive(Default)]
-pub(crate) struct Oddities(BTreeMap<(usize, Oddity), Tally>);
+pub(crate) struct Oddities(BTreeMap<(usize, Oddity), Occurrences>);
 
-struct Tally {
+struct Occurrences {
     rows: usize,
     /// The first such cell, and where it was.
     first: (String, String),
@@ -19,21 +19,21 @@ struct Tally {
 
 impl Oddities {
     pub(super) fn count(&mut self, feature: usize, oddity: Oddity, first: impl FnOnce() -> (String, String)) {
-        self.0.entry((feature, oddity)).or_insert_with(|| Tally { rows: 0, first: first() }).rows += 1;
+        self.0.entry((feature, oddity)).or_insert_with(|| Occurrences { rows: 0, first: first() }).rows += 1;
     }
 
     /// Adds those of the next batch of rows.
     pub fn absorb(&mut self, later: Self) {
-        for (key, Tally { rows, first }) in later.0 {
-            self.0.entry(key).or_insert(Tally { rows: 0, first }).rows += rows;
+        for (key, Occurrences { rows, first }) in later.0 {
+            self.0.entry(key).or_insert(Occurrences { rows: 0, first }).rows += rows;
         }
     }
 
     /// One warning per feature and fault, up to a screenful.
     pub fn warnings(&self, encoder: &Encoder) -> Vec<String> {
         const SHOWN: usize = 20;
-        let warning = |(&(feature, oddity), tally): (&(usize, Oddity), &Tally)| {
-            let (feature, (cell, place)): (&Feature, _) = (&encoder.features[feature], &tally.first);
+        let warning = |(&(feature, oddity), found): (&(usize, Oddity), &Occurrences)| {
+            let (feature, (cell, place)): (&Feature, _) = (&encoder.features[feature], &found.first);
             let what = match (oddity, &feature.signals[0].source) {
                 (Oddity::UnseenBlank, _) => "a blank, which it never had in training".into(),
                 (Oddity::UnseenCategory, Source::Category(levels)) if levels.pooled > 0 => {
@@ -46,7 +46,7 @@ impl Oddities {
                 }
                 (Oddity::FarOut, _) => "a time far outside the training range".into(),
             };
-            let (name, rows) = (&feature.name, counted(tally.rows, "row"));
+            let (name, rows) = (&feature.name, counted(found.rows, "row"));
             format!("in {rows}, column {name:?} has {what} (first: {place}); trust those predictions less")
         };
         let mut warnings: Vec<String> = self.0.iter().take(SHOWN).map(warning).collect();

@@ -1,11 +1,11 @@
 //! Predicting a table in memory.
 
 use super::{
-    Model,
-    fields::{Field, Plan},
-    outputs::BLOCK_ROWS,
+    Encoded, Model,
+    fields::{Field, Request},
 };
 use crate::{encode::targets::Target, error::Result, pool, table::Table};
+use slabnet_engine::posterior::ensemble::BLOCK_ROWS;
 
 /// Which figures to predict. Only the work for those is done.
 #[derive(Clone, Debug)]
@@ -102,28 +102,23 @@ pub struct ClassPredictions {
     pub samples: Vec<Vec<usize>>,
 }
 
-impl Model {
-    /// Predicts every row of `table`, whose columns are matched by name. No row affects another's prediction.
-    pub fn predict(&self, table: &Table, options: &PredictOptions) -> Result<Predictions> {
-        pool::guard(|| {
-            let plan = Plan::new(self, options)?;
-            let (encoded, rows) = (self.encode(table)?, 0..table.rows());
-            let values = if rows.len() <= BLOCK_ROWS {
-                plan.block(&encoded, rows, 0)?
-            } else {
-                pool::run(options.threads, || plan.in_parallel(&encoded, rows, 0))?
-            };
-            let mut predictions = Predictions::for_targets(&self.targets);
-            for (position, &(head, field)) in plan.fields.iter().enumerate() {
-                let rows = values.chunks_exact(plan.fields.len());
-                predictions.store(head, field, rows.map(|row| row[position]).collect());
-            }
-            predictions.flagged = encoded.odd_cells.iter().map(|&(row, ..)| row).collect();
-            predictions.flagged.dedup();
-            predictions.warnings = encoded.oddities.warnings(&self.encoder);
-            Ok(predictions)
-        })
+pub(crate) fn predict(model: &Model, table: &Table, options: &PredictOptions) -> Result<Predictions> {
+    let request = Request::new(model, options)?;
+    let (encoded, rows) = (Encoded::new(model, table)?, 0..table.rows());
+    let values = if rows.len() <= BLOCK_ROWS {
+        request.values(&encoded, rows, 0)?
+    } else {
+        pool::run(options.threads, || request.values(&encoded, rows, 0))?
+    };
+    let mut predictions = Predictions::for_targets(&model.targets);
+    for (position, &(head, field)) in request.fields.iter().enumerate() {
+        let rows = values.chunks_exact(request.fields.len());
+        predictions.store(head, field, rows.map(|row| row[position]).collect());
     }
+    predictions.flagged = encoded.odd_cells.iter().map(|&(row, ..)| row).collect();
+    predictions.flagged.dedup();
+    predictions.warnings = encoded.oddities.warnings(&model.encoder);
+    Ok(predictions)
 }
 
 impl Predictions {

@@ -2,77 +2,63 @@
 
 use std::{
     collections::HashSet,
-    io::{
-        Write, {self},
-    },
+    io::{self, Write},
 };
 
 use super::{
     Model, PredictOptions,
-    fields::{Field, Plan},
+    fields::{Field, Request},
     inputs::Encoded,
     oddities::Oddities,
-    outputs::BLOCK_ROWS,
 };
 use crate::{
     error::{Error, Result},
     pool,
     table::{Column, CsvWriter, TableReader, resolve_names},
 };
+use slabnet_engine::posterior::ensemble::BLOCK_ROWS;
 
 /// The most figures to hold at once, which matters when there are thousands of samples.
 const MOST_FIGURES: usize = 1 << 21;
 
-impl Model {
-    /// Writes one row of CSV to `output` for each row of `reader`, and gives the notices and warnings.
-    ///
-    /// Open the reader with [`read_options`](Self::read_options), and list the columns to carry in
-    /// [`verbatim`](crate::table::ReadOptions::verbatim).
-    pub fn predict_csv(
-        &self,
-        reader: &mut TableReader,
-        options: &PredictOptions,
-        output: impl Write,
-    ) -> Result<Vec<String>> {
-        pool::guard(|| {
-            let plan = Plan::new(self, options)?;
-            let names: Vec<&str> = reader.names().iter().map(String::as_str).collect();
-            let carried = resolve_names(&options.carry, &names).map_err(|error| error.within("--carry"))?;
-            let carried: Vec<String> =
-                carried.into_iter().map(|position| names[position].to_owned()).collect();
-            let mut rows =
-                RowWriter { model: self, plan: &plan, flags: options.flags, csv: CsvWriter::new(output) };
-            let mut header = Some(rows.header(&carried)?);
-            let (pool, step) =
-                (pool::new(options.threads)?, (MOST_FIGURES / plan.fields.len()).max(BLOCK_ROWS));
-            let (mut before, mut notices, mut oddities) = (0, Vec::new(), Oddities::default());
-            while let Some(batch) = reader.next_batch()? {
-                let encoded = self.encode(&batch)?;
-                let carried: Vec<&Column> =
-                    carried.iter().map(|name| batch.column(name)).collect::<Result<_>>()?;
-                // The header waits for the first batch, so that a file of the wrong shape prints nothing.
-                rows.write_header(header.take())?;
-                for start in (0..batch.rows()).step_by(step) {
-                    let range = start..batch.rows().min(start + step);
-                    let values = pool.install(|| plan.in_parallel(&encoded, range.clone(), before))?;
-                    for (row, values) in range.zip(values.chunks_exact(plan.fields.len())) {
-                        rows.write(row, &carried, values, &encoded)?;
-                    }
-                }
-                before += batch.rows();
-                notices.extend_from_slice(batch.notices());
-                oddities.absorb(encoded.oddities);
+pub(crate) fn predict_csv(
+    model: &Model,
+    reader: &mut TableReader,
+    options: &PredictOptions,
+    output: impl Write,
+) -> Result<Vec<String>> {
+    let request = Request::new(model, options)?;
+    let names: Vec<&str> = reader.names().iter().map(String::as_str).collect();
+    let carried = resolve_names(&options.carry, &names).map_err(|error| error.within("--carry"))?;
+    let carried: Vec<String> = carried.into_iter().map(|position| names[position].to_owned()).collect();
+    let mut rows = RowWriter { model, request: &request, flags: options.flags, csv: CsvWriter::new(output) };
+    let mut header = Some(rows.header(&carried)?);
+    let (pool, step) = (pool::new(options.threads)?, (MOST_FIGURES / request.fields.len()).max(BLOCK_ROWS));
+    let (mut before, mut notices, mut oddities) = (0, Vec::new(), Oddities::default());
+    while let Some(batch) = reader.next_batch()? {
+        let encoded = Encoded::new(model, &batch)?;
+        let carried: Vec<&Column> = carried.iter().map(|name| batch.column(name)).collect::<Result<_>>()?;
+        // The header waits for the first batch, so that a file of the wrong shape prints nothing.
+        rows.write_header(header.take())?;
+        for start in (0..batch.rows()).step_by(step) {
+            let range = start..batch.rows().min(start + step);
+            let values = pool.install(|| request.values(&encoded, range.clone(), before))?;
+            for (row, values) in range.zip(values.chunks_exact(request.fields.len())) {
+                rows.write(row, &carried, values, &encoded)?;
             }
-            rows.write_header(header)?;
-            rows.csv.finish()?;
-            Ok([notices, oddities.warnings(&self.encoder)].concat())
-        })
+        }
+        before += batch.rows();
+        notices.extend_from_slice(batch.notices());
+        oddities.absorb(encoded.oddities);
     }
+    rows.write_header(header)?;
+    rows.csv.finish()?;
+    Ok([notices, oddities.warnings(&model.encoder)].concat())
 }
 
 struct RowWriter<'a, W: Write> {
     model: &'a Model,
-    plan: &'a Plan<'a>,
+    request: &'a Request<'a>,
     flags: bool,
     csv: CsvWriter<W>,
 }
@@ -80,7 +66,7 @@ struct RowWriter<'a, W: Write> {
 impl<W: Write> RowWriter<'_, W> {
     fn header(&self, carried: &[String]) -> Result<Vec<String>> {
         let flags = self.flags.then(|| "flags".into());
-        let names: Vec<String> = carried.iter().cloned().chain(self.plan.names()).chain(flags).collect();
+        let names: Vec<String> = carried.iter().cloned().chain(self.request.names()).chain(flags).collect();
         let mut seen = HashSet::new();
         match names.iter().find(|&name| !seen.insert(name)) {
             Some(name) => Err(Error::input(format!(
@@ -104,7 +90,7 @@ impl<W: Write> RowWriter<'_, W> {
         encoded: &Encoded,
     ) -> io::Result<()> {
         carried.iter().try_for_each(|column| self.csv.text(&column.cell(row)))?;
-        for (&(head, field), &value) in self.plan.fields.iter().zip(values) {
+        for (&(head, field), &value) in self.request.fields.iter().zip(values) {
             match (field, self.model.targets[head].labels()) {
                 (Field::Class | Field::Sample(_), labels @ [_, ..]) => {
                     self.csv.text(&labels[value as usize])?

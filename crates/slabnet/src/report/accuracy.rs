@@ -4,11 +4,11 @@ use super::{
     Findings,
     chart::{Axis, Chart, WIDTH},
     drawing::{Drawing, width},
-    evidence::{Case, Overlap, mean},
+    evaluation::{Case, Overlap, mean},
     page::{Cell, Figure, Layout, Part, Section},
     wording::{count, counted, figure, percent},
 };
-use crate::answers::score::Score;
+use crate::metrics::Score;
 
 const HEIGHT: f64 = 280.0;
 const MOST_DOTS: usize = 1200;
@@ -18,7 +18,7 @@ const NINETY: f64 = 1.645;
 
 pub(super) fn section(findings: &Findings) -> Section {
     let (targets, mut parts) = (&findings.summary.targets, Vec::new());
-    for (head, (target, cases)) in targets.iter().zip(&findings.evidence.cases).enumerate() {
+    for (head, (target, cases)) in targets.iter().zip(&findings.evaluation.cases).enumerate() {
         parts.extend((targets.len() > 1).then(|| Part::Heading(target.name.clone())));
         parts.push(scores(findings, head));
         let figures = match &target.labels[..] {
@@ -35,8 +35,8 @@ pub(super) fn section(findings: &Findings) -> Section {
             counted(held_out.rows, "training row")
         )));
     }
-    if let Some(rows) = findings.evidence.sampled_from {
-        let (rows, judged) = (count(rows), count(findings.evidence.score.rows));
+    if let Some(rows) = findings.evaluation.sampled_from {
+        let (rows, judged) = (count(rows), count(findings.evaluation.score.rows));
         parts.push(Part::Note(format!(
             "This table has {rows} rows, and a random {judged} of them were scored."
         )));
@@ -45,9 +45,9 @@ pub(super) fn section(findings: &Findings) -> Section {
 }
 
 fn scores(findings: &Findings, head: usize) -> Part {
-    let is_training = findings.evidence.overlap == Overlap::Same;
+    let is_training = findings.evaluation.overlap == Overlap::Same;
     let mut sides =
-        vec![(if is_training { "Training rows" } else { "This table" }, &findings.evidence.score)];
+        vec![(if is_training { "Training rows" } else { "This table" }, &findings.evaluation.score)];
     if let Some(it) = &findings.summary.held_out {
         sides.extend([("Held out", &it.model), ("Linear model", &it.linear), ("Constant", &it.constant)]);
     }

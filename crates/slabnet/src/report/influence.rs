@@ -8,8 +8,10 @@ use super::{
     wording::{count, counted, figure, percent, sentence, series},
 };
 use crate::{
-    answers::explain::{ColumnEffect, CurvePoint, Estimate, ResponseEffects},
-    model::{ColumnFinding, ColumnSet},
+    answers::{
+        columns::{ColumnFinding, ColumnSet},
+        explain::{ColumnEffect, CurvePoint, Estimate, ResponseEffects},
+    },
     table::Kind,
 };
 

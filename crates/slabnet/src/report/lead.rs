@@ -2,13 +2,13 @@
 
 use super::{
     Findings,
-    evidence::{Overlap, mean},
+    evaluation::{Overlap, mean},
     influence::stand_ins,
     wording::{count, counted, figure, percent, sentence, series},
 };
-use crate::answers::{
-    explain::{ColumnEffect, ResponseEffects},
-    score::Score,
+use crate::{
+    answers::explain::{ColumnEffect, ResponseEffects},
+    metrics::Score,
 };
 
 const MOST_TARGETS: usize = 4;
@@ -24,7 +24,7 @@ pub(super) fn paragraphs(findings: &Findings) -> Vec<String> {
 pub(super) fn alerts(findings: &Findings) -> Vec<String> {
     let flatter =
         "The model has seen those rows, so their scores and plots flatter it. Go by the held-out figures.";
-    let overlap = match findings.evidence.overlap {
+    let overlap = match findings.evaluation.overlap {
         Overlap::Same => Some(format!("This report was made from the training table. {flatter}")),
         Overlap::Partial(share) => Some(format!(
             "About {} of the training rows have an exact copy in this table. {flatter}",
@@ -32,18 +32,20 @@ pub(super) fn alerts(findings: &Findings) -> Vec<String> {
         )),
         Overlap::Separate => None,
     };
-    let warnings = findings.summary.warnings.iter().chain(&findings.evidence.score.warnings);
+    let warnings = findings.summary.warnings.iter().chain(&findings.evaluation.score.warnings);
     overlap.into_iter().chain(warnings.map(|warning| sentence(warning))).collect()
 }
 
 fn quality(findings: &Findings, head: usize) -> Option<String> {
-    let (name, cases) = (&findings.summary.targets[head].name, &findings.evidence.cases[head]);
+    let (name, cases) = (&findings.summary.targets[head].name, &findings.evaluation.cases[head]);
     let own = |score: &Score| score.by_target().get(head).cloned().unwrap_or_default();
     let held_out = findings.summary.held_out.as_ref();
-    let honest = held_out.filter(|_| findings.evidence.overlap != Overlap::Separate);
+    let honest = held_out.filter(|_| findings.evaluation.overlap != Overlap::Separate);
     let (score, place) = match honest {
         Some(it) => (own(&it.model), format!("On {} held out during the fit", counted(it.rows, "row"))),
-        None => (own(&findings.evidence.score), format!("On {} of this table", counted(cases.len(), "row"))),
+        None => {
+            (own(&findings.evaluation.score), format!("On {} of this table", counted(cases.len(), "row")))
+        }
     };
     let measure = |score: &Score| score.accuracy.or(score.rmse);
     let spell = |value: f64| if findings.is_classes() { percent(value) } else { figure(value) };

@@ -3,7 +3,7 @@
 mod accuracy;
 mod chart;
 mod drawing;
-mod evidence;
+mod evaluation;
 mod influence;
 mod lead;
 mod network;
@@ -12,13 +12,17 @@ mod wording;
 mod workings;
 
 use crate::{
-    answers::explain::{EffectOptions, Effects, ResponseEffects, Surface},
+    answers::{
+        columns::Columns,
+        explain::{EffectOptions, Effects, ResponseEffects, Surface},
+        summary::Summary,
+    },
     error::Result,
-    model::{Columns, Model, Summary},
+    model::Model,
     pool,
     table::Table,
 };
-use evidence::Evidence;
+use evaluation::Evaluation;
 use page::Page;
 use wording::{counted, series};
 
@@ -37,7 +41,7 @@ struct Findings {
     summary: Summary,
     columns: Columns,
     effects: Effects,
-    evidence: Evidence,
+    evaluation: Evaluation,
 }
 
 impl Findings {
@@ -62,11 +66,11 @@ impl Model {
     /// The table needs the targets: read a file with [`labelled_read_options`](Self::labelled_read_options).
     pub fn report(&self, table: &Table, options: &ReportOptions) -> Result<String> {
         pool::run(options.threads, || {
-            let (evidence, surface) = (Evidence::gather(self, table)?, Surface::new(self, None)?);
+            let (evaluation, surface) = (Evaluation::gather(self, table)?, Surface::new(self, None)?);
             let features: Vec<usize> = (0..self.encoder.features.len()).collect();
             let curves = influence::curves_for(surface.responses.len());
             let effects = surface.effects(&features, curves, &EffectOptions::default());
-            let findings = Findings { summary: self.summary(), columns: self.columns(), effects, evidence };
+            let findings = Findings { summary: self.summary(), columns: self.columns(), effects, evaluation };
             let (rows, columns) = (counted(self.training.rows, "row"), counted(features.len(), "column"));
             let page = Page {
                 title: options

@@ -32,7 +32,7 @@ type Flows = BTreeMap<(Dot, Dot), (f64, f64)>;
 
 /// The draw of median size. There is none for the closed-form kernel, or if that draw is a constant.
 pub(super) fn figure(surface: &Surface) -> Option<Figure> {
-    let mut networks: Vec<&Network> = surface.networks.iter().collect();
+    let mut networks = surface.ensemble.networks();
     networks.sort_by_key(|network| network.weights.len());
     let network = *networks.get(networks.len() / 2)?;
     let caption = format!(
@@ -103,7 +103,7 @@ fn flows(surface: &Surface, network: &Network) -> Flows {
     let (taps, first_output, depths) = (network.taps.len(), network.first_output(), network.depths());
     let dot = |node: usize| match node.checked_sub(first_output) {
         Some(output) => Dot::Output(output),
-        None if node < taps => Dot::Column(surface.model.inputs[network.taps[node].input as usize].column),
+        None if node < taps => Dot::Column(surface.ensemble.inputs[network.taps[node].input as usize].column),
         None => Dot::Unit(depths[node], node),
     };
     // The dots that a unit reads, each with its signed share of what the unit takes in.

@@ -15,7 +15,7 @@ const HEIGHT: f64 = 190.0;
 const MOST_BARS: usize = 16;
 
 pub(super) fn structure(surface: &Surface) -> Section {
-    let opening = match surface.networks.len() {
+    let opening = match surface.ensemble.networks().len() {
         0 => "This model is a kernel in closed form. It has no network to draw, and no size.".into(),
         1 => "This model is a single network, so its size has no posterior.".into(),
         draws => format!("The model is the average of {} networks, which are called draws.", count(draws)),

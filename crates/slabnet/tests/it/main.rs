@@ -3,6 +3,7 @@
 mod answers;
 mod convex;
 mod fitting;
+mod layout;
 mod model_file;
 mod options;
 mod predicting;

@@ -72,6 +72,18 @@ fn the_error_says_what_is_wrong_with_a_file() {
 }
 
 #[test]
+fn a_whole_file_with_a_name_that_is_unknown_here_is_called_newer() {
+    let bytes = MODEL.to_bytes().unwrap();
+    for name in ["effort", "quick", "fingerprint", "calibrated", "unseen"] {
+        let (mut edited, quoted) = (bytes.clone(), format!("\"{name}\\\""));
+        let place = bytes.windows(quoted.len()).position(|window| window == quoted.as_bytes()).unwrap();
+        edited[place + 1] = b'z';
+        assert_refused(Model::from_bytes(&edited), &["corrupt"]);
+        assert_refused(Model::from_bytes(&resealed(edited)), &["newer", &format!("z{}", &name[1..])]);
+    }
+}
+
+#[test]
 fn no_edit_makes_the_loader_or_a_loaded_model_panic() {
     let bytes = fs::read(FIXTURE).unwrap();
     let header = 8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;

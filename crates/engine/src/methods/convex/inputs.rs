@@ -8,7 +8,7 @@ use faer::{Mat, MatRef};
 use super::Norm;
 use crate::base::{
     data::Matrix,
-    linear::{dot, eigen, narrow, product, view},
+    linear::{dot, eigen, narrow, product, view, with_ones},
 };
 
 /// The largest eigenproblem that is worth solving for a rotation.
@@ -84,11 +84,6 @@ impl Inputs {
             .as_ref()
             .map_or_else(|| inner.to_vec(), |axes| product(axes.as_ref(), view(inner, inner.len())))
     }
-}
-
-/// The columns of `x`, and then a column of ones.
-pub(crate) fn with_ones(x: &Matrix) -> Vec<f64> {
-    x.values().iter().map(|&value| f64::from(value)).chain(std::iter::repeat_n(1.0, x.rows())).collect()
 }
 
 /// Orthonormal axes that span the rows of `z`, or none if they would cost too much.

@@ -3,7 +3,6 @@
 //! With z = (x, 1), a network is f(x) = c + Σ ηₖ (vₖ·z)₊ with ‖vₖ‖ = 1. [`network::fit`] penalises Σ‖ηₖ‖ and finds
 //! the vₖ by Frank-Wolfe. [`ridge::fit`] samples them, or integrates them out, and penalises Σ‖ηₖ‖².
 
-mod arc_cosine;
 mod budget;
 mod certify;
 mod classic;
@@ -29,7 +28,7 @@ mod validation;
 use std::ops::Range;
 
 use crate::{base::data::Matrix, train::schedule::Effort};
-pub use arc_cosine::KernelModel;
+
 pub use budget::Budget;
 pub use certify::Certificate;
 use frank_wolfe::StepRule;

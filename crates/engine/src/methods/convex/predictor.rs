@@ -1,9 +1,10 @@
 //! What a fit predicts with.
 
-use super::{arc_cosine::KernelModel, validation::fitted_outputs};
+use super::validation::fitted_outputs;
 use crate::{
     likelihood::Likelihood,
     network::{InputNode, Network},
+    posterior::arc_cosine::KernelModel,
 };
 
 /// A fitted function.

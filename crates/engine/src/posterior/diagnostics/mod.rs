@@ -3,12 +3,14 @@
 //! The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), as ArviZ has them.
 
 mod effective_size;
+mod probe;
 #[cfg(test)]
 mod tests;
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use effective_size::effective_size;
+pub use probe::probe;
 
 /// The fewest draws in a chain that can be judged.
 pub const FEWEST_DRAWS: usize = 4;

@@ -7,20 +7,16 @@
 use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Matrix, random::random},
-    network::passes::Evaluator,
+    posterior::ensemble::thinned,
 };
 
 use super::{
     ExplainOptions, Explanations, Surface, mean_and_sd,
-    rows::{
-        Block, Cells, {self},
-    },
+    rows::{self, Block, Cells},
 };
 use crate::{
-    digest::thinned,
     error::{Error, Result},
     model::Model,
-    pool,
     table::Table,
 };
 
@@ -32,30 +28,23 @@ const CHEAP_SWEEP: usize = 40_000;
 const SPREAD_DRAWS: usize = 24;
 const SPREAD_PATHS: usize = 8;
 
-impl Model {
-    /// Splits each row's prediction, less a baseline, into one contribution per column.
-    ///
-    /// The contributions are Shapley values, estimated by sampling, and add up exactly. No row affects another's.
-    pub fn explain(&self, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
-        if let Some(passes) = options.passes.filter(|passes| !(1..=MOST_PASSES).contains(passes)) {
-            return Err(Error::input(format!("--passes must be from 1 to {MOST_PASSES}, not {passes}")));
-        }
-        pool::run(options.threads, || {
-            let (surface, warnings) = rows::surface(self, options)?;
-            let passes = options.passes.unwrap_or(if surface.sweep_cost() <= CHEAP_SWEEP { 2 } else { 1 });
-            let (spread, baselines) = (options.spread && surface.is_uncertain(), surface.baselines());
-            let features: Vec<usize> = (0..self.encoder.features.len()).collect();
-            let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
-                let mixed = self.encoder.matrix(block.rows.len());
-                let mut walker = Walker { surface: &surface, block, mixed, evaluator: Evaluator::new() };
-                let mut means = walker.means(passes);
-                settle(&mut means, block, &baselines);
-                [means, if spread { walker.spreads() } else { Cells::new() }]
-            })?;
-            explanations.warnings.extend(warnings);
-            Ok(explanations)
-        })
+pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
+    if let Some(passes) = options.passes.filter(|passes| !(1..=MOST_PASSES).contains(passes)) {
+        return Err(Error::input(format!("--passes must be from 1 to {MOST_PASSES}, not {passes}")));
     }
+    let (surface, warnings) = rows::surface(model, options)?;
+    let passes = options.passes.unwrap_or(if surface.sweep_cost() <= CHEAP_SWEEP { 2 } else { 1 });
+    let (spread, baselines) = (options.spread && surface.is_uncertain(), surface.baselines());
+    let features: Vec<usize> = (0..model.encoder.features.len()).collect();
+    let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
+        let mixed = model.encoder.matrix(block.rows.len());
+        let mut walker = Walker { surface: &surface, block, mixed };
+        let mut means = walker.means(passes);
+        settle(&mut means, block, &baselines);
+        [means, if spread { walker.spreads() } else { Cells::new() }]
+    })?;
+    explanations.warnings.extend(warnings);
+    Ok(explanations)
 }
 
 struct Walker<'a> {
@@ -63,7 +52,6 @@ struct Walker<'a> {
     block: &'a Block,
     /// Partly a background row and partly the block.
     mixed: Matrix,
-    evaluator: Evaluator,
 }
 
 impl Walker<'_> {
@@ -121,12 +109,12 @@ impl Walker<'_> {
 
     /// Follows one path from the background row `start`, and adds `weight` times each change to `cells`.
     fn walk(&mut self, draw: usize, start: usize, order: &[usize], weight: f64, cells: &mut Cells) {
-        let Self { surface, block, mixed, evaluator } = self;
+        let Self { surface, block, mixed } = self;
         order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
-        let mut before = block.own(&surface.respond(evaluator, draw, mixed));
+        let mut before = block.own(&surface.respond(draw, mixed));
         for &feature in order {
             surface.copy(mixed, feature, &block.x);
-            let after = block.own(&surface.respond(evaluator, draw, mixed));
+            let after = block.own(&surface.respond(draw, mixed));
             cells[feature].resize(after.len(), 0.0);
             for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
                 *cell += weight * (after - before);

@@ -2,11 +2,10 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::{base::data::Matrix, network::passes::Evaluator};
+use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
 
 use super::{Estimate, Surface, gradients, mean_and_sd};
 use crate::{
-    digest::thinned,
     encode::Feature,
     table::{DAY, Kind},
 };
@@ -60,21 +59,17 @@ impl<'a> Tracer<'a> {
 
     /// For each of `features`, its curve for each response, on the current pool.
     pub fn trace(&self, features: &[usize]) -> Vec<Vec<Curve>> {
-        let scratch = || (Evaluator::new(), self.x.clone());
-        features
-            .par_iter()
-            .map_init(scratch, |(evaluator, x), &feature| self.curves(evaluator, x, feature))
-            .collect()
+        features.par_iter().map_init(|| self.x.clone(), |x, &feature| self.curves(x, feature)).collect()
     }
 
-    fn curves(&self, evaluator: &mut Evaluator, x: &mut Matrix, position: usize) -> Vec<Curve> {
+    fn curves(&self, x: &mut Matrix, position: usize) -> Vec<Curve> {
         let model = self.surface.model;
         let (feature, typical) =
-            (&model.encoder.features[position], model.digest.background.values(position));
-        if !model.used[position] {
+            (&model.encoder.features[position], model.sketch.background.values(position));
+        if !model.used_features().any(|(used, _)| used == position) {
             return vec![Curve::default(); self.surface.responses.len()];
         }
-        let sorted = model.digest.background.sorted(position);
+        let sorted = model.sketch.background.sorted(position);
         let grid = grid(feature, &sorted, sorted.len() < typical.len(), self.points);
         let own = &typical[..x.rows()];
         let is_long = feature.kind == Kind::Time && sorted.last().is_some_and(|last| last - sorted[0] > LONG);
@@ -84,7 +79,7 @@ impl<'a> Tracer<'a> {
         };
         let mut means_at = |value: &dyn Fn(f64) -> f64| {
             self.surface.set(x, position, &own.iter().map(|&own| value(own)).collect::<Vec<_>>());
-            self.means(evaluator, x, position)
+            self.means(x, position)
         };
         let heights: Vec<_> = grid.iter().map(|&to| means_at(&|own| moved(own, to))).collect();
         let known = own.iter().filter(|own| !own.is_nan()).count().max(1) as f64 / own.len() as f64;
@@ -116,12 +111,12 @@ impl<'a> Tracer<'a> {
     }
 
     /// For each draw and each response, the mean over `x`. It is zero in a draw that does not read `feature`.
-    fn means(&self, evaluator: &mut Evaluator, x: &Matrix, feature: usize) -> Vec<f64> {
+    fn means(&self, x: &Matrix, feature: usize) -> Vec<f64> {
         let responses = self.surface.responses.len();
         let mut means = vec![0.0; self.draws.len() * responses];
         for (&draw, means) in self.draws.iter().zip(means.chunks_exact_mut(responses)) {
             if self.surface.reads[draw].binary_search(&feature).is_ok() {
-                let values = self.surface.respond(evaluator, draw, x);
+                let values = self.surface.respond(draw, x);
                 let runs = means.iter_mut().zip(values.chunks_exact(x.rows()));
                 runs.for_each(|(mean, run)| *mean = mean_and_sd(run.iter().copied()).0);
             }

@@ -4,21 +4,18 @@ use std::collections::BTreeSet;
 
 use rand::seq::SliceRandom;
 use serde::Serialize;
-use slabnet_engine::base::random::random;
+use slabnet_engine::{base::random::random, posterior::ensemble::thinned};
 
 use super::{
     CurvePoint, Estimate, Surface,
     curves::{Curve, Tracer},
     mean_and_sd,
-    shares::{
-        Shares, {self},
-    },
+    shares::{self, Shares},
 };
 use crate::{
-    digest::thinned,
+    answers::columns::ColumnSet,
     error::{Error, Result},
-    model::{ColumnSet, Model},
-    pool,
+    model::Model,
     table::{Kind, resolve_names},
     words::listed,
 };
@@ -106,27 +103,20 @@ pub struct Interaction {
     pub share: Estimate,
 }
 
-impl Model {
-    /// Each column's effect curve, mean slope and share of the variance, and the strongest interactions.
-    pub fn effects(&self, options: &EffectOptions) -> Result<Effects> {
-        let EffectOptions { level, points, .. } = *options;
-        if !(level > 0.0 && level < 1.0) {
-            return Err(Error::input(format!(
-                "--level must be above 0 and below 1, such as 0.9, not {level}"
-            )));
-        }
-        if !(2..=MOST_POINTS).contains(&points) {
-            return Err(Error::input(format!("--points must be from 2 to {MOST_POINTS}, not {points}")));
-        }
-        let names: Vec<&str> = self.encoder.features.iter().map(|feature| &*feature.name).collect();
-        let features = match options.columns[..] {
-            [] => (0..names.len()).collect(),
-            _ => resolve_names(&options.columns, &names).map_err(|error| error.within("--columns"))?,
-        };
-        pool::run(options.threads, || {
-            Ok(Surface::new(self, options.target.as_deref())?.effects(&features, usize::MAX, options))
-        })
+pub(crate) fn effects(model: &Model, options: &EffectOptions) -> Result<Effects> {
+    let EffectOptions { level, points, .. } = *options;
+    if !(level > 0.0 && level < 1.0) {
+        return Err(Error::input(format!("--level must be above 0 and below 1, such as 0.9, not {level}")));
     }
+    if !(2..=MOST_POINTS).contains(&points) {
+        return Err(Error::input(format!("--points must be from 2 to {MOST_POINTS}, not {points}")));
+    }
+    let names: Vec<&str> = model.encoder.features.iter().map(|feature| &*feature.name).collect();
+    let features = match options.columns[..] {
+        [] => (0..names.len()).collect(),
+        _ => resolve_names(&options.columns, &names).map_err(|error| error.within("--columns"))?,
+    };
+    Ok(Surface::new(model, options.target.as_deref())?.effects(&features, usize::MAX, options))
 }
 
 impl Surface<'_> {

@@ -1,76 +1,54 @@
 //! The derivative of each row's prediction by each numeric column, in the user's units.
 
-use slabnet_engine::network::passes::Evaluator;
-
 use super::{
     ExplainOptions, Explanations, Surface, mean_and_sd,
-    rows::{
-        Block, {self},
-    },
+    rows::{self, Block},
 };
 use crate::{
     encode::Feature,
     error::{Error, Result},
-    model::Model,
-    pool,
+    model::{Model, column_for},
     table::{ReadOptions, Table},
 };
 
-impl Model {
-    /// The derivative of each row's prediction by each numeric column, as a central difference in every draw.
-    pub fn gradients(&self, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
-        let features = &self.encoder.features;
-        let numeric: Vec<usize> = (0..features.len()).filter(|&it| step(&features[it]).is_some()).collect();
-        if numeric.is_empty() {
-            return Err(Error::input("gradients need a numeric column that varies, and the model has none"));
-        }
-        pool::run(options.threads, || {
-            let (surface, warnings) = rows::surface(self, options)?;
-            let table = &*table.interpret(&self.read_options(ReadOptions::default()))?;
-            let every_row: Vec<usize> = (0..table.rows()).collect();
-            let mut axes = Vec::new();
-            for (position, feature) in self.used_features() {
-                if let Some(step) = step(feature) {
-                    axes.push((
-                        position,
-                        step,
-                        feature.values(&*self.column_for(feature, table)?, &every_row),
-                    ));
-                }
-            }
-            let spread = options.spread && surface.is_uncertain();
-            let mut gradients = rows::gather(&surface, table, &numeric, spread, |block| {
-                let (mut x, mut evaluator) = (block.x.clone(), Evaluator::new());
-                let [mut means, mut sds] = [(); 2].map(|()| vec![Vec::new(); features.len()]);
-                for (feature, step, values) in &axes {
-                    let values = &values[block.rows.clone()];
-                    let [below, above] = [-step, *step].map(|shift| {
-                        surface.set(
-                            &mut x,
-                            *feature,
-                            &values.iter().map(|it| it + shift).collect::<Vec<_>>(),
-                        );
-                        in_each_draw(&surface, block, *feature, |draw| {
-                            surface.respond(&mut evaluator, draw, &x)
-                        })
-                    });
-                    surface.copy(&mut x, *feature, &block.x);
-                    let of_row = |(row, value): (usize, &f64)| {
-                        // The run is NaN for a blank, which has no derivative.
-                        let run = (value + step) - (value - step);
-                        mean_and_sd(
-                            above.iter().zip(&below).map(|(above, below)| (above[row] - below[row]) / run),
-                        )
-                    };
-                    (means[*feature], sds[*feature]) = values.iter().enumerate().map(of_row).unzip();
-                }
-                [means, sds]
-            })?;
-            gradients.baseline.clear();
-            gradients.warnings.extend(warnings);
-            Ok(gradients)
-        })
+pub(crate) fn gradients(model: &Model, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
+    let features = &model.encoder.features;
+    let numeric: Vec<usize> = (0..features.len()).filter(|&it| step(&features[it]).is_some()).collect();
+    if numeric.is_empty() {
+        return Err(Error::input("gradients need a numeric column that varies, and the model has none"));
     }
+    let (surface, warnings) = rows::surface(model, options)?;
+    let table = &*table.interpret(&model.read_options(ReadOptions::default()))?;
+    let every_row: Vec<usize> = (0..table.rows()).collect();
+    let mut axes = Vec::new();
+    for (position, feature) in model.used_features() {
+        if let Some(step) = step(feature) {
+            axes.push((position, step, feature.values(&*column_for(model, feature, table)?, &every_row)));
+        }
+    }
+    let spread = options.spread && surface.is_uncertain();
+    let mut gradients = rows::gather(&surface, table, &numeric, spread, |block| {
+        let mut x = block.x.clone();
+        let [mut means, mut sds] = [(); 2].map(|()| vec![Vec::new(); features.len()]);
+        for (feature, step, values) in &axes {
+            let values = &values[block.rows.clone()];
+            let [below, above] = [-step, *step].map(|shift| {
+                surface.set(&mut x, *feature, &values.iter().map(|it| it + shift).collect::<Vec<_>>());
+                in_each_draw(&surface, block, *feature, |draw| surface.respond(draw, &x))
+            });
+            surface.copy(&mut x, *feature, &block.x);
+            let of_row = |(row, value): (usize, &f64)| {
+                // The run is NaN for a blank, which has no derivative.
+                let run = (value + step) - (value - step);
+                mean_and_sd(above.iter().zip(&below).map(|(above, below)| (above[row] - below[row]) / run))
+            };
+            (means[*feature], sds[*feature]) = values.iter().enumerate().map(of_row).unzip();
+        }
+        [means, sds]
+    })?;
+    gradients.baseline.clear();
+    gradients.warnings.extend(warnings);
+    Ok(gradients)
 }
 
 /// Each row's own response in each draw, or zeros in a draw that does not read `feature`.

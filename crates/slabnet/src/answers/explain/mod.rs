@@ -11,9 +11,12 @@ mod surface;
 #[cfg(test)]
 mod tests;
 
+pub(super) use contributions::explain;
 pub use curves::CurvePoint;
+pub(super) use effects::effects;
 pub use effects::{ColumnEffect, EffectOptions, Effects, Interaction, ResponseEffects};
 pub use estimate::Estimate;
 pub(crate) use estimate::mean_and_sd;
+pub(super) use gradients::gradients;
 pub use rows::{ColumnValues, ExplainOptions, Explanations};
 pub(crate) use surface::Surface;

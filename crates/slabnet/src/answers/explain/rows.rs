@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::base::data::Matrix;
+use slabnet_engine::{base::data::Matrix, posterior::ensemble::BLOCK_ROWS};
 
 use super::Surface;
 use crate::{
     error::Result,
-    model::{BLOCK_ROWS, Model},
+    model::{Encoded, Model},
     table::Table,
 };
 
@@ -102,7 +102,7 @@ pub(super) fn gather(
     work: impl Fn(&Block) -> [Cells; 2] + Sync,
 ) -> Result<Explanations> {
     let (model, baselines) = (surface.model, surface.baselines());
-    let encoded = model.encode(table)?;
+    let encoded = Encoded::new(model, table)?;
     let column = |&feature: &usize| ColumnValues {
         name: model.encoder.features[feature].name.clone(),
         ..Default::default()
@@ -121,7 +121,8 @@ pub(super) fn gather(
     let done: Vec<_> = (0..table.rows()).into_par_iter().step_by(BLOCK_ROWS).map(of_block).collect();
     for (block, [means, sds]) in done {
         for (place, row) in block.rows.enumerate() {
-            let (response, exposure) = (block.responses[place], encoded.offset(row).exp());
+            let exposure = encoded.offsets.as_ref().map_or(1.0, |offsets| f64::from(offsets[row]).exp());
+            let response = block.responses[place];
             let about = &surface.responses[response];
             all.class.extend(about.class.map(|_| about.name.clone()));
             all.prediction.push(exposure * block.predictions[place]);

@@ -6,10 +6,9 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use slabnet_engine::{base::data::Matrix, network::passes::Evaluator};
+use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
 
 use super::{Surface, mean_and_sd};
-use crate::digest::thinned;
 
 const BLOCK_ROWS: usize = 256;
 /// Multiplications. Past this there are fewer points, and then fewer draws.
@@ -71,7 +70,7 @@ impl<'a> Design<'a> {
         let is_prime = |number: &u32| (2..=number.isqrt()).all(|factor| !number.is_multiple_of(factor));
         let mut steps = (2..).filter(is_prime).map(|prime| f64::from(prime).sqrt().fract());
         let axis = |feature: usize| {
-            let values = surface.model.digest.background.values(feature);
+            let values = surface.model.sketch.background.values(feature);
             let mut order: Vec<usize> = (0..values.len()).collect();
             order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
             (feature, ([(); 2].map(|()| steps.next().unwrap_or_default()), order))
@@ -89,45 +88,31 @@ impl<'a> Design<'a> {
     }
 
     /// Puts one block of a `sequence` in `x`, and gives the responses of `draw`.
-    fn start(
-        &self,
-        evaluator: &mut Evaluator,
-        x: &mut Matrix,
-        draw: usize,
-        sequence: usize,
-        block: usize,
-    ) -> Vec<f64> {
+    fn start(&self, x: &mut Matrix, draw: usize, sequence: usize, block: usize) -> Vec<f64> {
         self.surface.reads[draw].iter().for_each(|&feature| self.place(x, feature, sequence, block));
-        self.surface.respond(evaluator, draw, x)
+        self.surface.respond(draw, x)
     }
 
     /// The responses when `features` come from the second sequence, and the rest of `x` from the first.
-    fn swap(
-        &self,
-        evaluator: &mut Evaluator,
-        x: &mut Matrix,
-        draw: usize,
-        features: &[usize],
-        block: usize,
-    ) -> Vec<f64> {
+    fn swap(&self, x: &mut Matrix, draw: usize, features: &[usize], block: usize) -> Vec<f64> {
         features.iter().for_each(|&feature| self.place(x, feature, 1, block));
-        let responses = self.surface.respond(evaluator, draw, x);
+        let responses = self.surface.respond(draw, x);
         features.iter().for_each(|&feature| self.place(x, feature, 0, block));
         responses
     }
 
     /// Saltelli's estimator of the first-order shares, and Jansen's of the total ones.
     fn singles(&self, draw: usize, blocks: usize) -> Shares {
-        let (mut evaluator, mut x) = (Evaluator::new(), self.surface.model.encoder.matrix(BLOCK_ROWS));
+        let mut x = self.surface.model.encoder.matrix(BLOCK_ROWS);
         let (mut shares, mut variances) = (Shares::default(), Figures::new());
         for block in 0..blocks {
-            let second = self.start(&mut evaluator, &mut x, draw, 1, block);
-            let first = self.start(&mut evaluator, &mut x, draw, 0, block);
+            let second = self.start(&mut x, draw, 1, block);
+            let first = self.start(&mut x, draw, 0, block);
             let centres: Figures =
                 second.chunks_exact(BLOCK_ROWS).map(|run| mean_and_sd(run.iter().copied()).0).collect();
             add(&mut variances, first.len(), |at| (first[at] - second[at]).powi(2) / 2.0);
             for &feature in &self.surface.reads[draw] {
-                let mixed = self.swap(&mut evaluator, &mut x, draw, &[feature], block);
+                let mixed = self.swap(&mut x, draw, &[feature], block);
                 let change = |at: usize| mixed[at] - first[at];
                 let own = |at: usize| (second[at] - centres[at / BLOCK_ROWS]) * change(at);
                 add(shares.first_order.entry(feature).or_default(), first.len(), own);
@@ -144,19 +129,18 @@ impl<'a> Design<'a> {
 
     /// Liu and Owen's estimator, which is exactly zero for a pair that only adds up.
     fn pairs(&self, draw: usize, blocks: usize, among: &[usize]) -> HashMap<[usize; 2], Figures> {
-        let (mut evaluator, mut x) = (Evaluator::new(), self.surface.model.encoder.matrix(BLOCK_ROWS));
+        let mut x = self.surface.model.encoder.matrix(BLOCK_ROWS);
         let read: Vec<usize> =
             among.iter().copied().filter(|it| self.surface.reads[draw].contains(it)).collect();
         let (mut pairs, mut variances) = (HashMap::<_, Figures>::new(), Figures::new());
         for block in 0..blocks {
-            let second = self.start(&mut evaluator, &mut x, draw, 1, block);
-            let first = self.start(&mut evaluator, &mut x, draw, 0, block);
+            let second = self.start(&mut x, draw, 1, block);
+            let first = self.start(&mut x, draw, 0, block);
             add(&mut variances, first.len(), |at| (first[at] - second[at]).powi(2) / 2.0);
-            let alone: Vec<_> =
-                read.iter().map(|&it| self.swap(&mut evaluator, &mut x, draw, &[it], block)).collect();
+            let alone: Vec<_> = read.iter().map(|&it| self.swap(&mut x, draw, &[it], block)).collect();
             for (one, other) in (0..read.len()).flat_map(|other| (0..other).map(move |one| (one, other))) {
                 let pair = [read[one], read[other]];
-                let both = self.swap(&mut evaluator, &mut x, draw, &pair, block);
+                let both = self.swap(&mut x, draw, &pair, block);
                 let contrast = |at: usize| both[at] - alone[one][at] - alone[other][at] + first[at];
                 add(pairs.entry(pair).or_default(), first.len(), |at| contrast(at).powi(2) / 4.0);
             }

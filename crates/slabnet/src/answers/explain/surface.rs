@@ -4,10 +4,7 @@ use std::ops::Range;
 
 use slabnet_engine::{
     base::data::Matrix,
-    likelihood::{
-        is_mean_output, {self},
-    },
-    network::{Network, passes::Evaluator},
+    posterior::{ensemble::Ensemble, inclusion::Usage},
 };
 
 use crate::{
@@ -29,8 +26,8 @@ pub(crate) struct Response {
 pub(crate) struct Surface<'a> {
     pub model: &'a Model,
     pub responses: Vec<Response>,
-    /// Without the parts that only describe the noise. The closed-form kernel has none.
-    pub networks: Vec<Network>,
+    /// Without the parts that only describe the noise.
+    pub ensemble: Ensemble<'a>,
     /// For each draw, the features that it depends on, in order.
     pub reads: Vec<Vec<usize>>,
     /// The model's background rows, encoded.
@@ -40,22 +37,10 @@ pub(crate) struct Surface<'a> {
 impl<'a> Surface<'a> {
     /// The response called `wanted`, or else each target, the second of two classes, or each of more.
     pub fn new(model: &'a Model, wanted: Option<&str>) -> Result<Self> {
-        let heads = model.heads();
-        let for_mean = |network: &Network| {
-            let mut network = network.clone();
-            for output in (0..network.outputs).filter(|&output| !is_mean_output(&heads, output)) {
-                let links = network.links(network.biases.len() - network.outputs + output);
-                network.weights[links].fill(0.0);
-            }
-            network.pruned()
-        };
-        let networks: Vec<Network> = model.draws().map(|draw| for_mean(&draw.network)).collect();
-        let mut reads: Vec<_> = networks.iter().map(|it| it.columns_used(&model.inputs, |_| true)).collect();
-        if networks.is_empty() {
-            reads.push(model.used_features().map(|(feature, _)| feature).collect());
-        }
-        let (responses, typical) = (responses(model, wanted)?, &model.digest.background);
-        let mut surface = Self { model, responses, networks, reads, background: Matrix::default() };
+        let ensemble = model.ensemble().without_noise();
+        let Usage(reads) = Usage::new(&ensemble, true);
+        let (responses, typical) = (responses(model, wanted)?, &model.sketch.background);
+        let mut surface = Self { model, responses, ensemble, reads, background: Matrix::default() };
         let mut background = model.encoder.matrix(typical.rows);
         for (feature, _) in model.used_features() {
             surface.set(&mut background, feature, &typical.values(feature));
@@ -91,47 +76,31 @@ impl<'a> Surface<'a> {
     /// About how many multiplications it takes to run a draw on a row, once for each feature that it reads.
     pub fn sweep_cost(&self) -> usize {
         const OVERHEAD: usize = 200;
-        let of_kernel = self.model.training.rows * (self.model.inputs.len() + OVERHEAD);
+        let of_kernel = self.model.training.rows * (self.ensemble.inputs.len() + OVERHEAD);
         let of_draw = |draw: usize| {
-            let links = self.networks.get(draw).map_or(of_kernel, |network| network.weights.len());
+            let links = self.ensemble.network(draw).map_or(of_kernel, |network| network.weights.len());
             (links + OVERHEAD * self.responses.len()) * (self.reads[draw].len() + 1)
         };
         (0..self.draws()).map(of_draw).sum::<usize>() / self.draws()
     }
 
     /// One draw's responses on the rows of `x`: a run of rows for each response.
-    pub fn respond(&self, kernel: &mut Evaluator, draw: usize, x: &Matrix) -> Vec<f64> {
-        let (outputs, heads) = (self.outputs(kernel, draw, x), self.model.heads());
+    pub fn respond(&self, draw: usize, x: &Matrix) -> Vec<f64> {
+        let means = self.ensemble.means(draw, x, None);
         let mut values = Vec::with_capacity(self.responses.len() * x.rows());
-        if heads[0].is_classes() {
-            values.resize(self.responses.len() * x.rows(), 0.0);
-            let (mut own, mut probabilities) = (Vec::new(), vec![0.0; heads[0].classes()]);
-            for row in 0..x.rows() {
-                own.clear();
-                own.extend(outputs.row(row).map(f64::from));
-                heads[0].probabilities(&own, &mut probabilities);
-                for (place, class) in self.responses.iter().filter_map(|it| it.class).enumerate() {
-                    values[place * x.rows() + row] = probabilities[class];
-                }
-            }
-            return values;
-        }
-        for &Response { head, .. } in &self.responses {
-            // A numeric mean depends on the first two outputs at most.
-            let (target, first) = (&self.model.targets[head], likelihood::outputs(&heads[..head]));
-            let pairs =
-                outputs.column(first).iter().zip(outputs.column(first + heads[head].mean_outputs() - 1));
-            values.extend(pairs.map(|(&one, &other)| target.mean(&[one.into(), other.into()], 0.0)));
+        for &Response { head, class, .. } in &self.responses {
+            let (target, run) = (&self.model.targets[head], &means[class.unwrap_or(head) * x.rows()..]);
+            values.extend(run[..x.rows()].iter().map(|mean| target.center + target.scale * mean));
         }
         values
     }
 
     /// The average of [`respond`](Self::respond) over `draws`.
     pub fn average(&self, draws: impl ExactSizeIterator<Item = usize>, x: &Matrix) -> Vec<f64> {
-        let (mut kernel, count) = (Evaluator::new(), draws.len() as f64);
+        let count = draws.len() as f64;
         let mut means = vec![0.0; self.responses.len() * x.rows()];
         for draw in draws {
-            means.iter_mut().zip(self.respond(&mut kernel, draw, x)).for_each(|(mean, own)| *mean += own);
+            means.iter_mut().zip(self.respond(draw, x)).for_each(|(mean, own)| *mean += own);
         }
         means.into_iter().map(|sum| sum / count).collect()
     }
@@ -141,17 +110,6 @@ impl<'a> Surface<'a> {
         let rows = self.background.rows();
         let means = self.average(0..self.draws(), &self.background);
         means.chunks_exact(rows).map(|run| run.iter().sum::<f64>() / rows as f64).collect()
-    }
-
-    fn outputs(&self, kernel: &mut Evaluator, draw: usize, x: &Matrix) -> Matrix {
-        if let Some(network) = self.networks.get(draw) {
-            return kernel.outputs(network, x, 0..x.rows());
-        }
-        let (outputs, mut own) = (self.model.outputs(x, 0..x.rows()), Vec::new());
-        Matrix::from_fn(x.rows(), likelihood::outputs(&self.model.heads()), |row, output| {
-            outputs.row(row, &mut own);
-            own[output] as f32
-        })
     }
 
     /// Gives `feature` these `values` in the rows of `x`.

@@ -48,7 +48,8 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         Draw { network, ..Draw::default() }
     };
     let chain = Chain { draws: (0..16).map(draw).collect(), ..Chain::default() };
-    Model::from_chains(&Job::new(&table, &options).unwrap().into_problem(), vec![chain.into()], true).unwrap()
+    crate::fit::assess::assess(&Job::new(&table, &options).unwrap().into_problem(), vec![chain.into()], true)
+        .unwrap()
 });
 
 /// The standard deviation of the factors.
@@ -73,8 +74,8 @@ fn contributions_are_the_shapley_values() {
     let (points, table) = points(140);
     let found = MODEL.explain(&table, &ExplainOptions::default()).unwrap();
     // Standard deviations are measured from the first few background rows.
-    let start = mean_and_sd(MODEL.digest.background.values(0).into_iter().take(8)).0;
-    let [cs, ds] = [2, 3].map(|feature| MODEL.digest.background.values(feature));
+    let start = mean_and_sd(MODEL.sketch.background.values(0).into_iter().take(8)).0;
+    let [cs, ds] = [2, 3].map(|feature| MODEL.sketch.background.values(feature));
     let joint = |c: Option<f64>, d: Option<f64>| {
         mean_and_sd(cs.iter().zip(&ds).map(|(&x, &y)| (c.unwrap_or(x) + d.unwrap_or(y)).max(0.0))).0
     };

@@ -9,14 +9,12 @@ mod proto;
 use std::collections::HashSet;
 
 use serde::Serialize;
-use slabnet_engine::network::Network;
+use slabnet_engine::{network::Network, posterior::ensemble::thinned};
 
 use crate::{
     answers::explain::{Surface, mean_and_sd},
-    digest::thinned,
     error::{Error, Result},
     model::Model,
-    pool,
 };
 use graph::Graph;
 use networks::Readings;
@@ -64,63 +62,57 @@ pub struct ExportLoss {
     pub sd: f64,
 }
 
-impl Model {
-    /// The model as ONNX, with one input per column and outputs named as in the CSV of predictions.
-    pub fn export(&self, options: &ExportOptions) -> Result<Export> {
-        if options.max_draws == Some(0) {
-            return Err(Error::input("--max-draws must be 1 or more"));
-        }
-        pool::guard(|| {
-            let surface = Surface::new(self, None)?;
-            if surface.networks.is_empty() {
-                return Err(Error::input(
-                    "the closed-form kernel has no network to export; fit again with --features, such as 1000",
-                ));
-            }
-            let kept = thinned(surface.draws(), options.max_draws.unwrap_or(usize::MAX));
-            let spread = surface.is_uncertain() && kept.len() > 1;
-            let columns = self.encoder.features.iter().map(|feature| &feature.name);
-            let inputs: Vec<String> = columns.chain(&self.options.exposure).cloned().collect();
-            let outputs = outputs::names(self, spread);
-            let mut reserved = HashSet::new();
-            if let Some(name) = inputs.iter().chain(&outputs).find(|&name| !reserved.insert(name.clone())) {
-                return Err(Error::input(format!(
-                    "column {name:?} has the name of an output, which ONNX forbids; rename it and fit again"
-                )));
-            }
-            let networks: Vec<_> =
-                kept.iter().map(|&draw| networks::with_a_tap(&surface.networks[draw])).collect();
-            let onnx = self.write(Graph::new(reserved), &networks, spread);
-            if i32::try_from(onnx.len()).is_err() {
-                return Err(Error::input(
-                    "the file would pass ONNX's limit of 2 GB; give a smaller --max-draws",
-                ));
-            }
-            let (draws, total_draws, losses) = (kept.len(), surface.draws(), losses(&surface, &kept));
-            Ok(Export { onnx, draws, total_draws, inputs, outputs, losses })
-        })
+pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
+    if options.max_draws == Some(0) {
+        return Err(Error::input("--max-draws must be 1 or more"));
     }
+    let surface = Surface::new(model, None)?;
+    let all = surface.ensemble.networks();
+    if all.is_empty() {
+        return Err(Error::input(
+            "the closed-form kernel has no network to export; fit again with --features, such as 1000",
+        ));
+    }
+    let kept = thinned(surface.draws(), options.max_draws.unwrap_or(usize::MAX));
+    let spread = surface.is_uncertain() && kept.len() > 1;
+    let columns = model.encoder.features.iter().map(|feature| &feature.name);
+    let inputs: Vec<String> = columns.chain(&model.options.exposure).cloned().collect();
+    let outputs = outputs::names(model, spread);
+    let mut reserved = HashSet::new();
+    if let Some(name) = inputs.iter().chain(&outputs).find(|&name| !reserved.insert(name.clone())) {
+        return Err(Error::input(format!(
+            "column {name:?} has the name of an output, which ONNX forbids; rename it and fit again"
+        )));
+    }
+    let networks: Vec<_> = kept.iter().map(|&draw| networks::with_a_tap(all[draw])).collect();
+    let onnx = write(model, Graph::new(reserved), &networks, spread);
+    if i32::try_from(onnx.len()).is_err() {
+        return Err(Error::input("the file would pass ONNX's limit of 2 GB; give a smaller --max-draws"));
+    }
+    let (draws, total_draws, losses) = (kept.len(), surface.draws(), losses(&surface, &kept));
+    Ok(Export { onnx, draws, total_draws, inputs, outputs, losses })
+}
 
-    fn write(&self, mut graph: Graph, networks: &[Network], spread: bool) -> Vec<u8> {
-        let features = &self.encoder.features;
-        let columns: Vec<_> = features.iter().map(|feature| inputs::declare(&mut graph, feature)).collect();
-        let offsets = self.options.exposure.as_ref().map(|name| {
-            let column = graph.input(name, Element::Double, "The exposure, above zero.");
-            let exposures = graph.apply("Transpose", &[column]);
-            graph.apply("Log", &[exposures])
-        });
-        let readings = Readings::new(&mut graph, networks, |graph, input| {
-            let feature = self.inputs[input].column;
-            inputs::encode(graph, &features[feature], columns[feature], input - self.span(feature).start)
-        });
-        let mut averages = Averages::new(self, offsets, spread);
-        for network in networks {
-            let outputs = networks::forward(&mut graph, &readings, network);
-            averages.add(&mut graph, network, outputs);
-        }
-        averages.finish(&mut graph);
-        graph.finish()
+fn write(model: &Model, mut graph: Graph, networks: &[Network], spread: bool) -> Vec<u8> {
+    let features = &model.encoder.features;
+    let columns: Vec<_> = features.iter().map(|feature| inputs::declare(&mut graph, feature)).collect();
+    let offsets = model.options.exposure.as_ref().map(|name| {
+        let column = graph.input(name, Element::Double, "The exposure, above zero.");
+        let exposures = graph.apply("Transpose", &[column]);
+        graph.apply("Log", &[exposures])
+    });
+    let inputs = model.ensemble().inputs;
+    let readings = Readings::new(&mut graph, networks, |graph, input| {
+        let feature = inputs[input].column;
+        inputs::encode(graph, &features[feature], columns[feature], input - model.span(feature).start)
+    });
+    let mut averages = Averages::new(model, offsets, spread);
+    for network in networks {
+        let outputs = networks::forward(&mut graph, &readings, network);
+        averages.add(&mut graph, network, outputs);
     }
+    averages.finish(&mut graph);
+    graph.finish()
 }
 
 fn losses(surface: &Surface, kept: &[usize]) -> Vec<ExportLoss> {

@@ -1,9 +1,7 @@
 //! From the outputs of the draws to the columns that `predict` gives, in doubles.
 
 use slabnet_engine::{
-    likelihood::{
-        LOG_MEAN, Likelihood, {self},
-    },
+    likelihood::{self, LOG_MEAN, Likelihood},
     network::Network,
 };
 
@@ -46,7 +44,7 @@ impl<'a> Averages<'a> {
 
     /// Adds the draw whose `network` has these `outputs`.
     pub fn add(&mut self, graph: &mut Graph, network: &Network, outputs: Value) {
-        let (heads, mut outputs) = (self.model.heads(), graph.cast(outputs, Element::Double));
+        let (heads, mut outputs) = (self.model.ensemble().heads, graph.cast(outputs, Element::Double));
         if let Some(bound) = network.bound {
             for (operator, sign) in [("Max", -1.0), ("Min", 1.0)] {
                 let mut ends = vec![sign * f64::MAX; network.outputs];

@@ -124,7 +124,7 @@ impl ValueInfo {
     /// A tensor of shape [rows, 1].
     pub fn column(name: &str, element: Element, about: &str) -> Self {
         let rows = Dimension { value: None, name: Some("rows".into()) };
-        let shape = Some(Shape { dim: vec![rows, Dimension { value: Some(1), name: None }] });
+        let shape = Some(TensorShape { dim: vec![rows, Dimension { value: Some(1), name: None }] });
         let tensor = Some(TensorType { element: element as i32, shape });
         Self { name: name.into(), kind: Some(TypeProto { tensor }), doc_string: about.into() }
     }
@@ -141,11 +141,11 @@ struct TensorType {
     #[prost(int32, tag = "1")]
     element: i32,
     #[prost(message, optional, tag = "2")]
-    shape: Option<Shape>,
+    shape: Option<TensorShape>,
 }
 
 #[derive(Clone, PartialEq, Message)]
-struct Shape {
+struct TensorShape {
     #[prost(message, repeated, tag = "1")]
     dim: Vec<Dimension>,
 }

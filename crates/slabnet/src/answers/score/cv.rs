@@ -8,13 +8,12 @@ use std::{
 use serde::Serialize;
 use slabnet_engine::{base::random::random, posterior::diagnostics};
 
-use super::{Score, folds::deal, labelled::Scorer, tally::Tally};
+use super::{Labelled, folds::deal, labelled::Scorer};
 use crate::{
-    encode::targets::{
-        Target, {self},
-    },
+    encode::targets::Target,
     error::{Error, ErrorKind, Result},
     fit::{Job, Progress, Stage},
+    metrics::{Accumulator, Score},
     model::Model,
     options::FitOptions,
     pool,
@@ -61,8 +60,8 @@ impl CrossValidation {
         let scores = self.folds.iter().filter_map(|fold| fold.by_target().get(target));
         scores.flat_map(Score::metrics).for_each(|(name, value)| values.entry(name).or_default().push(value));
         values.retain(|_, values| values.len() > 1);
-        let error = |values: &[f64]| (diagnostics::variance(values) / values.len() as f64).sqrt();
-        values.into_iter().map(|(name, values)| (name, error(&values))).collect()
+
+        values.into_iter().map(|(name, values)| (name, diagnostics::standard_error(&values))).collect()
     }
 }
 
@@ -78,9 +77,9 @@ pub fn cross_validate_watched(
     options: &CvOptions,
     mut watcher: impl FnMut(&Progress) -> ControlFlow<()>,
 ) -> Result<CrossValidation> {
-    let Plan { fit, targets, folds, notices, warnings } = Plan::new(table, fit, options)?;
+    let Splits { fit, targets, folds, notices, warnings } = Splits::new(table, fit, options)?;
     let mut stopped = watcher(&Progress { stage: Stage::Preparing, done: 0.0, notices, warnings }).is_break();
-    let (mut whole, mut scores) = (Tally::new(&targets), Vec::new());
+    let (mut whole, mut scores) = (Accumulator::new(&targets), Vec::new());
     for (index, rows) in folds.iter().enumerate() {
         let mut others = [&folds[..index], &folds[index + 1..]].concat().concat();
         others.sort_unstable();
@@ -111,7 +110,7 @@ pub fn cross_validate_watched(
 }
 
 /// What is settled once, on the whole table.
-struct Plan {
+struct Splits {
     /// The options of each fit.
     fit: FitOptions,
     targets: Vec<Target>,
@@ -120,7 +119,7 @@ struct Plan {
     warnings: Vec<String>,
 }
 
-impl Plan {
+impl Splits {
     fn new(table: &Table, fit: &FitOptions, options: &CvOptions) -> Result<Self> {
         if options.folds < 2 {
             return Err(Error::input(format!("--folds must be at least 2, not {}", options.folds)));
@@ -149,11 +148,8 @@ impl Plan {
         }
         fit.time = fit.time.map(|time| time / options.folds as f64);
 
-        let observed = targets.iter().map(|target| target.observed(table)).collect::<Result<Vec<_>>>()?;
-        let weights = problem.options.weight.map(|name| targets::weights(table, &name)).transpose()?;
-        let counts = |&row: &usize| {
-            observed.iter().all(|own| !own[row].is_nan()) && weights.as_ref().is_none_or(|all| all[row] > 0.0)
-        };
+        let Labelled { observed, weights } = Labelled::new(&targets, &problem.options, table)?;
+        let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().all(|own| !own[row].is_nan());
         let (mut groups, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for row in (0..table.rows()).filter(counts) {
             let key =

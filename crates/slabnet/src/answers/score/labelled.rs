@@ -2,19 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rayon::prelude::*;
-
-use super::{
-    Score,
-    tally::{Tally, Verdict},
-};
 use crate::{
-    encode::targets::{
-        Target, {self},
-    },
+    encode::targets::{self, Target},
     error::{Error, Result},
-    model::{BLOCK_ROWS, Model, Oddities},
-    pool,
+    metrics::{Accumulator, RowScore, Score},
+    model::{Encoded, Model, Oddities, Parts},
+    options::FitOptions,
     table::{Table, TableReader, category_key},
     words::counted,
 };
@@ -33,137 +26,132 @@ pub struct ScoreOptions {
     pub threads: Option<usize>,
 }
 
-impl Model {
-    /// Scores the rows of `table` that have a target. If the model was fitted with weights, they count here too.
-    pub fn score(&self, table: &Table, options: &ScoreOptions) -> Result<Score> {
-        pool::run(options.threads, || self.score_here(table, options.by.as_deref()))
+/// What a table says happened in each row, and how much the row counts.
+pub(crate) struct Labelled {
+    /// For each target, as [`Target::observed`] gives it.
+    pub observed: Vec<Vec<f64>>,
+    /// All 1 if the table has none.
+    pub weights: Vec<f64>,
+}
+
+impl Labelled {
+    pub fn new(targets: &[Target], options: &FitOptions, table: &Table) -> Result<Self> {
+        let observed = targets.iter().map(|target| target.observed(table)).collect::<Result<_>>()?;
+        let name = options.weight.as_ref().filter(|name| table.column(name).is_ok());
+        let weights =
+            name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| targets::weights(table, name))?;
+        Ok(Self { observed, weights })
     }
 
-    /// The same on the current pool.
-    pub(crate) fn score_here(&self, table: &Table, by: Option<&str>) -> Result<Score> {
-        let mut scorer = Scorer::new(self, by);
-        scorer.add(table, &mut |_, _| ())?;
-        scorer.finish()
+    /// The rows that a score counts.
+    pub fn scored_rows(&self) -> Vec<usize> {
+        let counts =
+            |&row: &usize| self.weights[row] > 0.0 && self.observed.iter().any(|own| !own[row].is_nan());
+        (0..self.weights.len()).filter(counts).collect()
     }
+}
 
-    /// Scores a file in bounded memory. Open it with [`labelled_read_options`](Self::labelled_read_options), and
-    /// name the column to score by in [`verbatim`](crate::table::ReadOptions::verbatim).
-    pub fn score_stream(&self, reader: &mut TableReader, options: &ScoreOptions) -> Result<Score> {
-        pool::run(options.threads, || {
-            let (mut scorer, mut notices) = (Scorer::new(self, options.by.as_deref()), Vec::new());
-            while let Some(batch) = reader.next_batch()? {
-                notices.extend_from_slice(batch.notices());
-                scorer.add(&batch, &mut |_, _| ())?;
-            }
-            let mut score = scorer.finish()?;
-            score.warnings.splice(..0, notices);
-            Ok(score)
-        })
+pub(crate) fn score(model: &Model, table: &Table, by: Option<&str>) -> Result<Score> {
+    let mut scorer = Scorer::new(model, by);
+    scorer.add(table, &mut |_, _| ())?;
+    scorer.finish()
+}
+
+pub(crate) fn score_stream(model: &Model, reader: &mut TableReader, options: &ScoreOptions) -> Result<Score> {
+    let (mut scorer, mut notices) = (Scorer::new(model, options.by.as_deref()), Vec::new());
+    while let Some(batch) = reader.next_batch()? {
+        notices.extend_from_slice(batch.notices());
+        scorer.add(&batch, &mut |_, _| ())?;
     }
+    let mut score = scorer.finish()?;
+    score.warnings.splice(..0, notices);
+    Ok(score)
 }
 
 /// What can be amiss with a row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Snag {
+enum Fault {
     Blank,
     UnknownLabel,
     Impossible,
 }
 
-/// Hears of each row that is scored: a verdict for each target, and its weight.
-pub(super) type Listener<'a> = dyn FnMut(&[Option<Verdict>], f64) + 'a;
+/// Hears of each row that is scored: a score for each target, and its weight.
+pub(super) type Listener<'a> = dyn FnMut(&[Option<RowScore>], f64) + 'a;
 
 /// The running score of one model.
 pub(super) struct Scorer<'a> {
     model: &'a Model,
     by: Option<&'a str>,
-    whole: Tally,
-    /// By category key: the group's first spelling, and its tally.
-    groups: HashMap<String, (String, Tally)>,
-    /// For each target and snag: how many rows have it, and where the first is.
-    snags: BTreeMap<(usize, Snag), (usize, String)>,
+    whole: Accumulator,
+    /// By category key: the group's first spelling, and its totals.
+    groups: HashMap<String, (String, Accumulator)>,
+    /// For each target and fault: how many rows have it, and where the first is.
+    faults: BTreeMap<(usize, Fault), (usize, String)>,
     oddities: Oddities,
     lacks_weights: bool,
 }
 
 impl<'a> Scorer<'a> {
     pub fn new(model: &'a Model, by: Option<&'a str>) -> Self {
-        let (groups, snags, oddities) = Default::default();
-        Self { model, by, whole: Tally::new(&model.targets), groups, snags, oddities, lacks_weights: false }
+        let (groups, faults, oddities) = Default::default();
+        Self {
+            model,
+            by,
+            whole: Accumulator::new(&model.targets),
+            groups,
+            faults,
+            oddities,
+            lacks_weights: false,
+        }
     }
 
     /// Scores the rows of `table` on the current pool.
     pub fn add(&mut self, table: &Table, listener: &mut Listener) -> Result<()> {
-        let Model { targets, options, .. } = self.model;
+        let Parts { targets, options, .. } = &**self.model;
         if let Some(Target { name, .. }) = targets.iter().find(|target| table.column(&target.name).is_err()) {
             return Err(Error::input(format!(
                 "column {name:?} is missing, and scoring needs the target; for rows without it, use predict"
             )));
         }
-        let observed = targets.iter().map(|target| target.observed(table)).collect::<Result<Vec<_>>>()?;
-        let weighted_by = options.weight.as_ref().filter(|name| table.column(name).is_ok());
-        self.lacks_weights = options.weight.is_some() && weighted_by.is_none();
-        let weights = weighted_by.map(|name| targets::weights(table, name)).transpose()?;
-        let weight = |row: usize| weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let labelled @ Labelled { observed, weights } = &Labelled::new(targets, options, table)?;
+        self.lacks_weights = options.weight.as_ref().is_some_and(|name| table.column(name).is_err());
         for (head, own) in observed.iter().enumerate() {
             (0..own.len())
                 .filter(|&row| own[row].is_nan())
-                .for_each(|row| self.note(head, Snag::Blank, table, row));
+                .for_each(|row| self.note(head, Fault::Blank, table, row));
         }
-        let counts = |&row: &usize| weight(row) > 0.0 && observed.iter().any(|own| !own[row].is_nan());
-        let rows: Vec<usize> = (0..table.rows()).filter(counts).collect();
-        for rows in rows.chunks(BATCH_ROWS) {
-            let verdicts = self.judge(&table.select_rows(rows), |head, place| observed[head][rows[place]])?;
-            for (&row, verdicts) in rows.iter().zip(verdicts.chunks_exact(targets.len())) {
-                for (head, (target, verdict)) in targets.iter().zip(verdicts).enumerate() {
+        for rows in labelled.scored_rows().chunks(BATCH_ROWS) {
+            let batch = table.select_rows(rows);
+            let encoded = Encoded::new(self.model, &batch)?;
+            let scores = encoded.forecast(0..rows.len(), |place, forecasts, scores| {
+                let cases = forecasts.iter().zip(observed.iter().map(|own| own[rows[place]]));
+                scores.extend(cases.map(|(forecast, y)| (!y.is_nan()).then(|| RowScore::of(forecast, y))));
+            })?;
+            self.oddities.absorb(encoded.oddities);
+            for (&row, scores) in rows.iter().zip(scores.chunks_exact(targets.len())) {
+                for (head, (target, score)) in targets.iter().zip(scores).enumerate() {
                     if target.likelihood.is_classes() && observed[head][row] >= target.labels().len() as f64 {
-                        self.note(head, Snag::UnknownLabel, table, row);
-                    } else if verdict.and_then(|it| it.log_likelihood).is_some_and(|it| !it.is_finite()) {
-                        self.note(head, Snag::Impossible, table, row);
+                        self.note(head, Fault::UnknownLabel, table, row);
+                    } else if score.and_then(|it| it.log_likelihood).is_some_and(|it| !it.is_finite()) {
+                        self.note(head, Fault::Impossible, table, row);
                     }
                 }
-                listener(verdicts, weight(row));
-                self.whole.add(verdicts.iter().copied(), weight(row));
+                listener(scores, weights[row]);
+                self.whole.add(scores.iter().copied(), weights[row]);
                 if let Some(group) = self.group(table, row)? {
-                    group.add(verdicts.iter().copied(), weight(row));
+                    group.add(scores.iter().copied(), weights[row]);
                 }
             }
         }
         Ok(())
     }
 
-    /// A verdict for each row of `batch`, and within a row for each target. `observed` takes (target, row).
-    fn judge(
-        &mut self,
-        batch: &Table,
-        observed: impl Fn(usize, usize) -> f64 + Sync,
-    ) -> Result<Vec<Option<Verdict>>> {
-        let model = self.model;
-        let mut encoded = model.encode(batch)?;
-        self.oddities.absorb(std::mem::take(&mut encoded.oddities));
-        let block = |start: usize| {
-            let rows = start..batch.rows().min(start + BLOCK_ROWS);
-            let outputs = model.outputs(&encoded.x, rows.clone());
-            let (mut forecasts, mut of_row, mut verdicts) =
-                (targets::forecasts(&model.targets), vec![], vec![]);
-            for row in rows {
-                outputs.row(row - start, &mut of_row);
-                for (head, forecast) in forecasts.iter_mut().enumerate() {
-                    forecast.set(&of_row, encoded.offset(row));
-                    let y = observed(head, row);
-                    verdicts.push((!y.is_nan()).then(|| Verdict::of(forecast, y)));
-                }
-            }
-            verdicts
-        };
-        Ok((0..batch.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(block).collect())
+    fn note(&mut self, head: usize, fault: Fault, table: &Table, row: usize) {
+        self.faults.entry((head, fault)).or_insert_with(|| (0, table.locate(row))).0 += 1;
     }
 
-    fn note(&mut self, head: usize, snag: Snag, table: &Table, row: usize) {
-        self.snags.entry((head, snag)).or_insert_with(|| (0, table.locate(row))).0 += 1;
-    }
-
-    fn group(&mut self, table: &Table, row: usize) -> Result<Option<&mut Tally>> {
+    fn group(&mut self, table: &Table, row: usize) -> Result<Option<&mut Accumulator>> {
         let Some(by) = self.by else { return Ok(None) };
         let column = table.column(by).map_err(|error| error.within("--by"))?;
         let cell = if column.is_blank(row) { "".into() } else { column.cell(row) };
@@ -173,12 +161,12 @@ impl<'a> Scorer<'a> {
                 "--by {by:?} gives more groups than the limit of {MOST_GROUPS}"
             )));
         }
-        let fresh = || (cell.trim().to_owned(), Tally::new(&self.model.targets));
+        let fresh = || (cell.trim().to_owned(), Accumulator::new(&self.model.targets));
         Ok(Some(&mut self.groups.entry(key).or_insert_with(fresh).1))
     }
 
     pub fn finish(self) -> Result<Score> {
-        let Model { targets, options, encoder, .. } = self.model;
+        let Parts { targets, options, encoder, .. } = &**self.model;
         let mut score = self.whole.finish(targets);
         if score.rows == 0 {
             return Err(Error::input("there is no row to score: none has a target and a weight above zero"));
@@ -186,14 +174,17 @@ impl<'a> Scorer<'a> {
         let mut groups: Vec<_> = self.groups.into_iter().collect();
         let number = |key: &str| key.parse().unwrap_or(f64::INFINITY);
         groups.sort_by(|(a, _), (b, _)| number(a).total_cmp(&number(b)).then(a.cmp(b)));
-        let named = |(_, (name, tally)): (_, (_, Tally))| Score { name: Some(name), ..tally.finish(targets) };
+        let named =
+            |(_, (name, totals)): (_, (_, Accumulator))| Score { name: Some(name), ..totals.finish(targets) };
         score.groups = groups.into_iter().map(named).collect();
-        for ((head, snag), (rows, first)) in self.snags {
+        for ((head, fault), (rows, first)) in self.faults {
             let (rows, name, family) = (counted(rows, "row"), &targets[head].name, targets[head].family());
-            let (what, so) = match snag {
-                Snag::Blank => ("is blank".into(), "those are left out"),
-                Snag::UnknownLabel => ("has a label that the model never saw".into(), "those count as wrong"),
-                Snag::Impossible => {
+            let (what, so) = match fault {
+                Fault::Blank => ("is blank".into(), "those are left out"),
+                Fault::UnknownLabel => {
+                    ("has a label that the model never saw".into(), "those count as wrong")
+                }
+                Fault::Impossible => {
                     (format!("has a value that the family {family} rules out"), "there is no log likelihood")
                 }
             };

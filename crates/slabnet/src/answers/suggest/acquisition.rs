@@ -4,10 +4,7 @@ use std::cmp::Ordering;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use slabnet_engine::{
-    base::{data::Matrix, random::Random},
-    network::passes::Evaluator,
-};
+use slabnet_engine::base::{data::Matrix, random::Random};
 
 use super::{Goal, Strategy, SuggestOptions};
 use crate::answers::explain::Surface;
@@ -39,7 +36,7 @@ impl<'a> Acquisition<'a> {
     pub fn new(surface: &'a Surface<'a>, options: &SuggestOptions, random: &mut Random) -> Self {
         let sign = if options.goal == Goal::Maximise { 1.0 } else { -1.0 };
         let best = |draw: usize| {
-            let responses = surface.respond(&mut Evaluator::new(), draw, &surface.background);
+            let responses = surface.respond(draw, &surface.background);
             responses.into_iter().map(|response| sign * response).fold(f64::MIN, f64::max)
         };
         let incumbents: Vec<f64> = (0..surface.draws()).map(best).collect();
@@ -51,9 +48,7 @@ impl<'a> Acquisition<'a> {
     /// For each row of `x`, its gain in each draw, on the current pool.
     pub fn gains(&self, x: &Matrix) -> Vec<Vec<f64>> {
         let draws = (0..self.surface.draws()).into_par_iter();
-        let runs: Vec<_> = draws
-            .map_init(Evaluator::new, |evaluator, draw| self.surface.respond(evaluator, draw, x))
-            .collect();
+        let runs: Vec<_> = draws.map(|draw| self.surface.respond(draw, x)).collect();
         (0..x.rows()).map(|row| runs.iter().map(|run| self.sign * run[row]).collect()).collect()
     }
 

@@ -13,8 +13,7 @@ use crate::{
     answers::explain::{Surface, mean_and_sd},
     choice::choice,
     error::{Error, Result},
-    model::Model,
-    pool,
+    model::{Encoded, Model},
     table::{Kind, ReadOptions, Table, Values},
     words::counted,
 };
@@ -106,111 +105,104 @@ pub struct Setting {
     pub cells: Vec<String>,
 }
 
-impl Model {
-    /// Different settings to try next: rows of `candidates`, or else points within the training ranges.
-    pub fn suggest(&self, candidates: Option<&Table>, options: &SuggestOptions) -> Result<Suggestions> {
-        let count = options.count;
-        if !(1..=MOST_SUGGESTIONS).contains(&count) {
-            return Err(Error::input(format!("--count must be from 1 to {MOST_SUGGESTIONS}, not {count}")));
-        }
-        if candidates.is_some() && (!options.fixed.is_empty() || options.reach.is_some()) {
-            return Err(Error::input(
-                "--fix and --reach do not go with candidates; list only the rows that can be tried",
-            ));
-        }
-        if let Some(reach) = options.reach.filter(|&reach| !(reach > 0.0 && reach <= 1.0)) {
-            return Err(Error::input(format!("--reach must be above 0 and at most 1, not {reach}")));
-        }
-        pool::run(options.threads, || {
-            let mut surface = Surface::new(self, options.target.as_deref())?;
-            if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
-                return Err(Error::input(format!(
-                    "the model has several classes; name the one whose probability to {} with --class",
-                    options.goal
-                )));
-            }
-            let choice = surface.keep_first();
-            let mut acquisition = Acquisition::new(&surface, options, &mut random(options.seed, 0));
-            let (mut suggestions, x) = match candidates {
-                Some(table) => self.among(table, &mut acquisition, count)?,
-                None => self.within_ranges(&surface, &mut acquisition, options)?,
-            };
-            suggestions.appraise(&surface, &acquisition, &x, count);
-            suggestions.warnings.extend(choice);
-            Ok(suggestions)
-        })
+pub(crate) fn suggest(
+    model: &Model,
+    candidates: Option<&Table>,
+    options: &SuggestOptions,
+) -> Result<Suggestions> {
+    let count = options.count;
+    if !(1..=MOST_SUGGESTIONS).contains(&count) {
+        return Err(Error::input(format!("--count must be from 1 to {MOST_SUGGESTIONS}, not {count}")));
     }
+    if candidates.is_some() && (!options.fixed.is_empty() || options.reach.is_some()) {
+        return Err(Error::input(
+            "--fix and --reach do not go with candidates; list only the rows that can be tried",
+        ));
+    }
+    if let Some(reach) = options.reach.filter(|&reach| !(reach > 0.0 && reach <= 1.0)) {
+        return Err(Error::input(format!("--reach must be above 0 and at most 1, not {reach}")));
+    }
+    let mut surface = Surface::new(model, options.target.as_deref())?;
+    if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
+        return Err(Error::input(format!(
+            "the model has several classes; name the one whose probability to {} with --class",
+            options.goal
+        )));
+    }
+    let choice = surface.keep_first();
+    let mut acquisition = Acquisition::new(&surface, options, &mut random(options.seed, 0));
+    let (mut suggestions, x) = match candidates {
+        Some(table) => among(model, table, &mut acquisition, count)?,
+        None => within_ranges(model, &surface, &mut acquisition, options)?,
+    };
+    suggestions.appraise(&surface, &acquisition, &x, count);
+    suggestions.warnings.extend(choice);
+    Ok(suggestions)
+}
 
-    fn among(
-        &self,
-        table: &Table,
-        acquisition: &mut Acquisition,
-        count: usize,
-    ) -> Result<(Suggestions, Matrix)> {
-        if table.rows() == 0 {
-            return Err(Error::input("there are no candidates to choose from"));
-        }
-        let encoded = self.encode(table)?;
-        let (gains, mut rows) = (acquisition.gains(&encoded.x), Vec::new());
-        let mut open = vec![true; table.rows()];
-        let is_same = |a: usize, b: usize| table.columns().iter().all(|it| it.cell(a) == it.cell(b));
-        while rows.len() < count {
-            let scored = (0..table.rows()).into_par_iter().filter(|&row| open[row]);
-            let scores: Vec<_> = scored.map(|row| (row, acquisition.worth(&gains[row]))).collect();
-            let Some(&(best, _)) = scores.iter().min_by(|a, b| b.1.compare(a.1)) else { break };
-            acquisition.take(&gains[best]);
-            (0..table.rows()).filter(|&row| gains[row] == gains[best] && is_same(row, best)).for_each(
-                |row| {
-                    open[row] = false;
-                },
-            );
-            rows.push(best);
-        }
-        let chosen = table.interpret(&self.read_options(ReadOptions::default()))?.select_rows(&rows);
-        let setting = |column: &crate::table::Column| Setting {
-            name: column.name().to_owned(),
-            numbers: if let Values::Numbers(numbers) = column.values() {
-                numbers.clone()
-            } else {
-                Vec::new()
-            },
-            cells: (0..rows.len()).map(|row| column.cell(row).into_owned()).collect(),
-        };
-        let (settings, x) = (chosen.columns().iter().map(setting).collect(), encoded.x.select_rows(&rows));
-        let warnings = encoded.oddities.warnings(&self.encoder);
-        Ok((Suggestions { settings, rows, warnings, ..Default::default() }, x))
+fn among(
+    model: &Model,
+    table: &Table,
+    acquisition: &mut Acquisition,
+    count: usize,
+) -> Result<(Suggestions, Matrix)> {
+    if table.rows() == 0 {
+        return Err(Error::input("there are no candidates to choose from"));
     }
+    let encoded = Encoded::new(model, table)?;
+    let (gains, mut rows) = (acquisition.gains(&encoded.x), Vec::new());
+    let mut open = vec![true; table.rows()];
+    let is_same = |a: usize, b: usize| table.columns().iter().all(|it| it.cell(a) == it.cell(b));
+    while rows.len() < count {
+        let scored = (0..table.rows()).into_par_iter().filter(|&row| open[row]);
+        let scores: Vec<_> = scored.map(|row| (row, acquisition.worth(&gains[row]))).collect();
+        let Some(&(best, _)) = scores.iter().min_by(|a, b| b.1.compare(a.1)) else { break };
+        acquisition.take(&gains[best]);
+        (0..table.rows()).filter(|&row| gains[row] == gains[best] && is_same(row, best)).for_each(|row| {
+            open[row] = false;
+        });
+        rows.push(best);
+    }
+    let chosen = table.interpret(&model.read_options(ReadOptions::default()))?.select_rows(&rows);
+    let setting = |column: &crate::table::Column| Setting {
+        name: column.name().to_owned(),
+        numbers: if let Values::Numbers(numbers) = column.values() { numbers.clone() } else { Vec::new() },
+        cells: (0..rows.len()).map(|row| column.cell(row).into_owned()).collect(),
+    };
+    let (settings, x) = (chosen.columns().iter().map(setting).collect(), encoded.x.select_rows(&rows));
+    let warnings = encoded.oddities.warnings(&model.encoder);
+    Ok((Suggestions { settings, rows, warnings, ..Default::default() }, x))
+}
 
-    fn within_ranges(
-        &self,
-        surface: &Surface,
-        acquisition: &mut Acquisition,
-        options: &SuggestOptions,
-    ) -> Result<(Suggestions, Matrix)> {
-        let mut space = Space::new(surface, &options.fixed)?;
-        let mut warnings = Vec::new();
-        match region::trusted(surface, options) {
-            Some((row, reach)) => {
-                space.narrow(row, reach);
-                warnings.extend(options.reach.is_none().then(|| region::notice(reach)));
-            }
-            None if options.reach.is_some_and(|reach| reach < 1.0) => {
-                return Err(Error::input("--reach needs a numeric target and at most 256 training rows"));
-            }
-            None => {}
+fn within_ranges(
+    model: &Model,
+    surface: &Surface,
+    acquisition: &mut Acquisition,
+    options: &SuggestOptions,
+) -> Result<(Suggestions, Matrix)> {
+    let mut space = Space::new(surface, &options.fixed)?;
+    let mut warnings = Vec::new();
+    match region::trusted(surface, options) {
+        Some((row, reach)) => {
+            space.narrow(row, reach);
+            warnings.extend(options.reach.is_none().then(|| region::notice(reach)));
         }
-        let points = search::choose(&space, acquisition, options.count, &mut random(options.seed, 1));
-        let setting = |(position, feature): (usize, &crate::encode::Feature)| {
-            let values = points.iter().map(|point| point[position]);
-            Setting {
-                name: feature.name.clone(),
-                numbers: values.clone().filter(|_| feature.kind == Kind::Number).collect(),
-                cells: values.map(|value| feature.spell(value)).collect(),
-            }
-        };
-        let settings = self.encoder.features.iter().enumerate().map(setting).collect();
-        Ok((Suggestions { settings, warnings, ..Default::default() }, space.encode(&points)))
+        None if options.reach.is_some_and(|reach| reach < 1.0) => {
+            return Err(Error::input("--reach needs a numeric target and at most 256 training rows"));
+        }
+        None => {}
     }
+    let points = search::choose(&space, acquisition, options.count, &mut random(options.seed, 1));
+    let setting = |(position, feature): (usize, &crate::encode::Feature)| {
+        let values = points.iter().map(|point| point[position]);
+        Setting {
+            name: feature.name.clone(),
+            numbers: values.clone().filter(|_| feature.kind == Kind::Number).collect(),
+            cells: values.map(|value| feature.spell(value)).collect(),
+        }
+    };
+    let settings = model.encoder.features.iter().enumerate().map(setting).collect();
+    Ok((Suggestions { settings, warnings, ..Default::default() }, space.encode(&points)))
 }
 
 impl Suggestions {

@@ -4,7 +4,7 @@
 //! the ranges. Near the best row they need only get the local slopes right.
 
 use super::{Goal, SuggestOptions};
-use crate::answers::{explain::Surface, score::Score};
+use crate::{answers::explain::Surface, metrics::Score};
 
 /// The reach of a model that leaves at least `POOR` of the variance unexplained. It grows as that share falls.
 const LEAST_REACH: f64 = 0.2;
@@ -13,7 +13,7 @@ const POOR: f64 = 0.1;
 /// The best of the background's rows and the reach around it, or nothing if the search has no limit.
 pub(super) fn trusted(surface: &Surface, options: &SuggestOptions) -> Option<(usize, f64)> {
     let (model, response) = (surface.model, &surface.responses[0]);
-    let ends = model.digest.background.extremes.get(response.head).filter(|_| response.class.is_none())?;
+    let ends = model.sketch.background.extremes.get(response.head).filter(|_| response.class.is_none())?;
     let earned = || {
         let rmse = |score: &Score| score.by_target().get(response.head)?.rmse;
         let held_out = model.held_out.as_ref()?;

@@ -8,6 +8,7 @@ use crate::{
     answers::explain::Surface,
     encode::{Feature, Source},
     error::{Error, Result},
+    model::column_for,
     table::{Column, DAY, Table, resolve_names},
 };
 
@@ -57,7 +58,7 @@ impl<'a> Space<'a> {
     pub fn narrow(&mut self, row: usize, reach: f64) {
         for (feature, axis) in self.axes.iter_mut().enumerate() {
             if let Axis::Range { low, high, step } = *axis
-                && let Some(centre) = self.surface.model.digest.background.values(feature).get(row)
+                && let Some(centre) = self.surface.model.sketch.background.values(feature).get(row)
                 && let span = (reach * (high - low)).max(step)
                 && let [Some(low), Some(high)] = [centre - span, centre + span].map(|end| axis.allowed(end))
             {
@@ -72,7 +73,7 @@ impl<'a> Space<'a> {
 
     /// The background rows, with any cell that is not allowed or not known drawn afresh.
     pub fn tried(&self, random: &mut Random) -> Vec<Point> {
-        let background = &self.surface.model.digest.background;
+        let background = &self.surface.model.sketch.background;
         let mut points: Vec<Point> = (0..background.rows).map(|_| self.anywhere(random)).collect();
         for &feature in &self.free {
             for (point, value) in points.iter_mut().zip(background.values(feature)) {
@@ -121,7 +122,7 @@ impl<'a> Space<'a> {
 fn parse(surface: &Surface, feature: &Feature, cell: &str) -> Result<f64> {
     let read = || {
         let table = Table::new(vec![Column::text(&feature.name, [cell])])?;
-        Ok(feature.values(&*surface.model.column_for(feature, &table)?, &[0])[0])
+        Ok(feature.values(&*column_for(surface.model, feature, &table)?, &[0])[0])
     };
     let value: f64 = read().map_err(|error: Error| error.within("--fix"))?;
     match feature.levels() {

@@ -12,11 +12,11 @@ use crate::{
 
 /// Sorted by value or by text, so that the order of the rows does not matter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Labels {
+pub(crate) struct Labels {
     /// As each was first written.
     pub spellings: Vec<String>,
     /// What each stands for, if the column held numbers. Then `1` and `1.00` are one class.
-    values: Option<Vec<f64>>,
+    pub values: Option<Vec<f64>>,
 }
 
 impl Labels {

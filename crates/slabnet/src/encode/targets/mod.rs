@@ -20,7 +20,7 @@ use crate::{
     table::{Kind, Table},
 };
 pub(crate) use forecast::{Forecast, forecasts};
-use labels::Labels;
+pub(crate) use labels::Labels;
 pub(crate) use prepare::{LARGEST_RAW, prepare};
 pub(crate) use roles::{offsets, weights};
 
@@ -76,7 +76,7 @@ pub(crate) struct Target {
     pub center: f64,
     pub scale: f64,
     /// Empty for a numeric target.
-    labels: Labels,
+    pub labels: Labels,
     pub intervals: Intervals,
     pub calibration: Calibration,
 }
@@ -106,11 +106,6 @@ impl Target {
             (Intervals::Residuals, 0) => "the spread of the target, as no rows were held out",
             (Intervals::Residuals, _) => "held-out residuals",
         }
-    }
-
-    /// The mean that one draw's `outputs` give, in the user's units.
-    pub fn mean(&self, outputs: &[f64], offset: f64) -> f64 {
-        self.center + self.scale * self.likelihood.mean(outputs, offset)
     }
 
     /// Whether the two differ in calibration alone, so that their draws can be pooled.

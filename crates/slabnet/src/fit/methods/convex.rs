@@ -7,7 +7,7 @@ use slabnet_engine::{
     train::schedule::Watch,
 };
 
-use super::{Fitter, Needs, Outcome};
+use super::{ChainResult, Fitter, Needs};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
@@ -43,7 +43,7 @@ impl Fitter for Convex {
         check_size(problem).map(|()| 1)
     }
 
-    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<Outcome> {
+    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let fit = network::fit(data, heads, &settings(options), options.seed, watch);
         let proof = match fit.certificate.proof {
@@ -53,9 +53,9 @@ impl Fitter for Convex {
             Proof::Ellipsoid => "ellipsoid relaxation",
             Proof::CauchySchwarz => "Cauchy-Schwarz",
         };
-        let mut outcome = outcome(fit, options);
-        outcome.facts.insert("gap_from".into(), proof.into());
-        Ok(outcome)
+        let mut result = result(fit, options);
+        result.facts.insert("gap_from".into(), proof.into());
+        Ok(result)
     }
 }
 
@@ -88,16 +88,16 @@ pub(super) fn check_size(problem: &Problem) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn outcome(fit: Fit, options: &FitOptions) -> Outcome {
+pub(super) fn result(fit: Fit, options: &FitOptions) -> ChainResult {
     let Fit { predictor, held_out, form, norm, certificate } = fit;
-    let mut outcome = Outcome { folds: held_out, ..Outcome::default() };
+    let mut result = ChainResult { folds: held_out, ..ChainResult::default() };
     let mut neurons = None;
     match predictor {
-        Predictor::Kernel(kernel) => outcome.kernel = Some(kernel),
+        Predictor::Kernel(kernel) => result.kernel = Some(kernel),
         Predictor::Network(network) => {
             neurons = Some(network.biases.len() - network.outputs);
             let links = network.weights.iter().chain(&network.biases).filter(|&&value| value != 0.0).count();
-            outcome.chain.draws.push(Draw { network, links, width_multiplier: None });
+            result.chain.draws.push(Draw { network, links, width_multiplier: None });
         }
     }
     let facts = [
@@ -111,13 +111,13 @@ pub(super) fn outcome(fit: Fit, options: &FitOptions) -> Outcome {
             Form::Radius(radius) => ("radius", json!(radius)),
         },
     ];
-    outcome.facts = Map::from_iter(facts.map(|(name, value)| (name.to_owned(), value)));
+    result.facts = Map::from_iter(facts.map(|(name, value)| (name.to_owned(), value)));
     if let Some(tolerance) = options.tolerance.filter(|_| !certificate.certified) {
-        outcome.warnings.push(format!(
+        result.warnings.push(format!(
             "the proven gap is {} of the objective, above --tolerance {tolerance}; a proof needs few columns, and \
              gets more work under --effort thorough",
             short(certificate.gap / certificate.objective)
         ));
     }
-    outcome
+    result
 }

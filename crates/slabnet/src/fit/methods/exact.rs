@@ -1,23 +1,17 @@
 //! The exact sampler, under the default prior or that of Polson and Ročková.
 
 use slabnet_engine::{
-    methods::exact::{
-        Plan, {self},
-    },
+    methods::exact::{self, Plan},
     prior::{
-        paper::{
-            Sparsity, {self},
-        },
+        paper::{self, Sparsity},
         theory,
     },
     train::schedule::Watch,
 };
 
 use super::{
-    Fitter, Needs, Outcome,
-    sample::{
-        Sample, {self},
-    },
+    ChainResult, Fitter, Needs,
+    sample::{self, Sample},
 };
 use crate::{
     encode::{InputStyle, targets::Noise},
@@ -71,7 +65,7 @@ impl Fitter for Exact {
         Ok(Plan::new(problem.options.effort.for_engine()).chains)
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome> {
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let plan = Plan::new(options.effort.for_engine());
         if options.prior != Prior::Paper {
@@ -79,18 +73,18 @@ impl Fitter for Exact {
             return Ok(exact::default::run(data, heads, &settings, &plan, options.seed, index, watch).into());
         }
         let prior = paper_prior(problem)?;
-        let mut outcome =
-            Outcome::from(exact::paper::run(data, heads, &prior, &plan, options.seed, index, watch));
-        outcome.facts.insert("depth".into(), prior.depth.into());
-        outcome.facts.insert("inputs".into(), prior.inputs.into());
+        let mut result =
+            ChainResult::from(exact::paper::run(data, heads, &prior, &plan, options.seed, index, watch));
+        result.facts.insert("depth".into(), prior.depth.into());
+        result.facts.insert("inputs".into(), prior.inputs.into());
         if let Some(bound) = prior.bound {
-            outcome.facts.insert(
+            result.facts.insert(
                 "bound".into(),
                 options.bound.unwrap_or(f64::from(bound) * problem.targets[0].scale).into(),
             );
         }
-        outcome.warnings = doubts(problem, &prior);
-        Ok(outcome)
+        result.warnings = doubts(problem, &prior);
+        Ok(result)
     }
 }
 

@@ -3,8 +3,8 @@
 use slabnet_engine::{methods::convex::ridge, train::schedule::Watch};
 
 use super::{
-    Fitter, Needs, Outcome,
-    convex::{MOST_CELLS, NEEDS, check_size, outcome, settings},
+    ChainResult, Fitter, Needs,
+    convex::{MOST_CELLS, NEEDS, check_size, result, settings},
 };
 use crate::{
     error::{Error, Result},
@@ -39,8 +39,8 @@ impl Fitter for Kernel {
         }
     }
 
-    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<Outcome> {
+    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
-        Ok(outcome(ridge::fit(data, heads, &settings(options), options.seed, watch), options))
+        Ok(result(ridge::fit(data, heads, &settings(options), options.seed, watch), options))
     }
 }

@@ -6,17 +6,13 @@ mod kernel;
 mod optimise;
 mod sample;
 
-use std::ops::Range;
-
-use serde_json::{Map, Value};
-use slabnet_engine::{
-    base::data::Matrix, methods::convex::KernelModel, posterior::chain::Chain, train::schedule::Watch,
-};
+use slabnet_engine::train::schedule::Watch;
 
 use super::Problem;
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::Result,
+    model::ChainResult,
     options::{FitOptions, Method, Prior},
 };
 
@@ -51,7 +47,7 @@ pub(crate) trait Fitter: Sync {
     fn chains(&self, problem: &Problem) -> Result<usize>;
 
     /// Runs chain number `index`, on the pool of the call.
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome>;
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult>;
 }
 
 /// What a method needs of the encoding, and what it gives.
@@ -61,30 +57,4 @@ pub(crate) struct Needs {
     pub noise: Noise,
     /// Whether its draws stand for a posterior, so that their spread and their columns are probabilities.
     pub posterior: bool,
-}
-
-/// What one chain gives.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Outcome {
-    pub chain: Chain,
-    /// The closed-form kernel, which stands in place of draws.
-    pub kernel: Option<KernelModel>,
-    /// Folds with the outputs of a fit that had not seen them, from a method that cross-validates by itself.
-    pub folds: Vec<(Range<usize>, Matrix)>,
-    /// Figures that only this method has. Those of the first chain are fields of the model's summary.
-    pub facts: Map<String, Value>,
-    pub warnings: Vec<String>,
-}
-
-impl From<Chain> for Outcome {
-    fn from(chain: Chain) -> Self {
-        Self { chain, ..Self::default() }
-    }
-}
-
-impl Outcome {
-    /// Whether it has nothing to predict with.
-    pub fn is_empty(&self) -> bool {
-        self.chain.draws.is_empty() && self.kernel.is_none()
-    }
 }

@@ -1,14 +1,12 @@
 //! The methods that optimise: EM, its bootstrap, and variational Bayes with its three priors.
 
 use slabnet_engine::{
-    methods::optimise::{
-        Route, Settings, abc, {self},
-    },
+    methods::optimise::{self, Route, Settings, abc},
     prior::Shape,
     train::schedule::Watch,
 };
 
-use super::{Fitter, Needs, Outcome, sample};
+use super::{ChainResult, Fitter, Needs, sample};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
@@ -69,12 +67,12 @@ impl Fitter for Optimiser {
         }
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome> {
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let (route, effort, seed) = (self.route(options), options.effort.for_engine(), options.seed);
         let fit = |shape: &Shape, watch: &dyn Watch| {
             let settings = Settings::new(data, heads, route, effort, shape);
-            Outcome::from(optimise::run(data, heads, &settings, seed, index, watch))
+            ChainResult::from(optimise::run(data, heads, &settings, seed, index, watch))
         };
         let shape = sample::shape(problem);
         if options.width != Some(Width::Abc) {
@@ -84,13 +82,13 @@ impl Fitter for Optimiser {
         let search = abc::Search { data, heads, route, effort, shape: &shape, rate, seed };
         let widths = search.widths(&problem.width_trials, index, watch);
         let median = widths.get(widths.len() / 2).copied();
-        let mut outcome = fit(&Shape { width: median, ..shape }, &abc::After::new(watch));
+        let mut result = fit(&Shape { width: median, ..shape }, &abc::After::new(watch));
         match median {
             Some(width) => {
-                outcome.facts.extend([("width".into(), width.into()), ("widths_kept".into(), widths.into())]);
+                result.facts.extend([("width".into(), width.into()), ("widths_kept".into(), widths.into())]);
             }
-            None => outcome.warnings.push(NO_TRIAL.into()),
+            None => result.warnings.push(NO_TRIAL.into()),
         }
-        Ok(outcome)
+        Ok(result)
     }
 }

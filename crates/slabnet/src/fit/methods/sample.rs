@@ -2,7 +2,7 @@
 
 use slabnet_engine::{methods::sticky, prior::Shape, train::schedule::Watch};
 
-use super::{Fitter, Needs, Outcome};
+use super::{ChainResult, Fitter, Needs};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::Result,
@@ -25,7 +25,7 @@ impl Fitter for Sample {
         Ok(settings(problem).chains)
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<Outcome> {
+    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         Ok(sticky::run(data, heads, &settings(problem), options.seed, index, watch).into())
     }

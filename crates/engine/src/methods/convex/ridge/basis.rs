@@ -7,17 +7,16 @@ use rand_distr::{Distribution, Exp1};
 use crate::{
     base::{
         data::Matrix,
-        linear::{add_scaled, gaussian, multiply, product, scale, view, view_mut},
+        linear::{add_scaled, gaussian, multiply, product, scale, view, view_mut, with_ones},
         random::Random,
     },
     likelihood::Likelihood,
     methods::convex::{
         Norm,
-        arc_cosine::{KernelModel, between},
-        inputs::with_ones,
         predictor::{Predictor, one_layer},
         validation::fitted_outputs,
     },
+    posterior::arc_cosine::{KernelModel, between},
 };
 
 /// Random neurons whose activations are held at once, when there are more of them than rows.

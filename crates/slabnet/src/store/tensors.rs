@@ -6,19 +6,22 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
     base::data::Matrix,
-    methods::convex::KernelModel,
     network::{Activation, InputNode, Network},
-    posterior::chain::{Chain, Draw},
+    posterior::{
+        arc_cosine::KernelModel,
+        chain::{Chain, Draw},
+    },
 };
 
 use super::archive::{Reader, Writer, corrupt};
-use crate::{error::Result, fit::Outcome};
+use crate::{error::Result, model::ChainResult};
 
 const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Sigmoid, Activation::Tanh];
 
 /// The part of a chain that is stored as JSON.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct ChainRecord {
+#[serde(deny_unknown_fields)]
+pub(super) struct ChainRecord {
     draws: usize,
     unseen: usize,
     held_out: Range<usize>,
@@ -32,9 +35,9 @@ pub(crate) struct ChainRecord {
 }
 
 /// Adds the networks of `chains` to `writer`, and gives what else must be stored.
-pub(crate) fn write_chains(writer: &mut Writer, chains: &[Outcome]) -> Vec<ChainRecord> {
+pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<ChainRecord> {
     let mut tensors = Tensors::default();
-    for Outcome { chain, .. } in chains {
+    for ChainResult { chain, .. } in chains {
         chain.draws.iter().for_each(|draw| tensors.push(&draw.network, draw.links, draw.width_multiplier));
         chain.unseen.iter().for_each(|network| tensors.push(network, 0, None));
     }
@@ -46,29 +49,29 @@ pub(crate) fn write_chains(writer: &mut Writer, chains: &[Outcome]) -> Vec<Chain
     writer.add("ends", &tensors.ends);
     writer.add("sources", &tensors.sources);
     writer.add("weights", &tensors.weights);
-    if let Some(kernel) = chains.iter().find_map(|outcome| outcome.kernel.as_ref()) {
+    if let Some(kernel) = chains.iter().find_map(|result| result.kernel.as_ref()) {
         writer.add("kernel_rows", kernel.rows.values());
         writer.add("kernel_coefficients", &kernel.coefficients);
     }
-    let folds = chains.iter().flat_map(|outcome| &outcome.folds);
+    let folds = chains.iter().flat_map(|result| &result.folds);
     let fold_outputs: Vec<f32> = folds.flat_map(|(_, outputs)| outputs.values()).copied().collect();
     if !fold_outputs.is_empty() {
         writer.add("fold_outputs", &fold_outputs);
     }
-    let record = |outcome: &Outcome| ChainRecord {
-        draws: outcome.chain.draws.len(),
-        unseen: outcome.chain.unseen.len(),
-        held_out: outcome.chain.held_out.clone(),
-        kernel: outcome.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
-        folds: outcome.folds.iter().map(|(rows, _)| rows.clone()).collect(),
-        facts: outcome.facts.clone(),
-        warnings: outcome.warnings.clone(),
+    let record = |result: &ChainResult| ChainRecord {
+        draws: result.chain.draws.len(),
+        unseen: result.chain.unseen.len(),
+        held_out: result.chain.held_out.clone(),
+        kernel: result.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
+        folds: result.folds.iter().map(|(rows, _)| rows.clone()).collect(),
+        facts: result.facts.clone(),
+        warnings: result.warnings.clone(),
     };
     chains.iter().map(record).collect()
 }
 
 /// The chains that [`write_chains`] stored. Their networks are still to be checked.
-pub(crate) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<Vec<Outcome>> {
+pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<Vec<ChainResult>> {
     let tensors = Tensors {
         shapes: reader.get("shapes")?,
         bounds: reader.get("bounds")?,
@@ -81,7 +84,7 @@ pub(crate) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     };
     let mismatch = || corrupt("the sizes of its networks do not add up");
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
-    let outcome = |ChainRecord { draws: kept, unseen, held_out, kernel, folds, facts, warnings }| {
+    let result = |ChainRecord { draws: kept, unseen, held_out, kernel, folds, facts, warnings }| {
         if draws.len() < usize::saturating_add(kept, unseen) {
             return Err(mismatch());
         }
@@ -89,9 +92,9 @@ pub(crate) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
         let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
         let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
         let folds = read_folds(reader, folds)?;
-        Ok(Outcome { chain: Chain { draws: kept, held_out, unseen }, kernel, folds, facts, warnings })
+        Ok(ChainResult { chain: Chain { draws: kept, held_out, unseen }, kernel, folds, facts, warnings })
     };
-    records.into_iter().map(outcome).collect()
+    records.into_iter().map(result).collect()
 }
 
 fn read_kernel(reader: &Reader, [rows, inputs]: [usize; 2]) -> Result<KernelModel> {

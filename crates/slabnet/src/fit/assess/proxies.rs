@@ -6,14 +6,22 @@
 //! approximation, since the draws are not refitted.
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use slabnet_engine::{base::data::Data, likelihood::is_mean_output, network::Network};
+use slabnet_engine::{
+    network::Network,
+    posterior::{
+        ensemble::{Ensemble, thinned},
+        inclusion::Usage,
+    },
+};
 
 use super::{
-    association::{Keys, Profile},
-    substitute, thinned,
+    association::{Keys, Ranks},
+    substitute,
 };
-use crate::{fit::Problem, model::Model};
+use crate::{
+    fit::Problem,
+    model::{Proxies, SURE},
+};
 
 /// Correlations from which columns may form a set, are tried in each other's place, and are nearly identical.
 const RELATED: f64 = 0.5;
@@ -24,98 +32,42 @@ const IDENTICAL: f64 = 0.99;
 const DOUBT: f64 = 0.2;
 /// Log likelihoods between members count by half, because the draws were fitted to one of them.
 const TEMPER: f64 = 0.5;
-/// A column of which the draws are this sure needs no set, and a set is complete when they are as sure of it.
-const SURE: f64 = 0.95;
 /// A weight or an inclusion below this is no reason to be in a group.
 const SLIGHT: f64 = 0.02;
 const LEAST_SEED_INCLUSION: f64 = 0.1;
 const MOST_SEEDS: usize = 64;
 const MOST_NEIGHBOURS: usize = 24;
-const PROFILE_ROWS: usize = 512;
+const RANKED_ROWS: usize = 512;
 const TRIAL_DRAWS: usize = 8;
-
-/// Columns that can stand in for each other.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Twins {
-    pub columns: Vec<usize>,
-    /// For each, the chance that it alone matters if any does. What is left of 1 goes to the draws as they are.
-    alone: Vec<f64>,
-    /// The weakest correlation between the first and another, without its sign.
-    pub correlation: f64,
-}
-
-/// For each draw, the columns that a live path joins to certain outputs, in order.
-pub(crate) struct Usage(Vec<Vec<usize>>);
-
-impl Usage {
-    pub fn new(model: &Model, counts: impl Fn(usize) -> bool) -> Self {
-        Self(model.draws().map(|draw| draw.network.columns_used(&model.inputs, &counts)).collect())
-    }
-
-    /// The draws that use at least one of `columns`.
-    fn draws_with(&self, columns: &[usize]) -> impl Iterator<Item = usize> {
-        (0..self.0.len()).filter(|&draw| columns.iter().any(|it| self.0[draw].binary_search(it).is_ok()))
-    }
-
-    /// The share of draws that use at least one of `columns`.
-    pub fn share(&self, columns: &[usize]) -> f64 {
-        self.draws_with(columns).count() as f64 / self.0.len().max(1) as f64
-    }
-}
-
-impl Twins {
-    /// Replaces the members' shares of the draws in `inclusion` with their probabilities.
-    pub fn share_out(&self, usage: &Usage, inclusion: &mut [f64]) {
-        let (any, as_drawn) = (usage.share(&self.columns), (1.0 - self.alone.iter().sum::<f64>()).max(0.0));
-        for (&column, alone) in self.columns.iter().zip(&self.alone) {
-            inclusion[column] = (any * alone + as_drawn * inclusion[column]).min(1.0);
-        }
-    }
-
-    /// Whether no member is certain by itself.
-    pub fn is_undecided(&self, inclusion: &[f64]) -> bool {
-        self.columns.iter().all(|&column| inclusion[column] < SURE)
-    }
-
-    pub(super) fn is_valid(&self, features: usize) -> bool {
-        self.columns.len() == self.alone.len()
-            && self.columns.iter().all(|&column| column < features)
-            && self.alone.iter().all(|weight| (0.0..=1.0).contains(weight))
-    }
-}
 
 /// A column, and its correlation with the seed of a group.
 type Member = (usize, f64);
 
-/// The groups in `problem`, none of which overlap. Only a posterior has any.
-pub(super) fn find(model: &Model, problem: &Problem) -> Vec<Twins> {
-    if !model.gives_inclusion() {
-        return Vec::new();
-    }
-    let (data, features) = (&problem.data, model.encoder.features.len());
-    let usage = Usage::new(model, |output| is_mean_output(&problem.heads, output));
-    let mut seeds: Vec<usize> = (model.used_features().map(|(column, _)| column))
-        .filter(|&column| usage.share(&[column]) >= LEAST_SEED_INCLUSION)
-        .collect();
-    if let Some(importance) = &model.importance {
+/// The groups in `problem`, none of which overlap.
+pub(super) fn find(problem: &Problem, ensemble: &Ensemble, importance: Option<&[f64]>) -> Vec<Proxies> {
+    let (usage, features) = (Usage::new(ensemble, true), problem.data.columns());
+    let shares = usage.shares(0..ensemble.draws(), features);
+    let mut seeds: Vec<usize> =
+        (0..features).filter(|&column| shares[column] >= LEAST_SEED_INCLUSION).collect();
+    if let Some(importance) = importance {
         seeds.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
     }
     seeds.truncate(MOST_SEEDS);
-    let profile = |column| Keys::new(model, data, column, data.rows().min(PROFILE_ROWS)).profile();
-    let profiles: Vec<Profile> = (0..features).into_par_iter().map(profile).collect();
-    let related: Vec<Vec<Member>> = seeds.par_iter().map(|&seed| related(&profiles, seed)).collect();
+    let rank = |column| Keys::new(problem, column, problem.data.rows().min(RANKED_ROWS)).ranks();
+    let ranks: Vec<Ranks> = (0..features).into_par_iter().map(rank).collect();
+    let related: Vec<Vec<Member>> = seeds.par_iter().map(|&seed| related(&ranks, seed)).collect();
 
-    let search = Search { model, data, usage, networks: model.draws().map(|draw| &draw.network).collect() };
+    let search = Search { problem, usage, networks: ensemble.networks() };
     let mut free: Vec<bool> = (0..features).map(|column| !problem.keep.contains(&column)).collect();
     let mut groups = Vec::new();
     for way in [Search::by_substitution, Search::by_draws] {
         for members in &related {
             let available = members.iter().copied().filter(|&(column, _)| free[column]);
             if free[members[0].0]
-                && let Some(twins) = way(&search, available.take(MOST_NEIGHBOURS + 1).collect())
+                && let Some(proxies) = way(&search, available.take(MOST_NEIGHBOURS + 1).collect())
             {
-                twins.columns.iter().for_each(|&column| free[column] = false);
-                groups.push(twins);
+                proxies.columns.iter().for_each(|&column| free[column] = false);
+                groups.push(proxies);
             }
         }
     }
@@ -123,10 +75,10 @@ pub(super) fn find(model: &Model, problem: &Problem) -> Vec<Twins> {
 }
 
 /// `seed`, and then the columns related to it, the closest first.
-fn related(profiles: &[Profile], seed: usize) -> Vec<Member> {
-    let others = (0..profiles.len()).filter(|&column| column != seed);
+fn related(ranks: &[Ranks], seed: usize) -> Vec<Member> {
+    let others = (0..ranks.len()).filter(|&column| column != seed);
     let mut members: Vec<Member> = others
-        .map(|column| (column, profiles[seed].correlation(&profiles[column]).abs()))
+        .map(|column| (column, ranks[seed].correlation(&ranks[column]).abs()))
         .filter(|&(_, correlation)| correlation >= RELATED)
         .collect();
     members.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -135,17 +87,16 @@ fn related(profiles: &[Profile], seed: usize) -> Vec<Member> {
 }
 
 struct Search<'a> {
-    model: &'a Model,
-    data: &'a Data,
+    problem: &'a Problem,
     usage: Usage,
     networks: Vec<&'a Network>,
 }
 
 impl Search<'_> {
     /// The largest group of the seed and its closest neighbours whose work one column can do.
-    fn by_substitution(&self, mut members: Vec<Member>) -> Option<Twins> {
+    fn by_substitution(&self, mut members: Vec<Member>) -> Option<Proxies> {
         // What a second column must add to the log likelihood to earn its place, by Schwarz's criterion.
-        let price = (self.data.rows() as f64).ln() / 2.0;
+        let price = (self.problem.data.rows() as f64).ln() / 2.0;
         members.retain(|&(_, correlation)| correlation >= CLOSE);
         while members.len() > 1 && members[..2].iter().all(|&(source, _)| self.cost(&members, source) > price)
         {
@@ -165,7 +116,7 @@ impl Search<'_> {
     }
 
     /// The neighbours that the draws turn to when they do without the seed, if together they are sure.
-    fn by_draws(&self, members: Vec<Member>) -> Option<Twins> {
+    fn by_draws(&self, members: Vec<Member>) -> Option<Proxies> {
         let mut chosen = vec![members[0]];
         let mut covered = self.usage.share(&columns(&chosen));
         while covered < SURE {
@@ -187,7 +138,7 @@ impl Search<'_> {
         let draws: Vec<usize> = self.usage.draws_with(&columns).collect();
         let networks: Vec<&Network> =
             thinned(draws.len(), TRIAL_DRAWS).into_iter().map(|place| self.networks[draws[place]]).collect();
-        substitute::cost(self.model, self.data, &networks, &columns, source)
+        substitute::cost(self.problem, &networks, &columns, source)
     }
 }
 
@@ -210,9 +161,9 @@ fn columns(members: &[Member]) -> Vec<usize> {
     members.iter().map(|&(column, _)| column).collect()
 }
 
-fn group(members: &[Member], alone: Vec<f64>) -> Option<Twins> {
+fn group(members: &[Member], alone: Vec<f64>) -> Option<Proxies> {
     let correlation = members.iter().map(|&(_, correlation)| correlation).fold(1.0, f64::min);
-    (members.len() > 1).then(|| Twins { columns: columns(members), alone, correlation })
+    (members.len() > 1).then(|| Proxies { columns: columns(members), alone, correlation })
 }
 
 #[cfg(test)]

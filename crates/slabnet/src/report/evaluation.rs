@@ -1,14 +1,14 @@
 //! How a model fares on the table that a report is about.
 
 use rand::{RngExt, seq::SliceRandom};
-use rayon::prelude::*;
 use slabnet_engine::base::{data::Matrix, random::random};
 
 use crate::{
-    answers::score::Score,
-    encode::{targets, targets::Family},
+    answers::score::{Labelled, score},
+    encode::targets::{Family, Forecast},
     error::Result,
-    model::{BLOCK_ROWS, Model},
+    metrics::Score,
+    model::{Encoded, Model},
     table::{ReadOptions, Table},
 };
 
@@ -36,7 +36,7 @@ pub(super) enum Overlap {
     Separate,
 }
 
-pub(super) struct Evidence {
+pub(super) struct Evaluation {
     pub score: Score,
     /// For each target, the rows that have it, in random order.
     pub cases: Vec<Vec<Case>>,
@@ -45,7 +45,7 @@ pub(super) struct Evidence {
     pub sampled_from: Option<usize>,
 }
 
-impl Evidence {
+impl Evaluation {
     /// Judges `table`, on the current pool.
     pub fn gather(model: &Model, table: &Table) -> Result<Self> {
         let table = &*table.interpret(&model.labelled_read_options(ReadOptions::default()))?;
@@ -54,36 +54,25 @@ impl Evidence {
         rows.truncate(MOST_ROWS);
         rows.sort_unstable();
         let sample = table.select_rows(&rows);
-        let score = model.score_here(&sample, None)?;
+        let score = score(model, &sample, None)?;
         let sampled_from = (table.rows() > MOST_ROWS).then_some(table.rows());
         Ok(Self { score, cases: cases(model, &sample)?, overlap: overlap(model, table)?, sampled_from })
     }
 }
 
-fn observed(model: &Model, table: &Table) -> Result<Vec<Vec<f64>>> {
-    model.targets.iter().map(|target| target.observed(table)).collect()
-}
-
-fn weights(model: &Model, table: &Table) -> Result<Vec<f64>> {
-    let name = model.options.weight.as_ref().filter(|name| table.column(name).is_ok());
-    name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| targets::weights(table, name))
-}
-
-/// The rows that a score would count.
-fn counted(model: &Model, table: &Table) -> Result<Table> {
-    let (observed, weights) = (observed(model, table)?, weights(model, table)?);
-    let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().any(|own| !own[row].is_nan());
-    Ok(table.select_rows(&(0..table.rows()).filter(counts).collect::<Vec<_>>()))
+/// The rows of `table` that a score would count, and what happened in them.
+fn counted(model: &Model, table: &Table) -> Result<(Table, Labelled)> {
+    let table = table.select_rows(&Labelled::new(&model.targets, &model.options, table)?.scored_rows());
+    Labelled::new(&model.targets, &model.options, &table).map(|labelled| (table, labelled))
 }
 
 fn overlap(model: &Model, table: &Table) -> Result<Overlap> {
     /// Any table may repeat a few training rows by chance.
     const CHANCE: f64 = 0.15;
-    let table = counted(model, table)?;
-    let observed = observed(model, &table)?;
+    let (table, Labelled { observed, .. }) = counted(model, table)?;
     let y = Matrix::from_fn(table.rows(), observed.len(), |row, head| observed[head][row] as f32);
     let complete = (0..y.rows()).filter(|&row| !y.row(row).any(f32::is_nan)).count();
-    Ok(match model.digest.marks.share_found(&model.encode(&table)?.x, &y) {
+    Ok(match model.sketch.hashes.share_found(&Encoded::new(model, &table)?.x, &y) {
         1.0 if complete == model.training.rows => Overlap::Same,
         share @ CHANCE.. => Overlap::Partial(share),
         _ => Overlap::Separate,
@@ -91,26 +80,13 @@ fn overlap(model: &Model, table: &Table) -> Result<Overlap> {
 }
 
 fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
-    let table = &counted(model, table)?;
-    let (encoded, observed, weights) =
-        (model.encode(table)?, observed(model, table)?, weights(model, table)?);
-    let block = |start: usize| {
-        let rows = start..table.rows().min(start + BLOCK_ROWS);
-        let (outputs, mut random) = (model.outputs(&encoded.x, rows.clone()), random(0, start as u64));
-        let (mut forecasts, mut of_row, mut cases) = (targets::forecasts(&model.targets), vec![], vec![]);
-        for row in rows {
-            outputs.row(row - start, &mut of_row);
-            for (head, forecast) in
-                forecasts.iter_mut().enumerate().filter(|it| !observed[it.0][row].is_nan())
-            {
-                forecast.set(&of_row, encoded.offset(row));
-                cases.push((head, Case::new(forecast, observed[head][row], weights[row], random.random())));
-            }
+    let (table, Labelled { observed, weights }) = counted(model, table)?;
+    let mut all = Encoded::new(model, &table)?.forecast(0..table.rows(), |row, forecasts, cases| {
+        let mut random = random(1, row as u64);
+        for (head, forecast) in forecasts.iter().enumerate().filter(|it| !observed[it.0][row].is_nan()) {
+            cases.push((head, Case::new(forecast, observed[head][row], weights[row], random.random())));
         }
-        cases
-    };
-    let mut all: Vec<_> =
-        (0..table.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(block).collect();
+    })?;
     all.shuffle(&mut random(0, 1));
     let mut cases: Vec<Vec<Case>> = model.targets.iter().map(|_| Vec::new()).collect();
     all.into_iter().for_each(|(head, case)| cases[head].push(case));
@@ -119,7 +95,7 @@ fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
 
 impl Case {
     /// The level goes `luck` of the way through any probability that `y` has to itself.
-    fn new(forecast: &targets::Forecast, y: f64, weight: f64, luck: f64) -> Self {
+    fn new(forecast: &Forecast, y: f64, weight: f64, luck: f64) -> Self {
         let (target, probabilities) = (forecast.target, forecast.probabilities().to_vec());
         if target.likelihood.is_classes() {
             return Self {

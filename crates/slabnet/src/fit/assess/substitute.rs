@@ -2,14 +2,10 @@
 
 use std::ops::Range;
 
-use slabnet_engine::{
-    base::data::{Data, Matrix},
-    likelihood,
-    network::{Network, passes::Evaluator},
-};
+use slabnet_engine::{base::data::Matrix, likelihood, network::Network, posterior::ensemble::Ensemble};
 
 use super::association::Keys;
-use crate::model::Model;
+use crate::fit::Problem;
 
 const MOST_ROWS: usize = 8192;
 const FIRST_ROWS: usize = 128;
@@ -18,28 +14,24 @@ const HOPELESS: f64 = 40.0;
 
 /// The log likelihood that a draw among `networks` loses, on average, when each of `columns` is rebuilt from
 /// `source`.
-pub(super) fn cost(
-    model: &Model,
-    data: &Data,
-    networks: &[&Network],
-    columns: &[usize],
-    source: usize,
-) -> f64 {
-    let rows = data.rows().min(MOST_ROWS);
+pub(super) fn cost(problem: &Problem, networks: &[&Network], columns: &[usize], source: usize) -> f64 {
+    let (inputs, rows) = (&problem.data.inputs, problem.data.rows().min(MOST_ROWS));
     let is_read = |column: usize| {
-        let span = model.span(column);
-        networks.iter().flat_map(|network| &network.taps).any(|tap| span.contains(&(tap.input as usize)))
+        networks
+            .iter()
+            .flat_map(|network| &network.taps)
+            .any(|tap| inputs[tap.input as usize].column == column)
     };
-    let source_keys = Keys::new(model, data, source, rows);
+    let source_keys = Keys::new(problem, source, rows);
     let donors: Vec<(usize, Vec<usize>)> = (columns.iter().copied())
         .filter(|&column| column != source && is_read(column))
-        .map(|column| (column, Keys::new(model, data, column, rows).donors(&source_keys)))
+        .map(|column| (column, Keys::new(problem, column, rows).donors(&source_keys)))
         .collect();
-    let (mut evaluator, mut lost, mut done) = (Evaluator::new(), 0.0, 0);
+    let (mut lost, mut done) = (0.0, 0);
     while !donors.is_empty() && done < rows && lost < HOPELESS {
         let block = done..rows.min((2 * done).max(FIRST_ROWS));
         for network in networks {
-            let mut loss = |donors| loss(&mut evaluator, model, data, network, block.clone(), donors);
+            let loss = |donors| loss(problem, network, block.clone(), donors);
             lost += (loss(&donors[..]) - loss(&[])) / networks.len() as f64;
         }
         done = block.end;
@@ -48,28 +40,18 @@ pub(super) fn cost(
 }
 
 /// The loss on `rows`, when each column among `donors` takes its cells from the rows listed with it.
-fn loss(
-    evaluator: &mut Evaluator,
-    model: &Model,
-    data: &Data,
-    network: &Network,
-    rows: Range<usize>,
-    donors: &[(usize, Vec<usize>)],
-) -> f64 {
+fn loss(problem: &Problem, network: &Network, rows: Range<usize>, donors: &[(usize, Vec<usize>)]) -> f64 {
+    let Problem { data, heads, .. } = problem;
     // Each tap gets an input of its own, so that a wide table is never copied whole.
     let (mut network, mut x) = (network.clone(), Matrix::zeros(rows.len(), network.taps.len()));
     for (place, tap) in network.taps.iter_mut().enumerate() {
         let input = std::mem::replace(&mut tap.input, place as u32) as usize;
-        let donors = donors.iter().find(|(column, _)| *column == model.inputs[input].column);
+        let donors = donors.iter().find(|(column, _)| *column == data.inputs[input].column);
         let cells = data.x.column(input);
         for (cell, row) in x.column_mut(place).iter_mut().zip(rows.clone()) {
             *cell = cells[donors.map_or(row, |(_, donors)| donors[row])];
         }
     }
-    likelihood::loss(
-        &model.heads(),
-        data,
-        rows.clone(),
-        evaluator.outputs(&network, &x, 0..rows.len()).values(),
-    )
+    let outputs = Ensemble::new(heads, &[], [&network], None).outputs(&x, 0..rows.len());
+    likelihood::loss(heads, data, rows, outputs.values())
 }

@@ -1,8 +1,8 @@
 //! How closely one column follows another, and which of its values goes with each value of the other.
 
-use slabnet_engine::base::data::Data;
+use slabnet_engine::base::data::span;
 
-use crate::{encode::Transform, model::Model};
+use crate::{encode::Transform, fit::Problem};
 
 /// Categories are compared only with columns of at most this many values.
 const MOST_VALUES: usize = 64;
@@ -16,7 +16,7 @@ pub(super) struct Keys {
 }
 
 /// A column in the form in which it is quick to compare.
-pub(super) struct Profile {
+pub(super) struct Ranks {
     /// Centred, and of length one. Empty for categories.
     ranks: Vec<f32>,
     /// The position of each row's value among the `distinct` ones.
@@ -25,10 +25,10 @@ pub(super) struct Profile {
 }
 
 impl Keys {
-    pub fn new(model: &Model, data: &Data, column: usize, rows: usize) -> Self {
-        let feature = &model.encoder.features[column];
+    pub fn new(Problem { encoder, data, .. }: &Problem, column: usize, rows: usize) -> Self {
+        let feature = &encoder.features[column];
         let mut values = vec![0.0; rows];
-        for (transform, input) in feature.signals[0].inputs.iter().zip(model.span(column)) {
+        for (transform, input) in feature.signals[0].inputs.iter().zip(span(&data.inputs, column)) {
             for (key, &cell) in values.iter_mut().zip(data.x.column(input)) {
                 match transform {
                     Transform::Scaled { .. } | Transform::Level { .. } => *key = cell,
@@ -51,7 +51,7 @@ impl Keys {
         order
     }
 
-    pub fn profile(&self) -> Profile {
+    pub fn ranks(&self) -> Ranks {
         let rows = self.values.len();
         let (mut ranks, mut codes, mut distinct, mut below) = (vec![0.0; rows], vec![0; rows], 0, 0);
         for ties in self.order(false).chunk_by(|&a, &b| self.values[a] == self.values[b]) {
@@ -62,7 +62,7 @@ impl Keys {
         }
         let length = ranks.iter().map(|rank| rank * rank).sum::<f32>().sqrt().max(1.0);
         let ranks = if self.nominal { Vec::new() } else { ranks.iter().map(|rank| rank / length).collect() };
-        Profile { ranks, codes, distinct }
+        Ranks { ranks, codes, distinct }
     }
 
     /// For each row, a row whose cell in this column is the one that `source` leads us to expect: that of the
@@ -77,14 +77,14 @@ impl Keys {
                 group.iter().for_each(|&row| donors[row] = commonest);
             }
         } else {
-            let falling = self.profile().correlation(&source.profile()) < 0.0;
+            let falling = self.ranks().correlation(&source.ranks()) < 0.0;
             source.order(falling).into_iter().zip(own).for_each(|(row, donor)| donors[row] = donor);
         }
         donors
     }
 }
 
-impl Profile {
+impl Ranks {
     /// Spearman's correlation. With categories, it is the lesser of Goodman and Kruskal's two lambdas.
     pub fn correlation(&self, other: &Self) -> f64 {
         if self.ranks.is_empty() || other.ranks.is_empty() {
@@ -125,7 +125,7 @@ mod tests {
     fn a_falling_function_of_a_column_rebuilds_it() {
         let column = keys(false, |row| (row * 7 % 20) as f32);
         let source = keys(false, |row| (-column.values[row]).exp());
-        assert!(column.profile().correlation(&source.profile()) < -0.9999);
+        assert!(column.ranks().correlation(&source.ranks()) < -0.9999);
         assert_eq!(rebuilt(&column, &source), column.values);
     }
 
@@ -134,8 +134,8 @@ mod tests {
         let column = keys(true, |row| (row % 3) as f32);
         let (recoded, unrelated) =
             (keys(false, |row| [5.0, 9.0, 1.0][row % 3]), keys(true, |row| (row % 4) as f32));
-        assert_eq!(column.profile().correlation(&recoded.profile()), 1.0);
+        assert_eq!(column.ranks().correlation(&recoded.ranks()), 1.0);
         assert_eq!(rebuilt(&column, &recoded), column.values);
-        assert_eq!(column.profile().correlation(&unrelated.profile()), 0.0);
+        assert_eq!(column.ranks().correlation(&unrelated.ranks()), 0.0);
     }
 }

@@ -4,10 +4,9 @@ use std::{f64::consts::PI, ops::Range};
 
 use faer::MatRef;
 
-use super::inputs::with_ones;
 use crate::base::{
     data::Matrix,
-    linear::{blocks, product, view},
+    linear::{blocks, product, view, with_ones},
 };
 
 /// f(x) = c + Σ αᵢ k(x, xᵢ), over the training rows xᵢ.

@@ -2,6 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Scores on rows that the scored draws had not seen.
+///
+/// Each row is predicted by the chains that left it out. The saved model averages all chains and has seen
+/// every row, so it tends to do a little better.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HeldOut {
+    /// The rows that were scored.
+    pub rows: usize,
+    /// The model's score.
+    pub model: Score,
+    /// That of the mean, or of the classes' shares.
+    pub constant: Score,
+    /// That of a ridge regression: linear, logistic or log-linear, as suits the family.
+    pub linear: Score,
+}
+
 /// How well predictions match what happened. Each figure is a weighted mean over rows, in the target's units.
 ///
 /// A figure that does not apply is `None`, and is left out of JSON.

@@ -3,12 +3,12 @@
 use std::{borrow::Cow, collections::HashMap};
 
 use safetensors::{Dtype, SafeTensorError, SafeTensors, View};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
 
+use super::versions::{MIGRATIONS, VERSION};
 use crate::error::{Error, ErrorKind, Result};
 
-/// The version that is written, and the newest that is read.
-const VERSION: u64 = 1;
 const KEY: &str = "slabnet";
 /// Safetensors lays out its narrowest tensors last, so the one tensor of bytes is the end of the file.
 const CHECKSUM: &str = "checksum";
@@ -18,7 +18,7 @@ const OPENING: &[u8] = br#"{"__metadata__":{"slabnet":"#;
 pub(super) const OPENING_LENGTH: usize = 8 + OPENING.len();
 
 /// A type of number that a tensor can hold.
-pub(crate) trait Element: Copy {
+pub(super) trait Element: Copy {
     const DTYPE: Dtype;
     fn write(values: &[Self]) -> Vec<u8>;
     fn read(bytes: &[u8]) -> Vec<Self>;
@@ -66,15 +66,16 @@ impl View for Tensor {
 }
 
 #[derive(Serialize)]
-struct Versioned<'a, T> {
-    version: u64,
+struct Json<'a, T, C> {
+    version: usize,
     #[serde(flatten)]
     content: &'a T,
+    chains: &'a C,
 }
 
 /// Collects tensors of one dimension.
 #[derive(Default)]
-pub(crate) struct Writer {
+pub(super) struct Writer {
     tensors: Vec<(String, Tensor)>,
 }
 
@@ -84,11 +85,11 @@ impl Writer {
             .push((name.into(), Tensor { dtype: T::DTYPE, shape: [values.len()], bytes: T::write(values) }));
     }
 
-    /// The bytes of a file of the tensors and `content`.
-    pub fn finish(mut self, content: &impl Serialize) -> Result<Vec<u8>> {
+    /// The bytes of a file of the tensors, `content` and the records of the `chains`.
+    pub fn finish(mut self, content: &impl Serialize, chains: &impl Serialize) -> Result<Vec<u8>> {
         let failed =
             |cause: String| Error::new(ErrorKind::Internal, format!("cannot store the model: {cause}"));
-        let json = serde_json::to_string(&Versioned { version: VERSION, content });
+        let json = serde_json::to_string(&Json { version: VERSION, content, chains });
         let metadata = HashMap::from([(KEY.to_owned(), json.map_err(|cause| failed(cause.to_string()))?)]);
         self.tensors.push((CHECKSUM.into(), Tensor { dtype: Dtype::U8, shape: [4], bytes: vec![0; 4] }));
         let mut bytes = safetensors::serialize(self.tensors, Some(metadata))
@@ -99,24 +100,20 @@ impl Writer {
 }
 
 /// Sets the last four bytes to the checksum of the others.
-pub(super) fn seal(bytes: &mut [u8]) {
+fn seal(bytes: &mut [u8]) {
     if let Some((body, checksum)) = bytes.split_last_chunk_mut() {
         *checksum = crc32fast::hash(body).to_le_bytes();
     }
 }
 
 /// The tensors of a file that is whole. Nothing read from it is larger than the file.
-pub(crate) struct Reader<'a> {
+pub(super) struct Reader<'a> {
     tensors: SafeTensors<'a>,
 }
 
 impl<'a> Reader<'a> {
-    /// Checks `bytes`, and gives their tensors and the content of their JSON.
-    pub fn open<T: DeserializeOwned>(bytes: &'a [u8]) -> Result<(Self, T)> {
-        #[derive(Deserialize)]
-        struct Version {
-            version: u64,
-        }
+    /// Checks `bytes`, and gives their tensors, and their content and chains as the current version has them.
+    pub fn open<T: DeserializeOwned, C: DeserializeOwned>(bytes: &'a [u8]) -> Result<(Self, T, C)> {
         check_opening(bytes)?;
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(|cause| match cause {
             SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => truncated(),
@@ -125,18 +122,20 @@ impl<'a> Reader<'a> {
             _ => corrupt("its header cannot be read"),
         })?;
         let json = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).ok_or_else(foreign)?;
-        let Version { version } = serde_json::from_str(json).map_err(|_| corrupt("it has no version"))?;
-        if version > VERSION {
-            return Err(Error::input(format!(
-                "the model file is of version {version}, which is newer than this slabnet reads \
-                 (up to {VERSION}); upgrade slabnet"
-            )));
+        let mut json: Map<String, Value> = serde_json::from_str(json).map_err(corrupt)?;
+        let version = json.remove("version").and_then(|it| it.as_u64()).filter(|&version| version > 0);
+        let version = version.ok_or_else(|| corrupt("it has no version"))?;
+        if version > VERSION as u64 {
+            return Err(newer(format!("it is of version {version}, and this one reads up to {VERSION}")));
         }
         if bytes.split_last_chunk().is_none_or(|(body, sum)| crc32fast::hash(body).to_le_bytes() != *sum) {
             return Err(corrupt("its checksum does not match"));
         }
         let tensors = SafeTensors::deserialize(bytes).map_err(corrupt)?;
-        Ok((Self { tensors }, serde_json::from_str(json).map_err(corrupt)?))
+        MIGRATIONS[version as usize - 1..].iter().for_each(|migrate| migrate(&mut json));
+        // The checksum shows that the file is as it was written, so a name unknown here is a later release's.
+        let chains = serde_json::from_value(json.remove("chains").unwrap_or_default()).map_err(newer)?;
+        Ok((Self { tensors }, serde_json::from_value(json.into()).map_err(newer)?, chains))
     }
 
     pub fn get<T: Element>(&self, name: &str) -> Result<Vec<T>> {
@@ -173,8 +172,12 @@ fn is_short(bytes: &[u8]) -> bool {
     bytes.split_first_chunk().and_then(short).unwrap_or(true)
 }
 
-pub(crate) fn corrupt(cause: impl std::fmt::Display) -> Error {
+pub(super) fn corrupt(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("the model file is corrupt: {cause}; copy it again or fit again"))
+}
+
+fn newer(cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("the model file comes from a newer slabnet: {cause}; upgrade slabnet"))
 }
 
 fn truncated() -> Error {

@@ -3,13 +3,13 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{CountPosterior, Diagnostics, Model};
 use crate::{
-    answers::score::HeldOut,
     encode::{
         Feature, Source,
         targets::{Family, Target},
     },
+    metrics::HeldOut,
+    model::{CountPosterior, Diagnostics, Model},
     options::{FitOptions, Method, Prior},
     table::Kind,
     words::{counted, short},
@@ -84,62 +84,59 @@ pub struct ColumnSummary {
     pub details: String,
 }
 
-impl Model {
-    /// The model's settings, columns, size, score and warnings.
-    pub fn summary(&self) -> Summary {
-        let draws = self.draws().count();
-        let links: f64 = self.draws().map(|draw| draw.links as f64).sum();
-        let target = |target: &Target| TargetSummary {
-            name: target.name.clone(),
-            family: target.family(),
-            labels: target.labels().to_vec(),
-            intervals: target.interval_source().to_owned(),
-        };
-        let [width_posterior, sparsity_posterior] = self.size_posteriors();
-        Summary {
-            method: self.options.method(),
-            prior: self.options.prior,
-            family: self.targets[0].family(),
-            targets: self.targets.iter().map(target).collect(),
-            rows: self.training.rows,
-            chains: self.chains.len(),
-            draws: draws.max(1),
-            links_mean: (draws > 0).then(|| links / draws as f64),
-            width_posterior,
-            sparsity_posterior,
-            diagnostics: self.diagnostics(),
-            facts: self.chains[0].facts.clone(),
-            held_out: self.held_out.clone(),
-            columns: self.column_summaries(),
-            settings: self.options.clone(),
-            notices: self.training.notices.clone(),
-            warnings: self.warnings(),
-        }
+pub(crate) fn summary(model: &Model) -> Summary {
+    let draws = model.draws().count();
+    let links: f64 = model.draws().map(|draw| draw.links as f64).sum();
+    let target = |target: &Target| TargetSummary {
+        name: target.name.clone(),
+        family: target.family(),
+        labels: target.labels().to_vec(),
+        intervals: target.interval_source().to_owned(),
+    };
+    let of_size =
+        |sizes| CountPosterior::of(sizes).filter(|_| model.posterior && model.options.prior == Prior::Paper);
+    Summary {
+        method: model.options.method(),
+        prior: model.options.prior,
+        family: model.targets[0].family(),
+        targets: model.targets.iter().map(target).collect(),
+        rows: model.training.rows,
+        chains: model.chains.len(),
+        draws: draws.max(1),
+        links_mean: (draws > 0).then(|| links / draws as f64),
+        width_posterior: of_size(model.draws().filter_map(|draw| draw.width_multiplier).collect()),
+        sparsity_posterior: of_size(model.draws().map(|draw| draw.links).collect()),
+        diagnostics: Diagnostics::of(model),
+        facts: model.chains[0].facts.clone(),
+        held_out: model.held_out.clone(),
+        columns: column_summaries(model),
+        settings: model.options.clone(),
+        notices: model.training.notices.clone(),
+        warnings: model.warnings(),
     }
+}
 
-    fn column_summaries(&self) -> Vec<ColumnSummary> {
-        // Both lists are in the order of the header.
-        let mut features = self.encoder.features.iter().peekable();
-        let mut left_out = self.training.left_out.iter().peekable();
-        let summary = |name: &String| {
-            let (role, kind, details) = if let Some(feature) = features.next_if(|it| it.name == *name) {
-                ("input", Some(feature.kind), details(feature))
-            } else if let Some((_, unfit)) = left_out.next_if(|(other, _)| other == name) {
-                ("left out", None, unfit.reason().into())
-            } else {
-                (self.role(name), None, String::new())
-            };
-            ColumnSummary { name: name.clone(), role, kind, details }
+fn column_summaries(model: &Model) -> Vec<ColumnSummary> {
+    // Both lists are in the order of the header.
+    let mut features = model.encoder.features.iter().peekable();
+    let mut left_out = model.training.left_out.iter().peekable();
+    let summary = |name: &String| {
+        let (role, kind, details) = if let Some(feature) = features.next_if(|it| it.name == *name) {
+            ("input", Some(feature.kind), details(feature))
+        } else if let Some((_, unusable)) = left_out.next_if(|(other, _)| other == name) {
+            ("left out", None, unusable.reason().into())
+        } else {
+            (role(model, name), None, String::new())
         };
-        self.training.header.iter().map(summary).collect()
-    }
+        ColumnSummary { name: name.clone(), role, kind, details }
+    };
+    model.training.header.iter().map(summary).collect()
+}
 
-    fn role(&self, name: &String) -> &'static str {
-        let FitOptions { targets, weight, exposure, .. } = &self.options;
-        let roles =
-            [("target", &targets[..]), ("weight", weight.as_slice()), ("exposure", exposure.as_slice())];
-        roles.into_iter().find(|(_, names)| names.contains(name)).map_or("ignored", |(role, _)| role)
-    }
+fn role(model: &Model, name: &String) -> &'static str {
+    let FitOptions { targets, weight, exposure, .. } = &model.options;
+    let roles = [("target", &targets[..]), ("weight", weight.as_slice()), ("exposure", exposure.as_slice())];
+    roles.into_iter().find(|(_, names)| names.contains(name)).map_or("ignored", |(role, _)| role)
 }
 
 fn details(feature: &Feature) -> String {

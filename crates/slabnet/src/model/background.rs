@@ -5,14 +5,13 @@
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use slabnet_engine::base::{data::Matrix, random::random};
 
-use super::thinned;
 use crate::{
-    encode::{Encoder, Feature, Lesson},
+    encode::{Encoder, Feature, TrainingRows},
     table::Column,
 };
+use slabnet_engine::posterior::ensemble::thinned;
 
 const ROWS: usize = 256;
 /// A wider table keeps only the columns that the model reads.
@@ -23,11 +22,11 @@ const SURVEYED_ROWS: usize = 16_384;
 const MOST_MOVED_LEVELS: usize = 16;
 
 /// Typical rows, as [`Feature::values`] gives them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Background {
     pub rows: usize,
     /// For each feature its cells. In a wide table, one that no draw reads has none. `None` stands for NaN, which JSON lacks.
-    cells: Vec<Vec<Option<f64>>>,
+    pub cells: Vec<Vec<Option<f64>>>,
     /// For each target, the rows in which it was lowest and highest. Empty unless every row is here.
     pub extremes: Vec<[usize; 2]>,
 }
@@ -39,13 +38,13 @@ impl Background {
     pub fn learn(
         encoder: &Encoder,
         columns: &[&Column],
-        lesson: Lesson,
+        training: TrainingRows,
         y: &Matrix,
         order: &[usize],
     ) -> Self {
-        let mut shuffled = lesson.rows.to_vec();
+        let mut shuffled = training.rows.to_vec();
         shuffled.shuffle(&mut random(0, 0));
-        let [chosen, surveyed] = [ROWS, SURVEYED_ROWS].map(|most| sample(&shuffled, lesson.weights, most));
+        let [chosen, surveyed] = [ROWS, SURVEYED_ROWS].map(|most| sample(&shuffled, training.weights, most));
         let of_feature = |(feature, column): (&Feature, &&Column)| {
             let mut values = feature.values(column, &chosen);
             // Evenly spaced times could all fall on one weekday or hour.
@@ -78,7 +77,7 @@ impl Background {
         values
     }
 
-    pub(super) fn of_features(&self, used: &[bool]) -> Self {
+    pub fn of_features(&self, used: &[bool]) -> Self {
         let is_narrow = used.len() <= NARROW;
         let cells = self
             .cells

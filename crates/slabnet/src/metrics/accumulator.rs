@@ -8,7 +8,7 @@ const LEAST_PROBABILITY: f64 = 1e-15;
 
 /// How one forecast fared, in the target's units. What was not measured is `None`.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Verdict {
+pub(crate) struct RowScore {
     pub log_likelihood: Option<f64>,
     pub error: Option<f64>,
     pub crps: Option<f64>,
@@ -20,7 +20,7 @@ pub(super) struct Verdict {
     ranked: Option<(f64, bool)>,
 }
 
-impl Verdict {
+impl RowScore {
     /// Judges the mean or the class probabilities alone. `y` is as [`Target::observed`] gives it.
     pub fn of_point(forecast: &Forecast, y: f64) -> Self {
         let target = forecast.target;
@@ -55,13 +55,12 @@ impl Verdict {
     /// Judges the whole distribution.
     pub fn of(forecast: &Forecast, y: f64) -> Self {
         let Forecast { target, predictive, .. } = forecast;
-        let mut verdict =
-            Self::of_point(forecast, y).with_likelihood(target, y, || predictive.log_density(y));
+        let mut score = Self::of_point(forecast, y).with_likelihood(target, y, || predictive.log_density(y));
         if target.family() != Family::Class {
-            verdict.crps = Some(target.scale * predictive.crps(y));
-            verdict.covered = Some((predictive.quantile(0.05)..=predictive.quantile(0.95)).contains(&y));
+            score.crps = Some(target.scale * predictive.crps(y));
+            score.covered = Some((predictive.quantile(0.05)..=predictive.quantile(0.95)).contains(&y));
         }
-        verdict
+        score
     }
 }
 
@@ -103,32 +102,32 @@ struct Totals {
 
 /// The running totals of every target.
 #[derive(Clone, Debug)]
-pub(super) struct Tally {
+pub(crate) struct Accumulator {
     rows: usize,
     totals: Vec<Totals>,
 }
 
-impl Tally {
+impl Accumulator {
     pub fn new(targets: &[Target]) -> Self {
         let totals = targets.iter().map(|target| Totals { unit: target.scale, ..Totals::default() });
         Self { rows: 0, totals: totals.collect() }
     }
 
-    /// Adds a row, with a verdict for each target that it has.
-    pub fn add(&mut self, verdicts: impl IntoIterator<Item = Option<Verdict>>, weight: f64) {
+    /// Adds a row, with a score for each target that it has.
+    pub fn add(&mut self, scores: impl IntoIterator<Item = Option<RowScore>>, weight: f64) {
         self.rows += 1;
-        for (totals, verdict) in self.totals.iter_mut().zip(verdicts) {
-            let Some(verdict) = verdict else { continue };
+        for (totals, score) in self.totals.iter_mut().zip(scores) {
+            let Some(score) = score else { continue };
             totals.rows += 1;
-            totals.log_likelihood.add(verdict.log_likelihood, weight);
-            totals.squared_error.add(verdict.error.map(|error| (error / totals.unit).powi(2)), weight);
-            totals.absolute_error.add(verdict.error.map(f64::abs), weight);
-            totals.crps.add(verdict.crps, weight);
-            totals.covered.add(verdict.covered, weight);
-            totals.deviance.add(verdict.deviance, weight);
-            totals.log_loss.add(verdict.log_loss, weight);
-            totals.correct.add(verdict.correct, weight);
-            if let Some((log_odds, second)) = verdict.ranked {
+            totals.log_likelihood.add(score.log_likelihood, weight);
+            totals.squared_error.add(score.error.map(|error| (error / totals.unit).powi(2)), weight);
+            totals.absolute_error.add(score.error.map(f64::abs), weight);
+            totals.crps.add(score.crps, weight);
+            totals.covered.add(score.covered, weight);
+            totals.deviance.add(score.deviance, weight);
+            totals.log_loss.add(score.log_loss, weight);
+            totals.correct.add(score.correct, weight);
+            if let Some((log_odds, second)) = score.ranked {
                 totals.ranking.add(log_odds, second, weight);
             }
         }

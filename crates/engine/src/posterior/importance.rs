@@ -1,0 +1,74 @@
+//! How much each column moves the predicted mean: the root of its total-effect variance, by shuffling it.
+//!
+//! Only the draws that read a column are run again for it, so thousands of dead columns cost nothing.
+
+use rayon::prelude::*;
+
+use super::ensemble::Ensemble;
+use crate::{
+    base::data::{Data, Matrix, span},
+    likelihood::Likelihood,
+};
+
+const ROWS: (usize, usize) = (64, 512);
+const DRAWS: (usize, usize) = (2, 48);
+/// Links times rows, over all runs. Past this the samples of rows and of draws shrink.
+const BUDGET: usize = 2_000_000_000;
+
+/// The importance of each column, as a share of the target's standard deviation, on the current pool.
+/// None for a kernel so wide that this would take longer than its fit.
+pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
+    let (all, last) = (ensemble.draws(), ensemble.draws().checked_sub(1)?);
+    let cost = (ensemble.cost(last) * ensemble.columns_used(last, true).len()).max(1);
+    if ensemble.network(last).is_none() && cost > BUDGET {
+        return None;
+    }
+    let draws = (BUDGET / cost / (2 * ROWS.0)).clamp(DRAWS.0, DRAWS.1).min(all);
+    let rows = (BUDGET / cost / draws).clamp(ROWS.0, ROWS.1).min(data.rows());
+
+    let sample = data.select_rows(&(0..rows).collect::<Vec<_>>());
+    let means = |draw: usize, x: &Matrix| ensemble.means(draw, x, sample.offsets.as_deref());
+    let runs: Vec<_> = ((0..draws).into_par_iter().map(|step| step * all / draws))
+        .map(|draw| (draw, ensemble.columns_used(draw, true), means(draw, &sample.x)))
+        .collect();
+    let variances = variances(ensemble.heads, data);
+    let total_weight: f64 = (0..rows).map(|row| f64::from(sample.weight(row))).sum();
+    let importance = |x: &mut Matrix, column: usize| {
+        // The rows are in random order, so turning them round by one is a shuffle.
+        span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_left(1));
+        let mut shift = vec![0.0; rows * variances.len()];
+        for (draw, _, before) in runs.iter().filter(|(_, used, _)| used.binary_search(&column).is_ok()) {
+            let changes = means(*draw, x).into_iter().zip(before).map(|(after, before)| after - before);
+            shift.iter_mut().zip(changes).for_each(|(sum, change)| *sum += change);
+        }
+        span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_right(1));
+        let of_row = |row: usize| {
+            let runs = shift.chunks_exact(rows).zip(&variances);
+            let squares = runs.map(|(run, variance)| (run[row] / draws as f64).powi(2) / variance);
+            f64::from(sample.weight(row)) * squares.sum::<f64>()
+        };
+        // The difference of two independent values has twice the variance of one.
+        ((0..rows).map(of_row).sum::<f64>() / total_weight / 2.0 / ensemble.heads.len() as f64).sqrt()
+    };
+    let found: Vec<f64> =
+        (0..data.columns()).into_par_iter().map_init(|| sample.x.clone(), importance).collect();
+    found.iter().all(|importance| importance.is_finite()).then_some(found)
+}
+
+/// For each run of [`Ensemble::means`], the variance of its target. That of classes is summed over them.
+fn variances(heads: &[Likelihood], data: &Data) -> Vec<f64> {
+    let total: f64 = (0..data.rows()).map(|row| f64::from(data.weight(row))).sum();
+    let of_head = |(position, head): (usize, &Likelihood)| {
+        let cells = data.y.column(position).iter().enumerate();
+        let cells = cells.map(|(row, &y)| (f64::from(y), f64::from(data.weight(row)) / total));
+        if head.is_classes() {
+            let mut shares = vec![0.0; head.classes()];
+            cells.for_each(|(class, share)| shares[class as usize] += share);
+            vec![shares.iter().map(|share| share * (1.0 - share)).sum(); shares.len()]
+        } else {
+            let mean: f64 = cells.clone().map(|(y, share)| y * share).sum();
+            vec![cells.map(|(y, share)| (y - mean).powi(2) * share).sum()]
+        }
+    };
+    heads.iter().enumerate().flat_map(of_head).collect()
+}

@@ -1,0 +1,161 @@
+//! Which columns matter, and how surely.
+
+use std::{cmp::Ordering, collections::BTreeSet};
+
+use serde::Serialize;
+use slabnet_engine::posterior::inclusion::Usage;
+
+use crate::{
+    error::{Error, Result},
+    model::{Model, Proxies, SURE},
+};
+
+/// What a model has found about its input columns.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Columns {
+    /// In the order of the training table. Columns that were left out of the fit are not here.
+    pub columns: Vec<ColumnFinding>,
+    /// The rule by which columns are selected, in words.
+    pub rule: String,
+    /// How many of the selected columns are expected not to matter, if the method gives a posterior.
+    pub expected_false_picks: Option<f64>,
+    /// The groups of correlated columns that matter together, while no member is certain.
+    pub sets: Vec<ColumnSet>,
+}
+
+/// What a model has found about one column.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ColumnFinding {
+    /// The column's name.
+    pub name: String,
+    /// The probability that it bears on the mean, or the classes, if the method gives a posterior. Among columns
+    /// that can stand in for each other it is an approximation, from trying each in the place of all.
+    pub inclusion: Option<f64>,
+    /// Whether it passes [`Columns::rule`].
+    pub selected: bool,
+    /// The spread in the predicted mean that it accounts for, as a share of the target's standard deviation.
+    /// It is estimated by shuffling the column in a sample of the training rows.
+    pub importance: Option<f64>,
+    /// The probability that it bears on the noise, if the method gives a posterior.
+    pub inclusion_noise: Option<f64>,
+    /// The share of draws in which a path joins it to the mean. It differs from `inclusion` only among columns
+    /// that can stand in for each other.
+    pub inclusion_in_draws: Option<f64>,
+}
+
+/// Correlated columns of which at least one matters, though the data do not settle which.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ColumnSet {
+    /// Their names, in the order of the training table.
+    pub columns: Vec<String>,
+    /// The probability that at least one of them matters.
+    pub probability: f64,
+    /// The weakest correlation of a member with the most important one, by ranks and without its sign.
+    pub correlation: f64,
+}
+
+impl Columns {
+    /// The columns, with the selected ones first and otherwise by importance.
+    pub fn ranked(&self) -> Vec<&ColumnFinding> {
+        let key = |column: &ColumnFinding| (column.selected, column.importance, column.inclusion);
+        let mut ranked: Vec<&ColumnFinding> = self.columns.iter().collect();
+        ranked.sort_by(|a, b| key(b).partial_cmp(&key(a)).unwrap_or(Ordering::Equal));
+        ranked
+    }
+
+    /// Selects those of the selected columns whose inclusion is at least `least`.
+    fn select(&mut self, least: f64) {
+        self.columns.iter_mut().for_each(|column| column.selected &= column.inclusion >= Some(least));
+        let selected = self.columns.iter().filter(|column| column.selected).filter_map(|it| it.inclusion);
+        self.expected_false_picks = Some(selected.fold(0.0, |sum, inclusion| sum + (1.0 - inclusion)));
+    }
+}
+
+pub(crate) fn columns(model: &Model) -> Columns {
+    let (ensemble, is_known) = (model.ensemble(), model.posterior && model.options.prior.has_spikes());
+    let [(drawn, of_mean, usage), (_, of_noise, _)] = [true, false].map(|of_mean| {
+        let usage = Usage::new(&ensemble, of_mean);
+        let drawn = usage.shares(0..ensemble.draws(), model.encoder.features.len());
+        let mut shared = drawn.clone();
+        model.sketch.proxies.iter().for_each(|proxies| proxies.share_out(&usage, &mut shared));
+        (drawn, shared, usage)
+    });
+    let (threshold, rule) = if is_known {
+        (0.5, "its inclusion probability is above 0.5")
+    } else {
+        (0.0, "the model uses it; this method gives no probabilities")
+    };
+    let name = |column: usize| model.encoder.features[column].name.clone();
+    let finding = |column: usize| ColumnFinding {
+        name: name(column),
+        inclusion: is_known.then_some(of_mean[column]),
+        selected: of_mean[column] > threshold,
+        importance: model.importance.as_ref().map(|importance| importance[column]),
+        inclusion_noise: is_known.then_some(of_noise[column]),
+        inclusion_in_draws: is_known.then_some(drawn[column]),
+    };
+    let set = |proxies: &Proxies| ColumnSet {
+        columns: BTreeSet::from_iter(proxies.columns.iter().copied()).into_iter().map(name).collect(),
+        probability: usage.share(&proxies.columns),
+        correlation: proxies.correlation,
+    };
+    let undecided =
+        model.sketch.proxies.iter().filter(|proxies| proxies.columns.iter().all(|&it| of_mean[it] < SURE));
+    let mut columns = Columns {
+        columns: (0..of_mean.len()).map(finding).collect(),
+        rule: rule.into(),
+        expected_false_picks: None,
+        sets: undecided.map(set).filter(|set| set.probability > 0.5).collect(),
+    };
+    if is_known {
+        columns.select(threshold);
+    }
+    columns
+}
+
+pub(crate) fn columns_at(model: &Model, fdr: f64) -> Result<Columns> {
+    if !(fdr > 0.0 && fdr < 1.0) {
+        return Err(Error::input(format!("--fdr must be above 0 and below 1, such as 0.1, not {fdr}")));
+    }
+    let mut columns = columns(model);
+    if columns.expected_false_picks.is_none() {
+        let (method, prior) = (model.options.method(), model.options.prior);
+        return Err(Error::input(format!(
+            "--fdr needs inclusion probabilities, and --method {method} with --prior {prior} gives none; \
+             fit with the defaults"
+        )));
+    }
+
+    columns.select(cutoff(columns.columns.iter().filter_map(|column| column.inclusion).collect(), fdr));
+    columns.rule += &format!(", and high enough for a false discovery rate of {fdr}");
+    Ok(columns)
+}
+
+/// The least inclusion to select for a false discovery rate of `fdr`. Ties go in or stay out together.
+fn cutoff(mut inclusions: Vec<f64>, fdr: f64) -> f64 {
+    inclusions.sort_unstable_by(|a, b| b.total_cmp(a));
+    let (mut least, mut excess) = (f64::INFINITY, 0.0);
+    for ties in inclusions.chunk_by(f64::eq) {
+        excess += ties.len() as f64 * (1.0 - ties[0] - fdr);
+        if excess > 0.0 {
+            break;
+        }
+        least = ties[0];
+    }
+    least
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cutoff;
+
+    #[test]
+    fn the_cutoff_keeps_the_mean_chance_of_a_false_pick_within_the_rate() {
+        let inclusions = vec![0.6, 1.0, 0.9, 0.6, 0.1];
+        assert_eq!([0.01, 0.06, 0.2, 0.23].map(|fdr| cutoff(inclusions.clone(), fdr)), [1.0, 0.9, 0.9, 0.6]);
+        assert_eq!(cutoff(vec![0.8], 0.1), f64::INFINITY);
+    }
+}

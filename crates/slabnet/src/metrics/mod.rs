@@ -1,0 +1,8 @@
+//! Measuring predictions against what happened.
+
+mod accumulator;
+mod ranking;
+mod score;
+
+pub(crate) use accumulator::{Accumulator, RowScore};
+pub use score::{HeldOut, Score};

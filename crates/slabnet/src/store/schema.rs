@@ -1,0 +1,103 @@
+//! The JSON of a model file, in the current version. Each name here is part of the format.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use slabnet_engine::{likelihood, posterior::predictive};
+
+use super::record::{Record, records};
+use crate::{encode, encode::targets, metrics, model, options::FitOptions, table};
+
+records! {
+    plain bool, usize, u64, f32, f64, String, [f64; 11], [usize; 2];
+
+    struct Content = model::Parts {
+        options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool,
+        held_out: Option<HeldOut>, importance: Option<Vec<f64>>, #[serde(rename = "digest")] sketch: Sketch;
+        probed, chains
+    }
+    struct Part = super::Part { fingerprint: u64, options: Options, index: usize; chains }
+
+    struct Training = model::Training {
+        rows: usize, fingerprint: u64, header: Vec<String>, left_out: Vec<(String, Unusable)>,
+        conventions: Conventions, notices: Vec<String>, warnings: Vec<String>
+    }
+    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText }
+    struct Conventions = table::Conventions { decimal: Option<DecimalMark>, date_order: Option<DateOrder> }
+    enum DecimalMark = table::DecimalMark { Point, Comma; _ }
+    enum DateOrder = table::DateOrder { DayFirst, MonthFirst, YearFirst; _ }
+
+    struct Encoder = encode::Encoder { features: Vec<Feature> }
+    struct Feature = encode::Feature { name: String, kind: Kind, signals: Vec<Signal> }
+    enum Kind = table::Kind { Number, Text, Time; _ }
+    struct Signal = encode::Signal { source: Source, inputs: Vec<Transform> }
+    enum Source = encode::Source {
+        Number(spread: Spread), Time(part: CalendarPart, spread: Spread), Category(levels: Levels)
+    }
+    struct Spread = encode::Spread { deciles: [f64; 11], distinct: usize, whole: bool, blank: f64 }
+    enum CalendarPart = table::CalendarPart {
+        Trend, SeasonSine, SeasonCosine, Weekday, Weekend, Hour, HourSine, HourCosine
+    }
+    struct Levels = encode::Levels { known: Vec<Level>, pooled: usize }
+    struct Level = encode::Level { label: String, key: String, count: f64 }
+    enum Transform = encode::Transform {
+        Scaled { centre: f64, scale: f64, clip: bool, fill: f64 }, Position { knots: Vec<f64>, fill: f64 },
+        Blank { centre: f64 }, Level { levels: usize }, OneHot { level: usize, centre: f64 }
+    }
+
+    struct Target = targets::Target {
+        name: String, likelihood: Likelihood, center: f64, scale: f64, labels: Labels, intervals: Intervals,
+        calibration: Calibration
+    }
+    enum Likelihood = likelihood::Likelihood {
+        Gaussian { sd: f32 }, Normal { floor: f32 }, Mixture { floor: f32 }, Bernoulli, Softmax { classes: usize },
+        Poisson, NegativeBinomial, Gamma, Hurdle
+    }
+    struct Labels = targets::Labels { spellings: Vec<String>, values: Option<Vec<f64>> }
+    enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals }
+    struct Calibration = predictive::Calibration { body: f64, tail: f64, noise: f64, rows: usize }
+
+    struct HeldOut = metrics::HeldOut { rows: usize, model: Score, constant: Score, linear: Score }
+    struct Score = metrics::Score {
+        name: Option<String>, rows: usize, log_likelihood: Option<f64>,
+        rmse: Option<f64>, mae: Option<f64>, crps: Option<f64>, coverage_90: Option<f64>,
+        poisson_deviance: Option<f64>, log_loss: Option<f64>, accuracy: Option<f64>, auc: Option<f64>,
+        #[serde(default)] targets: Vec<Score>;
+        groups, warnings
+    }
+
+    struct Sketch = model::Sketch {
+        background: Background, #[serde(rename = "twins")] proxies: Vec<Proxies>, #[serde(rename = "marks")] hashes: RowHashes
+    }
+    struct Background = model::Background { rows: usize, cells: Vec<Vec<Option<f64>>>, extremes: Vec<[usize; 2]> }
+    struct Proxies = model::Proxies { columns: Vec<usize>, alone: Vec<f64>, correlation: f64 }
+    struct RowHashes = model::RowHashes { inputs: Vec<usize>, hashes: Vec<u64> }
+}
+
+/// Each option under its keyword, as in the `settings` that `inspect` prints. Those names are public and never
+/// change, so a new option needs nothing here. One that is missing has its default.
+#[derive(Serialize, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub(super) struct Options(FitOptions);
+
+impl TryFrom<Map<String, Value>> for Options {
+    type Error = String;
+
+    fn try_from(stored: Map<String, Value>) -> Result<Self, String> {
+        let options = FitOptions::deserialize(&stored).map_err(|cause| cause.to_string())?;
+        let known = serde_json::json!(options);
+        let unknown = stored.keys().find(|&name| known.get(name).is_none());
+        unknown.map_or(Ok(Self(options)), |name| Err(format!("unknown option {name:?}")))
+    }
+}
+
+impl Record for Options {
+    type Value = FitOptions;
+
+    fn of(options: &FitOptions) -> Self {
+        Self(options.clone())
+    }
+
+    fn restore(self) -> FitOptions {
+        self.0
+    }
+}
