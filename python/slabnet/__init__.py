@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from slabnet import _native
-from slabnet._warnings import SlabWarning
+from slabnet._messages import SlabError, SlabWarning
 
 __version__ = _native.VERSION
-__all__ = ["SlabClassifier", "SlabRegressor", "SlabWarning", "load", "merge"]
+__all__ = ["SlabClassifier", "SlabError", "SlabRegressor", "SlabWarning", "load", "merge"]
 
 if TYPE_CHECKING:
     from slabnet._classifier import SlabClassifier

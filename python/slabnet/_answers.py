@@ -10,8 +10,8 @@ from sklearn.utils import Bunch
 from slabnet import _native
 from slabnet._cells import spell
 from slabnet._estimator import Estimator, Path
+from slabnet._messages import warn
 from slabnet._parameters import Columns, Seed, names_of, seed_of, whole
-from slabnet._warnings import warn
 
 
 class Answers(Estimator):

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from slabnet._messages import SlabError
+
 _VARIABLES = {"prediction": "predictions", "links": "links", "width_multiplier": "width_multiplier"}
 
 
 def inference_data(traces: list[dict[str, Any]]) -> Any:
     """ArviZ needs chains of one length, so each gives as many of its last draws as the shortest has."""
     if not traces:
-        raise ValueError('to_arviz needs Markov chains, which only the methods "sample" and "exact" run')
+        raise SlabError('to_arviz needs Markov chains, which only the methods "sample" and "exact" run')
     try:
         import arviz
     except ImportError as missing:

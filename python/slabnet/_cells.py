@@ -11,6 +11,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from slabnet._messages import SlabError
+
 Floats = NDArray[np.float64]
 
 _SECOND = np.timedelta64(1, "s")
@@ -44,7 +46,7 @@ def read_column(name: str, values: Any) -> Column:
         return _from_narwhals(name, nw.from_native(values, series_only=True))
     array = as_array(values)
     if array.ndim != 1:
-        raise ValueError(f"{name} must have one value per row, but its shape is {array.shape}")
+        raise SlabError(f"{name} must have one value per row, but its shape is {array.shape}")
     return from_array(name, array)
 
 
@@ -77,7 +79,7 @@ def from_array(name: str, array: NDArray[Any]) -> Column:
         case "m":
             return Column(name, "numbers", array / _SECOND)
         case "c":
-            raise ValueError(f"Complex data not supported: split column {name!r} into two real ones")
+            raise SlabError(f"Complex data not supported: split column {name!r} into two real ones")
     return _from_objects(name, array.tolist())
 
 

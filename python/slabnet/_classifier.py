@@ -12,6 +12,7 @@ from sklearn.utils import column_or_1d
 from slabnet import _native
 from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, is_blank, spell
+from slabnet._messages import SlabError
 from slabnet._parameters import Flags, Seed
 from slabnet._schema import WEIGHT, per_row, target_name
 
@@ -42,7 +43,9 @@ class SlabClassifier(ClassifierMixin, Answers):
         A `sample_weight` of 2 counts the row twice. Ctrl-C ends the fit with the draws so far, and a warning.
         """
         if str(self.family).strip().lower() not in ("auto", "class"):
-            raise ValueError(f'a classifier\'s family is "class", not {self.family!r}; use SlabRegressor')
+            raise SlabError(
+                f'a classifier\'s family is "class", not {self.family!r}; use SlabRegressor', option="family"
+            )
         frame = self._training_frame(X, y)
         classes, codes = _encode(y)
         _refuse_one_class(classes, codes, sample_weight)
@@ -95,7 +98,7 @@ class SlabClassifier(ClassifierMixin, Answers):
     def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
         labels = targets[0]["labels"]
         if not labels:
-            raise ValueError("this model predicts numbers; load it with SlabRegressor.load or slabnet.load")
+            raise SlabError("this model predicts numbers; load it with SlabRegressor.load or slabnet.load")
         self.classes_, order, self._places = np.unique(_typed(labels), return_index=True, return_inverse=True)
         self._spellings = [labels[place] for place in order]
 
@@ -110,11 +113,11 @@ def _encode(y: Any, must_be_whole: bool = True) -> tuple[Labels, Floats]:
     try:
         classes, places = np.unique(labels[filled], return_inverse=True)
     except TypeError as cause:
-        raise ValueError(f"Unknown label type: the labels in y must be of one type ({cause})") from None
+        raise SlabError(f"Unknown label type: the labels in y must be of one type ({cause})") from None
     if is_object and all(isinstance(label, (int, float, np.number, np.bool_)) for label in classes):
         classes = np.array(classes.tolist())
     if must_be_whole and classes.dtype.kind == "f" and not all(it.is_integer() for it in classes.tolist()):
-        raise ValueError("Unknown label type: y is continuous; use SlabRegressor, or pass its labels as text")
+        raise SlabError("Unknown label type: y is continuous; use SlabRegressor, or pass its labels as text")
     codes = np.full(len(labels), np.nan)
     codes[filled] = places
     return classes, codes
@@ -129,7 +132,7 @@ def _refuse_one_class(classes: Labels, codes: Floats, sample_weight: Any) -> Non
         counted = np.unique(codes[(np.asarray(weights.cells) != 0) & ~np.isnan(codes)])
         if len(counted) == 1:
             only = spell(classes[int(counted[0])])
-            raise ValueError(f"only the class {only!r} has any weight, and a fit needs at least two classes")
+            raise SlabError(f"only the class {only!r} has any weight, and a fit needs at least two classes")
 
 
 def _distinct_spellings(classes: Labels) -> list[str]:

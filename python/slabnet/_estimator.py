@@ -12,10 +12,10 @@ from slabnet import _fitting, _native
 from slabnet._arviz import inference_data
 from slabnet._cells import Column, Floats
 from slabnet._frames import Frame, read_frame
+from slabnet._messages import SlabError, calling_packages, warn
 from slabnet._parameters import Flags, Parameters, Seed, names_of, seed_of, whole
 from slabnet._progress import Display
 from slabnet._schema import EXPOSURE, WEIGHT, Schema, add_column, numbered, per_row
-from slabnet._warnings import calling_packages, warn
 
 Path = str | PathLike[str]
 
@@ -102,14 +102,12 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def _training_frame(self, X: Any, y: Any) -> Frame:
         frame = read_frame(X)
         if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise SlabError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         # scikit-learn's checks look for these words.
         if frame.width == 0:
-            raise ValueError(
-                f"X has 0 feature(s) (shape=({frame.rows}, 0)) while a minimum of 1 is required."
-            )
+            raise SlabError(f"X has 0 feature(s) (shape=({frame.rows}, 0)) while a minimum of 1 is required.")
         if frame.rows == 1:
-            raise ValueError("X has 1 sample, which is too few to learn from")
+            raise SlabError("X has 1 sample, which is too few to learn from")
         return frame
 
     def _fit(
@@ -127,7 +125,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
             if values is None:
                 continue
             if getattr(self, flag) in features:
-                raise ValueError(f"give the parameter {flag} or the argument {name}, not both")
+                raise SlabError(f"give the parameter {flag} or the argument {name}, not both", option=flag)
             is_name = isinstance(values, str)
             flags.append(
                 (flag, values if is_name else add_column(columns, per_row(name, values, frame.rows)))
@@ -193,9 +191,12 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def _labelled(self, X: Any, y: Any, sample_weight: Any, exposure: Any, also: list[str]) -> list[Column]:
         schema, frame, targets = self._schema, read_frame(X), self._observed(y)
         if len(targets) != len(schema.targets):
-            raise ValueError(f"y has {len(targets)} columns, but the model predicts {len(schema.targets)}")
+            raise SlabError(f"y has {len(targets)} columns, but the model predicts {len(schema.targets)}")
         if sample_weight is not None and schema.weight is None:
-            raise ValueError("the model was fitted without weights, so its score cannot take sample_weight")
+            raise SlabError(
+                "the model was fitted without weights, so its score cannot take sample_weight",
+                option="sample_weight",
+            )
         if schema.weight and schema.weight in (frame.names or ()):
             also = [*also, schema.weight]
         columns = {it.name: it for it in schema.inputs(frame, type(self).__name__, exposure, also)}

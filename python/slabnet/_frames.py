@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slabnet._cells import Column, as_array, as_floats, from_array, is_pandas, read_column
+from slabnet._messages import SlabError
 
 # Any mix of these has a NumPy type that holds them all.
 _PLAIN = {nw.Float64, nw.Float32, nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8}
@@ -30,13 +31,13 @@ def read_frame(table: Any) -> Frame:
     if is_pandas(table, "DataFrame"):
         return _of_pandas(table)
     if hasattr(table, "toarray"):
-        raise ValueError("sparse matrices are not supported; pass X.toarray(), or categories as they are")
+        raise SlabError("sparse matrices are not supported; pass X.toarray(), or categories as they are")
     if isinstance(table, Mapping):
         return _of_columns(table.keys(), list(table.values()))
     if not isinstance(table, np.ndarray):
         frame = nw.from_native(table, pass_through=True)
         if isinstance(frame, nw.LazyFrame):
-            raise ValueError("a lazy frame has no rows yet; collect it first")
+            raise SlabError("a lazy frame has no rows yet; collect it first")
         if isinstance(frame, nw.DataFrame):
             return _of_narwhals(frame)
     return _of_matrix(as_array(table))
@@ -81,7 +82,7 @@ def _of_columns(labels: Iterable[object], columns: list[Any]) -> Frame:
 
 def _of_matrix(matrix: NDArray[Any]) -> Frame:
     if matrix.ndim != 2:
-        raise ValueError(
+        raise SlabError(
             f"Expected a table of rows and columns, but its shape is {matrix.shape}. Reshape your data with "
             "reshape(-1, 1) if it is one column, or with reshape(1, -1) if it is one row"
         )

@@ -8,6 +8,7 @@ from slabnet._cells import Column
 from slabnet._estimator import Request
 
 VERSION: str
+OPTIONS: dict[str, tuple[bool, bool, list[str]]]
 
 @final
 class Table:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -10,138 +11,112 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
+from slabnet._cells import spell
+from slabnet._messages import SlabError
+from slabnet._native import OPTIONS
+
 # A column's name or position, or several.
 Columns = str | int | Iterable[str | int]
 Seed = int | np.random.RandomState | np.random.Generator | None
 Flags = list[tuple[str, str]]
 
-_LISTS = ("ignore", "keep", "category", "number")
 
-
+# Defaults are class attributes, so a pickle from before a parameter existed has that parameter's default.
+@dataclass(kw_only=True, eq=False, repr=False)
 class Parameters(BaseEstimator):
-    """What both estimators are constructed with."""
+    """Each parameter is the flag of `slabnet fit` with that name, and None leaves the flag out.
 
-    def __init__(
-        self,
-        *,
-        effort: str = "standard",
-        family: str = "auto",
-        time: float | None = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        verbose: bool | int | None = None,
-        ignore: Columns | None = None,
-        keep: Columns | None = None,
-        category: Columns | None = None,
-        number: Columns | None = None,
-        weight: str | int | None = None,
-        exposure: str | int | None = None,
-        method: str | None = None,
-        prior: str = "default",
-        spike: str | None = None,
-        depth: int | str | None = None,
-        width: int | str | None = None,
-        activation: str | None = None,
-        raw: bool = False,
-        noise: float | None = None,
-        width_multiplier: int | None = None,
-        width_rate: float | None = None,
-        links: int | None = None,
-        link_penalty: float | None = None,
-        bound: float | None = None,
-        penalty: float | None = None,
-        radius: float | None = None,
-        input_norm: str | None = None,
-        features: int | None = None,
-        tolerance: float | None = None,
-        steps: str | None = None,
-    ) -> None:
-        """Each parameter is the flag of `slabnet fit` with that name, and None leaves the flag out.
+    Parameters
+    ----------
+    effort : "quick", "standard" or "thorough"
+        The one knob.
+    family : "auto", "normal", "count", "positive" or "zero-heavy"
+        The regressor's likelihood. The classifier's is always "class".
+    time : float
+        A cap on the wall time in seconds. A fit that it cuts short is not repeatable.
+    random_state : int, RandomState, Generator or None
+        The command's seed. None draws one from NumPy's global state.
+    n_jobs : int
+        Threads, or workers under a joblib backend. None and -1 use them all, but None heeds
+        OMP_NUM_THREADS. The model does not depend on it.
+    verbose : bool
+        None shows a bar during a long fit in a terminal or a notebook. True always shows progress, and
+        what the fit decided about the table. False shows nothing.
+    ignore, keep, category, number : names or positions of columns
+        Those to leave out, to force in, to treat as categories and to treat as numbers.
+    weight, exposure : name or position of a column
+        The column of X that holds these. `fit` also takes them as arrays.
+    method : "sample", "exact", "em", "vb", "bootstrap", "convex" or "kernel"
+        The default is the first that suits the prior.
+    prior : "default", "paper", "horseshoe" or "dropout"
+    spike : "gaussian" or "laplace"
+        For the methods "em" and "bootstrap".
+    depth, width : int
+        The shape of the network. They may also be "theory" and "abc".
+    activation : "relu", "sigmoid" or "tanh"
+    raw : bool
+        Whether to take numeric inputs and the target as they are, without scaling, clipping or warps.
+    noise : float
+        A fixed standard deviation of Gaussian noise.
+    width_multiplier, width_rate, links, link_penalty, bound
+        For the prior "paper".
+    penalty, radius, features, tolerance
+        For the methods "convex" and "kernel".
+    input_norm : "l1" or "l2"
+        For the same.
+    steps : "refit", "line-search" or "harmonic"
+        For the method "convex".
+    """
 
-        Parameters
-        ----------
-        effort : "quick", "standard" or "thorough"
-            The one knob.
-        family : "auto", "normal", "count", "positive" or "zero-heavy"
-            The regressor's likelihood. The classifier's is always "class".
-        time : float
-            A cap on the wall time in seconds. A fit that it cuts short is not repeatable.
-        random_state : int, RandomState, Generator or None
-            The command's seed. None draws one from NumPy's global state.
-        n_jobs : int
-            Threads, or workers under a joblib backend. None and -1 use them all, but None heeds
-            OMP_NUM_THREADS. The model does not depend on it.
-        verbose : bool
-            None shows a bar during a long fit in a terminal or a notebook. True always shows progress, and
-            what the fit decided about the table. False shows nothing.
-        ignore, keep, category, number : names or positions of columns
-            Those to leave out, to force in, to treat as categories and to treat as numbers.
-        weight, exposure : name or position of a column
-            The column of X that holds these. `fit` also takes them as arrays.
-        method : "sample", "exact", "em", "vb", "bootstrap", "convex" or "kernel"
-            The default is the first that suits the prior.
-        prior : "default", "paper", "horseshoe" or "dropout"
-        spike : "gaussian" or "laplace"
-            For the methods "em" and "bootstrap".
-        depth, width, activation
-            The shape of the network.
-        raw : bool
-            Whether to take numeric inputs and the target as they are, without scaling, clipping or warps.
-        noise : float
-            A fixed standard deviation of Gaussian noise.
-        width_multiplier, width_rate, links, link_penalty, bound
-            For the prior "paper".
-        penalty, radius, input_norm, features, tolerance, steps
-            For the methods "convex" and "kernel".
-        """
-        self.effort = effort
-        self.family = family
-        self.time = time
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.ignore = ignore
-        self.keep = keep
-        self.category = category
-        self.number = number
-        self.weight = weight
-        self.exposure = exposure
-        self.method = method
-        self.prior = prior
-        self.spike = spike
-        self.depth = depth
-        self.width = width
-        self.activation = activation
-        self.raw = raw
-        self.noise = noise
-        self.width_multiplier = width_multiplier
-        self.width_rate = width_rate
-        self.links = links
-        self.link_penalty = link_penalty
-        self.bound = bound
-        self.penalty = penalty
-        self.radius = radius
-        self.input_norm = input_norm
-        self.features = features
-        self.tolerance = tolerance
-        self.steps = steps
+    effort: str = "standard"
+    family: str = "auto"
+    time: float | None = None
+    random_state: Seed = 0
+    n_jobs: int | None = None
+    verbose: bool | int | None = None
+    ignore: Columns | None = None
+    keep: Columns | None = None
+    category: Columns | None = None
+    number: Columns | None = None
+    weight: str | int | None = None
+    exposure: str | int | None = None
+    method: str | None = None
+    prior: str = "default"
+    spike: str | None = None
+    depth: int | str | None = None
+    width: int | str | None = None
+    activation: str | None = None
+    raw: bool = False
+    noise: float | None = None
+    width_multiplier: int | None = None
+    width_rate: float | None = None
+    links: int | None = None
+    link_penalty: float | None = None
+    bound: float | None = None
+    penalty: float | None = None
+    radius: float | None = None
+    input_norm: str | None = None
+    features: int | None = None
+    tolerance: float | None = None
+    steps: str | None = None
 
     def _flags(self, features: Sequence[str]) -> Flags:
         """The flags for a fit to these columns, but for the targets and the threads."""
         flags = [("seed", str(seed_of(self.random_state)))]
-        for name in Parameters._get_param_names():
-            value = getattr(self, name)
-            if value is None or name in ("random_state", "n_jobs", "verbose"):
+        for name, (is_list, names_columns, _) in OPTIONS.items():
+            if name in ("target", "seed", "threads") or (value := getattr(self, name)) is None:
                 continue
-            is_columns = name in (*_LISTS, "weight", "exposure")
-            flags += [(name, text) for text in (names_of(value, features) if is_columns else [str(value)])]
+            if names_columns:
+                flags += [(name, column) for column in names_of(value, features)]
+            else:
+                flags += [(name, spell(item)) for item in each(value)] if is_list else [(name, str(value))]
         return flags
 
     def _recall(self, settings: dict[str, Any]) -> None:
         """Sets the parameters to the `settings` of a model file."""
         for name in settings.keys() & Parameters._get_param_names():
             value = settings[name]
-            if name in _LISTS:
+            if isinstance(value, list):
                 value = [column for column in value if column not in settings["targets"]] or None
             setattr(self, name, value)
         self.random_state = settings["seed"]
@@ -153,10 +128,15 @@ class Parameters(BaseEstimator):
             limit = os.environ.get("OMP_NUM_THREADS", "")
             return (int(limit) or None) if limit.isdecimal() else None
         if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
-            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}")
+            raise SlabError(
+                f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}", option="n_jobs"
+            )
         if self.n_jobs == -1:
             return None
         return self.n_jobs if self.n_jobs > 0 else max(1, joblib.cpu_count() + 1 + self.n_jobs)
+
+
+Parameters.__init__.__doc__ = Parameters.__doc__
 
 
 def seed_of(random_state: Seed) -> int:
@@ -171,18 +151,23 @@ def seed_of(random_state: Seed) -> int:
 def whole(name: str, value: object, least: int = 1) -> int:
     """`value`, if it is a whole number that the library can hold."""
     if not isinstance(value, (int, np.integer)) or not least <= int(value) < 2**64:
-        raise ValueError(f"{name} must be a whole number of {least} or more, not {value!r}")
+        raise SlabError(f"{name} must be a whole number of {least} or more, not {value!r}", option=name)
     return int(value)
+
+
+def each(value: Any) -> Iterable[Any]:
+    """The items of a list, or else `value` alone."""
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def names_of(columns: Columns, features: Sequence[str]) -> list[str]:
     """The names of `columns`, some of which may be positions among `features`."""
     names = []
-    for column in columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]:
+    for column in each(columns):
         if isinstance(column, bool) or not isinstance(column, (int, np.integer)):
             names.append(str(column))
         elif -len(features) <= column < len(features):
             names.append(features[column])
         else:
-            raise ValueError(f"there is no column at position {column}: X has {len(features)}")
+            raise SlabError(f"there is no column at position {column}: X has {len(features)}")
     return names

@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Iterable
 
+from slabnet._messages import with_keywords
+
 _BAR_WIDTH = 30
 # A fit that ends sooner than this many seconds needs no bar, unless one was asked for.
 _PATIENCE = 1.0
@@ -26,7 +28,7 @@ class Display:
         if self._verbose:
             for notice in notices:
                 self.clear()
-                print(f"note: {_printable(notice)}", file=sys.stderr)
+                print(f"note: {_printable(with_keywords(notice))}", file=sys.stderr)
         seconds = time.monotonic() - self._started
         if self._has_bar and (self._verbose or seconds >= _PATIENCE):
             bar = "=" * int(done * _BAR_WIDTH)

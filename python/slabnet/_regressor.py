@@ -10,6 +10,7 @@ from sklearn.utils import Bunch, Tags
 from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, read_column
 from slabnet._frames import read_frame
+from slabnet._messages import SlabError
 from slabnet._parameters import Flags, Seed
 from slabnet._schema import numbered, target_name
 
@@ -38,7 +39,7 @@ class SlabRegressor(RegressorMixin, Answers):
         Ctrl-C ends the fit with the draws so far, and a warning.
         """
         if str(self.family).strip().lower() == "class":
-            raise ValueError('family="class" is for SlabClassifier')
+            raise SlabError('family="class" is for SlabClassifier', option="family")
         frame = self._training_frame(X, y)
         raised = self._fit(frame, self._observed(y), sample_weight, exposure)
         self._has_target_axis = _is_table(y)
@@ -72,7 +73,7 @@ class SlabRegressor(RegressorMixin, Answers):
         """Quantiles of a new observation, in the shape (rows, quantiles), or (rows,) for a single number."""
         levels = np.asarray(quantiles, np.float64)
         if levels.size == 0:
-            raise ValueError("quantiles needs at least one level, such as 0.5")
+            raise SlabError("quantiles needs at least one level, such as 0.5", option="quantiles")
         values = self._figure(self._predict(X, exposure, quantiles=tuple(levels.flat)), "quantiles")
         return values.reshape(values.shape[:-1] + levels.shape)
 
@@ -112,7 +113,7 @@ class SlabRegressor(RegressorMixin, Answers):
 
     def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
         if targets[0]["labels"]:
-            raise ValueError("this model predicts classes; load it with SlabClassifier.load or slabnet.load")
+            raise SlabError("this model predicts classes; load it with SlabClassifier.load or slabnet.load")
         self._has_target_axis = len(targets) > 1
 
 

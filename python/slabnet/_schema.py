@@ -8,7 +8,7 @@ import numpy as np
 
 from slabnet._cells import Column, read_column
 from slabnet._frames import Frame
-from slabnet._warnings import warn
+from slabnet._messages import SlabError, warn
 
 # The names of the columns for weights and exposures that come as arrays.
 WEIGHT = "sample_weight"
@@ -76,7 +76,9 @@ class Schema:
         places = self._find(frame, owner, also)
         if exposure is not None:
             if self.exposure is None:
-                raise ValueError("the model was fitted without an exposure, so it cannot take one")
+                raise SlabError(
+                    "the model was fitted without an exposure, so it cannot take one", option="exposure"
+                )
             places = [(at, name) for at, name in places if name != self.exposure]
         columns = [frame.column(at, name) for at, name in places]
         columns = [column.as_category() if column.name in self.categories else column for column in columns]
@@ -94,7 +96,7 @@ class Schema:
             return [(at, name) for at, name in enumerate(frame.names) if name not in self.targets]
         if frame.width != len(self.features):
             found, expected = frame.width, len(self.features)
-            raise ValueError(f"X has {found} features, but {owner} is expecting {expected} features as input")
+            raise SlabError(f"X has {found} features, but {owner} is expecting {expected} features as input")
         if self.named:
             warn([f"X does not have valid feature names, but {owner} was fitted with feature names"])
         return list(enumerate(self.features))

@@ -8,7 +8,7 @@ use slabnet::{
 };
 
 use crate::{
-    convert::{Array, exception, plain},
+    convert::{Array, exception, file_exception, plain},
     model::Model,
     table::Table,
 };
@@ -84,7 +84,7 @@ pub fn report(
     title: Option<String>,
     threads: Option<usize>,
 ) -> PyResult<()> {
-    let file = OutputFile::create(path, &[]).map_err(exception)?;
+    let file = OutputFile::create(path, &[]).map_err(file_exception)?;
     let (table, mut options) = (Arc::clone(&table.0), ReportOptions::default());
     (options.title, options.threads) = (title, threads);
     let page = model.ask(py, move |model| model.report(&table, &options))?;
@@ -99,7 +99,7 @@ pub fn export<'py>(
     path: PathBuf,
     max_draws: Option<usize>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let file = OutputFile::create(path, &[]).map_err(exception)?;
+    let file = OutputFile::create(path, &[]).map_err(file_exception)?;
     let mut options = ExportOptions::default();
     options.max_draws = max_draws;
     let export = model.ask(py, move |model| model.export(&options))?;

@@ -3,7 +3,7 @@
 use std::io;
 
 use pyo3::{
-    exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError},
+    exceptions::{PyKeyboardInterrupt, PyRuntimeError},
     prelude::*,
     sync::PyOnceLock,
     types::PyByteArray,
@@ -11,11 +11,24 @@ use pyo3::{
 use serde::Serialize;
 use slabnet::{Error, ErrorKind};
 
-/// The exception for `error`, with the message that the command prints.
+/// The exception for `error`, with keywords in its message where the command has flags.
 pub fn exception(error: Error) -> PyErr {
+    raise(&error, true)
+}
+
+/// The same for an error about a file, whose path must stay as it is.
+pub fn file_exception(error: Error) -> PyErr {
+    raise(&error, false)
+}
+
+fn raise(error: &Error, has_flags: bool) -> PyErr {
     let message = error.to_string();
     match error.kind() {
-        ErrorKind::Input => PyValueError::new_err(message),
+        ErrorKind::Input => Python::attach(|py| {
+            let fields = (message, error.row(), error.column(), error.option(), has_flags);
+            let made = py.import("slabnet._messages").and_then(|it| it.call_method1("from_library", fields));
+            made.map_or_else(|fault| fault, PyErr::from_value)
+        }),
         ErrorKind::Io(kind) => io::Error::new(kind, message).into(),
         ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(message),
         _ => PyRuntimeError::new_err(message),

@@ -1,6 +1,6 @@
 //! Fitting: whole, or a chain at a time for joblib.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use pyo3::{prelude::*, pybacked::PyBackedBytes};
 use slabnet::{FitOptions, Progress};
@@ -14,6 +14,14 @@ fn options(flags: &Flags) -> PyResult<FitOptions> {
     let mut options = FitOptions::default();
     flags.iter().try_for_each(|(name, value)| options.set(name, value)).map_err(exception)?;
     Ok(options)
+}
+
+/// For the keyword of each option: whether it is a list, whether it names columns, and the words that it takes.
+pub fn table() -> BTreeMap<&'static str, (bool, bool, &'static [&'static str])> {
+    FitOptions::flags()
+        .iter()
+        .map(|it| (it.keyword, (it.is_list(), it.names_columns(), it.words())))
+        .collect()
 }
 
 /// Fits a model, and calls `show(stage, done, notices)` meanwhile. Also gives any exception that cut it short.

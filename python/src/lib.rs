@@ -26,6 +26,7 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("OPTIONS", fit::table())?;
     module.add_class::<fit::Job>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<table::Table>()?;

@@ -6,7 +6,7 @@ use pyo3::{prelude::*, types::PyType};
 use slabnet::{NumberPredictions, PredictOptions, Predictions, ScoreOptions};
 
 use crate::{
-    convert::{Array, exception, plain},
+    convert::{Array, exception, file_exception, plain},
     table::Table,
     wait,
 };
@@ -49,11 +49,11 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        wait::unstoppable(py, || slabnet::Model::load(path)).map(Self::from)
+        wait::unstoppable(py, || Ok(slabnet::Model::load(path)))?.map(Self::from).map_err(file_exception)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.save(path)).map_err(exception)
+        py.detach(|| self.0.save(path)).map_err(file_exception)
     }
 
     #[staticmethod]

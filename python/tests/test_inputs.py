@@ -179,7 +179,7 @@ def test_a_bad_table_is_a_value_error_that_names_the_cause(line, X, message):
     ("parameters", "message"),
     [
         ({"effort": "quik"}, 'nearest are "quick"'),
-        ({"depth": -1}, "--depth"),
+        ({"depth": -1}, "`depth`"),
         ({"ignore": ["x7"]}, 'no column "x7"'),
         ({"keep": 3}, "no column at position 3"),
         ({"n_jobs": 0}, "n_jobs"),

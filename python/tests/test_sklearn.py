@@ -1,7 +1,5 @@
 """The estimators among scikit-learn's own tools."""
 
-import re
-
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -43,12 +41,6 @@ def test_select_from_model_keeps_the_column_that_matters(line, getter):
     with_a_constant = np.column_stack([np.ones(len(X)), X])
     selector = SelectFromModel(SlabRegressor(effort="quick"), importance_getter=getter, threshold=0.8)
     assert selector.fit(with_a_constant, y).get_support().tolist() == [False, True, False, False]
-
-
-def test_every_flag_of_a_fit_is_a_parameter(command):
-    options = command("fit", "--help").stdout.partition("\nFit:")[2].partition("\nReading the table")[0]
-    flags = {flag.replace("-", "_") for flag in re.findall(r"^ +--([a-z-]+)", options, re.MULTILINE)}
-    assert flags - set(SlabRegressor().get_params()) == {"target", "seed", "threads"}
 
 
 def test_the_seed_decides_the_model_and_the_threads_do_not(line):

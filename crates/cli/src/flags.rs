@@ -1,107 +1,64 @@
 //! The flags that several commands share. The library parses the options of a fit, so Python's errors are the same.
 
-use clap::Args;
-use slabnet::{DateOrder, DecimalMark, FitOptions, ReadOptions, Result};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use serde_json::{Value, json};
+use slabnet::{DateOrder, DecimalMark, FitOptions, Flag, ReadOptions, Result};
 
-/// Defines [`FitFlags`]. Each flag is an option or a list of text that goes to the library under its own name.
-macro_rules! fit_flags {
-    ($($heading:literal { $($(#[$doc:meta])* $name:ident: $holder:ident<$value:literal>,)+ })+) => {
-        #[derive(Args)]
-        pub struct FitFlags {
-            $($(
-                $(#[$doc])*
-                #[arg(long, value_name = $value, help_heading = $heading, allow_negative_numbers = true)]
-                $name: $holder<String>,
-            )+)+
-            /// Take numeric inputs and the target as they are: no scaling, clipping or warps
-            #[arg(long, help_heading = "Network")]
-            raw: bool,
-        }
+/// The flags of the library's table of options, each with the text that it was given.
+pub struct FitFlags(Vec<(&'static str, String)>);
 
-        impl FitFlags {
-            /// The options that the flags give, checked.
-            pub fn options(&self) -> Result<FitOptions> {
-                let mut options = FitOptions::default();
-                $($(self.$name.iter().try_for_each(|value| options.set(stringify!($name), value))?;)+)+
-                options.raw = self.raw;
-                options.check()?;
-                Ok(options)
-            }
-        }
-    };
+impl FitFlags {
+    /// The options that the flags give, checked.
+    pub fn options(&self) -> Result<FitOptions> {
+        let mut options = FitOptions::default();
+        self.0.iter().try_for_each(|(name, text)| options.set(name, text))?;
+        options.check().map(|()| options)
+    }
 }
 
-fit_flags! {
-    "Fit" {
-        /// The column to predict, or several numeric ones
-        target: Vec<"COL">,
-        /// quick, standard or thorough [default: standard]
-        effort: Option<"EFFORT">,
-        /// auto, normal, class, count, positive or zero-heavy [default: auto]
-        family: Option<"FAMILY">,
-        /// Cap the wall time. A fit that this cuts short is not repeatable
-        time: Option<"SECONDS">,
-        /// One seed gives one model, at any number of threads [default: 0]
-        seed: Option<"N">,
-        /// [default: one per core]
-        threads: Option<"N">,
+impl Args for FitFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(FitOptions::flags().iter().map(argument))
     }
-    "Columns (lists are comma-separated or repeated)" {
-        /// Leave these columns out
-        ignore: Vec<"COLS">,
-        /// Force these columns into the model
-        keep: Vec<"COLS">,
-        /// Treat these columns as categories
-        category: Vec<"COLS">,
-        /// Treat these columns as numbers
-        number: Vec<"COLS">,
-        /// How many times each row counts
-        weight: Option<"COL">,
-        /// The time or size that each row's count is proportional to
-        exposure: Option<"COL">,
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
     }
-    "Network" {
-        /// sample, exact, em, vb, bootstrap, convex or kernel [default: sample, or what suits the prior]
-        method: Option<"METHOD">,
-        /// default, paper, horseshoe or dropout
-        prior: Option<"PRIOR">,
-        /// Hidden layers, or `theory` for the paper's depth
-        depth: Option<"N">,
-        /// Units per layer, or `abc` to choose them by simulation
-        width: Option<"N">,
-        /// relu, sigmoid or tanh [default: relu]
-        activation: Option<"NAME">,
-        /// gaussian or laplace, for em and bootstrap [default: gaussian]
-        spike: Option<"SHAPE">,
-        /// Fix a constant Gaussian noise, in the target's units
-        noise: Option<"SD">,
+}
+
+impl FromArgMatches for FitFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> std::result::Result<Self, clap::Error> {
+        let given = |flag: &'static Flag| {
+            matches
+                .get_many(flag.keyword)
+                .into_iter()
+                .flatten()
+                .map(|text: &String| (flag.keyword, text.clone()))
+        };
+        Ok(Self(FitOptions::flags().iter().flat_map(given).collect()))
     }
-    "With --prior paper" {
-        /// Fix N, for layers of 12pN units
-        width_multiplier: Option<"N">,
-        /// The rate of the Poisson prior on N
-        width_rate: Option<"RATE">,
-        /// Fix the number of nonzero parameters
-        links: Option<"S">,
-        /// The cost of each nonzero parameter in the log prior
-        link_penalty: Option<"LAMBDA">,
-        /// Clip the function to [-F, F]
-        bound: Option<"F">,
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> std::result::Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
-    "With --method convex or kernel" {
-        /// The weight of the norm in the objective
-        penalty: Option<"LAMBDA">,
-        /// A bound on the norm, in place of a penalty
-        radius: Option<"DELTA">,
-        /// l1 or l2: the norm on each neuron's input weights
-        input_norm: Option<"NORM">,
-        /// Random features in place of the closed-form kernel; for convex, the most neurons
-        features: Option<"N">,
-        /// The gap to stop at, relative to the objective [default: 0.001]
-        tolerance: Option<"GAP">,
-        /// refit, line-search or harmonic: the Frank-Wolfe step [default: refit]
-        steps: Option<"KIND">,
+}
+
+fn argument(flag: &Flag) -> Arg {
+    let mut help = flag.help.trim_end_matches('.').to_owned();
+    if !flag.words().is_empty() {
+        help += &format!(" [one of: {}]", flag.words().join(", "));
     }
+    if let default @ (Value::String(_) | Value::Number(_)) = &json!(FitOptions::default())[flag.keyword] {
+        help += &format!(" [default: {}]", default.to_string().trim_matches('"'));
+    }
+    let action = if flag.is_list() { ArgAction::Append } else { ArgAction::Set };
+    // clap wants a name that lasts, and this runs once.
+    let argument = Arg::new(flag.keyword).long(&*flag.name().leak()).action(action).help(help);
+    match flag.value_name {
+        "" => argument.num_args(0).default_missing_value("true"),
+        name => argument.value_name(name).allow_negative_numbers(true),
+    }
+    .help_heading(flag.heading)
 }
 
 #[derive(Args)]

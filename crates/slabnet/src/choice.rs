@@ -1,5 +1,10 @@
 //! Enums whose variants are words that users type, spelled the same in flags, Python and model files.
 
+/// What such enums have in common.
+pub(crate) trait Choice: Copy + PartialEq + std::str::FromStr<Err = crate::error::Error> {
+    const WORDS: &'static [&'static str];
+}
+
 /// Defines such an enum. The text in brackets says what it is, in "there is no … called so".
 macro_rules! choice {
     (
@@ -23,6 +28,10 @@ macro_rules! choice {
                     $(Self::$variant => $word,)+
                 }
             }
+        }
+
+        impl $crate::choice::Choice for $name {
+            const WORDS: &'static [&'static str] = &[$($word),+];
         }
 
         impl std::str::FromStr for $name {

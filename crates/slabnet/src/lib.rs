@@ -43,14 +43,15 @@ pub use answers::{
     summary::{ColumnSummary, Summary, TargetSummary},
 };
 pub use demo::Demo;
-pub use encode::targets::Family;
 pub use fit::{Job, Progress, Stage};
 pub use metrics::{HeldOut, Score};
 pub use model::{
     ClassPredictions, CountPosterior, Diagnostics, Model, NumberPredictions, PredictOptions, Predictions,
     Trace,
 };
-pub use options::{Activation, Depth, Effort, FitOptions, InputNorm, Method, Prior, Spike, Steps, Width};
+pub use options::{
+    Activation, Depth, Effort, Family, FitOptions, Flag, InputNorm, Method, Prior, Spike, Steps, Width,
+};
 pub use report::ReportOptions;
 pub use slabnet_table::{
     Column, CsvWriter, DateOrder, DecimalMark, Error, ErrorKind, Kind, OutputFile, ReadOptions, Result,

@@ -46,7 +46,7 @@ pub(crate) struct Problem {
 impl Problem {
     /// Encodes `table` on the current pool, with its rows shuffled by the seed.
     pub(super) fn new(table: &Table, options: &FitOptions, needs: Needs) -> Result<Self> {
-        let options = roles::resolve(table, options)?;
+        let options = options.resolve(table)?;
         let table = &*table.interpret(&options.read_options(Default::default()))?;
         let rows = Rows::find(table, &options)?;
         let mut order: Vec<usize> = (0..rows.usable.len()).collect();
@@ -68,7 +68,7 @@ impl Problem {
             raw: options.raw,
         };
         let encoder = Encoder::learn(&columns, sample);
-        options.check_against(&encoder)?;
+        roles::check_inputs(&options, &encoder)?;
         let background = Background::learn(&encoder, &columns, sample, &prepared.y, &shuffled);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
@@ -78,7 +78,7 @@ impl Problem {
             leak_warning(&encoder, &columns, &shuffled, &data, (head, name, likelihood.is_classes()))
                 .or_else(|| total_warning(&columns, &shuffled, table.column(name).ok()?))
         });
-        let special = roles::special(&options).filter_map(|name| table.column(name).ok());
+        let special = options.special().filter_map(|name| table.column(name).ok());
         let training = Training {
             rows: data.rows(),
             fingerprint: fingerprint(columns.iter().copied().chain(special), &rows.usable),

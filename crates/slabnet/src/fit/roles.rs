@@ -1,69 +1,45 @@
 //! Which column plays which part in a fit, and which rows count.
 
-use std::collections::HashMap;
-
 use crate::{
-    encode::{Candidate, readable, targets, targets::Family},
+    encode::{Candidate, Encoder, Feature, Source, readable, targets, targets::LARGEST_RAW},
     error::{Error, Result},
-    options::FitOptions,
+    options::{Depth, FitOptions, MOST_LINKS, Prior, Width},
     table::{Column, Kind, Table},
     words::counted,
 };
 
 const FEWEST_ROWS: usize = 10;
 
-/// `options` with each column under its exact name and the method filled in, once no two roles clash.
-pub(super) fn resolve(table: &Table, options: &FitOptions) -> Result<FitOptions> {
-    let list = |flag: &str, names: &[String]| table.resolve(names).map_err(|error| error.within(flag));
-    let one = |flag: &str, name: &Option<String>| {
-        let exact = name.as_ref().map(|name| table.column(name).map(|column| column.name().to_owned()));
-        exact.transpose().map_err(|error| error.within(flag))
+/// Refuses what cannot be done with the columns that `encoder` reads.
+pub(super) fn check_inputs(options: &FitOptions, encoder: &Encoder) -> Result<()> {
+    let is_too_large = |feature: &&Feature| match &feature.signals[0].source {
+        Source::Number(spread) => spread.deciles.iter().any(|value| value.abs() > LARGEST_RAW),
+        Source::Time(..) | Source::Category(_) => false,
     };
-    let mut resolved = FitOptions {
-        targets: list("--target", &options.targets)?,
-        ignore: list("--ignore", &options.ignore)?,
-        keep: list("--keep", &options.keep)?,
-        category: list("--category", &options.category)?,
-        number: list("--number", &options.number)?,
-        weight: one("--weight", &options.weight)?,
-        exposure: one("--exposure", &options.exposure)?,
-        method: Some(options.method()),
-        threads: None,
-        ..options.clone()
-    };
-    resolved.check()?;
-    let FitOptions { targets, ignore, keep, category, number, weight, exposure, .. } = &resolved;
-    let (weight, exposure) = (("--weight", weight.as_slice()), ("--exposure", exposure.as_slice()));
-    refuse_overlap(&[("--target", targets), weight, exposure, ("--ignore", ignore), ("--keep", keep)])?;
-    refuse_overlap(&[("--category", category), ("--number", number)])?;
-    refuse_overlap(&[("--category", category), weight, exposure])?;
-    if resolved.family == Family::Auto && targets.iter().any(|target| category.contains(target)) {
-        resolved.family = Family::Class;
+    if let Some(Feature { name, .. }) = encoder.features.iter().filter(|_| options.raw).find(is_too_large) {
+        return Err(Error::input(format!(
+            "column {name:?} has values past {LARGEST_RAW:e}, the limit with --raw; rescale it, or drop --raw"
+        ))
+        .with_column(name)
+        .with_option("raw"));
     }
-    Ok(resolved)
-}
-
-fn refuse_overlap(roles: &[(&str, &[String])]) -> Result<()> {
-    let mut taken = HashMap::new();
-    for (flag, name) in roles.iter().flat_map(|(flag, names)| names.iter().map(move |name| (flag, name))) {
-        if let Some(other) = taken.insert(name, flag) {
+    // The paper's prior stores only its live links, and has limits of its own.
+    if let (Some(Width::Units(units)), false) = (options.width, options.prior == Prior::Paper) {
+        let layers = if let Some(Depth::Layers(layers)) = options.depth { layers } else { 2 };
+        let links = units.saturating_mul(encoder.inputs().len() + (layers - 1) * units);
+        if links > MOST_LINKS {
             return Err(Error::input(format!(
-                "column {name:?} is named by both {other} and {flag}; choose one"
-            )));
+                    "this network has {links} possible links, and the limit is {MOST_LINKS}; lower --width or --depth"
+                )).with_option("width"));
         }
     }
     Ok(())
 }
 
-/// The columns that have a role other than being an input.
-pub(super) fn special(options: &FitOptions) -> impl Iterator<Item = &String> {
-    options.targets.iter().chain(&options.weight).chain(&options.exposure)
-}
-
 /// The columns that may become inputs, each of the kind that the user asked for.
 pub(super) fn candidates<'a>(table: &'a Table, options: &FitOptions) -> Result<Vec<Candidate<'a>>> {
     let is_input =
-        |column: &&Column| !special(options).chain(&options.ignore).any(|name| name == column.name());
+        |column: &&Column| !options.special().chain(&options.ignore).any(|name| name == column.name());
     let candidate = |column: &'a Column| {
         let is_in = |names: &[String]| names.iter().any(|name| name == column.name());
         let (category, number) = (is_in(&options.category), is_in(&options.number));

@@ -27,22 +27,22 @@ choice! {
 }
 
 choice! {
-    /// How a model is fitted.
-    pub enum Method ("method") {
-        /// Draws from the posterior by a fast, approximate sampler.
-        Sample = "sample",
-        /// Draws from the posterior by a slower sampler that is exact.
-        Exact = "exact",
-        /// One sparse network at a mode of the posterior.
-        Em = "em",
-        /// Draws from a mean-field approximation to the posterior.
-        Vb = "vb",
-        /// Modes under random weights on the rows and the prior.
-        Bootstrap = "bootstrap",
-        /// One hidden layer, grown to solve a convex problem.
-        Convex = "convex",
-        /// The arc-cosine kernel, in closed form or by random features.
-        Kernel = "kernel",
+    /// What kind of value a target is, which decides its likelihood.
+    #[derive(Default)]
+    pub enum Family ("family") {
+        /// Chosen from the target's values. The model's notices say what was chosen and why.
+        #[default]
+        Auto = "auto",
+        /// Any real number.
+        Normal = "normal",
+        /// One of several labels.
+        Class = "class",
+        /// A whole number of events, from zero up.
+        Count = "count",
+        /// An amount above zero, whose noise grows with it.
+        Positive = "positive",
+        /// An amount that is often exactly zero.
+        ZeroHeavy = "zero-heavy",
     }
 }
 

@@ -14,8 +14,8 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use slabnet_engine::{likelihood::Likelihood, posterior::predictive::Calibration};
 
+pub(crate) use crate::options::Family;
 use crate::{
-    choice::choice,
     error::Result,
     table::{Kind, Table},
 };
@@ -23,26 +23,6 @@ pub(crate) use forecast::{Forecast, forecasts};
 pub(crate) use labels::Labels;
 pub(crate) use prepare::{LARGEST_RAW, prepare};
 pub(crate) use roles::{offsets, weights};
-
-choice! {
-    /// What kind of value a target is, which decides its likelihood.
-    #[derive(Default)]
-    pub enum Family ("family") {
-        /// Chosen from the target's values. The model's notices say what was chosen and why.
-        #[default]
-        Auto = "auto",
-        /// Any real number.
-        Normal = "normal",
-        /// One of several labels.
-        Class = "class",
-        /// A whole number of events, from zero up.
-        Count = "count",
-        /// An amount above zero, whose noise grows with it.
-        Positive = "positive",
-        /// An amount that is often exactly zero.
-        ZeroHeavy = "zero-heavy",
-    }
-}
 
 /// What a fitting method can learn about the noise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

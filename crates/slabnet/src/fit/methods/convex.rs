@@ -23,10 +23,6 @@ pub(super) const MOST_CELLS: usize = 400_000_000;
 pub(super) struct Convex;
 
 impl Fitter for Convex {
-    fn options(&self, _: &FitOptions) -> &'static [&'static str] {
-        &["penalty", "radius", "input-norm", "features", "tolerance", "steps"]
-    }
-
     fn needs(&self, _: &FitOptions) -> Needs {
         NEEDS
     }

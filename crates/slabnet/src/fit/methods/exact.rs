@@ -30,26 +30,6 @@ const MOST_DENSE_SLOTS: f64 = 1e6;
 pub(super) struct Exact;
 
 impl Fitter for Exact {
-    fn priors(&self) -> &'static [Prior] {
-        &[Prior::Default, Prior::Paper]
-    }
-
-    fn options(&self, options: &FitOptions) -> &'static [&'static str] {
-        match options.prior {
-            Prior::Paper => &[
-                "depth",
-                "depth theory",
-                "width",
-                "width-multiplier",
-                "width-rate",
-                "links",
-                "link-penalty",
-                "bound",
-            ],
-            _ => Sample.options(options),
-        }
-    }
-
     fn needs(&self, options: &FitOptions) -> Needs {
         match options.prior {
             Prior::Paper => Needs { inputs: InputStyle::Plain, noise: Noise::Constant, posterior: true },

@@ -18,10 +18,6 @@ const MOST_SIDE: usize = 8000;
 pub(super) struct Kernel;
 
 impl Fitter for Kernel {
-    fn options(&self, _: &FitOptions) -> &'static [&'static str] {
-        &["penalty", "radius", "input-norm", "features", "tolerance"]
-    }
-
     fn needs(&self, _: &FitOptions) -> Needs {
         NEEDS
     }

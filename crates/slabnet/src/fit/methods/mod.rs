@@ -1,4 +1,4 @@
-//! The fitting methods. Each is one file that implements [`Fitter`], and one line in [`fitter`].
+//! The fitting methods. Each is a [`Method`], one file that implements [`Fitter`], and one line in [`fitter`].
 
 mod convex;
 mod exact;
@@ -13,7 +13,7 @@ use crate::{
     encode::{InputStyle, targets::Noise},
     error::Result,
     model::ChainResult,
-    options::{FitOptions, Method, Prior},
+    options::{FitOptions, Method},
 };
 
 /// The code behind `method`.
@@ -31,15 +31,6 @@ pub(crate) fn fitter(method: Method) -> &'static dyn Fitter {
 
 /// A way to get from an encoded table to networks, one independent chain at a time.
 pub(crate) trait Fitter: Sync {
-    /// The priors that it can fit.
-    fn priors(&self) -> &'static [Prior] {
-        &[Prior::Default]
-    }
-
-    /// The flags that it reads, of those that only some methods do. Any other is refused. The values
-    /// "depth theory" and "width abc" count as flags of their own.
-    fn options(&self, options: &FitOptions) -> &'static [&'static str];
-
     /// What it needs of the encoding, and what it gives.
     fn needs(&self, options: &FitOptions) -> Needs;
 

@@ -37,19 +37,6 @@ impl Optimiser {
 }
 
 impl Fitter for Optimiser {
-    fn priors(&self) -> &'static [Prior] {
-        match self {
-            Self::Em | Self::Bootstrap => &[Prior::Default],
-            Self::Vb => &[Prior::Default, Prior::Horseshoe, Prior::Dropout],
-        }
-    }
-
-    fn options(&self, options: &FitOptions) -> &'static [&'static str] {
-        const ALL: &[&str] = &["spike", "keep", "depth", "width", "width abc", "activation", "width-rate"];
-        let (lacks_spike, lacks_rate) = (*self == Self::Vb, options.width != Some(Width::Abc));
-        &ALL[usize::from(lacks_spike)..ALL.len() - usize::from(lacks_rate)]
-    }
-
     fn needs(&self, _: &FitOptions) -> Needs {
         Needs { inputs: InputStyle::Lookups, noise: Noise::Learned, posterior: *self != Self::Em }
     }

@@ -13,10 +13,6 @@ use crate::{
 pub(super) struct Sample;
 
 impl Fitter for Sample {
-    fn options(&self, _: &FitOptions) -> &'static [&'static str] {
-        &["keep", "depth", "width", "activation"]
-    }
-
     fn needs(&self, _: &FitOptions) -> Needs {
         Needs { inputs: InputStyle::Lookups, noise: Noise::Learned, posterior: true }
     }

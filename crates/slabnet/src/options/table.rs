@@ -1,0 +1,142 @@
+//! The table of a fit's options. Each row gives a field, its setter, its checks and the command's flag.
+//!
+//! A row is `field: type = "VALUE IN THE HELP"`, followed by methods of [`Flag`]. Python's keywords are in
+//! `python/slabnet/_parameters.py`, and a test there holds them to this table.
+
+use super::{
+    choices::{Activation, Depth, Effort, Family, InputNorm, Prior, Spike, Steps, Width},
+    columns::Role,
+    flag::{Flag, Range},
+    methods::{Method, Solver},
+};
+
+pub(crate) const MOST_LINKS: usize = 10_000_000;
+const MOST_LAYERS: usize = 500;
+const MOST_UNITS: usize = 100_000;
+
+macro_rules! options {
+    ($($heading:literal { $(
+        $(#[doc = $help:literal])+ $(#[serde($serde:meta)])?
+        $field:ident: $type:ty = $value:literal $(, $rule:ident($($argument:expr),*))*;
+    )+ })+) => {
+        /// What to fit, and how. Only the target has no default.
+        ///
+        /// In the lists of columns, an entry is one name or several with commas between.
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(default)]
+        #[non_exhaustive]
+        pub struct FitOptions {
+            $($($(#[doc = $help])+ $(#[serde($serde)])? pub $field: $type,)+)+
+        }
+
+        pub(super) static FLAGS: &[Flag] = &[$($(
+            Flag::new(stringify!($field), $heading, $value, concat!($($help),+), |it| &it.$field, |it| &mut it.$field)
+                $(.$rule($($argument),*))*,
+        )+)+];
+    };
+}
+
+options! {
+    "Fit" {
+        /// The column to predict, or several numeric ones.
+        targets: Vec<String> = "COL", spelled("target"), role(Role::Target);
+        /// The likelihood.
+        family: Family = "FAMILY";
+        /// How much work to do.
+        effort: Effort = "EFFORT";
+        /// A cap on the wall time, in seconds. A fit that this cuts short is not repeatable.
+        time: Option<f64> = "SECONDS", range(Range::Positive);
+        /// One seed gives one model, at any number of threads.
+        seed: u64 = "N";
+        /// How many threads to use. The default is one per core.
+        #[serde(skip)]
+        threads: Option<usize> = "N", range(Range::Positive);
+    }
+    "Columns (lists are comma-separated or repeated)" {
+        /// Columns to leave out.
+        ignore: Vec<String> = "COLS", role(Role::Ignored);
+        /// Columns to force into the model.
+        keep: Vec<String> = "COLS", role(Role::Input), only(has_default_network);
+        /// Columns to treat as categories, whatever they look like.
+        category: Vec<String> = "COLS", role(Role::Category);
+        /// Columns to treat as numbers.
+        number: Vec<String> = "COLS", role(Role::Number);
+        /// The column that says how many times each row counts.
+        weight: Option<String> = "COL", role(Role::Measure);
+        /// The column of exposures, such as times or sizes, to which each row's mean is proportional.
+        exposure: Option<String> = "COL", role(Role::Measure);
+    }
+    "Network" {
+        /// How to fit. The default is the first method that suits the prior.
+        method: Option<Method> = "METHOD";
+        /// The prior over networks.
+        prior: Prior = "PRIOR";
+        /// The number of hidden layers, or `theory` for the paper's depth.
+        depth: Option<Depth> = "N", range(Range::Count(MOST_LAYERS)),
+            only(|it| has_paper_prior(it) || (has_default_network(it) && it.depth != Some(Depth::Theory)));
+        /// The number of units in each hidden layer, or `abc` to choose it by simulation.
+        width: Option<Width> = "N", range(Range::Count(MOST_UNITS)),
+            only(|it| if it.width == Some(Width::Abc) { chooses_width(it) } else { !is_convex(it) });
+        /// What hidden units apply to their sums. The default is relu.
+        activation: Option<Activation> = "NAME", only(has_default_network);
+        /// The spike of EM and of its bootstrap. The default is gaussian.
+        spike: Option<Spike> = "SHAPE", only(|it| matches!(it.method(), Method::Em | Method::Bootstrap));
+        /// Take numeric inputs and the target as they are: no scaling, clipping or warps.
+        raw: bool = "";
+        /// A fixed standard deviation of constant Gaussian noise, in the target's units.
+        noise: Option<f64> = "SD", range(Range::Positive);
+    }
+    "With --prior paper" {
+        /// A fixed N, for layers of 12pN units.
+        width_multiplier: Option<usize> = "N", range(Range::Count(MOST_UNITS)), only(has_paper_prior);
+        /// The rate of the Poisson prior on N.
+        width_rate: Option<f64> = "RATE", range(Range::Positive),
+            only(|it| has_paper_prior(it) || chooses_width(it));
+        /// A fixed number s of nonzero parameters.
+        links: Option<usize> = "S", range(Range::Count(MOST_LINKS)), only(has_paper_prior);
+        /// λ in the prior exp(−λs) on the number of nonzero parameters.
+        link_penalty: Option<f64> = "LAMBDA", range(Range::NotNegative), only(has_paper_prior);
+        /// Clip the function to [−F, F].
+        bound: Option<f64> = "F", range(Range::Positive), only(has_paper_prior);
+    }
+    "With --method convex or kernel" {
+        /// The weight of the norm in the objective.
+        penalty: Option<f64> = "LAMBDA", range(Range::Positive), only(is_convex);
+        /// A bound on that norm, in place of a penalty.
+        radius: Option<f64> = "DELTA", range(Range::Positive), only(is_convex);
+        /// The norm on the input weights of each neuron. The default is l2.
+        input_norm: Option<InputNorm> = "NORM", only(is_convex);
+        /// A number of random features, in place of the closed-form kernel. For convex, the most neurons.
+        features: Option<usize> = "N", range(Range::Count(MOST_UNITS)), only(is_convex);
+        /// The duality gap to stop at, relative to the objective. The default is 0.001.
+        tolerance: Option<f64> = "GAP", range(Range::Positive), only(is_convex);
+        /// The kind of Frank-Wolfe step. The default is refit.
+        steps: Option<Steps> = "KIND", only(|it| it.method() == Method::Convex);
+    }
+}
+
+/// Pairs of options that say the same thing in two ways.
+pub(super) const RIVALS: &[(&str, &str, &str)] = &[
+    ("links", "link-penalty", "one fixes the number of links and the other puts a prior on it"),
+    ("width", "width-multiplier", "each fixes the width"),
+    ("width-multiplier", "width-rate", "one fixes the width and the other puts a prior on it"),
+    // `--width abc` is not meant, since it draws the width from the prior that the rate sets.
+    ("width", "width-rate", "one fixes the width and the other puts a prior on it"),
+    ("penalty", "radius", "they are two forms of the same problem"),
+];
+
+fn is_convex(options: &FitOptions) -> bool {
+    options.method().solver() == Solver::Convex
+}
+
+fn has_paper_prior(options: &FitOptions) -> bool {
+    options.prior == Prior::Paper
+}
+
+fn has_default_network(options: &FitOptions) -> bool {
+    !is_convex(options) && !has_paper_prior(options)
+}
+
+fn chooses_width(options: &FitOptions) -> bool {
+    options.width == Some(Width::Abc) && options.method().solver() == Solver::Optimiser
+}
