@@ -103,16 +103,13 @@ class Answers(Estimator):
         model, request, fixed = self._fitted(), self._request(target), fixed or {}
         names = names_of(fixed, self._schema.features)
         request |= {
-            "goal": str(goal).replace("mize", "mise"),
             "count": whole("count", count),
             "reach": None if reach is None else float(reach),
-            "strategy": strategy,
             "fixed": list(zip(names, map(spell, fixed.values()), strict=True)),
             "seed": seed_of(random_state),
         }
-        found = Bunch(
-            **_native.suggest(model, None if candidates is None else self._inputs(candidates), request)
-        )
+        table = None if candidates is None else self._inputs(candidates)
+        found = Bunch(**_native.suggest(model, table, str(goal).replace("mize", "mise"), strategy, request))
         warn(found.pop("warnings"))
         found.settings = {
             name: numbers if len(numbers) else np.array(cells, object)
@@ -134,8 +131,8 @@ class Answers(Estimator):
 
     def _by_row(self, X: Any, target: Any, exposure: Any, gradients: bool, passes: int | None) -> Bunch:
         model, names = self._fitted(), self._schema.features
-        request = self._request(target) | {"gradients": gradients, "passes": passes}
-        found = _native.explain(model, self._inputs(X, exposure), request)
+        request = self._request(target) | {"passes": passes}
+        found = _native.explain(model, self._inputs(X, exposure), gradients, request)
         warn(found["warnings"])
         values, sd = np.full((2, len(found["prediction"]), len(names)), np.nan if gradients else 0.0)
         places = {name: place for place, name in enumerate(names)}

@@ -2,7 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from os import PathLike
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -18,17 +18,6 @@ from slabnet._progress import Display
 from slabnet._schema import EXPOSURE, WEIGHT, Schema, add_column, numbered, per_row
 
 Path = str | PathLike[str]
-
-
-class Request(NamedTuple):
-    """Which figures to predict, besides the mean or the probabilities."""
-
-    level: float | None = None
-    spread: bool = False
-    quantiles: tuple[float, ...] = ()
-    samples: int = 0
-    seed: int = 0
-    threads: int | None = None
 
 
 class Estimator(Parameters, metaclass=ABCMeta):
@@ -208,7 +197,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
 
     def _predict(self, X: Any, exposure: Any = None, **figures: Any) -> dict[str, Any]:
         model = self._fitted()
-        predicted = model.predict(self._inputs(X, exposure), Request(threads=self._threads(), **figures))
+        predicted = model.predict(self._inputs(X, exposure), figures | {"threads": self._threads()})
         warn(predicted["warnings"])
         return predicted
 

@@ -8,41 +8,15 @@ use slabnet::{
 };
 
 use crate::{
-    convert::{Array, exception, file_exception, plain},
+    convert::{Array, Request, exception, file_exception, plain, requested},
     model::Model,
     table::Table,
 };
 
-/// The dict of options for [`effects`].
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct EffectRequest {
-    target: Option<String>,
-    columns: Vec<String>,
-    level: f64,
-    points: usize,
-    threads: Option<usize>,
-}
-
 #[pyfunction]
-pub fn effects<'py>(py: Python<'py>, model: &Model, request: EffectRequest) -> PyResult<Bound<'py, PyAny>> {
-    let mut options = EffectOptions::default();
-    options.target = request.target;
-    options.columns = request.columns;
-    options.level = request.level;
-    options.points = request.points;
-    options.threads = request.threads;
+pub fn effects<'py>(py: Python<'py>, model: &Model, request: Request) -> PyResult<Bound<'py, PyAny>> {
+    let options = requested!(EffectOptions::default(), request; target, columns, level, points, threads);
     plain(py, &model.ask(py, move |model| model.effects(&options))?)
-}
-
-/// The dict of options for [`explain`].
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct ExplainRequest {
-    gradients: bool,
-    target: Option<String>,
-    passes: Option<usize>,
-    threads: Option<usize>,
 }
 
 /// Contributions or gradients, as a dict.
@@ -57,12 +31,16 @@ pub struct Explained {
 }
 
 #[pyfunction]
-pub fn explain(py: Python<'_>, model: &Model, table: &Table, request: ExplainRequest) -> PyResult<Explained> {
-    let (table, mut options) = (Arc::clone(&table.0), ExplainOptions::default());
-    options.target = request.target;
-    options.passes = request.passes;
-    options.threads = request.threads;
-    let method = if request.gradients { slabnet::Model::gradients } else { slabnet::Model::explain };
+pub fn explain(
+    py: Python<'_>,
+    model: &Model,
+    table: &Table,
+    gradients: bool,
+    request: Request,
+) -> PyResult<Explained> {
+    let table = Arc::clone(&table.0);
+    let options = requested!(ExplainOptions::default(), request; target, passes, threads);
+    let method = if gradients { slabnet::Model::gradients } else { slabnet::Model::explain };
     let Explanations { class, prediction, baseline, columns, warnings, .. } =
         model.ask(py, move |model| method(model, &table, &options))?;
     Ok(Explained {
@@ -112,20 +90,6 @@ fn write(py: Python<'_>, mut file: OutputFile, bytes: &[u8]) -> PyResult<()> {
         .map_err(exception)
 }
 
-/// The dict of options for [`suggest`].
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct SuggestRequest {
-    goal: String,
-    count: usize,
-    strategy: String,
-    target: Option<String>,
-    fixed: Vec<(String, String)>,
-    reach: Option<f64>,
-    seed: u64,
-    threads: Option<usize>,
-}
-
 /// Suggestions, as a dict.
 #[derive(IntoPyObject)]
 pub struct Suggested {
@@ -143,17 +107,14 @@ pub fn suggest(
     py: Python<'_>,
     model: &Model,
     candidates: Option<&Table>,
-    request: SuggestRequest,
+    goal: &str,
+    strategy: &str,
+    request: Request,
 ) -> PyResult<Suggested> {
     let candidates = candidates.map(|table| Arc::clone(&table.0));
-    let mut options = SuggestOptions::new(request.goal.parse().map_err(exception)?);
-    options.count = request.count;
-    options.strategy = request.strategy.parse().map_err(exception)?;
-    options.target = request.target;
-    options.fixed = request.fixed;
-    options.reach = request.reach;
-    options.seed = request.seed;
-    options.threads = request.threads;
+    let mut options = SuggestOptions::new(goal.parse().map_err(exception)?);
+    options.strategy = strategy.parse().map_err(exception)?;
+    let options = requested!(options, request; count, target, fixed, reach, seed, threads);
     let found = model.ask(py, move |model| model.suggest(candidates.as_deref(), &options))?;
     Ok(Suggested {
         settings: found.settings.into_iter().map(|it| (it.name, Array(it.numbers), it.cells)).collect(),

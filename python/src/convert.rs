@@ -6,7 +6,7 @@ use pyo3::{
     exceptions::{PyKeyboardInterrupt, PyRuntimeError},
     prelude::*,
     sync::PyOnceLock,
-    types::PyByteArray,
+    types::{PyByteArray, PyDict},
 };
 use serde::Serialize;
 use slabnet::{Error, ErrorKind};
@@ -40,6 +40,21 @@ pub fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py
     let text = serde_json::to_string(value).map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
     py.import("json")?.call_method1("loads", (text,))
 }
+
+/// `$options`, with each of the fields that the dict `$request` has under the same name.
+macro_rules! requested {
+    ($options:expr, $request:expr; $($field:ident),+) => {{
+        let mut options = $options;
+        $(if let Some(value) = $request.get_item(stringify!($field))? {
+            options.$field = value.extract()?;
+        })+
+        options
+    }};
+}
+pub(crate) use requested;
+
+/// The options of a call, by the names of the library's fields.
+pub type Request<'a, 'py> = &'a Bound<'py, PyDict>;
 
 /// Numbers that reach Python as a NumPy array.
 pub struct Array(pub Vec<f64>);

@@ -6,7 +6,7 @@ use pyo3::{prelude::*, types::PyType};
 use slabnet::{NumberPredictions, PredictOptions, Predictions, ScoreOptions};
 
 use crate::{
-    convert::{Array, exception, file_exception, plain},
+    convert::{Array, Request, exception, file_exception, plain, requested},
     table::Table,
     wait,
 };
@@ -76,7 +76,9 @@ impl Model {
     }
 
     fn predict(&self, py: Python<'_>, table: &Table, request: Request) -> PyResult<Predicted> {
-        let (table, options) = (Arc::clone(&table.0), request.into_options());
+        let table = Arc::clone(&table.0);
+        let options =
+            requested!(PredictOptions::means(), request; level, spread, quantiles, samples, seed, threads);
         let predictions = if table.rows() <= FEW_ROWS {
             py.detach(|| self.0.predict(&table, &options)).map_err(exception)
         } else {
@@ -95,30 +97,6 @@ impl Model {
         let (table, mut options) = (Arc::clone(&table.0), ScoreOptions::default());
         (options.by, options.threads) = (by, threads);
         plain(py, &self.ask(py, move |model| model.score(&table, &options))?)
-    }
-}
-
-/// Which figures to predict.
-#[derive(FromPyObject)]
-struct Request {
-    level: Option<f64>,
-    spread: bool,
-    quantiles: Vec<f64>,
-    samples: usize,
-    seed: u64,
-    threads: Option<usize>,
-}
-
-impl Request {
-    fn into_options(self) -> PredictOptions {
-        let mut options = PredictOptions::means();
-        options.level = self.level;
-        options.spread = self.spread;
-        options.quantiles = self.quantiles;
-        options.samples = self.samples;
-        options.seed = self.seed;
-        options.threads = self.threads;
-        options
     }
 }
 
