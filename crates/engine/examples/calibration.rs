@@ -16,16 +16,12 @@ use slabnet_engine::{
     base::data::{Data, Matrix},
     likelihood::Likelihood,
     methods::{
-        exact::{
-            Plan, {self},
-        },
+        exact::{self, Plan},
         sticky,
     },
     prior::{
-        Shape, default,
-        paper::{
-            Core, Link, Sparsity, {self},
-        },
+        Architecture, default,
+        paper::{self, Core, Link, Sparsity},
     },
 };
 
@@ -44,14 +40,14 @@ fn main() {
 
         // One hidden layer, since a deeper network drawn from this prior is nearly always zero.
         let sparsity = Sparsity::Learned { penalty: PENALTY };
-        let prior = paper::Prior { depth: 1, sparsity, ..paper::Prior::new(&blank, &HEADS, true) };
+        let prior = paper::PaperPrior { depth: 1, sparsity, ..paper::PaperPrior::new(&blank, &HEADS, true) };
         let truth = from_paper_prior(&prior, random);
         let data = simulate(&blank, &truth, random);
         let chain = exact::paper::run(&data, &HEADS, &prior, &PLAN, seed, 0, &());
         print_ranks("paper", &truth, &chain.draws, &data, random);
 
-        let shape = Shape { width: Some(4), ..Shape::default() };
-        let settings = sticky::Settings::new(&blank, &HEADS, Effort::Quick, &shape);
+        let architecture = Architecture { width: Some(4), ..Architecture::default() };
+        let settings = sticky::Settings::new(&blank, &HEADS, Effort::Quick, &architecture);
         let truth = from_default_prior(&settings.prior, random);
         let data = simulate(&blank, &truth, random);
         let chain = exact::default::run(&data, &HEADS, &settings, &PLAN, seed, 0, &());
@@ -59,7 +55,7 @@ fn main() {
     }
 }
 
-fn from_paper_prior(prior: &paper::Prior, random: &mut Random) -> Draw {
+fn from_paper_prior(prior: &paper::PaperPrior, random: &mut Random) -> Draw {
     let (widths, sizes) = (Poisson::new(1.0).unwrap(), Geometric::new(-(-PENALTY).exp_m1()).unwrap());
     let multiplier = random.sample_iter(widths).find(|&n: &f64| n >= 1.0).unwrap() as usize;
     let slots: Vec<Link> = prior.every_slot(multiplier).collect();
@@ -69,7 +65,7 @@ fn from_paper_prior(prior: &paper::Prior, random: &mut Random) -> Draw {
     Draw { network: core.network(prior, &[]), links, width_multiplier: Some(multiplier) }
 }
 
-fn from_default_prior(prior: &default::Prior, random: &mut Random) -> Draw {
+fn from_default_prior(prior: &default::DefaultPrior, random: &mut Random) -> Draw {
     let rates = prior.inclusion.map(|inclusion| match inclusion {
         default::Inclusion::Fixed(rate) => rate,
         default::Inclusion::Beta(b) => random.sample(Beta::new(1.0, b).unwrap()),

@@ -10,9 +10,7 @@ use slabnet_engine::{
         data::{Data, Matrix},
         random::random,
     },
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Likelihood},
     network::{
         InputNode, Network,
         passes::{Evaluator, multiply_adds},
@@ -33,8 +31,11 @@ fn best_rate(mut work: impl FnMut() -> usize) -> f64 {
 
 fn main() {
     let random = &mut random(0, 0);
-    let mut network =
-        Network { taps: (0..INPUTS).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
+    let mut network = Network {
+        input_nodes: (0..INPUTS).map(InputNode::plain).collect(),
+        outputs: 1,
+        ..Network::default()
+    };
     let mut layer = 0..INPUTS;
     for (units, fan_in) in [(48, 17), (48, 24), (1, 32)] {
         for _ in 0..units {

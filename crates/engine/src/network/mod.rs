@@ -44,7 +44,7 @@ pub struct InputNode {
 }
 
 impl InputNode {
-    /// A tap that passes `input` on as it is.
+    /// An input node that passes `input` on as it is.
     pub fn plain(input: usize) -> Self {
         Self { input: input as u32, start: 0, knots: 0 }
     }
@@ -55,12 +55,12 @@ impl InputNode {
     }
 }
 
-/// Nodes are the taps and then the units. Units are the linear ones, the hidden ones and then the outputs,
+/// Nodes are the input nodes and then the units. Units are the linear ones, the hidden ones and then the outputs,
 /// which are linear too. A unit adds its bias to a weighted sum of earlier nodes, none of them an output.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Network {
     /// The nodes that read inputs.
-    pub taps: Vec<InputNode>,
+    pub input_nodes: Vec<InputNode>,
     /// The values of all lookups.
     pub knots: Vec<f32>,
     /// One per unit.
@@ -82,9 +82,9 @@ pub struct Network {
 }
 
 impl Network {
-    /// The number of taps and units.
+    /// The number of input nodes and units.
     pub fn nodes(&self) -> usize {
-        self.taps.len() + self.biases.len()
+        self.input_nodes.len() + self.biases.len()
     }
 
     /// The node of the first output.
@@ -104,12 +104,16 @@ impl Network {
         start as usize..self.ends[unit] as usize
     }
 
-    /// Adds a tap with a lookup over `input`, and gives its node. Taps go in before any unit.
+    /// Adds an input node with a lookup over `input`, and gives its node. Taps go in before any unit.
     pub fn push_lookup(&mut self, input: usize, knots: impl IntoIterator<Item = f32>) -> usize {
         let start = self.knots.len() as u32;
         self.knots.extend(knots);
-        self.taps.push(InputNode { input: input as u32, start, knots: self.knots.len() as u32 - start });
-        self.taps.len() - 1
+        self.input_nodes.push(InputNode {
+            input: input as u32,
+            start,
+            knots: self.knots.len() as u32 - start,
+        });
+        self.input_nodes.len() - 1
     }
 
     /// Adds a unit with links of (source node, weight), and gives its node.
@@ -126,11 +130,13 @@ impl Network {
     /// Whether every index is in range and every number finite, for a table with these `inputs`.
     pub fn is_valid(&self, inputs: &[Input]) -> bool {
         let units = self.biases.len();
-        let tap_fits = |tap: &InputNode| {
-            (tap.input as usize) < inputs.len() && tap.knots != 1 && tap.lookup().end <= self.knots.len()
+        let input_node_fits = |input_node: &InputNode| {
+            (input_node.input as usize) < inputs.len()
+                && input_node.knots != 1
+                && input_node.lookup().end <= self.knots.len()
         };
         let reads_earlier = |unit: usize| {
-            let limit = (self.taps.len() + unit).min(self.first_output());
+            let limit = (self.input_nodes.len() + unit).min(self.first_output());
             self.sources[self.links(unit)].iter().all(|&source| (source as usize) < limit)
         };
         self.outputs > 0
@@ -139,7 +145,7 @@ impl Network {
             && self.ends.is_sorted()
             && self.ends[units - 1] as usize == self.sources.len()
             && self.sources.len() == self.weights.len()
-            && self.taps.iter().all(tap_fits)
+            && self.input_nodes.iter().all(input_node_fits)
             && (0..units).all(reads_earlier)
             && self.knots.iter().chain(&self.biases).chain(&self.weights).all(|value| value.is_finite())
             && self.bound.is_none_or(|bound| bound > 0.0)
@@ -151,7 +157,7 @@ impl Network {
         let mut reaches: Vec<bool> =
             (0..self.nodes()).map(|node| node >= first_output && counts(node - first_output)).collect();
         for unit in (0..self.biases.len()).rev() {
-            if reaches[self.taps.len() + unit] {
+            if reaches[self.input_nodes.len() + unit] {
                 for link in self.links(unit) {
                     reaches[self.sources[link] as usize] |= self.weights[link] != 0.0;
                 }
@@ -162,12 +168,12 @@ impl Network {
 
     /// The columns, in order, that a live path joins to an output for which `counts` holds.
     pub fn columns_used(&self, inputs: &[Input], counts: impl Fn(usize) -> bool) -> Vec<usize> {
-        let varies = |tap: &InputNode| {
-            tap.knots == 0 || self.knots[tap.lookup()].windows(2).any(|pair| pair[0] != pair[1])
+        let varies = |input_node: &InputNode| {
+            input_node.knots == 0 || self.knots[input_node.lookup()].windows(2).any(|pair| pair[0] != pair[1])
         };
-        let mut columns: Vec<usize> = (self.taps.iter().zip(self.reaching(counts)))
-            .filter(|(tap, reaches)| *reaches && varies(tap))
-            .map(|(tap, _)| inputs[tap.input as usize].column)
+        let mut columns: Vec<usize> = (self.input_nodes.iter().zip(self.reaching(counts)))
+            .filter(|(input_node, reaches)| *reaches && varies(input_node))
+            .map(|(input_node, _)| inputs[input_node.input as usize].column)
             .collect();
         columns.sort_unstable();
         columns.dedup();
@@ -180,10 +186,12 @@ impl Network {
         let mut renamed = vec![0; self.nodes()];
         let mut pruned =
             Self { outputs: self.outputs, activation: self.activation, bound: self.bound, ..Self::default() };
-        for (node, tap) in self.taps.iter().enumerate().filter(|&(node, _)| kept[node]) {
-            renamed[node] = pruned.push_lookup(tap.input as usize, self.knots[tap.lookup()].iter().copied());
+        for (node, input_node) in self.input_nodes.iter().enumerate().filter(|&(node, _)| kept[node]) {
+            renamed[node] = pruned
+                .push_lookup(input_node.input as usize, self.knots[input_node.lookup()].iter().copied());
         }
-        for (unit, node) in (self.taps.len()..self.nodes()).enumerate().filter(|&(_, node)| kept[node]) {
+        for (unit, node) in (self.input_nodes.len()..self.nodes()).enumerate().filter(|&(_, node)| kept[node])
+        {
             let live = self.links(unit).filter(|&link| self.weights[link] != 0.0);
             let links = live.map(|link| (renamed[self.sources[link] as usize], self.weights[link]));
             renamed[node] = pruned.push_unit(self.biases[unit], links);
@@ -194,7 +202,7 @@ impl Network {
 
     /// For each node, how many links the longest path to it has.
     pub fn depths(&self) -> Vec<usize> {
-        let mut depths = vec![0; self.taps.len()];
+        let mut depths = vec![0; self.input_nodes.len()];
         for unit in 0..self.biases.len() {
             let deepest = self.sources[self.links(unit)].iter().map(|&source| depths[source as usize]).max();
             depths.push(deepest.unwrap_or(0) + 1);
@@ -204,8 +212,8 @@ impl Network {
 
     /// The value of each node for one row of inputs, before any bound.
     pub fn node_values(&self, inputs: &[f64]) -> Vec<f64> {
-        let mut values: Vec<f64> = (self.taps.iter())
-            .map(|tap| look_up(&self.knots[tap.lookup()], inputs[tap.input as usize]))
+        let mut values: Vec<f64> = (self.input_nodes.iter())
+            .map(|input_node| look_up(&self.knots[input_node.lookup()], inputs[input_node.input as usize]))
             .collect();
         for (unit, &bias) in self.biases.iter().enumerate() {
             let term = |link: usize| f64::from(self.weights[link]) * values[self.sources[link] as usize];
@@ -225,7 +233,7 @@ impl Network {
     }
 }
 
-/// The value of a tap with these `knots` at `place`.
+/// The value of an input node with these `knots` at `place`.
 pub fn look_up(knots: &[f32], place: f64) -> f64 {
     if knots.is_empty() {
         return place;

@@ -91,7 +91,7 @@ impl<'a> Ensemble<'a> {
     /// What `draw` costs on one row, in links. An input node costs about 8, and an arc cosine 500.
     pub fn cost(&self, draw: usize) -> usize {
         match &self.draws[draw] {
-            Function::Network(network) => network.weights.len() + 8 * network.taps.len(),
+            Function::Network(network) => network.weights.len() + 8 * network.input_nodes.len(),
             Function::Kernel(kernel) => kernel.rows.rows() * (kernel.rows.columns() + 500),
         }
     }
@@ -100,8 +100,8 @@ impl<'a> Ensemble<'a> {
     pub fn columns_read(&self) -> Vec<bool> {
         let networks = self.networks();
         let mut read = vec![networks.is_empty(); self.inputs.last().map_or(0, |input| input.column + 1)];
-        let taps = networks.iter().flat_map(|network| &network.taps);
-        taps.for_each(|tap| read[self.inputs[tap.input as usize].column] = true);
+        let input_nodes = networks.iter().flat_map(|network| &network.input_nodes);
+        input_nodes.for_each(|input_node| read[self.inputs[input_node.input as usize].column] = true);
         read
     }
 

@@ -5,7 +5,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{Shape, contrasts};
+use super::{Architecture, contrasts};
 use crate::{
     base::data::{Data, InputKind},
     likelihood::{Heads, Likelihood},
@@ -48,7 +48,7 @@ pub struct Gates {
 
 /// The default prior for one table.
 #[derive(Clone, Debug)]
-pub struct Prior {
+pub struct DefaultPrior {
     /// Its parameters.
     pub blueprint: Blueprint,
     /// For each of [`Role::ALL`].
@@ -75,18 +75,22 @@ struct Layout {
     noises: Vec<Range<usize>>,
 }
 
-impl Prior {
+impl DefaultPrior {
     /// The prior for `data` under `heads`.
-    pub fn new(data: &Data, heads: &[Likelihood], shape: &Shape) -> Self {
+    pub fn new(data: &Data, heads: &[Likelihood], architecture: &Architecture) -> Self {
         let columns = data.columns();
         let has_noise = Heads::new(heads).iter().any(|head| !head.noises.is_empty());
         let mut blueprint = Blueprint {
             centres: Heads::new(heads).constants(data),
-            activation: shape.activation,
+            activation: architecture.activation,
             ..Blueprint::default()
         };
         let gates = (0..columns).map(|column| Gates {
-            mean: blueprint.add_factor(if shape.keep.contains(&column) { Role::Always } else { Role::Gate }),
+            mean: blueprint.add_factor(if architecture.keep.contains(&column) {
+                Role::Always
+            } else {
+                Role::Gate
+            }),
             noise: has_noise.then(|| blueprint.add_factor(Role::NoiseGate)),
         });
         let gates = gates.collect();
@@ -100,22 +104,22 @@ impl Prior {
             Role::Knot => Inclusion::Fixed(0.5),
         });
         let mut prior = Self { blueprint, inclusion, gates, shared_noise: None };
-        let sources = prior.add_taps(data);
+        let sources = prior.add_input_nodes(data);
         let contrasts = prior.add_contrasts(data);
-        let layout = prior.add_units(data, heads, shape, has_noise);
+        let layout = prior.add_units(data, heads, architecture, has_noise);
         prior.link_means(&sources, &contrasts, &layout);
         prior.link_noises(&sources, &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
     }
 
-    fn add_taps(&mut self, data: &Data) -> Vec<Source> {
+    fn add_input_nodes(&mut self, data: &Data) -> Vec<Source> {
         let blueprint = &mut self.blueprint;
         let warps = if data.columns() <= 20 { 3 } else { 1 };
         let mut sources = Vec::new();
         for (input, description) in data.inputs.iter().enumerate() {
             let mut add = |blueprint: &mut Blueprint, basis, switch: Option<usize>| {
-                let (node, is_warp) = (blueprint.taps.len(), matches!(basis, Basis::Hats(_)));
-                blueprint.taps.push((input, basis));
+                let (node, is_warp) = (blueprint.input_nodes.len(), matches!(basis, Basis::Hats(_)));
+                blueprint.input_nodes.push((input, basis));
                 sources.push(Source { node, column: description.column, switch, is_warp });
                 node
             };
@@ -124,8 +128,8 @@ impl Prior {
                 InputKind::Level { levels } => {
                     let width = ((levels as f32).log2().ceil() as usize).clamp(1, 4);
                     for _ in 0..width {
-                        let tap = add(blueprint, Basis::Free(levels), None);
-                        let destination = Destination::Knots { tap, coefficients: 0..levels };
+                        let input_node = add(blueprint, Basis::Free(levels), None);
+                        let destination = Destination::Knots { input_node, coefficients: 0..levels };
                         blueprint.add_group(destination, Role::Knot, 1.0, None);
                     }
                 }
@@ -138,10 +142,10 @@ impl Prior {
                         .map(|band| ((band.start > 0).then(|| blueprint.add_factor(Role::Switch)), band))
                         .collect();
                     for _ in 0..warps {
-                        let tap = add(blueprint, Basis::Hats(hats.clone()), Some(switch));
+                        let input_node = add(blueprint, Basis::Hats(hats.clone()), Some(switch));
                         for (size, coefficients) in bands.iter().cloned() {
                             blueprint.add_group(
-                                Destination::Knots { tap, coefficients },
+                                Destination::Knots { input_node, coefficients },
                                 Role::Knot,
                                 3.0,
                                 size,
@@ -157,20 +161,26 @@ impl Prior {
     /// Gives the node and the switch of each contrast.
     fn add_contrasts(&mut self, data: &Data) -> Vec<(usize, usize)> {
         let blueprint = &mut self.blueprint;
-        let tap_of = |input| blueprint.taps.partition_point(|tap| tap.0 < input);
-        let on_taps = |weights: Vec<(usize, f32)>| {
-            weights.into_iter().map(|(input, weight)| (tap_of(input), weight)).collect()
+        let input_node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);
+        let on_input_nodes = |weights: Vec<(usize, f32)>| {
+            weights.into_iter().map(|(input, weight)| (input_node_of(input), weight)).collect()
         };
-        blueprint.projections = contrasts::find(data).into_iter().map(on_taps).collect();
-        (blueprint.taps.len()..blueprint.first_hidden())
+        blueprint.projections = contrasts::find(data).into_iter().map(on_input_nodes).collect();
+        (blueprint.input_nodes.len()..blueprint.first_hidden())
             .map(|node| (node, blueprint.add_factor(Role::Switch)))
             .collect()
     }
 
-    fn add_units(&mut self, data: &Data, heads: &[Likelihood], shape: &Shape, has_noise: bool) -> Layout {
+    fn add_units(
+        &mut self,
+        data: &Data,
+        heads: &[Likelihood],
+        architecture: &Architecture,
+        has_noise: bool,
+    ) -> Layout {
         let blueprint = &mut self.blueprint;
         let (depth, width) = default_size(data.rows(), heads);
-        let (depth, width) = (shape.depth.unwrap_or(depth), shape.width.unwrap_or(width));
+        let (depth, width) = (architecture.depth.unwrap_or(depth), architecture.width.unwrap_or(width));
         let mut next = blueprint.first_hidden();
         let mut take = |count: usize| {
             next += count;

@@ -11,7 +11,7 @@ use crate::network::Activation;
 
 /// What the user may fix about the default network.
 #[derive(Clone, Debug, Default)]
-pub struct Shape {
+pub struct Architecture {
     /// The number of hidden layers.
     pub depth: Option<usize>,
     /// The units in each.

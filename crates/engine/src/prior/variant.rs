@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::default::{Inclusion, Prior};
+use super::default::{DefaultPrior, Inclusion};
 use crate::{
     likelihood::{Heads, Likelihood},
     prior::blueprint::{Basis, Blueprint, Destination, Group, Role},
@@ -30,7 +30,7 @@ pub enum Law {
 #[derive(Clone, Debug)]
 pub struct Variant {
     /// The parameters, and the gates among them.
-    pub prior: Prior,
+    pub prior: DefaultPrior,
     /// For each of [`Role::ALL`].
     pub laws: [Law; ROLES],
     /// How many parameters have each role.
@@ -39,14 +39,14 @@ pub struct Variant {
 
 impl Variant {
     /// The parameters of `prior`, with the law that `law` gives for each role.
-    pub fn new(prior: Prior, law: impl Fn(Role) -> Law) -> Self {
+    pub fn new(prior: DefaultPrior, law: impl Fn(Role) -> Law) -> Self {
         let mut counts = [0; ROLES];
         prior.blueprint.roles.iter().for_each(|&role| counts[role as usize] += 1);
         Self { prior, laws: Role::ALL.map(law), counts }
     }
 
     /// The default prior as it is.
-    pub fn spike_and_slab(mut prior: Prior) -> Self {
+    pub fn spike_and_slab(mut prior: DefaultPrior) -> Self {
         secure_kept_columns(&mut prior);
         let inclusion = prior.inclusion;
         Self::new(prior, |role| match inclusion[role as usize] {
@@ -57,13 +57,13 @@ impl Variant {
 
     /// The default prior without what has no useful mode. A free scale would grow until every weight
     /// under it hid in the spike, and a noise that varied by row would shrink onto the rows that fit.
-    pub fn for_modes(mut prior: Prior, heads: &[Likelihood]) -> Self {
+    pub fn for_modes(mut prior: DefaultPrior, heads: &[Likelihood]) -> Self {
         make_noise_constant(&mut prior, heads);
         remove_factors(&mut prior.blueprint, &[Role::Scale]);
         // A product of two weights can shrink to zero, so a kept category goes to the mean as it is.
-        let Blueprint { groups, roles, taps, .. } = &mut prior.blueprint;
+        let Blueprint { groups, roles, input_nodes, .. } = &mut prior.blueprint;
         for group in groups.iter() {
-            if matches!(group.destination, Destination::Links { source, .. } if matches!(taps.get(source), Some((_, Basis::Free(_)))))
+            if matches!(group.destination, Destination::Links { source, .. } if matches!(input_nodes.get(source), Some((_, Basis::Free(_)))))
                 && roles[group.parameters.start] == Role::Always
             {
                 roles[group.parameters.clone()].fill(Role::Scale);
@@ -76,7 +76,7 @@ impl Variant {
 
     /// A dense network with a half-Cauchy scale on each layer, and another on all that leaves each input
     /// and each hidden unit. Gates only let in the columns that the scout has found.
-    pub fn horseshoe(mut prior: Prior) -> Self {
+    pub fn horseshoe(mut prior: DefaultPrior) -> Self {
         secure_kept_columns(&mut prior);
         remove_factors(&mut prior.blueprint, &[Role::Switch]);
         add_unit_factors(&mut prior.blueprint, 0, Role::Scale);
@@ -89,7 +89,7 @@ impl Variant {
     }
 
     /// A dense network with weight decay and a mask on each hidden unit. Gates are as for the horseshoe.
-    pub fn dropout(mut prior: Prior, heads: &[Likelihood]) -> Self {
+    pub fn dropout(mut prior: DefaultPrior, heads: &[Likelihood]) -> Self {
         make_noise_constant(&mut prior, heads);
         // Nothing here can turn a warp off, and at full size the warps fit noise.
         shrink_warps(&mut prior.blueprint, 0.1);
@@ -133,9 +133,9 @@ impl Variant {
 }
 
 /// Leaves a kept column no way to vanish: its gate cannot shrink, and its categories have no spike.
-fn secure_kept_columns(prior: &mut Prior) {
-    let Blueprint { groups, roles, taps, .. } = &mut prior.blueprint;
-    let mut is_kept = vec![false; taps.len()];
+fn secure_kept_columns(prior: &mut DefaultPrior) {
+    let Blueprint { groups, roles, input_nodes, .. } = &mut prior.blueprint;
+    let mut is_kept = vec![false; input_nodes.len()];
     for group in groups {
         match group.destination {
             Destination::Links { source, .. }
@@ -144,7 +144,9 @@ fn secure_kept_columns(prior: &mut Prior) {
                 group.factors.retain(|&factor| roles[factor] != Role::Always);
                 is_kept[source] = true;
             }
-            Destination::Knots { tap, .. } if is_kept[tap] && matches!(taps[tap].1, Basis::Free(_)) => {
+            Destination::Knots { input_node, .. }
+                if is_kept[input_node] && matches!(input_nodes[input_node].1, Basis::Free(_)) =>
+            {
                 roles[group.parameters.clone()].fill(Role::Always);
             }
             _ => {}
@@ -152,7 +154,7 @@ fn secure_kept_columns(prior: &mut Prior) {
     }
 }
 
-fn make_noise_constant(prior: &mut Prior, heads: &[Likelihood]) {
+fn make_noise_constant(prior: &mut DefaultPrior, heads: &[Likelihood]) {
     let first_output = prior.blueprint.first_output();
     let is_noise =
         |node: usize| node.checked_sub(first_output).is_some_and(|output| !Heads::new(heads).is_mean(output));
@@ -184,7 +186,7 @@ fn add_unit_factors(blueprint: &mut Blueprint, first: usize, role: Role) {
 
 fn shrink_warps(blueprint: &mut Blueprint, factor: f32) {
     for group in &mut blueprint.groups {
-        if matches!(group.destination, Destination::Knots { tap, .. } if matches!(blueprint.taps[tap].1, Basis::Hats(_)))
+        if matches!(group.destination, Destination::Knots { input_node, .. } if matches!(blueprint.input_nodes[input_node].1, Basis::Hats(_)))
         {
             group.base *= factor;
         }

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use crate::{
     base::data::{Data, Matrix},
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Likelihood},
     network::{Network, passes::Evaluator},
     prior::blueprint::{Assembly, Blueprint},
 };

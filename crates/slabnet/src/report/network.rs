@@ -18,7 +18,7 @@ const MOST_LAYERS: usize = 6;
 const MOST_LINKS: usize = 70;
 const ROWS: usize = 64;
 
-/// What the drawing shows as one dot. A column stands for its taps and for the linear units that mix them.
+/// What the drawing shows as one dot. A column stands for its input nodes and for the linear units that mix them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Dot {
     Column(usize),
@@ -100,10 +100,13 @@ fn flows(surface: &Surface, network: &Network) -> Flows {
     let values: Vec<Vec<f64>> = (0..surface.background.rows().min(ROWS)).map(of_row).collect();
     let sd = |node: usize| mean_and_sd(values.iter().map(|it| it[node] - values[0][node])).1;
     let sds: Vec<f64> = (0..network.nodes()).map(sd).collect();
-    let (taps, first_output, depths) = (network.taps.len(), network.first_output(), network.depths());
+    let (input_nodes, first_output, depths) =
+        (network.input_nodes.len(), network.first_output(), network.depths());
     let dot = |node: usize| match node.checked_sub(first_output) {
         Some(output) => Dot::Output(output),
-        None if node < taps => Dot::Column(surface.ensemble.inputs[network.taps[node].input as usize].column),
+        None if node < input_nodes => {
+            Dot::Column(surface.ensemble.inputs[network.input_nodes[node].input as usize].column)
+        }
         None => Dot::Unit(depths[node], node),
     };
     // The dots that a unit reads, each with its signed share of what the unit takes in.
@@ -114,7 +117,7 @@ fn flows(surface: &Surface, network: &Network) -> Flows {
         let total: f64 = network.links(unit).map(|link| size(link).abs()).sum();
         for link in network.links(unit).filter(|&link| size(link) != 0.0) {
             let (source, share) = (network.sources[link] as usize, size(link) / total);
-            match source.checked_sub(taps).filter(|&unit| unit < network.linear) {
+            match source.checked_sub(input_nodes).filter(|&unit| unit < network.linear) {
                 Some(linear) => intake.extend(intakes[linear].iter().map(|&(dot, part)| (dot, part * share))),
                 None => intake.push((dot(source), share)),
             }
@@ -126,8 +129,8 @@ fn flows(surface: &Surface, network: &Network) -> Flows {
     let mut flows = Flows::new();
     for (unit, intake) in intakes.iter().enumerate().skip(network.linear).rev() {
         for &(from, share) in intake {
-            let signed = carried[taps + unit] * share;
-            let flow = flows.entry((from, dot(taps + unit))).or_default();
+            let signed = carried[input_nodes + unit] * share;
+            let flow = flows.entry((from, dot(input_nodes + unit))).or_default();
             *flow = (flow.0 + signed.abs(), flow.1 + signed);
             if let Dot::Unit(_, node) = from {
                 carried[node] += signed.abs();

@@ -43,7 +43,7 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
     }
     writer.add("shapes", &tensors.shapes);
     writer.add("bounds", &tensors.bounds);
-    writer.add("taps", &tensors.taps);
+    writer.add("taps", &tensors.input_nodes);
     writer.add("knots", &tensors.knots);
     writer.add("biases", &tensors.biases);
     writer.add("ends", &tensors.ends);
@@ -75,7 +75,7 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     let tensors = Tensors {
         shapes: reader.get("shapes")?,
         bounds: reader.get("bounds")?,
-        taps: reader.get("taps")?,
+        input_nodes: reader.get("taps")?,
         knots: reader.get("knots")?,
         biases: reader.get("biases")?,
         ends: reader.get("ends")?,
@@ -130,8 +130,8 @@ struct Tensors {
     shapes: Vec<u32>,
     /// One per network. Zero stands for none.
     bounds: Vec<f32>,
-    /// Three numbers per tap.
-    taps: Vec<u32>,
+    /// Three numbers per input node.
+    input_nodes: Vec<u32>,
     knots: Vec<f32>,
     biases: Vec<f32>,
     ends: Vec<u32>,
@@ -142,7 +142,7 @@ struct Tensors {
 impl Tensors {
     fn push(&mut self, network: &Network, parameters: usize, multiplier: Option<usize>) {
         let shape = [
-            network.taps.len(),
+            network.input_nodes.len(),
             network.knots.len(),
             network.biases.len(),
             network.weights.len(),
@@ -154,7 +154,12 @@ impl Tensors {
         ];
         self.shapes.extend(shape.map(|count| count as u32));
         self.bounds.push(network.bound.unwrap_or(0.0));
-        self.taps.extend(network.taps.iter().flat_map(|tap| [tap.input, tap.start, tap.knots]));
+        self.input_nodes.extend(
+            network
+                .input_nodes
+                .iter()
+                .flat_map(|input_node| [input_node.input, input_node.start, input_node.knots]),
+        );
         self.knots.extend(&network.knots);
         self.biases.extend(&network.biases);
         self.ends.extend(&network.ends);
@@ -167,15 +172,15 @@ impl Tensors {
         fn take<'a, T>(rest: &mut &'a [T], count: usize) -> Option<&'a [T]> {
             rest.split_off(..count)
         }
-        let (mut all_taps, mut all_knots) = (self.taps.as_chunks().0, &self.knots[..]);
+        let (mut all_input_nodes, mut all_knots) = (self.input_nodes.as_chunks().0, &self.knots[..]);
         let (mut biases, mut ends) = (&self.biases[..], &self.ends[..]);
         let (mut sources, mut weights) = (&self.sources[..], &self.weights[..]);
         let draw = |(shape, &bound): (&[u32; 9], &f32)| {
-            let [taps, knots, units, links, linear, outputs, activation, parameters, multiplier] =
+            let [input_nodes, knots, units, links, linear, outputs, activation, parameters, multiplier] =
                 shape.map(|count| count as usize);
-            let tap = |&[input, start, knots]: &[u32; 3]| InputNode { input, start, knots };
+            let input_node = |&[input, start, knots]: &[u32; 3]| InputNode { input, start, knots };
             let network = Network {
-                taps: take(&mut all_taps, taps)?.iter().map(tap).collect(),
+                input_nodes: take(&mut all_input_nodes, input_nodes)?.iter().map(input_node).collect(),
                 knots: take(&mut all_knots, knots)?.to_vec(),
                 biases: take(&mut biases, units)?.to_vec(),
                 ends: take(&mut ends, units)?.to_vec(),

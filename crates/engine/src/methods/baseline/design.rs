@@ -75,8 +75,8 @@ impl Design {
     /// The network with these `coefficients`: every term of one output, then of the next.
     pub(super) fn network(&self, coefficients: &[f64]) -> Network {
         let outputs = coefficients.chunks_exact(self.len());
-        let taps = self.plain.iter().map(|&input| InputNode::plain(input)).collect();
-        let mut network = Network { taps, outputs: outputs.len(), ..Network::default() };
+        let input_nodes = self.plain.iter().map(|&input| InputNode::plain(input)).collect();
+        let mut network = Network { input_nodes, outputs: outputs.len(), ..Network::default() };
         for own in outputs.clone() {
             let mut levels = own[1 + self.plain.len()..].iter().map(|&value| value as f32);
             for &(input, count) in &self.categories {
@@ -88,7 +88,7 @@ impl Design {
             let first = self.plain.len() + output * self.categories.len();
             network.push_unit(
                 own[0] as f32,
-                plain.chain((first..first + self.categories.len()).map(|tap| (tap, 1.0))),
+                plain.chain((first..first + self.categories.len()).map(|input_node| (input_node, 1.0))),
             );
         }
         network

@@ -34,7 +34,7 @@ pub(crate) fn one_layer(
     biases: &[f64],
 ) -> Network {
     let mut network = Network {
-        taps: (0..columns).map(InputNode::plain).collect(),
+        input_nodes: (0..columns).map(InputNode::plain).collect(),
         outputs: biases.len(),
         ..Network::default()
     };

@@ -26,7 +26,7 @@ use crate::{
     posterior::chain::{Chain, Draw},
     prior::{
         blueprint::{Assembly, Blueprint, Role},
-        default::{Inclusion, Prior},
+        default::{DefaultPrior, Inclusion},
     },
     train::{
         flip,
@@ -71,7 +71,7 @@ impl Watch for Starting<'_> {
 }
 
 pub(super) struct DefaultWalk<'a> {
-    prior: &'a Prior,
+    prior: &'a DefaultPrior,
     /// Every parameter. Those that are not `exposed` mean nothing.
     values: Vec<f32>,
     exposed: Vec<bool>,
@@ -87,7 +87,7 @@ pub(super) struct DefaultWalk<'a> {
 }
 
 impl<'a> DefaultWalk<'a> {
-    pub(super) fn new(prior: &'a Prior, values: Vec<f32>, scale: f64, curvature: f64) -> Self {
+    pub(super) fn new(prior: &'a DefaultPrior, values: Vec<f32>, scale: f64, curvature: f64) -> Self {
         let Blueprint { roles, groups, .. } = &prior.blueprint;
         let can_close = |&factor: &usize| prior.inclusion[roles[factor] as usize] != Inclusion::Fixed(1.0);
         let mut switches: Vec<usize> =

@@ -11,9 +11,7 @@ use super::{
 };
 use crate::{
     base::data::Data,
-    likelihood::{
-        Likelihood, {self},
-    },
+    likelihood::{self, Likelihood},
     network::{
         Network,
         passes::{Evaluator, Gradient},

@@ -26,7 +26,7 @@ use crate::{
     likelihood::{Heads, Likelihood},
     network::{Network, passes::Evaluator},
     posterior::predictive::{Calibration, Predictive},
-    prior::Shape,
+    prior::Architecture,
 };
 
 /// A layer has this many units for each step of N, which has a Poisson prior without its zero.
@@ -66,8 +66,8 @@ pub struct Search<'a> {
     pub route: Route,
     /// Decides the number of trials.
     pub effort: Effort,
-    /// The rest of the network's shape.
-    pub shape: &'a Shape,
+    /// What else is fixed about the network.
+    pub architecture: &'a Architecture,
     /// The rate of the prior on N.
     pub rate: f64,
     /// The seed of the fit.
@@ -108,8 +108,8 @@ impl Search<'_> {
         let mut random = random(self.seed, FIRST_STREAM + 1 + index as u64);
         let width = UNITS * positive_poisson(self.rate, &mut random);
         let route = if let Route::Bootstrap(spike) = self.route { Route::Em(spike) } else { self.route };
-        let shape = Shape { width: Some(width), ..self.shape.clone() };
-        let settings = Settings::new(self.data, self.heads, route, Effort::Quick, &shape);
+        let architecture = Architecture { width: Some(width), ..self.architecture.clone() };
+        let settings = Settings::new(self.data, self.heads, route, Effort::Quick, &architecture);
         let rows = self.data.rows();
         // The chains' folds are at the other end of the table. All trials share one split and one stream
         // of simulated noise, so that luck weighs less against the width.

@@ -4,25 +4,30 @@ use std::collections::BTreeMap;
 
 use crate::{network::Network, posterior::chain::Draw};
 
-/// The `draws` side by side, sharing only their plain taps and their outputs. There must be one.
+/// The `draws` side by side, sharing only their plain input nodes and their outputs. There must be one.
 pub(super) fn average(draws: &[&Draw]) -> Draw {
     let networks: Vec<&Network> = draws.iter().map(|draw| &draw.network).collect();
     let Network { outputs, activation, .. } = *networks[0];
     let mut joined = Network { outputs, activation, ..Network::default() };
     let mut renamed: Vec<Vec<usize>> = networks.iter().map(|network| vec![0; network.nodes()]).collect();
 
-    let taps =
-        networks.iter().enumerate().flat_map(|(at, it)| (0..it.taps.len()).map(move |node| (at, node)));
-    let mut taps: Vec<(usize, usize)> = taps.collect();
-    taps.sort_by_key(|&(at, node)| networks[at].taps[node].input);
-    for (at, node) in taps {
-        let tap = networks[at].taps[node];
-        let is_shared =
-            tap.knots == 0 && joined.taps.last().is_some_and(|it| (it.input, it.knots) == (tap.input, 0));
+    let input_nodes = networks
+        .iter()
+        .enumerate()
+        .flat_map(|(at, it)| (0..it.input_nodes.len()).map(move |node| (at, node)));
+    let mut input_nodes: Vec<(usize, usize)> = input_nodes.collect();
+    input_nodes.sort_by_key(|&(at, node)| networks[at].input_nodes[node].input);
+    for (at, node) in input_nodes {
+        let input_node = networks[at].input_nodes[node];
+        let is_shared = input_node.knots == 0
+            && joined.input_nodes.last().is_some_and(|it| (it.input, it.knots) == (input_node.input, 0));
         if !is_shared {
-            joined.push_lookup(tap.input as usize, networks[at].knots[tap.lookup()].iter().copied());
+            joined.push_lookup(
+                input_node.input as usize,
+                networks[at].knots[input_node.lookup()].iter().copied(),
+            );
         }
-        renamed[at][node] = joined.taps.len() - 1;
+        renamed[at][node] = joined.input_nodes.len() - 1;
     }
 
     let links_of = |network: &Network, unit: usize, renamed: &[usize]| -> Vec<(usize, f32)> {
@@ -36,7 +41,7 @@ pub(super) fn average(draws: &[&Draw]) -> Draw {
             for unit in (0..network.biases.len() - outputs).filter(|&unit| network.is_hidden(unit) == hidden)
             {
                 let node = joined.push_unit(network.biases[unit], links_of(network, unit, renamed));
-                renamed[network.taps.len() + unit] = node;
+                renamed[network.input_nodes.len() + unit] = node;
                 joined.linear += usize::from(!hidden);
             }
         }

@@ -27,7 +27,7 @@ use crate::{
     },
     likelihood::Likelihood,
     posterior::chain::{Chain, Draw},
-    prior::{Shape, default::Prior, variant::Variant},
+    prior::{Architecture, default::DefaultPrior, variant::Variant},
     train::{
         descent::{Batch, Descent, Rule},
         objective::Objective,
@@ -106,8 +106,14 @@ pub struct Settings {
 
 impl Settings {
     /// The settings for `data` at this `effort`.
-    pub fn new(data: &Data, heads: &[Likelihood], route: Route, effort: Effort, shape: &Shape) -> Self {
-        let prior = Prior::new(data, heads, shape);
+    pub fn new(
+        data: &Data,
+        heads: &[Likelihood],
+        route: Route,
+        effort: Effort,
+        architecture: &Architecture,
+    ) -> Self {
+        let prior = DefaultPrior::new(data, heads, architecture);
         let variant = match route {
             Route::Em(_) | Route::Bootstrap(_) => Variant::for_modes(prior, heads),
             Route::Vb => Variant::spike_and_slab(prior),

@@ -19,8 +19,8 @@ use crate::{
     network::Network,
     posterior::diagnostics::{mean, standard_error, variance},
     prior::{
-        Shape,
-        default::{Inclusion, Prior},
+        Architecture,
+        default::{DefaultPrior, Inclusion},
         variant::{Law, Variant},
     },
 };
@@ -103,8 +103,8 @@ impl Linear {
     /// Settings for one link from each column, with the law `link`, times a `factor` of its own.
     fn settings(&self, route: Route, link: Law, factor: Option<(Role, Law)>) -> Settings {
         let columns = self.moments.len();
-        let taps = (0..columns).map(|input| (input, Basis::Plain)).collect();
-        let mut blueprint = Blueprint { taps, centres: vec![0.0], ..Blueprint::default() };
+        let input_nodes = (0..columns).map(|input| (input, Basis::Plain)).collect();
+        let mut blueprint = Blueprint { input_nodes, centres: vec![0.0], ..Blueprint::default() };
         for source in 0..columns {
             let factor = factor.map(|(role, _)| blueprint.add_factor(role));
             // Unlike links, knots all start in play.
@@ -115,7 +115,7 @@ impl Linear {
                 factor,
             );
         }
-        let mut prior = Prior::new(&self.data, &HEADS, &Shape::default());
+        let mut prior = DefaultPrior::new(&self.data, &HEADS, &Architecture::default());
         (prior.blueprint, prior.gates) = (blueprint.finish(), Vec::new());
         let variant = Variant::new(prior, |role| factor.filter(|it| it.0 == role).map_or(link, |it| it.1));
         let draws = if route.finds_modes() { 1 } else { 200 };
@@ -252,8 +252,10 @@ fn widths_are_drawn_from_a_poisson_without_its_zero() {
 #[test]
 fn joined_networks_give_the_mean_of_their_outputs() {
     let Linear { data, .. } = Linear::correlated(&SPARSE);
-    let settings =
-        Settings { steps: 40, ..Settings::new(&data, &HEADS, Route::Vb, Effort::Quick, &Shape::default()) };
+    let settings = Settings {
+        steps: 40,
+        ..Settings::new(&data, &HEADS, Route::Vb, Effort::Quick, &Architecture::default())
+    };
     let draws = run(&data, &HEADS, &settings, 0, 0, &()).draws;
     let joined = average(&draws[..3].iter().collect::<Vec<_>>()).network;
     assert!(joined.is_valid(&data.inputs));
@@ -277,7 +279,7 @@ impl Watch for Patience {
 fn only_the_first_chain_keeps_a_half_fitted_draw() {
     let Linear { data, .. } = Linear::correlated(&SPARSE);
     for route in [Route::Bootstrap(Spike::Laplace), Route::Vb, Route::Horseshoe, Route::Dropout] {
-        let settings = Settings::new(&data, &HEADS, route, Effort::Quick, &Shape::default());
+        let settings = Settings::new(&data, &HEADS, route, Effort::Quick, &Architecture::default());
         for (index, blocks) in [(0, 0), (0, 2), (1, 2)] {
             let chain = run(&data, &HEADS, &settings, 0, index, &Patience(blocks.into()));
             assert!(chain.unseen.is_empty() && chain.draws.is_empty() == (index > 0), "{route:?}");

@@ -78,8 +78,8 @@ impl Gains {
             let mut chain = (group.base, group.factors.clone());
             match group.destination {
                 Destination::Links { source, .. } => _ = readers[source].get_or_insert(group),
-                Destination::Knots { tap, .. } => {
-                    chain.1.extend(readers[tap].iter().flat_map(|reader| &reader.factors))
+                Destination::Knots { input_node, .. } => {
+                    chain.1.extend(readers[input_node].iter().flat_map(|reader| &reader.factors))
                 }
                 Destination::Biases(_) => {}
             }

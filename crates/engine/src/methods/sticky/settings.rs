@@ -3,7 +3,7 @@
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
-    prior::{Shape, default::Prior},
+    prior::{Architecture, default::DefaultPrior},
     train::schedule::Effort,
 };
 
@@ -13,7 +13,7 @@ pub struct Settings {
     /// The number of chains.
     pub chains: usize,
     /// The prior.
-    pub prior: Prior,
+    pub prior: DefaultPrior,
     /// Steps of the optimiser that finds a start.
     pub warm_steps: usize,
     /// Steps of the sampler, burn-in included.
@@ -26,7 +26,7 @@ pub struct Settings {
 
 impl Settings {
     /// The settings for `data` at this `effort`.
-    pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, shape: &Shape) -> Self {
+    pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, architecture: &Architecture) -> Self {
         let (chains, length, draws) = match effort {
             Effort::Quick => (2, 0.36, 16),
             Effort::Standard => (4, 1.0, 24),
@@ -50,7 +50,7 @@ impl Settings {
         };
         Self {
             chains,
-            prior: Prior::new(data, heads, shape),
+            prior: DefaultPrior::new(data, heads, architecture),
             warm_steps: (length * warm_steps) as usize,
             steps: (length * steps) as usize,
             draws,

@@ -20,7 +20,7 @@ use crate::{
     posterior::chain::Draw,
     prior::{
         blueprint::Role,
-        default::{Inclusion, Prior},
+        default::{DefaultPrior, Inclusion},
     },
     train::objective::Objective,
 };
@@ -39,7 +39,7 @@ pub(super) struct Pace {
 pub(super) struct State<'a> {
     pub(super) objective: Objective<'a>,
     pub(super) random: Random,
-    prior: &'a Prior,
+    prior: &'a DefaultPrior,
     /// For every parameter: its value and momentum, and the last block that asked about it.
     pub(super) values: Vec<f32>,
     momenta: Vec<f32>,

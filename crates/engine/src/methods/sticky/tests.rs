@@ -11,7 +11,7 @@ use crate::{
     },
     network::passes::Evaluator,
     posterior::{chain::Draw, diagnostics::Trace},
-    prior::{Shape, blueprint::Role},
+    prior::{Architecture, blueprint::Role},
     train::schedule::Effort,
 };
 
@@ -33,13 +33,13 @@ fn seeded_table(seed: u64, rows: usize, columns: usize, f: impl Fn(&[f32], f32) 
     Data::numeric(x, y)
 }
 
-fn draws(data: &Data, shape: &Shape) -> Vec<Draw> {
-    let settings = Settings::new(data, &MIXTURE, Effort::Standard, shape);
+fn draws(data: &Data, architecture: &Architecture) -> Vec<Draw> {
+    let settings = Settings::new(data, &MIXTURE, Effort::Standard, architecture);
     (0..4).flat_map(|index| run(data, &MIXTURE, &settings, 1, index, &()).draws).collect()
 }
 
-fn small() -> Shape {
-    Shape { depth: Some(2), width: Some(16), ..Shape::default() }
+fn small() -> Architecture {
+    Architecture { depth: Some(2), width: Some(16), ..Architecture::default() }
 }
 
 /// The columns that most draws join to the outputs for which `counts` holds.
@@ -54,8 +54,8 @@ fn selected(data: &Data, draws: &[Draw], counts: fn(usize) -> bool) -> Vec<usize
 fn without_data_it_draws_from_the_prior() {
     let data = Data { weights: Some(vec![0.0; 4]), ..table(4, 4, |_, noise| noise) };
     let heads = [Likelihood::Gaussian { sd: 1.0 }];
-    let shape = Shape { depth: Some(1), width: Some(6), ..Shape::default() };
-    let settings = Settings::new(&data, &heads, Effort::Standard, &shape);
+    let architecture = Architecture { depth: Some(1), width: Some(6), ..Architecture::default() };
+    let settings = Settings::new(&data, &heads, Effort::Standard, &architecture);
     let blueprint = &settings.prior.blueprint;
     let objective = Objective::new(&data, blueprint, &heads, 0..0);
     let [values, masses] = [0.5, 0.0].map(|value| vec![value; blueprint.roles.len()]);
@@ -110,7 +110,7 @@ fn it_seldom_selects_a_column_in_pure_noise() {
 #[test]
 fn a_kept_column_is_in_every_draw() {
     let data = table(150, 100, |_, noise| noise);
-    let draws = draws(&data, &Shape { keep: vec![7], ..small() });
+    let draws = draws(&data, &Architecture { keep: vec![7], ..small() });
     assert!(
         draws.iter().all(|draw| draw.network.columns_used(&data.inputs, |output| output == 0).contains(&7))
     );

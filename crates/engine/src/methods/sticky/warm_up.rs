@@ -6,7 +6,7 @@ use crate::{
     likelihood::Likelihood,
     prior::{
         blueprint::Role,
-        default::Prior,
+        default::DefaultPrior,
         variant::{Law, Variant},
     },
     train::{
@@ -43,7 +43,7 @@ impl Rule for Decay {
 }
 
 /// Optimises from a random network. The squares of the result are those of the sampler's batches.
-pub(super) fn run(objective: &mut Objective, prior: &Prior, random: &mut Random, clock: Clock) -> End {
+pub(super) fn run(objective: &mut Objective, prior: &DefaultPrior, random: &mut Random, clock: Clock) -> End {
     let all_rows = objective.rows.clone();
     let mut first = first_values(objective, prior, random);
     // The noise reads the mean's layers only if the scout sees it vary with the mean. Otherwise a column

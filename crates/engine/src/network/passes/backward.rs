@@ -6,9 +6,7 @@ use super::{
     Gradient,
     forward::Forward,
     lookup::{Bin, Lookups},
-    tile::{
-        Aligned, Tile, VECTORS, {self},
-    },
+    tile::{self, Aligned, Tile, VECTORS},
 };
 use crate::network::{Activation, Network};
 
@@ -46,7 +44,7 @@ impl Backward {
         for unit in 0..network.biases.len() {
             for link in network.links(unit) {
                 let next = &mut self.starts[network.sources[link] as usize + 1];
-                self.destinations[*next as usize] = (network.taps.len() + unit) as u32;
+                self.destinations[*next as usize] = (network.input_nodes.len() + unit) as u32;
                 self.links[*next as usize] = link as u32;
                 *next += 1;
             }
@@ -93,7 +91,7 @@ impl Backward {
             let links = self.starts[node] as usize..self.starts[node + 1] as usize;
             let (destinations, weights) = (&self.destinations[links.clone()], &self.weights[links.clone()]);
             let (value, sums) = (values[node], &mut link_sums[links]);
-            if network.taps.get(node).is_some_and(|tap| tap.knots == 0) {
+            if network.input_nodes.get(node).is_some_and(|input_node| input_node.knots == 0) {
                 add_link_slopes(simd, value, deltas, destinations, sums);
                 continue;
             }
@@ -103,13 +101,14 @@ impl Backward {
                 add_link_slopes(simd, value, deltas, destinations, sums);
                 tile::weighted_sum(simd, 0.0, deltas, destinations, weights)
             };
-            let hidden = node.checked_sub(network.taps.len()).is_some_and(|unit| network.is_hidden(unit));
+            let hidden =
+                node.checked_sub(network.input_nodes.len()).is_some_and(|unit| network.is_hidden(unit));
             deltas[node] =
                 if hidden { through(simd, network.activation, &values[node], delta) } else { delta };
         }
 
         let bias_sums = S::as_mut_simd_f32s(self.bias_sums.get_mut()).0;
-        for (sum, delta) in bias_sums.iter_mut().zip(&deltas[network.taps.len()..]) {
+        for (sum, delta) in bias_sums.iter_mut().zip(&deltas[network.input_nodes.len()..]) {
             for &vector in delta {
                 *sum = simd.add_f32s(*sum, vector);
             }

@@ -6,9 +6,7 @@ use pulp::Simd;
 
 use super::{
     lookup::Lookups,
-    tile::{
-        Aligned, {self},
-    },
+    tile::{self, Aligned},
 };
 use crate::{
     base::{data::Matrix, math},
@@ -32,16 +30,16 @@ impl Forward {
     #[inline(always)]
     pub(super) fn run<S: Simd>(&mut self, simd: S, network: &Network, x: &Matrix, rows: Range<usize>) {
         let (values, width) = (self.values.get_mut(), tile::rows::<S>());
-        for (tap, run) in network.taps.iter().zip(values.chunks_exact_mut(width)) {
-            if tap.knots == 0 {
-                load(&x.column(tap.input as usize)[rows.clone()], run);
+        for (input_node, run) in network.input_nodes.iter().zip(values.chunks_exact_mut(width)) {
+            if input_node.knots == 0 {
+                load(&x.column(input_node.input as usize)[rows.clone()], run);
             }
         }
         self.lookups.forward::<S>(x, rows, values);
 
         let tiles = tile::as_tiles_mut::<S>(values);
         for (unit, &bias) in network.biases.iter().enumerate() {
-            let (links, node) = (network.links(unit), network.taps.len() + unit);
+            let (links, node) = (network.links(unit), network.input_nodes.len() + unit);
             let (sources, weights) = (&network.sources[links.clone()], &network.weights[links]);
             let mut sum = tile::weighted_sum(simd, bias, tiles, sources, weights);
             let activation = network.is_hidden(unit).then_some(network.activation);

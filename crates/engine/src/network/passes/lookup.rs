@@ -1,6 +1,6 @@
 //! Piecewise-linear lookups, forward and backward.
 //!
-//! Up to four neighbouring taps of one input form a bundle and are read with one short vector per row.
+//! Up to four neighbouring input nodes of one input form a bundle and are read with one short vector per row.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::{base::data::Matrix, network::Network};
 
 const CHANNELS: usize = 4;
 
-/// One number for each tap of a bundle.
+/// One number for each input node of a bundle.
 type Channels = [f32; CHANNELS];
 
 /// Forward, a knot's value and its rise to the next. Backward, the sum of the deltas that fell
@@ -22,7 +22,7 @@ pub(super) struct Bin([Channels; 2]);
 
 struct Bundle {
     input: usize,
-    taps: Range<usize>,
+    input_nodes: Range<usize>,
     bins: Range<usize>,
 }
 
@@ -39,21 +39,23 @@ impl Lookups {
     pub(super) fn begin(&mut self, network: &Network, tile_rows: usize) {
         self.bundles.clear();
         self.bins.clear();
-        for (node, tap) in network.taps.iter().enumerate().filter(|(_, tap)| tap.knots > 0) {
-            let (input, knots) = (tap.input as usize, &network.knots[tap.lookup()]);
+        for (node, input_node) in
+            network.input_nodes.iter().enumerate().filter(|(_, input_node)| input_node.knots > 0)
+        {
+            let (input, knots) = (input_node.input as usize, &network.knots[input_node.lookup()]);
             let joins = |last: &Bundle| {
-                (last.input, last.taps.end, last.bins.len()) == (input, node, knots.len())
-                    && last.taps.len() < CHANNELS
+                (last.input, last.input_nodes.end, last.bins.len()) == (input, node, knots.len())
+                    && last.input_nodes.len() < CHANNELS
             };
             if !self.bundles.last().is_some_and(joins) {
                 let bins = self.bins.len()..self.bins.len() + knots.len();
                 self.bins.resize(bins.end, Bin::default());
-                self.bundles.push(Bundle { input, taps: node..node, bins });
+                self.bundles.push(Bundle { input, input_nodes: node..node, bins });
             }
             let last = self.bundles.len() - 1;
             let bundle = &mut self.bundles[last];
-            let (bins, channel) = (&mut self.bins[bundle.bins.clone()], bundle.taps.len());
-            bundle.taps.end += 1;
+            let (bins, channel) = (&mut self.bins[bundle.bins.clone()], bundle.input_nodes.len());
+            bundle.input_nodes.end += 1;
             for (bin, pair) in bins.iter_mut().zip(knots.windows(2)) {
                 (bin.0[0][channel], bin.0[1][channel]) = (pair[0], pair[1] - pair[0]);
             }
@@ -82,28 +84,29 @@ impl Lookups {
                 let [value, rise] = bins[place as usize].0;
                 *out = std::array::from_fn(|channel| value[channel] + fraction * rise[channel]);
             }
-            let mut by_tap = [[0.0; tile::MOST_ROWS]; CHANNELS];
+            let mut by_input_node = [[0.0; tile::MOST_ROWS]; CHANNELS];
             for (row, channels) in by_row.iter().enumerate() {
                 for channel in 0..CHANNELS {
-                    by_tap[channel][row] = channels[channel];
+                    by_input_node[channel][row] = channels[channel];
                 }
             }
-            for (tap, run) in bundle.taps.clone().zip(&by_tap) {
-                values[tap * width..][..width].copy_from_slice(&run[..width]);
+            for (input_node, run) in bundle.input_nodes.clone().zip(&by_input_node) {
+                values[input_node * width..][..width].copy_from_slice(&run[..width]);
             }
         }
     }
 
-    /// Adds the `deltas` of the taps on the current tile to `sums`, which has one entry per bin.
+    /// Adds the `deltas` of the input nodes on the current tile to `sums`, which has one entry per bin.
     #[inline(always)]
     pub(super) fn backward<S: Simd>(&self, deltas: &[f32], sums: &mut [Bin]) {
         let width = tile::rows::<S>();
         let mut by_row = [[0.0; CHANNELS]; tile::MOST_ROWS];
         let by_row = &mut by_row[..width];
         for (at, bundle) in self.bundles.iter().enumerate() {
-            // Channels past the bundle's last tap repeat it, and are never read back.
+            // Channels past the bundle's last input node repeat it, and are never read back.
             let runs: [&[f32]; CHANNELS] = std::array::from_fn(|channel| {
-                &deltas[(bundle.taps.start + channel).min(bundle.taps.end - 1) * width..][..width]
+                &deltas[(bundle.input_nodes.start + channel).min(bundle.input_nodes.end - 1) * width..]
+                    [..width]
             });
             for (row, channels) in by_row.iter_mut().enumerate() {
                 *channels = [runs[0][row], runs[1][row], runs[2][row], runs[3][row]];
@@ -124,10 +127,10 @@ impl Lookups {
     /// Turns the `sums` per bin into the gradient per knot.
     pub(super) fn finish(&self, network: &Network, sums: &[Bin], gradient: &mut [f32]) {
         for bundle in &self.bundles {
-            for (channel, tap) in network.taps[bundle.taps.clone()].iter().enumerate() {
+            for (channel, input_node) in network.input_nodes[bundle.input_nodes.clone()].iter().enumerate() {
                 let mut from_below = 0.0;
                 for (knot, Bin([whole, along])) in
-                    gradient[tap.lookup()].iter_mut().zip(&sums[bundle.bins.clone()])
+                    gradient[input_node.lookup()].iter_mut().zip(&sums[bundle.bins.clone()])
                 {
                     *knot += from_below + whole[channel] - along[channel];
                     from_below = along[channel];

@@ -35,12 +35,12 @@ fn case(seed: u64) -> (Network, Matrix) {
     let activation = [Activation::Relu, Activation::Sigmoid, Activation::Tanh][seed as usize % 3];
     let bound = seed.is_multiple_of(4).then_some(0.8);
     let mut network = Network { linear: 2, outputs: 3, activation, bound, ..Network::default() };
-    for (input, knots, taps) in [(0, 0, 1), (1, 5, 5), (2, 2, 1), (3, 0, 1), (3, 7, 2)] {
-        for _ in 0..taps {
+    for (input, knots, input_nodes) in [(0, 0, 1), (1, 5, 5), (2, 2, 1), (3, 0, 1), (3, 7, 2)] {
+        for _ in 0..input_nodes {
             network.push_lookup(input, (0..knots).map(|_| number(random)));
         }
     }
-    let first_output = network.taps.len() + 12;
+    let first_output = network.input_nodes.len() + 12;
     for _ in 0..15 {
         let sources: Vec<usize> =
             (0..network.nodes().min(first_output)).filter(|_| random.random_bool(0.4)).collect();

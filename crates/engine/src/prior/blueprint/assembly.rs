@@ -56,8 +56,8 @@ pub struct Assembly {
     flat: Vec<f32>,
     flat_gradient: Vec<f32>,
     knot_gradient: Vec<f32>,
-    /// The blueprint's tap behind each of the network's.
-    taps: Vec<usize>,
+    /// The blueprint's input node behind each of the network's.
+    input_nodes: Vec<usize>,
     /// The slot of each factor that has been asked about.
     factor_slots: Vec<u32>,
     asked: Vec<usize>,
@@ -76,16 +76,18 @@ impl Assembly {
         reaches[blueprint.first_output()..].fill(true);
         let mut feeds = vec![false; blueprint.nodes()];
         for (at, group) in blueprint.groups.iter().enumerate() {
-            if matches!(group.destination, Destination::Knots { tap, .. } if !feeds[tap]) {
+            if matches!(group.destination, Destination::Knots { input_node, .. } if !feeds[input_node]) {
                 continue;
             }
             let Some(factors) = self.factors_of(blueprint, group, &mut in_play) else { continue };
             let (first_slot, first_wire) = (self.parameters.len(), self.wires.len());
             for (parameter, place) in group.parameters.clone().zip(group.destination.places()) {
                 if in_play(parameter) {
-                    if reaches
-                        [if let Destination::Knots { tap, .. } = group.destination { tap } else { place }]
-                    {
+                    if reaches[if let Destination::Knots { input_node, .. } = group.destination {
+                        input_node
+                    } else {
+                        place
+                    }] {
                         self.wires.push((self.parameters.len() as u32, place as u32));
                     }
                     self.parameters.push(parameter as u32);
@@ -98,9 +100,9 @@ impl Assembly {
             }
             self.runs.push(Run { group: at, slots, base: group.base, factors, wires });
         }
-        for (projection, node) in blueprint.projections.iter().zip(blueprint.taps.len()..) {
+        for (projection, node) in blueprint.projections.iter().zip(blueprint.input_nodes.len()..) {
             if reaches[node] {
-                projection.iter().for_each(|&(tap, _)| reaches[tap] = true);
+                projection.iter().for_each(|&(input_node, _)| reaches[input_node] = true);
             }
         }
         self.wire(blueprint, &reaches);
@@ -139,14 +141,17 @@ impl Assembly {
             ..Network::default()
         };
         let mut renamed = vec![0; blueprint.nodes()];
-        self.taps.clear();
-        for (tap, (input, basis)) in blueprint.taps.iter().enumerate().filter(|&(tap, _)| reaches[tap]) {
-            renamed[tap] = network.push_lookup(*input, std::iter::repeat_n(0.0, basis.knots()));
-            self.taps.push(tap);
+        self.input_nodes.clear();
+        for (input_node, (input, basis)) in
+            blueprint.input_nodes.iter().enumerate().filter(|&(input_node, _)| reaches[input_node])
+        {
+            renamed[input_node] = network.push_lookup(*input, std::iter::repeat_n(0.0, basis.knots()));
+            self.input_nodes.push(input_node);
         }
-        for (projection, node) in blueprint.projections.iter().zip(blueprint.taps.len()..) {
+        for (projection, node) in blueprint.projections.iter().zip(blueprint.input_nodes.len()..) {
             if reaches[node] {
-                renamed[node] = network.push_unit(0.0, projection.iter().map(|&(tap, w)| (renamed[tap], w)));
+                renamed[node] = network
+                    .push_unit(0.0, projection.iter().map(|&(input_node, w)| (renamed[input_node], w)));
                 network.linear += 1;
             }
         }
@@ -173,9 +178,9 @@ impl Assembly {
                         next_link[at] += 1;
                         next_link[at] - 1
                     }
-                    Destination::Biases(_) => first_bias + renamed[at] - network.taps.len(),
-                    Destination::Knots { tap, .. } => {
-                        first_knot + network.taps[renamed[tap]].lookup().start + at
+                    Destination::Biases(_) => first_bias + renamed[at] - network.input_nodes.len(),
+                    Destination::Knots { input_node, .. } => {
+                        first_knot + network.input_nodes[renamed[input_node]].lookup().start + at
                     }
                 } as u32;
             }
@@ -201,9 +206,10 @@ impl Assembly {
         for (bias, centre) in network.biases.iter_mut().rev().zip(blueprint.centres.iter().rev()) {
             *bias += centre;
         }
-        for (tap, &planned) in network.taps.iter().zip(&self.taps) {
-            let (coefficients, knots) = (&coefficients[tap.lookup()], &mut network.knots[tap.lookup()]);
-            match &blueprint.taps[planned].1 {
+        for (input_node, &planned) in network.input_nodes.iter().zip(&self.input_nodes) {
+            let (coefficients, knots) =
+                (&coefficients[input_node.lookup()], &mut network.knots[input_node.lookup()]);
+            match &blueprint.input_nodes[planned].1 {
                 Basis::Hats(hats) => hats.expand(coefficients, knots),
                 Basis::Free(_) | Basis::Plain => knots.copy_from_slice(coefficients),
             }
@@ -226,9 +232,12 @@ impl Assembly {
             .for_each(|part| flat.extend_from_slice(part));
         self.knot_gradient.clone_from(&gradient.knots);
         let coefficients = &mut flat[gradient.weights.len() + gradient.biases.len()..];
-        for (tap, &planned) in self.network.taps.iter().zip(&self.taps) {
-            if let Basis::Hats(hats) = &blueprint.taps[planned].1 {
-                hats.contract(&mut self.knot_gradient[tap.lookup()], &mut coefficients[tap.lookup()]);
+        for (input_node, &planned) in self.network.input_nodes.iter().zip(&self.input_nodes) {
+            if let Basis::Hats(hats) = &blueprint.input_nodes[planned].1 {
+                hats.contract(
+                    &mut self.knot_gradient[input_node.lookup()],
+                    &mut coefficients[input_node.lookup()],
+                );
             }
         }
 

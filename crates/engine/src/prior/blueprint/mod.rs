@@ -52,10 +52,10 @@ pub enum Destination {
     },
     /// The biases of a range of nodes.
     Biases(Range<usize>),
-    /// A range of the coefficients of one tap's lookup.
+    /// A range of the coefficients of one input node's lookup.
     Knots {
-        /// The tap.
-        tap: usize,
+        /// The input node.
+        input_node: usize,
         /// Places in its basis.
         coefficients: Range<usize>,
     },
@@ -83,7 +83,7 @@ pub struct Group {
     pub factors: Vec<usize>,
 }
 
-/// How a tap's coefficients become its knots.
+/// How an input node's coefficients become its knots.
 #[derive(Clone, Debug)]
 pub enum Basis {
     /// No lookup.
@@ -105,12 +105,12 @@ impl Basis {
     }
 }
 
-/// Nodes are the taps, the projections, the hidden units and the outputs, in that order.
+/// Nodes are the input nodes, the projections, the hidden units and the outputs, in that order.
 #[derive(Clone, Debug, Default)]
 pub struct Blueprint {
-    /// The input and basis of each tap.
-    pub taps: Vec<(usize, Basis)>,
-    /// Linear units with fixed weights on taps.
+    /// The input and basis of each input node.
+    pub input_nodes: Vec<(usize, Basis)>,
+    /// Linear units with fixed weights on input nodes.
     pub projections: Vec<Vec<(usize, f32)>>,
     /// The number of hidden units.
     pub hidden: usize,
@@ -132,7 +132,7 @@ impl Blueprint {
 
     /// The node of the first hidden unit.
     pub fn first_hidden(&self) -> usize {
-        self.taps.len() + self.projections.len()
+        self.input_nodes.len() + self.projections.len()
     }
 
     /// The node of the first output.
@@ -166,7 +166,7 @@ impl Blueprint {
         self.groups.sort_by_key(|group| match group.destination {
             Destination::Links { source, .. } => (0, usize::MAX - source),
             Destination::Biases(_) => (1, 0),
-            Destination::Knots { tap, .. } => (2, tap),
+            Destination::Knots { input_node, .. } => (2, input_node),
         });
         self
     }

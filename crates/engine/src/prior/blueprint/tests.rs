@@ -10,11 +10,11 @@ use crate::{
     network::passes::Evaluator,
 };
 
-/// Three taps, a projection, four hidden units and two outputs, with every kind of group and factor.
+/// Three input nodes, a projection, four hidden units and two outputs, with every kind of group and factor.
 fn blueprint() -> Blueprint {
     let hats = Arc::new(Hats::new((1..12).map(|knot| knot as f32 / 66.0).collect()));
     let mut blueprint = Blueprint {
-        taps: vec![(0, Basis::Plain), (1, Basis::Hats(hats.clone())), (1, Basis::Free(11))],
+        input_nodes: vec![(0, Basis::Plain), (1, Basis::Hats(hats.clone())), (1, Basis::Free(11))],
         projections: vec![vec![(0, 0.5)]],
         hidden: 4,
         centres: vec![0.3, -1.0],
@@ -30,9 +30,9 @@ fn blueprint() -> Blueprint {
     }
     blueprint.add_group(Destination::Biases(4..10), Role::Always, 0.5, None);
     for coefficients in hats.bands() {
-        blueprint.add_group(Destination::Knots { tap: 1, coefficients }, Role::Knot, 2.0, [scale]);
+        blueprint.add_group(Destination::Knots { input_node: 1, coefficients }, Role::Knot, 2.0, [scale]);
     }
-    blueprint.add_group(Destination::Knots { tap: 2, coefficients: 0..11 }, Role::Knot, 1.0, None);
+    blueprint.add_group(Destination::Knots { input_node: 2, coefficients: 0..11 }, Role::Knot, 1.0, None);
     blueprint.finish()
 }
 

@@ -51,7 +51,7 @@ pub struct Output {
 
 /// The prior's settings for one table.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Prior {
+pub struct PaperPrior {
     /// p
     pub inputs: usize,
     /// L, at least one.
@@ -68,7 +68,7 @@ pub struct Prior {
     pub outputs: Vec<Output>,
 }
 
-impl Prior {
+impl PaperPrior {
     /// The prior's standard deviation for a noise output, such as the log of the noise level.
     pub const NOISE_SD: f64 = 3.0;
     /// Weights of at most 1 need many links to draw a steep function, so a standardised target is shrunk.
@@ -174,7 +174,8 @@ mod tests {
     #[test]
     fn counts_the_slots_as_the_paper_does() {
         let data = Data::numeric(Matrix::zeros(1, 2), Matrix::zeros(1, 1));
-        let prior = Prior { depth: 3, ..Prior::new(&data, &[Likelihood::Normal { floor: 0.1 }], true) };
+        let prior =
+            PaperPrior { depth: 3, ..PaperPrior::new(&data, &[Likelihood::Normal { floor: 0.1 }], true) };
         let widths = [2, 120, 120, 120, 1];
         let expected: usize = widths.windows(2).map(|pair| pair[1] * (pair[0] + 1)).sum::<usize>() - 1;
         assert_eq!(prior.slots(5), expected as f64);

@@ -1,6 +1,6 @@
 //! The part of the paper's network that reaches an output, and the [`Network`] that computes it.
 
-use super::Prior;
+use super::PaperPrior;
 use crate::network::{InputNode, Network, passes::Gradient};
 
 /// A slot. The order is that of a forward pass.
@@ -27,7 +27,7 @@ pub struct Core {
 
 impl Core {
     /// The core of a network with these weights and shifts, in any order and zero or not.
-    pub fn new(prior: &Prior, links: impl IntoIterator<Item = (Link, f32)>) -> Self {
+    pub fn new(prior: &PaperPrior, links: impl IntoIterator<Item = (Link, f32)>) -> Self {
         let mut links: Vec<(Link, f32)> = links.into_iter().filter(|&(_, value)| value != 0.0).collect();
         links.sort_unstable_by_key(|&(link, _)| link);
         let mut core = Self { units: vec![0; prior.depth + 1], links: Vec::with_capacity(links.len()) };
@@ -51,14 +51,14 @@ impl Core {
     }
 
     /// The number of slots into its units when N is `multiplier`.
-    pub fn slots(&self, prior: &Prior, multiplier: usize) -> f64 {
+    pub fn slots(&self, prior: &PaperPrior, multiplier: usize) -> f64 {
         let slots =
             |(layer, &units): (usize, &usize)| units as f64 * prior.unit_slots(layer, multiplier) as f64;
         self.units.iter().enumerate().map(slots).sum()
     }
 
     /// The network that it stands for, with these values for the noise outputs.
-    pub fn network(&self, prior: &Prior, noise: &[f32]) -> Network {
+    pub fn network(&self, prior: &PaperPrior, noise: &[f32]) -> Network {
         let (links, mut values): (Vec<Link>, Vec<f32>) = self.links.iter().copied().unzip();
         values.extend(noise);
         let mut wiring = Wiring::new(prior, &self.units, &links);
@@ -91,11 +91,11 @@ pub struct Wiring {
 
 impl Wiring {
     /// For `links` in any order, among the first `units[layer]` units of each layer.
-    pub fn new(prior: &Prior, units: &[usize], links: &[Link]) -> Self {
+    pub fn new(prior: &PaperPrior, units: &[usize], links: &[Link]) -> Self {
         let inputs = distinct_sources(links.iter().filter(|link| link.layer == 0));
-        let taps = inputs.iter().map(|&input| InputNode::plain(input)).collect();
+        let input_nodes = inputs.iter().map(|&input| InputNode::plain(input)).collect();
         let mut network =
-            Network { taps, outputs: prior.outputs.len(), bound: prior.bound, ..Network::default() };
+            Network { input_nodes, outputs: prior.outputs.len(), bound: prior.bound, ..Network::default() };
         let mut places = vec![Place::Bias { unit: 0, origin: 0.0 }; links.len()];
         let mut order: Vec<usize> = (0..links.len()).collect();
         order.sort_unstable_by_key(|&index| links[index]);
@@ -117,8 +117,9 @@ impl Wiring {
                         order.next_if(|&i| (links[i].layer, links[i].unit) == (layer, unit))
                     {
                         places[index] = links[index].source.map_or(bias, |source| {
-                            let tap = || inputs.partition_point(|&input| input < source);
-                            incoming.push((if layer == 0 { tap() } else { first_source + source }, 0.0));
+                            let input_node = || inputs.partition_point(|&input| input < source);
+                            incoming
+                                .push((if layer == 0 { input_node() } else { first_source + source }, 0.0));
                             Place::Weight { link: network.weights.len() + incoming.len() - 1, gain }
                         });
                     }

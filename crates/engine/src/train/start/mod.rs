@@ -11,7 +11,7 @@ use self::scout::{Residuals, ZScores};
 use crate::{
     base::{data::Matrix, random::Random},
     likelihood::Heads,
-    prior::{blueprint::Role, default::Prior},
+    prior::{blueprint::Role, default::DefaultPrior},
     train::objective::Objective,
 };
 
@@ -20,7 +20,7 @@ const DENSITY: f32 = 0.6;
 const FAN_OUT: f32 = 29.0;
 
 /// Small random parameters, with zeros for closed gates and for links that start out dead.
-pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Random) -> Vec<f32> {
+pub(crate) fn first_values(objective: &Objective, prior: &DefaultPrior, random: &mut Random) -> Vec<f32> {
     let roles = &prior.blueprint.roles;
     let mut all: Vec<f32> = (roles.iter())
         .map(|role| match role {
@@ -43,7 +43,7 @@ pub(crate) fn first_values(objective: &Objective, prior: &Prior, random: &mut Ra
 }
 
 /// Every column if the rows can bear that many, and else those that go with the target.
-fn first_gates(objective: &Objective, prior: &Prior) -> Vec<usize> {
+fn first_gates(objective: &Objective, prior: &DefaultPrior) -> Vec<usize> {
     let gates = prior.gates.iter().map(|gates| gates.mean);
     let room = (objective.rows.len() / 20).clamp(4, 100);
     if gates.len() <= room {
@@ -57,7 +57,7 @@ fn first_gates(objective: &Objective, prior: &Prior) -> Vec<usize> {
 }
 
 /// The closed gates whose columns best explain what the network leaves unexplained.
-pub(crate) fn missing_gates(objective: &mut Objective, prior: &Prior, values: &[f32]) -> Vec<usize> {
+pub(crate) fn missing_gates(objective: &mut Objective, prior: &DefaultPrior, values: &[f32]) -> Vec<usize> {
     let is_closed = |gate: usize| values[gate] == 0.0;
     let shared_noise = prior.shared_noise.filter(|&switch| is_closed(switch));
     if shared_noise.is_none()

@@ -41,7 +41,7 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
     let draw = |step: u8| {
         let factor = 0.9 + 0.2 * f32::from(step) / 15.0;
         let mut network =
-            Network { taps: (0..4).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
+            Network { input_nodes: (0..4).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
         let (bend, joint) =
             (network.push_unit(0.0, [(1, 1.0)]), network.push_unit(0.0, [(2, 1.0), (3, 1.0)]));
         network.push_unit(0.0, [(0, 2.0 * factor), (bend, 3.0 * factor), (joint, factor)]);

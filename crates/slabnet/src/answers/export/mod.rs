@@ -84,7 +84,7 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
             "column {name:?} has the name of an output, which ONNX forbids; rename it and fit again"
         )));
     }
-    let networks: Vec<_> = kept.iter().map(|&draw| networks::with_a_tap(all[draw])).collect();
+    let networks: Vec<_> = kept.iter().map(|&draw| networks::with_a_input_node(all[draw])).collect();
     let onnx = write(model, Graph::new(reserved), &networks, spread);
     if i32::try_from(onnx.len()).is_err() {
         return Err(Error::input("the file would pass ONNX's limit of 2 GB; give a smaller --max-draws"));

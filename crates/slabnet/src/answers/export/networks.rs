@@ -9,7 +9,7 @@ use super::{
     proto::Element,
 };
 
-/// Each way in which a tap reads an input, as the interval of its lookup and the place within that. A tap without
+/// Each way in which an input node reads an input, as the interval of its lookup and the place within that. An input node without
 /// a lookup reads the line through 0 and 1.
 pub(super) struct Readings {
     /// The input and the length of the lookup, in order.
@@ -19,11 +19,14 @@ pub(super) struct Readings {
 }
 
 impl Readings {
-    /// For the taps of `networks`. `input` makes the doubles of an input.
+    /// For the input nodes of `networks`. `input` makes the doubles of an input.
     pub fn new(graph: &mut Graph, networks: &[Network], input: impl Fn(&mut Graph, usize) -> Value) -> Self {
-        let taps = networks.iter().flat_map(|network| &network.taps);
-        let kinds: Vec<_> =
-            taps.map(|tap| (tap.input, tap.knots)).collect::<BTreeSet<_>>().into_iter().collect();
+        let input_nodes = networks.iter().flat_map(|network| &network.input_nodes);
+        let kinds: Vec<_> = input_nodes
+            .map(|input_node| (input_node.input, input_node.knots))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
         let inputs: Vec<Value> = kinds.iter().map(|&(position, _)| input(graph, position as usize)).collect();
         let places = graph.across("Concat", &inputs);
         let places = graph.cast(places, Element::Float);
@@ -44,18 +47,21 @@ impl Readings {
         Self { kinds, intervals, fractions }
     }
 
-    /// The values of the taps of `network`.
-    fn taps(&self, graph: &mut Graph, network: &Network) -> Value {
+    /// The values of the input nodes of `network`.
+    fn input_nodes(&self, graph: &mut Graph, network: &Network) -> Value {
         let (mut starts, mut heights, mut rises) = (Vec::new(), Vec::new(), Vec::new());
-        for tap in &network.taps {
-            let knots = if tap.knots == 0 { &[0.0, 1.0][..] } else { &network.knots[tap.lookup()] };
+        for input_node in &network.input_nodes {
+            let knots =
+                if input_node.knots == 0 { &[0.0, 1.0][..] } else { &network.knots[input_node.lookup()] };
             starts.push(heights.len());
             heights.extend(&knots[..knots.len() - 1]);
             rises.extend(knots.windows(2).map(|pair| pair[1] - pair[0]));
         }
-        let kind = |tap: &InputNode| self.kinds.partition_point(|&kind| kind < (tap.input, tap.knots));
+        let kind = |input_node: &InputNode| {
+            self.kinds.partition_point(|&kind| kind < (input_node.input, input_node.knots))
+        };
         let [intervals, fractions] =
-            [self.intervals, self.fractions].map(|all| graph.pick(all, network.taps.iter().map(kind)));
+            [self.intervals, self.fractions].map(|all| graph.pick(all, network.input_nodes.iter().map(kind)));
         let starts = graph.indices(&[starts.len(), 1], &starts);
         let intervals = graph.apply("Add", &[intervals, starts]);
         let [heights, rises] = [heights, rises].map(|table| {
@@ -67,11 +73,11 @@ impl Readings {
     }
 }
 
-/// `network` with at least one tap, from which even a constant takes the number of rows.
-pub(super) fn with_a_tap(network: &Network) -> Network {
+/// `network` with at least one input node, from which even a constant takes the number of rows.
+pub(super) fn with_a_input_node(network: &Network) -> Network {
     let mut network = network.clone();
-    if network.taps.is_empty() {
-        network.taps.push(InputNode::plain(0));
+    if network.input_nodes.is_empty() {
+        network.input_nodes.push(InputNode::plain(0));
         network.sources.iter_mut().for_each(|source| *source += 1);
     }
     network
@@ -79,10 +85,10 @@ pub(super) fn with_a_tap(network: &Network) -> Network {
 
 /// The outputs of `network`, before any bound.
 pub(super) fn forward(graph: &mut Graph, readings: &Readings, network: &Network) -> Value {
-    let mut nodes = readings.taps(graph, network);
+    let mut nodes = readings.input_nodes(graph, network);
     // Where each node is in `nodes`.
     let mut places: Vec<usize> = (0..network.nodes()).collect();
-    let mut filled = network.taps.len();
+    let mut filled = network.input_nodes.len();
     for units in layers(network) {
         let mut layer = sums(graph, network, &units, nodes, &places);
         if network.is_hidden(units[0]) {
@@ -95,7 +101,7 @@ pub(super) fn forward(graph: &mut Graph, readings: &Readings, network: &Network)
         }
         nodes = graph.across("Concat", &[nodes, layer]);
         for unit in units {
-            places[network.taps.len() + unit] = filled;
+            places[network.input_nodes.len() + unit] = filled;
             filled += 1;
         }
     }
@@ -107,7 +113,10 @@ pub(super) fn forward(graph: &mut Graph, readings: &Readings, network: &Network)
 fn layers(network: &Network) -> Vec<Vec<usize>> {
     let (depths, mut layers) = (network.depths(), BTreeMap::<_, Vec<usize>>::new());
     for unit in 0..network.biases.len() - network.outputs {
-        layers.entry((depths[network.taps.len() + unit], network.is_hidden(unit))).or_default().push(unit);
+        layers
+            .entry((depths[network.input_nodes.len() + unit], network.is_hidden(unit)))
+            .or_default()
+            .push(unit);
     }
     layers.into_values().collect()
 }

@@ -19,8 +19,8 @@ pub(super) fn cost(problem: &Problem, networks: &[&Network], columns: &[usize], 
     let is_read = |column: usize| {
         networks
             .iter()
-            .flat_map(|network| &network.taps)
-            .any(|tap| inputs[tap.input as usize].column == column)
+            .flat_map(|network| &network.input_nodes)
+            .any(|input_node| inputs[input_node.input as usize].column == column)
     };
     let source_keys = Keys::new(problem, source, rows);
     let donors: Vec<(usize, Vec<usize>)> = (columns.iter().copied())
@@ -42,10 +42,10 @@ pub(super) fn cost(problem: &Problem, networks: &[&Network], columns: &[usize], 
 /// The loss on `rows`, when each column among `donors` takes its cells from the rows listed with it.
 fn loss(problem: &Problem, network: &Network, rows: Range<usize>, donors: &[(usize, Vec<usize>)]) -> f64 {
     let Problem { data, heads, .. } = problem;
-    // Each tap gets an input of its own, so that a wide table is never copied whole.
-    let (mut network, mut x) = (network.clone(), Matrix::zeros(rows.len(), network.taps.len()));
-    for (place, tap) in network.taps.iter_mut().enumerate() {
-        let input = std::mem::replace(&mut tap.input, place as u32) as usize;
+    // Each input node gets an input of its own, so that a wide table is never copied whole.
+    let (mut network, mut x) = (network.clone(), Matrix::zeros(rows.len(), network.input_nodes.len()));
+    for (place, input_node) in network.input_nodes.iter_mut().enumerate() {
+        let input = std::mem::replace(&mut input_node.input, place as u32) as usize;
         let donors = donors.iter().find(|(column, _)| *column == data.inputs[input].column);
         let cells = data.x.column(input);
         for (cell, row) in x.column_mut(place).iter_mut().zip(rows.clone()) {

@@ -69,9 +69,9 @@ impl Fitter for Exact {
 }
 
 /// The paper's prior as the options set it, or why it cannot be sampled.
-pub(super) fn paper_prior(problem: &Problem) -> Result<paper::Prior> {
+pub(super) fn paper_prior(problem: &Problem) -> Result<paper::PaperPrior> {
     let Problem { data, heads, options, targets, .. } = problem;
-    let mut prior = paper::Prior::new(data, heads, options.raw);
+    let mut prior = paper::PaperPrior::new(data, heads, options.raw);
     prior.depth = match options.depth {
         Some(Depth::Layers(layers)) => layers,
         Some(Depth::Theory) => theory::depth(data.rows() as u64, prior.inputs as u64),
@@ -120,7 +120,7 @@ pub(super) fn paper_prior(problem: &Problem) -> Result<paper::Prior> {
 }
 
 /// Settings that are valid, but under which the prior cannot describe the table.
-fn doubts(problem: &Problem, prior: &paper::Prior) -> Vec<String> {
+fn doubts(problem: &Problem, prior: &paper::PaperPrior) -> Vec<String> {
     /// With --raw, an input or a target this large is far from the paper's unit scale.
     const LARGE: f32 = 30.0;
     let Problem { data, heads, options, .. } = problem;

@@ -2,7 +2,7 @@
 
 use slabnet_engine::{
     methods::optimise::{self, Route, Settings, abc},
-    prior::Shape,
+    prior::Architecture,
     train::schedule::Watch,
 };
 
@@ -57,19 +57,19 @@ impl Fitter for Optimiser {
     fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let (route, effort, seed) = (self.route(options), options.effort.for_engine(), options.seed);
-        let fit = |shape: &Shape, watch: &dyn Watch| {
-            let settings = Settings::new(data, heads, route, effort, shape);
+        let fit = |architecture: &Architecture, watch: &dyn Watch| {
+            let settings = Settings::new(data, heads, route, effort, architecture);
             ChainResult::from(optimise::run(data, heads, &settings, seed, index, watch))
         };
-        let shape = sample::shape(problem);
+        let architecture = sample::architecture(problem);
         if options.width != Some(Width::Abc) {
-            return Ok(fit(&shape, watch));
+            return Ok(fit(&architecture, watch));
         }
         let rate = options.width_rate.unwrap_or(abc::RATE);
-        let search = abc::Search { data, heads, route, effort, shape: &shape, rate, seed };
+        let search = abc::Search { data, heads, route, effort, architecture: &architecture, rate, seed };
         let widths = search.widths(&problem.width_trials, index, watch);
         let median = widths.get(widths.len() / 2).copied();
-        let mut result = fit(&Shape { width: median, ..shape }, &abc::After::new(watch));
+        let mut result = fit(&Architecture { width: median, ..architecture }, &abc::After::new(watch));
         match median {
             Some(width) => {
                 result.facts.extend([("width".into(), width.into()), ("widths_kept".into(), widths.into())]);

@@ -1,6 +1,6 @@
 //! The default method: the sticky Langevin sampler, under the default prior.
 
-use slabnet_engine::{methods::sticky, prior::Shape, train::schedule::Watch};
+use slabnet_engine::{methods::sticky, prior::Architecture, train::schedule::Watch};
 
 use super::{ChainResult, Fitter, Needs};
 use crate::{
@@ -28,13 +28,18 @@ impl Fitter for Sample {
 }
 
 pub(super) fn settings(problem: &Problem) -> sticky::Settings {
-    sticky::Settings::new(&problem.data, &problem.heads, problem.options.effort.for_engine(), &shape(problem))
+    sticky::Settings::new(
+        &problem.data,
+        &problem.heads,
+        problem.options.effort.for_engine(),
+        &architecture(problem),
+    )
 }
 
 /// What the options fix about the default network.
-pub(super) fn shape(problem: &Problem) -> Shape {
+pub(super) fn architecture(problem: &Problem) -> Architecture {
     let options = &problem.options;
-    Shape {
+    Architecture {
         depth: if let Some(Depth::Layers(layers)) = options.depth { Some(layers) } else { None },
         width: if let Some(Width::Units(units)) = options.width { Some(units) } else { None },
         activation: options.activation.map(Activation::for_engine).unwrap_or_default(),

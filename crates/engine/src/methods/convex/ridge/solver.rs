@@ -7,9 +7,7 @@ use std::ops::Range;
 use faer::{
     Accum, Mat, MatRef, Par, Side,
     linalg::{
-        matmul::triangular::{
-            BlockStructure, {self},
-        },
+        matmul::triangular::{self, BlockStructure},
         solvers::{Llt, Solve},
     },
 };

@@ -11,7 +11,7 @@ use super::State;
 use crate::{
     base::random::Random,
     methods::exact::particle::{Motion, Particle, Waking},
-    prior::paper::{Link, Prior},
+    prior::paper::{Link, PaperPrior},
 };
 
 /// The slots that are live, and feed a unit that reaches an output, at some time in a trajectory.
@@ -28,7 +28,7 @@ pub(super) struct Frontier {
 
 impl Frontier {
     pub(super) fn explore(
-        prior: &Prior,
+        prior: &PaperPrior,
         state: &State,
         motion: impl Fn(usize) -> Motion,
         steps: usize,

@@ -13,9 +13,7 @@ use rand::RngExt;
 use self::frontier::Frontier;
 use super::{
     Plan, Walk,
-    leapfrog::{
-        Observations, Point, Surface, {self},
-    },
+    leapfrog::{self, Observations, Point, Surface},
     particle::{Motion, Particle, Slab},
     ratio::{Term, chance, ln_product},
     tuning::Tuning,
@@ -30,14 +28,14 @@ use crate::{
     base::data::Data,
     likelihood::Likelihood,
     network::{Network, passes::Gradient},
-    prior::paper::{Core, Prior, Sparsity, Width, Wiring, ln_choose},
+    prior::paper::{Core, PaperPrior, Sparsity, Width, Wiring, ln_choose},
 };
 
 /// Runs chain `index`. Every input must be a plain number, and a fixed s must fit into the slots.
 pub fn run(
     data: &Data,
     heads: &[Likelihood],
-    prior: &Prior,
+    prior: &PaperPrior,
     plan: &Plan,
     seed: u64,
     index: usize,
@@ -69,20 +67,20 @@ impl State {
         self.core.links.len() + self.idle
     }
 
-    fn idle_slots(&self, prior: &Prior, multiplier: usize) -> f64 {
+    fn idle_slots(&self, prior: &PaperPrior, multiplier: usize) -> f64 {
         prior.slots(multiplier) - self.core.slots(prior, multiplier)
     }
 }
 
 pub(super) struct PaperWalk<'a> {
-    prior: &'a Prior,
+    prior: &'a PaperPrior,
     pub(super) state: State,
     /// One group for each layer, so that units stay exchangeable, and one for the noise.
     tuning: Tuning,
 }
 
 impl<'a> PaperWalk<'a> {
-    pub(super) fn new(prior: &'a Prior, state: State, scale: f64, curvature: f64) -> Self {
+    pub(super) fn new(prior: &'a PaperPrior, state: State, scale: f64, curvature: f64) -> Self {
         Self { prior, state, tuning: Tuning::new(scale, vec![curvature; prior.depth + 2]) }
     }
 }
@@ -100,7 +98,7 @@ impl Walk for PaperWalk<'_> {
         let motion = |layer: usize| Motion { slab: Slab::Uniform, half_spike, step: step_sizes[layer] };
         let Frontier { units, links, mut particles, other_slots, other_links } =
             Frontier::explore(prior, state, motion, steps, random);
-        let slab = Slab::Gaussian { precision: Prior::NOISE_SD.powi(-2) };
+        let slab = Slab::Gaussian { precision: PaperPrior::NOISE_SD.powi(-2) };
         let noise_law = Motion { slab, half_spike: 0.0, step: step_sizes[prior.depth + 1] };
         particles.extend(state.noise.iter().map(|&value| Particle::live(value, noise_law, random)));
         let path =

@@ -8,7 +8,7 @@ use crate::{
     base::random::Random,
     likelihood::Likelihood,
     methods::exact::leapfrog::Observations,
-    prior::paper::{Link, Prior, Width, Wiring},
+    prior::paper::{Link, PaperPrior, Width, Wiring},
     train::schedule::Watch,
 };
 
@@ -29,7 +29,7 @@ fn batches(ranges: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
 
 /// A shallow network and Adam's memory. The vectors hold the links and then the noise outputs.
 pub(super) struct Fit<'a> {
-    prior: &'a Prior,
+    prior: &'a PaperPrior,
     units: Vec<usize>,
     links: Vec<Link>,
     values: Vec<f32>,
@@ -40,14 +40,14 @@ pub(super) struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     /// The part of `prior` that is fitted. Padding needs two units for each output.
-    pub(super) fn prior(prior: &Prior) -> Prior {
+    pub(super) fn prior(prior: &PaperPrior) -> PaperPrior {
         let units = prior.units(prior.least_multiplier());
         let depth = if units >= 2 * prior.signals() { prior.depth.min(WIDTHS.len()) } else { prior.depth };
-        Prior { depth, width: Width::Units(units), ..prior.clone() }
+        PaperPrior { depth, width: Width::Units(units), ..prior.clone() }
     }
 
     /// A dense random network on `inputs`.
-    pub(super) fn new(prior: &'a Prior, inputs: &[usize], random: &mut Random) -> Self {
+    pub(super) fn new(prior: &'a PaperPrior, inputs: &[usize], random: &mut Random) -> Self {
         let width =
             |layer: usize| WIDTHS[layer.min(WIDTHS.len() - 1)].max(prior.signals()).min(prior.units(1));
         let units: Vec<usize> = (0..prior.depth).map(width).chain([prior.signals()]).collect();

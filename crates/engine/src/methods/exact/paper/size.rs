@@ -8,14 +8,14 @@ use super::State;
 use crate::{
     base::random::Random,
     methods::exact::ratio::{Term, chance, ln_product},
-    prior::paper::{Prior, Sparsity, Width, ln_choose, ln_falling},
+    prior::paper::{PaperPrior, Sparsity, Width, ln_choose, ln_falling},
 };
 
 /// These moves are cheap beside a trajectory, and each goes only a short way.
 const REPEATS: usize = 4;
 
 /// Metropolis steps on N, with the core and s held still.
-pub(super) fn update_width(prior: &Prior, state: &mut State, random: &mut Random) {
+pub(super) fn update_width(prior: &PaperPrior, state: &mut State, random: &mut Random) {
     let Width::Learned { rate } = prior.width else { return };
     let longest_jump = 1 + rate.sqrt() as usize;
     let mut current = ln_weight(prior, rate, state, state.multiplier);
@@ -31,7 +31,7 @@ pub(super) fn update_width(prior: &Prior, state: &mut State, random: &mut Random
 }
 
 /// The prior mass of all networks of width `multiplier` that have this core and this s, up to a constant.
-fn ln_weight(prior: &Prior, rate: f64, state: &State, multiplier: usize) -> f64 {
+fn ln_weight(prior: &PaperPrior, rate: f64, state: &State, multiplier: usize) -> f64 {
     let (units, slots) = (prior.units(multiplier) as f64, prior.slots(multiplier));
     let hidden = &state.core.units[..prior.depth];
     let labels: f64 = hidden.iter().map(|&used| ln_falling(units, used as f64)).sum();
@@ -57,7 +57,7 @@ fn ln_weight(prior: &Prior, rate: f64, state: &State, multiplier: usize) -> f64 
 ///
 /// 1 / C(T, s) is in proportion to ∫ ρ^s (1 − ρ)^(T−s) dρ, and given ρ the slots are independent. With s
 /// fixed there is nothing to draw, and any odds are valid.
-pub(super) fn update_idle(prior: &Prior, state: &mut State, random: &mut Random) -> f64 {
+pub(super) fn update_idle(prior: &PaperPrior, state: &mut State, random: &mut Random) -> f64 {
     let slots = prior.slots(state.multiplier);
     let penalty = match prior.sparsity {
         Sparsity::Links(links) => return links as f64 / (slots - links as f64),

@@ -11,7 +11,7 @@ use super::{State, shallow::Fit};
 use crate::{
     base::{data::Data, random::Random},
     methods::exact::{STARTED, leapfrog::Observations},
-    prior::paper::{Core, Link, Prior, Sparsity},
+    prior::paper::{Core, Link, PaperPrior, Sparsity},
     train::schedule::{Stage, Watch},
 };
 
@@ -24,7 +24,7 @@ const MEMORISED: f64 = 0.4;
 /// Climbs a ladder of fits, each with twice the penalty and half the inputs of the one before, and takes
 /// the one that best predicts some rows set aside. Each fit takes about `steps` steps.
 pub(super) fn optimise(
-    prior: &Prior,
+    prior: &PaperPrior,
     observations: &Observations,
     steps: usize,
     random: &mut Random,
@@ -83,7 +83,7 @@ fn promising_inputs(data: &Data) -> Vec<usize> {
 }
 
 /// Carries each output of a network of `depth` layers up through the rest, as its positive and negative parts.
-fn padded(prior: &Prior, depth: usize, links: impl Iterator<Item = (Link, f32)>) -> Vec<(Link, f32)> {
+fn padded(prior: &PaperPrior, depth: usize, links: impl Iterator<Item = (Link, f32)>) -> Vec<(Link, f32)> {
     if depth == prior.depth {
         return links.collect();
     }
@@ -108,7 +108,7 @@ fn padded(prior: &Prior, depth: usize, links: impl Iterator<Item = (Link, f32)>)
 }
 
 /// Makes up a fixed s: with idle links if they fit, or else with links too small to matter.
-fn complete(prior: &Prior, core: Core, noise: Vec<f32>, random: &mut Random) -> State {
+fn complete(prior: &PaperPrior, core: Core, noise: Vec<f32>, random: &mut Random) -> State {
     let multiplier = prior.least_multiplier();
     let mut state = State { core, idle: 0, multiplier, noise };
     let Sparsity::Links(links) = prior.sparsity else { return state };

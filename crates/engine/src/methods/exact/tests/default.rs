@@ -21,9 +21,9 @@ use crate::{
         diagnostics::{mean, standard_error},
     },
     prior::{
-        Shape,
+        Architecture,
         blueprint::{Basis, Blueprint, Destination, Role},
-        default::{Inclusion, Prior},
+        default::{DefaultPrior, Inclusion},
     },
     train::schedule::Effort,
 };
@@ -32,11 +32,11 @@ const NOISE: Head = Head::Gaussian { sd: 0.5 };
 const X: [f32; 4] = [-1.0, -0.3, 0.4, 1.0];
 
 /// The default prior itself, at a small width.
-fn small_prior() -> Prior {
-    Prior::new(&table(&X, &X), &[NOISE], &Shape { width: Some(2), ..Shape::default() })
+fn small_prior() -> DefaultPrior {
+    DefaultPrior::new(&table(&X, &X), &[NOISE], &Architecture { width: Some(2), ..Architecture::default() })
 }
 
-fn from_prior<'a>(prior: &'a Prior, random: &mut Random) -> DefaultWalk<'a> {
+fn from_prior<'a>(prior: &'a DefaultPrior, random: &mut Random) -> DefaultWalk<'a> {
     let rates = prior.inclusion.map(|inclusion| match inclusion {
         Inclusion::Fixed(rate) => rate,
         Inclusion::Beta(b) => random.sample(Beta::new(1.0, b).unwrap()),
@@ -48,7 +48,7 @@ fn from_prior<'a>(prior: &'a Prior, random: &mut Random) -> DefaultWalk<'a> {
 }
 
 /// Whether the gate is open, its square, and the share of live links and their mean square.
-fn sizes(prior: &Prior, walk: &DefaultWalk) -> [f64; 4] {
+fn sizes(prior: &DefaultPrior, walk: &DefaultWalk) -> [f64; 4] {
     let gate = f64::from(walk.value(prior.gates[0].mean).unwrap());
     let roles = &prior.blueprint.roles;
     let ungated = prior
@@ -107,9 +107,9 @@ impl Linear {
         // The residual is orthogonal to the columns too, so the least-squares slopes are exactly `SLOPES`.
         let y = |row| (0..3).map(|bit| SLOPES[bit] as f32 * sign(row, bit)).sum::<f32>() + 0.5 * sign(row, 3);
         let data = Data::numeric(Matrix::from_fn(ROWS, 3, sign), Matrix::from_fn(ROWS, 1, |row, _| y(row)));
-        let mut settings = sticky::Settings::new(&data, &[NOISE], Effort::Standard, &Shape::default());
-        let taps = (0..3).map(|input| (input, Basis::Plain)).collect();
-        let mut blueprint = Blueprint { taps, centres: vec![0.0], ..Blueprint::default() };
+        let mut settings = sticky::Settings::new(&data, &[NOISE], Effort::Standard, &Architecture::default());
+        let input_nodes = (0..3).map(|input| (input, Basis::Plain)).collect();
+        let mut blueprint = Blueprint { input_nodes, centres: vec![0.0], ..Blueprint::default() };
         for (source, gates) in settings.prior.gates.iter_mut().enumerate() {
             gates.mean = blueprint.add_factor(Role::Gate);
             blueprint.add_group(Destination::Links { source, nodes: 3..4 }, Role::Always, 1.0, [gates.mean]);

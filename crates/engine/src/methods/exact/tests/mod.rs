@@ -20,9 +20,7 @@ use crate::{
     base::data::{Data, Matrix},
     likelihood::Likelihood,
     network::Network,
-    posterior::diagnostics::{
-        Trace, {self},
-    },
+    posterior::diagnostics::{self, Trace},
 };
 
 const STEPS: usize = 5;

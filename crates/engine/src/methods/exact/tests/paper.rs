@@ -11,19 +11,17 @@ use crate::{
     likelihood::Likelihood as Head,
     methods::exact::{
         Plan, Walk,
-        paper::{
-            PaperWalk, State, {self},
-        },
+        paper::{self, PaperWalk, State},
     },
-    prior::paper::{Core, Link, Output, Prior, Sparsity, Width, ln_choose},
+    prior::paper::{Core, Link, Output, PaperPrior, Sparsity, Width, ln_choose},
 };
 
 const MEAN: Output = Output { origin: 0.0, is_noise: false };
 const NOISE: Output = Output { origin: -3.0, is_noise: true };
 const FIXED_NOISE: Head = Head::Gaussian { sd: 0.3 };
 
-fn prior(depth: usize, width: Width, sparsity: Sparsity) -> Prior {
-    Prior { inputs: 1, depth, width, sparsity, bound: Some(0.8), gain: 1.0, outputs: vec![MEAN] }
+fn prior(depth: usize, width: Width, sparsity: Sparsity) -> PaperPrior {
+    PaperPrior { inputs: 1, depth, width, sparsity, bound: Some(0.8), gain: 1.0, outputs: vec![MEAN] }
 }
 
 /// The prior probabilities of N = 0, 1, ..., straight from the paper.
@@ -33,7 +31,7 @@ fn width_chances(rate: f64) -> Vec<f64> {
 }
 
 /// The prior probabilities of s = 0..=T.
-fn link_chances(prior: &Prior, multiplier: usize) -> Vec<f64> {
+fn link_chances(prior: &PaperPrior, multiplier: usize) -> Vec<f64> {
     let weight = |s: usize| match prior.sparsity {
         Sparsity::Links(links) => f64::from(s == links),
         Sparsity::Learned { penalty } => (-penalty * s as f64).exp(),
@@ -44,7 +42,7 @@ fn link_chances(prior: &Prior, multiplier: usize) -> Vec<f64> {
 }
 
 /// Draws N, then s, then the pattern among all T slots, then the values.
-fn from_prior<'a>(prior: &'a Prior, random: &mut Random) -> PaperWalk<'a> {
+fn from_prior<'a>(prior: &'a PaperPrior, random: &mut Random) -> PaperWalk<'a> {
     let multiplier = match prior.width {
         Width::Learned { rate } => random.sample(WeightedIndex::new(width_chances(rate)).unwrap()),
         _ => 1,
@@ -69,7 +67,7 @@ fn output_weights(walk: &PaperWalk) -> [f64; 3] {
 fn with_no_data_it_returns_the_prior_on_width_sparsity_and_weights() {
     let rate = 1.5;
     let sparsity = Sparsity::Learned { penalty: 0.01 };
-    let prior = Prior { outputs: vec![MEAN, NOISE], ..prior(1, Width::Learned { rate }, sparsity) };
+    let prior = PaperPrior { outputs: vec![MEAN, NOISE], ..prior(1, Width::Learned { rate }, sparsity) };
     let mean = |chances: &[f64]| chances.iter().enumerate().map(|(k, chance)| k as f64 * chance).sum::<f64>();
     let widths = width_chances(rate);
     let links: f64 = (1..widths.len()).map(|n| widths[n] * mean(&link_chances(&prior, n))).sum();
@@ -108,7 +106,7 @@ const X: [f32; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 const Y: [f32; 5] = [0.1, 0.4, 0.1, 0.6, 0.5];
 
 /// The posterior means of s, f(0), f(1) and f(1)² for f = c · relu(a x + b), summed over all eight patterns.
-fn by_quadrature(prior: &Prior) -> [f64; 4] {
+fn by_quadrature(prior: &PaperPrior) -> [f64; 4] {
     const POINTS: u32 = 60;
     // (value, slab mass, links)
     let slab =
@@ -168,15 +166,15 @@ fn passes_the_joint_test_of_geweke() {
     let learned = prior(2, Width::Learned { rate: 1.0 }, Sparsity::Learned { penalty: 0.05 });
     let fixed = prior(3, Width::Units(2), Sparsity::Links(9));
     let dense = prior(1, Width::Units(2), Sparsity::Links(5));
-    let dense = Prior { bound: None, ..dense };
+    let dense = PaperPrior { bound: None, ..dense };
     // Long steps change the pattern often, and short ones get through a sharp likelihood.
-    let cases: [(Prior, f64, &[_]); 3] = [
+    let cases: [(PaperPrior, f64, &[_]); 3] = [
         (learned, 0.3, &[WidthPrior, Labels, IdlePattern, Pattern]),
         (fixed, 0.3, &[Slab]),
         (dense, 0.06, &[Likelihood, Kinetic]),
     ];
     for (prior, step, terms) in cases {
-        let prior = Prior { outputs: vec![MEAN, NOISE], gain: 2.0, ..prior };
+        let prior = PaperPrior { outputs: vec![MEAN, NOISE], gain: 2.0, ..prior };
         let start = |random: &mut Random| PaperWalk::new(&prior, from_prior(&prior, random).state, step, 0.0);
         let data = (&X[..], Head::Normal { floor: 0.15 });
         assert_sensitive(|random| geweke_error(start, data, 2000, measure, random), terms);
@@ -190,10 +188,10 @@ fn whole_chains_learn_within_the_support_of_the_prior() {
     let truth = |x: f32| (x - 0.5).abs() - 0.25;
     let y: Vec<f32> = x.iter().map(|&x| truth(x) + 0.05 * random.sample::<f32, _>(StandardNormal)).collect();
     let (data, heads) = (table(&x, &y), [Head::Normal { floor: 0.001 }]);
-    let usual = Prior::new(&data, &heads, true);
-    let dense = Prior { sparsity: Sparsity::Links(192), ..usual.clone() };
-    let few = Prior { sparsity: Sparsity::Links(20), ..usual.clone() };
-    let deep = Prior { depth: crate::prior::theory::depth(200, 1), ..usual.clone() };
+    let usual = PaperPrior::new(&data, &heads, true);
+    let dense = PaperPrior { sparsity: Sparsity::Links(192), ..usual.clone() };
+    let few = PaperPrior { sparsity: Sparsity::Links(20), ..usual.clone() };
+    let deep = PaperPrior { depth: crate::prior::theory::depth(200, 1), ..usual.clone() };
     for prior in [usual, dense, few, deep] {
         let plan = Plan { chains: 4, draws: 20, gradients: 16_000 };
         let draws = paper::run(&data, &heads, &prior, &plan, 0, 0, &()).draws;
