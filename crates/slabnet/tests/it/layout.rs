@@ -9,6 +9,8 @@ use std::{
 const LIBRARY: [&str; 8] = ["report", "answers", "fit", "store", "model", "metrics", "encode", "options"];
 const ENGINE: [&str; 7] = ["methods", "train", "posterior", "prior", "likelihood", "network", "base"];
 const TABLES: [&str; 6] = ["write", "read", "parse", "frame", "cell", "base"];
+/// The library's names for modules of the tables' crate, which lies below all of its own.
+const BORROWED: [&str; 3] = ["table", "error", "words"];
 
 type Module = Vec<String>;
 
@@ -81,7 +83,7 @@ fn faults(modules: &BTreeMap<Module, String>, order: &[&str]) -> BTreeSet<String
     let rank = |name: &str| order.iter().position(|&folder| folder == name).unwrap_or(order.len());
     let (mut faults, mut edges) = (BTreeSet::new(), BTreeSet::new());
     for (from, code) in modules.iter().filter(|(module, _)| !module.is_empty()) {
-        for to in imports(from, code) {
+        for to in imports(from, code).into_iter().filter(|to| !BORROWED.contains(&&*to[0])) {
             let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
             if !modules.contains_key(&to[..1]) {
                 faults.insert(format!(
