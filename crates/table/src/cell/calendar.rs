@@ -2,8 +2,6 @@
 
 use std::f64::consts::TAU;
 
-use serde::{Deserialize, Serialize};
-
 /// Seconds in a day.
 pub const DAY: f64 = 86_400.0;
 /// Seconds in the mean Gregorian year. A date's place in it is within two days of the calendar's.
@@ -13,8 +11,7 @@ pub const YEAR: f64 = 365.2425 * DAY;
 pub const WAVE_STEPS: f64 = (1 << 24) as f64;
 
 /// One number made from a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CalendarPart {
     /// Days since 1970.
     Trend,

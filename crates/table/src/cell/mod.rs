@@ -44,8 +44,7 @@ pub enum DateOrder {
 }
 
 /// How a file wrote its numbers and dates, as far as it showed. A model keeps those of its training file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Conventions {
     /// The decimal mark.
     pub decimal: Option<DecimalMark>,

@@ -26,38 +26,22 @@ pub(crate) fn is_unit(text: &str) -> bool {
     is_currency(text) || UNITS.contains(&text)
 }
 
-/// The value of a cell that needs no thought: digits with at most a sign and, if `ways` is one mark, that mark.
+/// The value of a cell that needs no thought: a number as programs write it, with a mark only if `ways` is one.
 #[inline]
 pub(crate) fn plain(cell: &str, ways: Ways) -> Option<f64> {
+    let parse = |bytes: &[u8]| fast_float2::parse(bytes).ok().filter(|value: &f64| value.is_finite());
     if ways == DecimalMark::Point.into() {
-        short(cell, Some(b'.'))
-            .or_else(|| fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite()))
-    } else {
-        short(cell, ways.is_single().then_some(b','))
+        return parse(cell.as_bytes());
+    } else if !ways.is_single() {
+        return cell.parse::<i64>().ok().map(|whole| whole as f64);
     }
-}
-
-/// A number of up to 15 digits. They and their power of ten are exact, so one division rounds correctly.
-#[inline]
-fn short(cell: &str, mark: Option<u8>) -> Option<f64> {
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let negative = *cell.as_bytes().first()? == b'-';
-    let bytes = &cell.as_bytes()[usize::from(negative)..];
-    if bytes.len() >= POWERS.len() || !bytes.last()?.is_ascii_digit() {
-        return None;
+    // The parser knows only the point, so the two marks trade places.
+    let mut buffer = [0; 32];
+    let swapped = buffer.get_mut(..cell.len()).filter(|_| !cell.ends_with(','))?;
+    for (new, old) in swapped.iter_mut().zip(cell.bytes()) {
+        *new = if matches!(old, b',' | b'.') { old ^ b',' ^ b'.' } else { old };
     }
-    let (mut whole, mut places) = (0i64, 0);
-    for (at, &byte) in bytes.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            whole = whole * 10 + i64::from(byte - b'0');
-        } else if Some(byte) == mark && places == 0 {
-            places = bytes.len() - 1 - at;
-        } else {
-            return None;
-        }
-    }
-    Some(f64::from_bits((whole as f64 / POWERS[places]).to_bits() | u64::from(negative) << 63))
+    parse(swapped)
 }
 
 /// The value of unpadded `text` with a decimal point and with a decimal comma.
@@ -137,7 +121,8 @@ fn without_one(text: &str, sign: char) -> (bool, &str) {
 /// `digits` times ten to the `shift`, rounded once, so that "12.3%" is exactly the number "0.123".
 fn magnitude(digits: &str, mark: char, shift: i32) -> Option<f64> {
     if shift == 0
-        && let Some(value) = short(digits, Some(mark as u8))
+        && let Some(value) =
+            plain(digits, if mark == '.' { DecimalMark::Point } else { DecimalMark::Comma }.into())
     {
         return Some(value);
     }
@@ -216,12 +201,17 @@ mod tests {
     }
 
     #[test]
-    fn the_short_path_rounds_as_the_standard_library_does() {
+    fn either_mark_rounds_as_the_standard_library_does() {
         for step in 0..20_000u64 {
             let digits = (step.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (18 + step % 40)).to_string();
             let (whole, fraction) = digits.split_at(step as usize % digits.len());
             let text = format!("-{whole}.{fraction}");
-            assert_eq!(short(&text, Some(b'.')), text.parse().ok(), "{text}");
+            assert_eq!(plain(&text, DecimalMark::Point.into()), text.parse().ok(), "{text}");
+            assert_eq!(
+                plain(&text.replace('.', ","), DecimalMark::Comma.into()),
+                text.parse().ok(),
+                "{text}"
+            );
         }
     }
 

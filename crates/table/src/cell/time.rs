@@ -1,9 +1,10 @@
 //! Dates and times of day in their usual spellings, as seconds since 1970 in UTC.
 
-use jiff::{Timestamp, civil::Date, tz::Offset};
+use jiff::civil::{Date, DateTime};
 
 use super::{Reading, calendar::DAY};
 
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// In English, German, French, Spanish, Portuguese, Italian and Dutch. Three or more first letters will do.
 const MONTHS: [&str; 12] = [
     "january januar jänner janvier enero janeiro gennaio januari",
@@ -41,7 +42,7 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
     if text.len() > 64 || !text.bytes().any(|b| b.is_ascii_digit()) {
         return None;
     }
-    if let Some(seconds) = plain_iso(text.as_bytes()) {
+    if let Some(seconds) = plain_iso(text) {
         return Reading::new([seconds; 3], "");
     }
     let text = text.to_lowercase();
@@ -60,24 +61,11 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
     Reading::new(days.map(|midnight| midnight + seconds), "")
 }
 
-/// The fast path, for exactly 2024-01-31 or 2024-01-31 10:15:00. NaN if there is no such day.
-fn plain_iso(text: &[u8]) -> Option<f64> {
-    let number = |from: usize, to: usize| {
-        text[from..to].iter().try_fold(0, |sum, &byte| Some(sum * 10 + char::from(byte).to_digit(10)?))
-    };
-    let seconds = match text {
-        [_, _, _, _, b'-', _, _, b'-', _, _] => 0,
-        [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _] => {
-            let (hour @ 0..24, minute @ 0..60, second @ 0..60) =
-                (number(11, 13)?, number(14, 16)?, number(17, 19)?)
-            else {
-                return None;
-            };
-            hour * 3600 + minute * 60 + second
-        }
-        _ => return None,
-    };
-    Some(midnight(number(0, 4)?, number(5, 7)?, number(8, 10)?) + f64::from(seconds))
+/// The fast path, for exactly 2024-01-31 or 2024-01-31 10:15:00.
+fn plain_iso(text: &str) -> Option<f64> {
+    let [_, _, _, _, b'-', _, _, b'-', _, _, clock @ ..] = text.as_bytes() else { return None };
+    let ([] | [_, _, _, b':', _, _, b':', b'0'..=b'5', _]) = clock else { return None };
+    Some(text.parse::<DateTime>().ok()?.duration_since(EPOCH).as_secs() as f64)
 }
 
 /// The date that a number such as 20240131 spells.
@@ -97,9 +85,7 @@ pub(crate) fn from_serial(days: f64) -> f64 {
 /// A time in the ISO form, without the clock at midnight.
 pub(crate) fn spell_time(seconds: f64) -> String {
     let micros = (seconds * 1e6).round();
-    // The last day of 9999, a common stand-in for "never", is past jiff's last timestamp but not its last date.
-    let epoch = Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH);
-    match epoch.checked_add(jiff::SignedDuration::from_micros(micros as i64)) {
+    match EPOCH.checked_add(jiff::SignedDuration::from_micros(micros as i64)) {
         Ok(time) if seconds % DAY == 0.0 => time.date().to_string(),
         Ok(time) => format!("{} {}", time.date(), time.time()),
         Err(_) => format!("{seconds:e} seconds after 1970"),
@@ -109,7 +95,7 @@ pub(crate) fn spell_time(seconds: f64) -> String {
 /// NaN if there is no such day.
 fn midnight(year: u32, month: u32, day: u32) -> f64 {
     let date = || Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok();
-    date().map_or(f64::NAN, |date| date.duration_since(Date::constant(1970, 1, 1)).as_secs() as f64)
+    date().map_or(f64::NAN, |date| date.duration_since(EPOCH.date()).as_secs() as f64)
 }
 
 /// Takes the leading digits off `text`, and gives their value and their count.

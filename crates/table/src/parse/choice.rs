@@ -54,8 +54,11 @@ struct Choice {
 
 /// Fixes the notation of the columns that have shown theirs. False if more rows might settle a doubt.
 pub(crate) fn settle(columns: &mut [ColumnBuilder], hints: &Hints, notices: &mut ColumnNotices) -> bool {
-    let survey =
-        |cells: &ColumnBuilder| if cells.looks_like_text { Survey::Empty } else { hints.survey(cells) };
+    let survey = |cells: &ColumnBuilder| match cells.notation {
+        _ if cells.looks_like_text => Survey::Empty,
+        Some(notation) if notation.ways.is_single() => Survey::Values { notation, doubt: None },
+        _ => hints.survey(cells),
+    };
     let surveys: Vec<Survey> = columns.iter().map(survey).collect();
     let shown = shown_by(&surveys);
     let mut all_firm = true;

@@ -19,7 +19,8 @@ const SAMPLE_ROWS: usize = 200;
 const SAMPLE_SIZE: usize = 1 << 20;
 /// A longer run of rows that look like notes is data.
 const MOST_NOTES: usize = 20;
-const TOTALS: &str = "total|totals|grand total|sum|summe|gesamt|totale|totaal|итого|合计|合計";
+const TOTALS: [&str; 11] =
+    ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合计", "合計"];
 
 /// Why a row is not data.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -297,9 +298,6 @@ impl Body {
 
 fn is_total(label: &str) -> bool {
     let word = label.strip_suffix(':').unwrap_or(label);
-    word.len() >= 3 && !word.as_bytes()[0].is_ascii_digit() && {
-        TOTALS.split('|').any(|total| {
-            total.len() == word.len() && word.chars().flat_map(char::to_lowercase).eq(total.chars())
-        })
-    }
+    word.starts_with(char::is_alphabetic)
+        && TOTALS.iter().any(|total| total.len() == word.len() && word.to_lowercase() == *total)
 }

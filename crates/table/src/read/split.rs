@@ -1,9 +1,9 @@
 //! Splitting delimited text into cells.
 //!
-//! The `csv` crate would lose rows to a quote that is never closed, and knows neither padding before a quote
-//! nor runs of spaces as a separator. The tests hold this splitter to that crate on what both accept.
+//! The `csv` crate would lose rows to a quote that is never closed, knows neither padding before a quote nor runs
+//! of spaces as a separator, and is slower on plain lines. The tests hold this to it on what both accept.
 
-use memchr::{memchr, memchr2, memchr3};
+use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
 use super::record::{Record, Slot};
 use crate::base::limits;
@@ -45,28 +45,14 @@ pub(super) fn split(text: &str, last: bool, separator: Option<char>, record: &mu
     Split::Done { bytes: end + line_end, lines: breaks + 1 }
 }
 
-/// The fast path, for a line without quotes. It looks at eight bytes at a time.
+/// The fast path, for a line without quotes.
 fn split_plain(line: &str, separator: u8, record: &mut Record) {
-    const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
     record.text.push_str(line);
-    let (words, tail) = line.as_bytes().as_chunks::<8>();
-    let mut padded = [!separator; 8];
-    padded[..tail.len()].copy_from_slice(tail);
     let mut start = 0;
-    for (word, offset) in words.iter().chain([&padded]).zip((0..).step_by(8)) {
-        let difference = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([separator; 8]);
-        // The top bit of each byte that is zero, and no other bit.
-        let mut found = !(((difference & LOW) + LOW) | difference | LOW);
-        while found != 0 {
-            let end = offset + found.trailing_zeros() / 8;
-            record.slots.push(Slot::Text(start, end));
-            (start, found) = (end + 1, found & (found - 1));
-        }
-        if record.len() > MOST_CELLS {
-            return;
-        }
+    for end in memchr_iter(separator, line.as_bytes()).take(MOST_CELLS).chain([line.len()]) {
+        record.slots.push(Slot::Text(start as u32, end as u32));
+        start = end + 1;
     }
-    record.slots.push(Slot::Text(start, line.len() as u32));
 }
 
 /// Gives the position of the record's line end.

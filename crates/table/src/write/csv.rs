@@ -1,4 +1,4 @@
-//! Writing CSV in which users' text stays text.
+//! Writing CSV in which users' text stays text. The `csv` crate cannot be told to quote tabs and semicolons.
 
 use std::io::{self, BufWriter, Write};
 
