@@ -4,11 +4,11 @@
 //! and prints the rank of the truth among the draws. A correct sampler gives uniform ranks.
 
 use rand::{RngExt, seq::index};
-use rand_distr::{Beta, Geometric, Poisson, StandardNormal};
+use rand_distr::{Geometric, Poisson, StandardNormal};
 use slabnet_engine::{
     base::random::{Random, random},
     posterior::chain::Draw,
-    prior::blueprint::{Assembly, Role},
+    prior::blueprint::Assembly,
     train::schedule::Effort,
 };
 
@@ -22,6 +22,7 @@ use slabnet_engine::{
     prior::{
         Architecture, default,
         paper::{self, Core, Link, Sparsity},
+        rates,
     },
 };
 
@@ -66,14 +67,7 @@ fn from_paper_prior(prior: &paper::PaperPrior, random: &mut Random) -> Draw {
 }
 
 fn from_default_prior(prior: &default::DefaultPrior, random: &mut Random) -> Draw {
-    let rates = prior.inclusion.map(|inclusion| match inclusion {
-        default::Inclusion::Fixed(rate) => rate,
-        default::Inclusion::Beta(b) => random.sample(Beta::new(1.0, b).unwrap()),
-    });
-    let draw = |&role: &Role| {
-        if random.random_bool(rates[role as usize].into()) { random.sample(StandardNormal) } else { 0.0 }
-    };
-    let all: Vec<f32> = prior.blueprint.roles.iter().map(draw).collect();
+    let all = rates::simulate(prior, random);
     let mut assembly = Assembly::default();
     assembly.build(&prior.blueprint, |parameter| all[parameter] != 0.0);
     let values = assembly.gather(&all);

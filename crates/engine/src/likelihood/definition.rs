@@ -30,6 +30,11 @@ pub(crate) trait Definition {
         None
     }
 
+    /// The output that gives the log odds of an outlier, where the noise may have none.
+    fn outlier_odds(&self) -> Option<usize> {
+        None
+    }
+
     fn known_sd(&self) -> Option<f32> {
         None
     }

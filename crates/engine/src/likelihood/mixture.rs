@@ -99,6 +99,10 @@ impl Definition for Mixture {
         )
     }
 
+    fn outlier_odds(&self) -> Option<usize> {
+        Some(4)
+    }
+
     fn with_floor(&self, least: f32) -> Option<Likelihood> {
         Some(Likelihood::Mixture { floor: self.floor.max(least) })
     }

@@ -3,13 +3,17 @@
 //! Every parameter is exactly zero or else standard normal. Noise outputs have gates of their own, so a
 //! column can matter to the spread and not to the mean.
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
-use super::{Architecture, contrasts};
+use super::{
+    Architecture,
+    blueprint::{Blueprint, Destination, Role},
+    effects::{Effects, Regressor},
+    inputs::{Inputs, Source},
+};
 use crate::{
-    base::data::{Data, InputKind},
-    likelihood::{Heads, Likelihood},
-    prior::blueprint::{Basis, Blueprint, Destination, Hats, Role},
+    base::data::Data,
+    likelihood::{Head, Heads, Likelihood},
 };
 
 /// The probability that a link is live. Learning it drifts to a dense network.
@@ -17,6 +21,10 @@ const LINK_RATE: f32 = 0.3;
 /// The sizes of a link that skips a layer and of a link into the noise, beside that of any other.
 const SKIP: f32 = 0.5;
 const NOISE: f32 = 0.3;
+/// The prior sd of an output's bias.
+pub(crate) const OUTPUT_BIAS: f32 = 2.0;
+/// The same for the log odds of an outlier. It must reach "none at all", or n clean rows would leave one in n.
+const OUTLIER_BIAS: f32 = 6.0;
 
 /// The prior probability that a parameter is not zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,16 +63,8 @@ pub struct DefaultPrior {
     pub inclusion: [Inclusion; Role::ALL.len()],
     /// For each column.
     pub gates: Vec<Gates>,
-    /// The switch on the links from the mean's layers to the noise, where there is any.
-    pub shared_noise: Option<usize>,
-}
-
-/// A node of the first layer, and the factors on all its links.
-struct Source {
-    node: usize,
-    column: usize,
-    switch: Option<usize>,
-    is_warp: bool,
+    /// What columns add to the mean without a gate.
+    pub effects: Effects,
 }
 
 /// The units of one layer, and the outputs in runs that play one part.
@@ -98,77 +98,19 @@ impl DefaultPrior {
             Role::Scale | Role::Always => Inclusion::Fixed(1.0),
             Role::Gate => Inclusion::Beta((columns as f32 / 2.0).min(8.0 * (columns as f32).sqrt()).max(1.0)),
             Role::NoiseGate => Inclusion::Beta((columns as f32).max(1.0)),
-
+            // None comes on by itself. `Effects` has their odds.
+            Role::Effect => Inclusion::Fixed(0.0),
             Role::Switch => Inclusion::Fixed(0.5),
             Role::Link => Inclusion::Fixed(LINK_RATE),
             Role::Knot => Inclusion::Fixed(0.5),
         });
-        let mut prior = Self { blueprint, inclusion, gates, shared_noise: None };
-        let sources = prior.add_input_nodes(data);
-        let contrasts = prior.add_contrasts(data);
+        let Inputs { sources, shapes, contrasts } = Inputs::new(&mut blueprint, data);
+        let mut prior = Self { blueprint, inclusion, gates, effects: Effects::default() };
         let layout = prior.add_units(data, heads, architecture, has_noise);
         prior.link_means(&sources, &contrasts, &layout);
         prior.link_noises(&sources, &layout);
+        prior.link_effects(shapes, heads, &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
-    }
-
-    fn add_input_nodes(&mut self, data: &Data) -> Vec<Source> {
-        let blueprint = &mut self.blueprint;
-        let warps = if data.columns() <= 20 { 3 } else { 1 };
-        let mut sources = Vec::new();
-        for (input, description) in data.inputs.iter().enumerate() {
-            let mut add = |blueprint: &mut Blueprint, basis, switch: Option<usize>| {
-                let (node, is_warp) = (blueprint.input_nodes.len(), matches!(basis, Basis::Hats(_)));
-                blueprint.input_nodes.push((input, basis));
-                sources.push(Source { node, column: description.column, switch, is_warp });
-                node
-            };
-            match description.kind {
-                InputKind::Number => _ = add(blueprint, Basis::Plain, None),
-                InputKind::Level { levels } => {
-                    let width = ((levels as f32).log2().ceil() as usize).clamp(1, 4);
-                    for _ in 0..width {
-                        let input_node = add(blueprint, Basis::Free(levels), None);
-                        let destination = Destination::Knots { input_node, coefficients: 0..levels };
-                        blueprint.add_group(destination, Role::Knot, 1.0, None);
-                    }
-                }
-                InputKind::Position { knots } => {
-                    let hats = Arc::new(Hats::new(knot_shares(data.x.column(input), knots)));
-                    let switch = blueprint.add_factor(Role::Switch);
-                    // The finer bands have sizes of their own, so that each column finds its roughness.
-
-                    let bands: Vec<_> = (hats.bands())
-                        .map(|band| ((band.start > 0).then(|| blueprint.add_factor(Role::Switch)), band))
-                        .collect();
-                    for _ in 0..warps {
-                        let input_node = add(blueprint, Basis::Hats(hats.clone()), Some(switch));
-                        for (size, coefficients) in bands.iter().cloned() {
-                            blueprint.add_group(
-                                Destination::Knots { input_node, coefficients },
-                                Role::Knot,
-                                3.0,
-                                size,
-                            );
-                        }
-                    }
-                }
-            }
-        }
-        sources
-    }
-
-    /// Gives the node and the switch of each contrast.
-    fn add_contrasts(&mut self, data: &Data) -> Vec<(usize, usize)> {
-        let blueprint = &mut self.blueprint;
-        let input_node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);
-        let on_input_nodes = |weights: Vec<(usize, f32)>| {
-            weights.into_iter().map(|(input, weight)| (input_node_of(input), weight)).collect()
-        };
-        blueprint.projections = contrasts::find(data).into_iter().map(on_input_nodes).collect();
-        (blueprint.input_nodes.len()..blueprint.first_hidden())
-            .map(|node| (node, blueprint.add_factor(Role::Switch)))
-            .collect()
     }
 
     fn add_units(
@@ -196,7 +138,15 @@ impl DefaultPrior {
         let (hidden, outputs) =
             (blueprint.first_hidden()..noise_layer.end, noise_layer.end..blueprint.nodes());
         blueprint.add_group(Destination::Biases(hidden), Role::Always, 1.0, None);
-        blueprint.add_group(Destination::Biases(outputs), Role::Always, 2.0, None);
+        let first_bias = blueprint.roles.len();
+        self.effects.intercepts = Heads::new(heads).means().map(|output| first_bias + output).collect();
+        let outlier_odds =
+            |head: Head| Some(head.outputs.start + head.likelihood.ask(|it| it.outlier_odds())?);
+        let outlier_odds: Vec<usize> = Heads::new(heads).iter().filter_map(outlier_odds).collect();
+        for (output, node) in outputs.enumerate() {
+            let size = if outlier_odds.contains(&output) { OUTLIER_BIAS } else { OUTPUT_BIAS };
+            blueprint.add_group(Destination::Biases(node..node + 1), Role::Always, size, None);
+        }
         Layout { layers, noise_layer, means, noises }
     }
 
@@ -250,6 +200,20 @@ impl DefaultPrior {
         }
     }
 
+    fn link_effects(&mut self, shapes: Vec<Vec<(usize, f64)>>, heads: &[Likelihood], layout: &Layout) {
+        // Log odds range more widely than a standardised number or a log mean.
+        let size = if heads.iter().any(Likelihood::is_classes) { 1.0 } else { 0.5 };
+        let outputs = self.effects.intercepts.len() as f64;
+        let mut regressor = |(node, odds): (usize, f64)| {
+            let parameter = self.blueprint.roles.len();
+            self.link(node, &layout.means, Role::Effect, size, &[]);
+            Regressor { node, odds: odds / outputs, parameter }
+        };
+        let columns =
+            shapes.into_iter().map(|shapes| shapes.into_iter().map(&mut regressor).collect()).collect();
+        (self.effects.columns, self.effects.size) = (columns, size);
+    }
+
     fn link_noises(&mut self, sources: &[Source], layout: &Layout) {
         if layout.noise_layer.is_empty() {
             return;
@@ -262,13 +226,6 @@ impl DefaultPrior {
         }
         for node in layout.noise_layer.clone() {
             self.link(node, &layout.noises, Role::Link, NOISE, &[]);
-        }
-        self.shared_noise = Some(self.blueprint.add_factor(Role::Switch));
-        for layer in &layout.layers {
-            let (base, scale) = (NOISE * fan_in(layer.len()), self.blueprint.add_factor(Role::Scale));
-            for node in layer.clone() {
-                self.link(node, &layout.noises, Role::Link, base, &[self.shared_noise, Some(scale)]);
-            }
         }
     }
 }
@@ -283,16 +240,6 @@ pub fn default_size(rows: usize, heads: &[Likelihood]) -> (usize, usize) {
     let growth = (rows as f32 / rows_to_grow).powf(0.25).clamp(1.0, 1.6)
         * (rows as f32 / 100.0).sqrt().clamp(0.5, 1.0);
     (depth, (width * growth) as usize)
-}
-
-/// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.
-fn knot_shares(places: &[f32], knots: usize) -> Vec<f32> {
-    let (places, even) = (&places[..places.len().min(2048)], if places.is_empty() { 1.0 } else { 0.4 });
-    let mut shares = vec![even / knots as f32; knots];
-    for place in places {
-        shares[((place + 0.5) as usize).min(knots - 1)] += (1.0 - even) / places.len() as f32;
-    }
-    shares
 }
 
 /// The constant that keeps a sum over `nodes` possible links near unit variance, after a ReLU halves it.

@@ -3,7 +3,10 @@
 pub mod blueprint;
 mod contrasts;
 pub mod default;
+pub mod effects;
+mod inputs;
 pub mod paper;
+pub mod rates;
 pub mod theory;
 pub mod variant;
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    base::random::Random,
-    likelihood::{Heads, Likelihood},
+    base::{data::Matrix, random::Random},
+    likelihood::{self, Heads, Likelihood},
     posterior::chain::Draw,
     prior::{
         blueprint::{Assembly, Role},
@@ -29,8 +29,8 @@ const SCOUTING_ROUNDS: f32 = 4.0;
 const COLLAPSED: f32 = 0.01;
 /// Adam's usual largest step.
 pub(crate) const RATE: f32 = 0.03;
-/// The most held-out rows that the noise is measured on.
-const MEASURED_ROWS: usize = 512;
+/// The most held-out rows that the noise and the loss are measured on.
+pub(crate) const MEASURED_ROWS: usize = 1024;
 
 /// What a rule sees of the fit. Everything of a parameter is in order of slot.
 pub(crate) struct View<'a> {
@@ -155,8 +155,8 @@ impl<'a, 'b> Descent<'a, 'b> {
         descent
     }
 
-    pub(crate) fn end(mut self) -> End {
-        self.fixed.iter().for_each(|&(slot, value)| self.values[slot] = value);
+    fn end(&mut self) -> End {
+        self.choose_point();
         let spread = |slots: &[f32]| {
             let mut all = vec![0.0; self.first.len()];
             self.objective.assembly.scatter(slots, &mut all);
@@ -164,7 +164,7 @@ impl<'a, 'b> Descent<'a, 'b> {
         };
         let learned = self.heads.iter().zip(&self.noises).filter(|(head, _)| head.has_floor());
         End {
-            values: spread(&self.values),
+            values: spread(&self.point),
             squares: spread(&self.adam.mean_squares().collect::<Vec<_>>()),
             noise: learned.map(|(_, &noise)| noise).reduce(f32::min),
         }
@@ -172,16 +172,37 @@ impl<'a, 'b> Descent<'a, 'b> {
 
     /// The first stage, which finds the network's structure without the held-out rows.
     pub(crate) fn explore(&mut self, mut clock: Clock) {
-        let mut round = 0.0;
-        while let Some(done) = clock.advance(Stage::Fitting, BLOCK) {
-            self.done = done;
-            if (done * ROUNDS).floor() > round {
-                round = (done * ROUNDS).floor();
-                if round < SCOUTING_ROUNDS { self.recruit() } else { self.prune() }
+        while self.explore_block(&mut clock).is_some() {}
+    }
+
+    /// The point of the first stage with the least held-out loss.
+    pub(crate) fn best(mut self, mut clock: Clock) -> End {
+        let (mut best, mut least) = (self.end(), f64::INFINITY);
+        while let Some(outputs) = self.explore_block(&mut clock) {
+            let Objective { ref heads, data, .. } = *self.objective;
+            let loss = likelihood::loss(heads, data, self.measured_rows(), outputs.values());
+            if loss < least {
+                (best, least) = (self.end(), loss);
             }
-            self.run_block(self.rule.rate(self.least_noise()) * (2.0 * (1.0 - done)).min(1.0));
-            self.measure_noise();
         }
+        best
+    }
+
+    /// Runs a block of the first stage, if any is left, and gives the outputs on the rows that are measured.
+    fn explore_block(&mut self, clock: &mut Clock) -> Option<Matrix> {
+        let round = (self.done * ROUNDS).floor();
+        self.done = clock.advance(Stage::Fitting, BLOCK)?;
+        if (self.done * ROUNDS).floor() > round {
+            if self.done * ROUNDS < SCOUTING_ROUNDS { self.recruit() } else { self.prune() }
+        }
+        self.run_block(self.rule.rate(self.least_noise()) * (2.0 * (1.0 - self.done)).min(1.0));
+        let outputs = self.objective.outputs(self.measured_rows());
+        self.measure_noise(&outputs);
+        Some(outputs)
+    }
+
+    fn measured_rows(&self) -> Range<usize> {
+        self.held_out.start..self.held_out.end.min(self.held_out.start + MEASURED_ROWS)
     }
 
     /// The second stage, which takes in the held-out rows with smaller steps.
@@ -297,12 +318,8 @@ impl<'a, 'b> Descent<'a, 'b> {
     }
 
     /// Follows the error on held-out rows, since the network's own residuals understate the noise.
-    fn measure_noise(&mut self) {
-        let rows = self.held_out.start..self.held_out.end.min(self.held_out.start + MEASURED_ROWS);
-        if !self.heads.iter().any(Likelihood::has_floor) {
-            return;
-        }
-        let outputs = self.objective.outputs(rows.clone());
+    fn measure_noise(&mut self, outputs: &Matrix) {
+        let rows = self.measured_rows();
         for head in Heads::new(&self.heads).iter().filter(|head| head.likelihood.has_floor()) {
             let y = &self.objective.data.y.column(head.target)[rows.clone()];
             let squares = outputs.column(head.means.start).iter().zip(y).map(|(mean, y)| (mean - y).powi(2));

@@ -2,6 +2,7 @@
 
 pub mod adam;
 pub(crate) mod descent;
+pub(crate) mod effects;
 pub(crate) mod flip;
 pub mod objective;
 mod pruning;

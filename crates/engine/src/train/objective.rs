@@ -60,6 +60,11 @@ impl<'a> Objective<'a> {
         self.rows = rows.end..rows.start + self.data.rows();
     }
 
+    /// The rows last given to [`leave_out`](Self::leave_out).
+    pub fn left_out(&self) -> Range<usize> {
+        self.rows.end - self.data.rows()..self.rows.start
+    }
+
     /// Puts in play the parameters for which `in_play` holds. See [`Assembly::build`].
     pub fn assemble(&mut self, in_play: impl FnMut(usize) -> bool) {
         self.assembly.build(self.blueprint, in_play);

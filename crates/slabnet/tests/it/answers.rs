@@ -54,10 +54,9 @@ fn near_copies_are_a_set_and_neither_is_certain() {
     let found = Model::fit(&with(&TABLE, [copy, shade]), &quick("y")).unwrap().columns();
     let inclusion =
         |name: &String| found.columns.iter().find(|it| it.name == *name).unwrap().inclusion.unwrap();
-    assert_eq!(
-        found.sets.iter().map(|set| set.columns.join(" ")).collect::<Vec<_>>(),
-        ["a copy", "colour shade"]
-    );
+    let mut sets: Vec<String> = found.sets.iter().map(|set| set.columns.join(" ")).collect();
+    sets.sort();
+    assert_eq!(sets, ["a copy", "colour shade"]);
     for set in &found.sets {
         assert!(set.probability > 0.99 && set.correlation > 0.99);
         assert!(set.columns.iter().all(|name| (0.1..0.9).contains(&inclusion(name))), "{found:?}");

@@ -6,7 +6,6 @@
 use std::{collections::BTreeMap, f64::consts::TAU};
 
 use rand::{RngExt, seq::IndexedRandom};
-use rand_distr::{Beta, StandardNormal};
 
 use super::{
     Plan, SETTLED, STARTED, Walk,
@@ -27,8 +26,10 @@ use crate::{
     prior::{
         blueprint::{Assembly, Blueprint, Role},
         default::{DefaultPrior, Inclusion},
+        rates::Rates,
     },
     train::{
+        effects::{EffectMove, Site},
         flip,
         schedule::{Stage, Watch, fold},
     },
@@ -75,8 +76,8 @@ pub(super) struct DefaultWalk<'a> {
     /// Every parameter. Those that are not `exposed` mean nothing.
     values: Vec<f32>,
     exposed: Vec<bool>,
-    /// For each role, the probability of being live.
-    rates: [f64; Role::ALL.len()],
+    rates: Rates,
+    effects: Option<EffectMove<'a>>,
     /// The factors that can be zero.
     switches: Vec<usize>,
     classes: Vec<usize>,
@@ -98,8 +99,9 @@ impl<'a> DefaultWalk<'a> {
         let mut walk = Self {
             prior,
             exposed: vec![false; values.len()],
+            rates: Rates::new(prior, &values),
             values,
-            rates: prior.inclusion.map(|inclusion| inclusion.mean().into()),
+            effects: None,
             switches,
             classes,
             tuning: Tuning::new(scale, vec![curvature; count]),
@@ -132,25 +134,18 @@ impl<'a> DefaultWalk<'a> {
         let Self { prior, values, exposed, rates, proposed, .. } = self;
         proposed.build(&prior.blueprint, |parameter| {
             if !exposed[parameter] {
-                let is_live = random.random_bool(rates[prior.blueprint.roles[parameter] as usize]);
-                values[parameter] = if is_live { random.sample(StandardNormal) } else { 0.0 };
+                values[parameter] = rates.fresh(prior.blueprint.roles[parameter], random);
             }
             in_play(parameter, values[parameter], random)
         });
     }
 
-    fn update_rates(&mut self, random: &mut Random) {
-        let mut counts = [[0.0; 2]; Role::ALL.len()];
-        for (parameter, &role) in self.prior.blueprint.roles.iter().enumerate() {
-            if let Some(value) = self.value(parameter) {
-                counts[role as usize][usize::from(value != 0.0)] += 1.0;
-            }
-        }
-        for ((rate, inclusion), [dead, live]) in self.rates.iter_mut().zip(self.prior.inclusion).zip(counts) {
-            if let Inclusion::Beta(b) = inclusion {
-                *rate = random
-                    .sample(Beta::new(1.0 + live, f64::from(b) + dead).expect("the shapes are positive"));
-            }
+    fn choose_effects(&mut self, observations: &Observations, adapt: bool, random: &mut Random) {
+        let (data, heads, left_out) = (observations.data, observations.heads, observations.left_out.clone());
+        let effects = self.effects.get_or_insert_with(|| EffectMove::new(self.prior, data.rows(), heads));
+        let site = Site { data, heads, left_out, network: &self.current.network, rates: &self.rates };
+        if effects.run(&site, &mut self.values, if adapt { 0.2 } else { 0.0 }, random) {
+            self.settle();
         }
     }
 
@@ -161,8 +156,8 @@ impl<'a> DefaultWalk<'a> {
         for _ in 0..tries {
             let Some(&factor) = self.switches.choose(random) else { return };
             let Some(old) = self.value(factor) else { continue };
-            let rate = self.rates[blueprint.roles[factor] as usize];
-            let (new, [odds, slab, proposal]) = flip::propose(old, rate, random);
+            let odds = self.rates.odds(factor, blueprint.roles[factor], old);
+            let (new, [odds, slab, proposal]) = flip::propose(old, odds, random);
             self.values[factor] = new;
             self.propose(random, |parameter, value, _| {
                 value != 0.0 || blueprint.roles[parameter] == Role::Scale
@@ -193,17 +188,17 @@ impl<'a> DefaultWalk<'a> {
         random: &mut Random,
     ) {
         let (blueprint, classes) = (&self.prior.blueprint, std::mem::take(&mut self.classes));
-        let half_spikes = self.rates.map(|rate| 0.5 * TAU.sqrt() * (1.0 - rate) / rate);
+        let rates = self.rates.clone();
         let step_sizes = self.tuning.steps(random);
         let mut particles = Vec::new();
         self.propose(random, |parameter, value, random| {
-            let (half_spike, step) =
-                (half_spikes[blueprint.roles[parameter] as usize], step_sizes[classes[parameter]]);
+            let half_spike = 0.5 * TAU.sqrt() / rates.odds(parameter, blueprint.roles[parameter], value);
+            let step = step_sizes[classes[parameter]];
             let motion = Motion { slab: Slab::Gaussian { precision: 1.0 }, half_spike, step };
             let count = particles.len();
             if value != 0.0 || half_spike == 0.0 {
                 particles.push(Particle::live(value, motion, random));
-            } else {
+            } else if half_spike.is_finite() {
                 Waking::new(motion, steps).among(1, random, |_, particle| particles.push(particle));
             }
             particles.len() > count
@@ -223,7 +218,8 @@ impl<'a> DefaultWalk<'a> {
 
 impl Walk for DefaultWalk<'_> {
     fn sweep(&mut self, observations: &mut Observations, steps: usize, adapt: bool, random: &mut Random) {
-        self.update_rates(random);
+        self.choose_effects(observations, adapt, random);
+        self.rates = Rates::draw(self.prior, &self.values, random);
         self.flip(observations, 1 + steps / 8, random);
         self.trajectory(observations, steps, adapt, random);
     }

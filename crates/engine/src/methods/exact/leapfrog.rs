@@ -23,13 +23,16 @@ pub(super) struct Observations<'a> {
     pub(super) data: &'a Data,
     pub(super) heads: &'a [Likelihood],
     pub(super) batch: Vec<Range<usize>>,
+    /// The rows outside the batch, unless it has been [split](Self::split).
+    pub(super) left_out: Range<usize>,
     evaluator: Evaluator,
 }
 
 impl<'a> Observations<'a> {
     /// Every row but those `left_out`.
     pub(super) fn new(data: &'a Data, heads: &'a [Likelihood], left_out: Range<usize>) -> Self {
-        Self::of(data, heads, vec![0..left_out.start, left_out.end..data.rows()])
+        let batch = vec![0..left_out.start, left_out.end..data.rows()];
+        Self { left_out, ..Self::of(data, heads, batch) }
     }
 
     /// Sets aside one row in every `parts`, and gives the rest and then those.
@@ -42,7 +45,7 @@ impl<'a> Observations<'a> {
 
     fn of(data: &'a Data, heads: &'a [Likelihood], mut batch: Vec<Range<usize>>) -> Self {
         batch.retain(|rows| !rows.is_empty());
-        Self { data, heads, batch, evaluator: Evaluator::new() }
+        Self { data, heads, batch, left_out: 0..0, evaluator: Evaluator::new() }
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -64,7 +67,7 @@ impl<'a> Observations<'a> {
 
     /// Its gradient, for a network whose structure was [prepared](Self::prepare).
     pub(super) fn gradient(&mut self, network: &Network) -> &Gradient {
-        let Self { data, heads, batch, evaluator } = self;
+        let Self { data, heads, batch, evaluator, .. } = self;
         evaluator.gradient(network, &data.x, batch, &mut |rows, outputs, slopes| {
             likelihood::slopes(heads, data, rows, outputs, slopes);
         })

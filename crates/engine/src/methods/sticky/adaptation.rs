@@ -2,7 +2,10 @@
 
 use super::constants::{BLOCK, MOST_HEAT};
 use crate::{
-    prior::blueprint::{Blueprint, Destination, Role},
+    prior::{
+        blueprint::{Blueprint, Destination, Role},
+        default::DefaultPrior,
+    },
     train::objective::Objective,
 };
 
@@ -19,7 +22,13 @@ pub(super) struct Adaptation {
 
 impl Adaptation {
     /// Starts from the mean `squares` of the gradients at `values`.
-    pub(super) fn new(objective: &Objective, values: &[f32], squares: Vec<f32>, step_size: f32) -> Self {
+    pub(super) fn new(
+        objective: &Objective,
+        prior: &DefaultPrior,
+        values: &[f32],
+        squares: Vec<f32>,
+        step_size: f32,
+    ) -> Self {
         let (gains, mut masses) = (Gains::new(objective.blueprint), squares);
         for parameter in objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
             let (group, length) = (gains.group(parameter), step_size * BLOCK as f32);
@@ -28,7 +37,7 @@ impl Adaptation {
         let usual_masses = Default::default();
         let mut adaptation =
             Self { step_size, longest_step: step_size, heat: 1.0, masses, usual_masses, gains };
-        adaptation.learn_usual_masses(objective, values);
+        adaptation.learn_usual_masses(objective, prior, values);
         adaptation
     }
 
@@ -40,7 +49,7 @@ impl Adaptation {
     }
 
     /// The geometric mean of the known masses of each role.
-    pub(super) fn learn_usual_masses(&mut self, objective: &Objective, values: &[f32]) {
+    pub(super) fn learn_usual_masses(&mut self, objective: &Objective, prior: &DefaultPrior, values: &[f32]) {
         let mut sums = [(0.0, 0.0); Role::ALL.len()];
         for parameter in objective.assembly.parameters.iter().map(|&parameter| parameter as usize) {
             if values[parameter] != 0.0 && self.masses[parameter] > 0.0 {
@@ -54,6 +63,9 @@ impl Adaptation {
         for role in [Role::Gate, Role::NoiseGate] {
             self.usual_masses[role as usize] = 0.3 * rows;
         }
+        // Effects come and go too often to learn their own, and their regressors have about the intercept's size.
+        let of_intercepts = prior.effects.intercepts.iter().filter_map(|&bias| self.masses.get(bias));
+        self.usual_masses[Role::Effect as usize] = of_intercepts.copied().fold(1.0, f32::max);
     }
 }
 

@@ -14,11 +14,15 @@ pub(super) const LARGEST_KICK: f32 = 1.5;
 pub(super) const MOST_HEAT: f32 = 1.12;
 /// How fast masses follow the gradient in burn-in, and then slowly enough not to bias the draws much.
 pub(super) const MASS_RATES: [f32; 2] = [0.01, 0.001];
+/// The same for the point at which the choice of main effects approximates the loss.
+pub(super) const ANCHOR_RATES: [f32; 2] = [0.5, 0.1];
 /// The blocks for which a gate that the scout opened cannot close, so that its links can learn.
 pub(super) const SHELTER: u32 = 10;
+/// The held-out log likelihood that proves the worth of a column at the start: odds of 20 to 1.
+pub(super) const PROOF: f64 = 3.0;
 /// At first the noise is held above this share of the error on rows set aside, or the start would overfit.
 pub(super) const NOISE_FLOOR: f32 = 0.8;
-/// The share of the pull on the mean that is least squares, since a learned noise can explain hard rows away.
+/// The share of the pull on the mean that is least squares at first, since a learned noise can explain hard rows away.
 pub(super) const LEAST_SQUARES: f32 = 0.6;
 
 // The ends of a chain's stages, as shares of its steps.
@@ -26,6 +30,8 @@ pub(super) const LEAST_SQUARES: f32 = 0.6;
 pub(super) const SPIKES_WIDE: f32 = 0.1;
 /// The noise is no longer held up.
 pub(super) const NOISE_FREE: f32 = 0.2;
+/// Least squares has faded out. From here on every step and move has the posterior as its target.
+pub(super) const UNBLENDED: f32 = 0.25;
 /// When the scout looks for missing columns: early enough for those that it opens to settle.
 pub(super) const SCOUTED: [f32; 3] = [0.08, 0.16, 0.24];
 /// Adaptation slows, and the draws to be scored begin.

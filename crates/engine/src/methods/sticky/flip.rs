@@ -8,6 +8,7 @@ use rand::RngExt;
 use super::particles::Particles;
 use crate::{
     base::random::Random,
+    prior::{blueprint::Role, rates::Rates},
     train::{flip, objective::Objective},
 };
 
@@ -16,19 +17,20 @@ pub(super) fn tries(rows: usize) -> usize {
     (1200 / rows.max(1)).min(4)
 }
 
-/// Tries one Metropolis move for the gate in each of `slots`, where gates are open at this `rate`.
+/// Tries one Metropolis move for the gate in each of `slots`.
 pub(super) fn gates(
     objective: &mut Objective,
     particles: &mut Particles,
     slots: &[usize],
-    rate: f32,
+    rates: &Rates,
     random: &mut Random,
 ) {
     let mut known_loss = None;
     for &slot in slots {
         let loss = *known_loss.get_or_insert_with(|| objective.loss(&particles.values));
         let old = particles.values[slot];
-        let (new, terms) = flip::propose(old, rate.into(), random);
+        let odds = rates.odds(objective.assembly.parameters[slot] as usize, Role::Gate, old);
+        let (new, terms) = flip::propose(old, odds, random);
         particles.values[slot] = new;
         let new_loss = objective.loss(&particles.values);
         if random.random::<f64>().ln() < loss - new_loss + terms.iter().sum::<f64>() {

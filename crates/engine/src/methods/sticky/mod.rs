@@ -13,12 +13,12 @@ mod state;
 mod tests;
 mod warm_up;
 
-pub use self::settings::Settings;
 use self::{
     adaptation::Adaptation,
     constants::*,
     state::{Pace, State},
 };
+pub use self::{settings::Settings, warm_up::Start};
 use crate::{
     base::random::random,
     posterior::chain::Chain,
@@ -62,7 +62,7 @@ pub(super) fn run_keeping_values(
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
     let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
     let mut random = random(seed, index as u64);
-    let start = warm_up::run(&mut objective, &settings.prior, &mut random, clock);
+    let start = warm_up::run(&mut objective, &settings.prior, settings.starts[index % 2], &mut random, clock);
     let (error, mut step_size) = (start.noise, settings.step_size);
     if let Some(error) = error {
         // Where a table says little about its mean, least squares chases outliers and long steps overheat.
@@ -70,7 +70,9 @@ pub(super) fn run_keeping_values(
         objective.least_squares *= (information / (information + 10_000.0)).max(0.2);
         step_size *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
     }
-    let adaptation = &mut Adaptation::new(&objective, &start.values, start.squares, step_size);
+    let blend = objective.least_squares;
+    let adaptation =
+        &mut Adaptation::new(&objective, &settings.prior, &start.values, start.squares, step_size);
     let mut state = State::new(objective, settings, random, start.values);
 
     let mut clock = Clock { watch, shares: warm_share..1.0, steps: settings.steps, step: 0 };
@@ -80,6 +82,7 @@ pub(super) fn run_keeping_values(
     while let Some(done) = clock.advance(stage, BLOCK) {
         let floor = NOISE_FLOOR * error.unwrap_or(0.0) * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
         state.objective.heads = heads.iter().map(|head| head.with_floor(floor)).collect();
+        state.objective.least_squares = blend * (2.0 * (1.0 - done / UNBLENDED)).clamp(0.0, 1.0);
         if done >= SCORED {
             state.objective.leave_out(0..0);
         }

@@ -1,5 +1,6 @@
 //! How long the chains are, and how they step, for a table of a given size.
 
+use super::Start;
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
@@ -14,10 +15,14 @@ pub struct Settings {
     pub chains: usize,
     /// The prior.
     pub prior: DefaultPrior,
+    /// How the even and the odd chains start. If they start apart and end together, they have forgotten it.
+    pub starts: [Start; 2],
     /// Steps of the optimiser that finds a start.
     pub warm_steps: usize,
     /// Steps of the sampler, burn-in included.
     pub steps: usize,
+    /// The blocks of steps from one choice of main effects to the next.
+    pub interval: u32,
     /// Draws that each chain keeps.
     pub draws: usize,
     /// The longest step, in standard deviations of a parameter.
@@ -38,8 +43,8 @@ impl Settings {
             if is_wide { (2 * chains, 1.5 * length, draws * 2 / 3) } else { (chains, length, draws) };
         let rows = data.rows() as f32;
         // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
-        let steps = 1800.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
-        let warm_steps = (rows / 10.0).clamp(steps / 3.0, steps);
+        let steps = 3600.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
+        let warm_steps = (rows / 10.0).clamp(steps / 6.0, steps / 2.0);
         // Minibatch noise heats a chain by the square of its step for each parameter. Where the inputs
         // outnumber what the rows can pin down, and no learned noise absorbs that heat, steps must be short.
         let rows_per_input = rows / data.inputs.len().max(1) as f32;
@@ -48,8 +53,12 @@ impl Settings {
         } else {
             (0.15 * (rows / 4000.0).powf(0.25)).clamp(0.15, 0.18)
         };
+        // A choice of main effects passes over the whole table. This keeps it to about a tenth of the work.
+        let interval = (3.0 + rows * (1.0 + data.inputs.len() as f32 / 100.0) / 450.0) as u32;
         Self {
             chains,
+            starts: [Start::Full, Start::Proven],
+            interval,
             prior: DefaultPrior::new(data, heads, architecture),
             warm_steps: (length * warm_steps) as usize,
             steps: (length * steps) as usize,

@@ -5,12 +5,12 @@
 //! If not, it costs nothing more. Nor does anything behind a closed gate, which is redrawn when it opens.
 
 use rand::{Rng, RngExt, seq::IndexedRandom};
-use rand_distr::{Beta, Distribution, StandardNormal};
+use rand_distr::StandardNormal;
 
 use super::{
     Settings,
     adaptation::Adaptation,
-    constants::{BATCH, BLOCK, FRICTION, MASS_RATES, SHELTER},
+    constants::{ANCHOR_RATES, BATCH, BLOCK, FRICTION, MASS_RATES, SHELTER},
     flip,
     particles::{Particle, Particles, Step},
     rescale,
@@ -18,14 +18,13 @@ use super::{
 use crate::{
     base::random::Random,
     posterior::chain::Draw,
-    prior::{
-        blueprint::Role,
-        default::{DefaultPrior, Inclusion},
+    prior::{blueprint::Role, default::DefaultPrior, rates::Rates},
+    train::{
+        effects::{EffectMove, Site},
+        objective::Objective,
     },
-    train::objective::Objective,
 };
 
-const ROLES: usize = Role::ALL.len();
 const ROOT_TWO_PI: f32 = 2.506_628;
 
 /// How one block runs.
@@ -47,8 +46,10 @@ pub(super) struct State<'a> {
     block: u32,
     /// Gates that cannot close before the given block.
     sheltered: Vec<(usize, u32)>,
-    /// For each role, the probability of being live.
-    rates: [f32; ROLES],
+    rates: Rates,
+    effects: EffectMove<'a>,
+    /// The blocks from one choice of main effects to the next.
+    interval: u32,
     /// The squared gain in each slot.
     slot_gains: Vec<f32>,
     particles: Particles,
@@ -66,6 +67,9 @@ impl<'a> State<'a> {
         let prior = &settings.prior;
         let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| values[gate] != 0.0);
         Self {
+            rates: Rates::new(prior, &values),
+            effects: EffectMove::new(prior, objective.data.rows(), &objective.heads),
+            interval: settings.interval,
             objective,
             random,
             prior,
@@ -74,7 +78,6 @@ impl<'a> State<'a> {
             sheltered: open.map(|gate| (gate, SHELTER.min((settings.steps / BLOCK / 10) as u32))).collect(),
             values,
             block: 0,
-            rates: prior.inclusion.map(Inclusion::mean),
             slot_gains: Vec::new(),
             particles: Particles::default(),
             gradient: Vec::new(),
@@ -94,12 +97,16 @@ impl<'a> State<'a> {
             adaptation.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
         }
         if pace.burning_in && self.block.is_multiple_of(10) {
-            adaptation.learn_usual_masses(&self.objective, &self.values);
+            adaptation.learn_usual_masses(&self.objective, self.prior, &self.values);
         }
     }
 
     /// Makes one block of steps and the moves that follow it. Gives the particles' heat.
     fn run_block(&mut self, pace: Pace, adaptation: &Adaptation) -> f32 {
+        if self.block > 0 && (self.block - 1).is_multiple_of(self.interval) {
+            self.choose_effects(pace);
+        }
+        self.rates = Rates::draw(self.prior, &self.values, &mut self.random);
         let tries = if pace.spike < 1.0 { 0 } else { flip::tries(self.objective.data.rows()) };
         let chosen =
             (0..tries).filter_map(|_| self.prior.gates.choose(&mut self.random)).map(|gates| gates.mean);
@@ -118,17 +125,24 @@ impl<'a> State<'a> {
 
         let slot_of =
             |&gate: &usize| self.objective.assembly.parameters.iter().position(|&it| it as usize == gate);
-        let (slots, rate): (Vec<usize>, _) =
-            (invited.iter().filter_map(slot_of).collect(), self.rates[Role::Gate as usize]);
-        flip::gates(&mut self.objective, &mut self.particles, &slots, rate, &mut self.random);
+        let slots: Vec<usize> = invited.iter().filter_map(slot_of).collect();
+        flip::gates(&mut self.objective, &mut self.particles, &slots, &self.rates, &mut self.random);
         let (assembly, roles) = (&self.objective.assembly, &self.prior.blueprint.roles);
         rescale::factors(assembly, roles, &mut self.particles, pace.burning_in, &mut self.random);
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
             self.values[parameter as usize] = self.particles.values[slot];
             self.momenta[parameter as usize] = self.particles.momenta[slot];
         }
-        self.redraw_rates();
         heat
+    }
+
+    fn choose_effects(&mut self, pace: Pace) {
+        self.objective.network(&self.particles.values);
+        let Objective { data, ref heads, ref assembly, .. } = self.objective;
+        let left_out = self.objective.left_out();
+        let site = Site { data, heads, left_out, network: &assembly.network, rates: &self.rates };
+        let learning = if self.block == 1 { 1.0 } else { ANCHOR_RATES[usize::from(!pace.burning_in)] };
+        self.effects.run(&site, &mut self.values, learning, &mut self.random);
     }
 
     /// The state at the end of the last block.
@@ -146,8 +160,6 @@ impl<'a> State<'a> {
         let Self { random, values, momenta, seen, particles, rates, sheltered, slot_gains, .. } = self;
         let Adaptation { step_size, masses, usual_masses, gains, .. } = adaptation;
         let (roles, last_block) = (&self.prior.blueprint.roles, self.block);
-        let spikes = rates.map(|rate| ROOT_TWO_PI * (1.0 - rate) / rate);
-
         let block_length = step_size * BLOCK as f32;
         sheltered.retain(|&(_, until)| until > last_block);
 
@@ -155,26 +167,27 @@ impl<'a> State<'a> {
         slot_gains.clear();
         let (mut group, mut gain) = (None, 1.0);
         self.objective.assemble(|parameter| {
-            let role = roles[parameter] as usize;
+            let role = roles[parameter];
             if std::mem::replace(&mut seen[parameter], last_block + 1) != last_block {
-                let is_live = random.random::<f32>() < rates[role];
-                values[parameter] = if is_live { random.sample(StandardNormal) } else { 0.0 };
+                values[parameter] = rates.fresh(role, random);
                 momenta[parameter] = random.sample(StandardNormal);
             }
-            let mass = if masses[parameter] == 0.0 { usual_masses[role] } else { masses[parameter] };
+            if role == Role::Effect && values[parameter] == 0.0 {
+                return false;
+            }
+            let is_usual = masses[parameter] == 0.0 || role == Role::Effect;
+            let mass = if is_usual { usual_masses[role as usize] } else { masses[parameter] };
             if group != gains.group(parameter) {
                 group = gains.group(parameter);
                 gain = gains.squared(group, roles, values, masses, block_length);
             }
             let (value, mass) = (values[parameter], gain * mass);
-            let spike = match roles[parameter] {
+            let spike = ROOT_TWO_PI / rates.odds(parameter, role, value) as f32;
+            let spike = match role {
                 Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
-                Role::Gate | Role::NoiseGate => spikes[role],
-                _ if Some(parameter) == self.prior.shared_noise => spikes[role],
-
-                _ => pace.spike * spikes[role],
+                Role::Gate | Role::NoiseGate => spike,
+                _ => pace.spike * spike,
             };
-
             let particle = if value != 0.0 || spike == 0.0 {
                 Some(Particle {
                     distance: value.abs(),
@@ -192,22 +205,6 @@ impl<'a> State<'a> {
             particle.map(|particle| particles.push(particle)).is_some()
         });
         self.block += 1;
-    }
-
-    /// Draws the learned probabilities of being open, given the gates.
-    fn redraw_rates(&mut self) {
-        let mut counts = [[0.0; 2]; ROLES];
-        for gate in self.prior.gates.iter().flat_map(|gates| [Some(gates.mean), gates.noise]).flatten() {
-            counts[self.prior.blueprint.roles[gate] as usize][usize::from(self.values[gate] != 0.0)] += 1.0;
-        }
-        for ((rate, inclusion), [closed, open]) in self.rates.iter_mut().zip(self.prior.inclusion).zip(counts)
-        {
-            if let Inclusion::Beta(b) = inclusion
-                && let Ok(posterior) = Beta::new(1.0 + open, b + closed)
-            {
-                *rate = posterior.sample(&mut self.random).clamp(1e-7, 1.0 - 1e-6);
-            }
-        }
     }
 }
 

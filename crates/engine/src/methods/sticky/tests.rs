@@ -59,7 +59,7 @@ fn without_data_it_draws_from_the_prior() {
     let blueprint = &settings.prior.blueprint;
     let objective = Objective::new(&data, blueprint, &heads, 0..0);
     let [values, masses] = [0.5, 0.0].map(|value| vec![value; blueprint.roles.len()]);
-    let adaptation = &mut Adaptation::new(&objective, &values, masses, settings.step_size);
+    let adaptation = &mut Adaptation::new(&objective, &settings.prior, &values, masses, settings.step_size);
     let mut state = State::new(objective, &settings, random(1, 0), values);
 
     let mut traces: [Vec<f64>; 4] = Default::default();
@@ -82,7 +82,8 @@ fn without_data_it_draws_from_the_prior() {
         let figures = [mean(&links, live), mean(&links, square), mean(&scales, square), mean(&gates, live)];
         traces.iter_mut().zip(figures).for_each(|(trace, figure)| trace.push(figure));
     }
-    let gate_rate = f64::from(settings.prior.inclusion[Role::Gate as usize].mean());
+    // Of the ways to include a plain number, its effect alone has odds of 0.5, and those with the gate 2 × 1.5.
+    let gate_rate = f64::from(settings.prior.inclusion[Role::Gate as usize].mean()) * 3.0 / 3.5;
     for (trace, expected) in traces.iter().zip([0.3, 0.3, 1.0, gate_rate]) {
         let trace = Trace::new(&[trace[500..].to_vec()]).unwrap();
         // Steps of finite size bias the result by up to 2%.

@@ -98,7 +98,9 @@ impl Assembly {
                 feeds[source] = true;
                 reaches[source] |= !wires.is_empty();
             }
-            self.runs.push(Run { group: at, slots, base: group.base, factors, wires });
+            if !slots.is_empty() {
+                self.runs.push(Run { group: at, slots, base: group.base, factors, wires });
+            }
         }
         for (projection, node) in blueprint.projections.iter().zip(blueprint.input_nodes.len()..) {
             if reaches[node] {
@@ -211,6 +213,7 @@ impl Assembly {
                 (&coefficients[input_node.lookup()], &mut network.knots[input_node.lookup()]);
             match &blueprint.input_nodes[planned].1 {
                 Basis::Hats(hats) => hats.expand(coefficients, knots),
+                Basis::Fixed(fixed) => knots.copy_from_slice(fixed),
                 Basis::Free(_) | Basis::Plain => knots.copy_from_slice(coefficients),
             }
         }

@@ -30,14 +30,24 @@ pub enum Role {
     Link,
     /// A coefficient of a lookup.
     Knot,
+    /// The coefficient of a main effect.
+    Effect,
     /// A bias, or anything else that is never zero.
     Always,
 }
 
 impl Role {
     /// Each role, at the index `role as usize`.
-    pub const ALL: [Self; 7] =
-        [Self::Scale, Self::Gate, Self::NoiseGate, Self::Switch, Self::Link, Self::Knot, Self::Always];
+    pub const ALL: [Self; 8] = [
+        Self::Scale,
+        Self::Gate,
+        Self::NoiseGate,
+        Self::Switch,
+        Self::Link,
+        Self::Knot,
+        Self::Effect,
+        Self::Always,
+    ];
 }
 
 /// Where the parameters of a [`Group`] go.
@@ -92,6 +102,8 @@ pub enum Basis {
     Free(usize),
     /// A sum of hat functions, for a warp.
     Hats(std::sync::Arc<Hats>),
+    /// These knots, and no coefficients.
+    Fixed(Box<[f32]>),
 }
 
 impl Basis {
@@ -101,6 +113,7 @@ impl Basis {
             Self::Plain => 0,
             Self::Free(knots) => *knots,
             Self::Hats(hats) => hats.knots(),
+            Self::Fixed(knots) => knots.len(),
         }
     }
 }
@@ -138,6 +151,12 @@ impl Blueprint {
     /// The node of the first output.
     pub fn first_output(&self) -> usize {
         self.first_hidden() + self.hidden
+    }
+
+    /// Adds a node that reads `input`. All such nodes go in before any group of links.
+    pub fn add_input_node(&mut self, input: usize, basis: Basis) -> usize {
+        self.input_nodes.push((input, basis));
+        self.input_nodes.len() - 1
     }
 
     /// Adds a parameter for groups to share.

@@ -10,8 +10,10 @@ use rand_distr::StandardNormal;
 use self::scout::{Residuals, ZScores};
 use crate::{
     base::{data::Matrix, random::Random},
-    likelihood::Heads,
-    prior::{blueprint::Role, default::DefaultPrior},
+    prior::{
+        blueprint::Role,
+        default::{DefaultPrior, Gates},
+    },
     train::objective::Objective,
 };
 
@@ -25,7 +27,7 @@ pub(crate) fn first_values(objective: &Objective, prior: &DefaultPrior, random: 
     let mut all: Vec<f32> = (roles.iter())
         .map(|role| match role {
             Role::Scale => 1e-3,
-            Role::Gate | Role::NoiseGate => 0.0,
+            Role::Gate | Role::NoiseGate | Role::Effect => 0.0,
             Role::Switch => 0.5,
             Role::Link | Role::Knot | Role::Always => 0.3 * random.sample::<f32, _>(StandardNormal),
         })
@@ -35,34 +37,34 @@ pub(crate) fn first_values(objective: &Objective, prior: &DefaultPrior, random: 
         let links = group.parameters.clone().filter(|&parameter| roles[parameter] == Role::Link);
         links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
     }
-    let gates = first_gates(objective, prior);
-    let opening = (20.0 / gates.len() as f32).sqrt().min(1.0);
+    let mut gates: Vec<usize> = prior.gates.iter().map(|gates| gates.mean).collect();
+    if gates.len() > room(objective) {
+        gates = scouted_gates(objective, prior);
+    }
+    let size = (20.0 / gates.len() as f32).sqrt().min(1.0);
     let kept = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| roles[gate] == Role::Always);
-    gates.into_iter().chain(kept).for_each(|gate| all[gate] = opening);
+    gates.into_iter().chain(kept).for_each(|gate| all[gate] = size);
     all
 }
 
-/// Every column if the rows can bear that many, and else those that go with the target.
-fn first_gates(objective: &Objective, prior: &DefaultPrior) -> Vec<usize> {
-    let gates = prior.gates.iter().map(|gates| gates.mean);
-    let room = (objective.rows.len() / 20).clamp(4, 100);
-    if gates.len() <= room {
-        return gates.collect();
-    }
+/// How many columns the rows can bear at once.
+fn room(objective: &Objective) -> usize {
+    (objective.rows.len() / 20).clamp(4, 100)
+}
+
+/// The gates of the columns that go with the target.
+pub(crate) fn scouted_gates(objective: &Objective, prior: &DefaultPrior) -> Vec<usize> {
     let (rows, centres) = (sample_rows(objective), &prior.blueprint.centres);
     let outputs = Matrix::from_fn(rows.len(), centres.len(), |_, output| centres[output]);
     let evidence = gather_evidence(&Residuals::new(objective.data, &objective.heads, rows, &outputs));
-    let ranked = gates.zip(evidence).map(|(gate, evidence)| (gate, evidence.mean));
-    strongest(ranked, 0.9 * bar(prior.gates.len()), room.min(30))
+    let ranked = prior.gates.iter().zip(evidence).map(|(gates, evidence)| (gates.mean, evidence.mean));
+    strongest(ranked, 0.9 * bar(prior.gates.len()), room(objective))
 }
 
 /// The closed gates whose columns best explain what the network leaves unexplained.
 pub(crate) fn missing_gates(objective: &mut Objective, prior: &DefaultPrior, values: &[f32]) -> Vec<usize> {
     let is_closed = |gate: usize| values[gate] == 0.0;
-    let shared_noise = prior.shared_noise.filter(|&switch| is_closed(switch));
-    if shared_noise.is_none()
-        && !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed))
-    {
+    if !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed)) {
         return Vec::new();
     }
     let rows = sample_rows(objective);
@@ -71,14 +73,14 @@ pub(crate) fn missing_gates(objective: &mut Objective, prior: &DefaultPrior, val
     let evidence = gather_evidence(&residuals);
     let columns = prior.gates.iter().zip(evidence);
     let means = columns.clone().map(|(gates, evidence)| (gates.mean, evidence.mean));
-    let noises = columns.filter_map(|(gates, evidence)| Some((gates.noise?, evidence.noise)));
-    let bar = bar(prior.gates.len());
-    let mut gates = strongest(means.filter(|&(gate, _)| is_closed(gate)), 1.15 * bar, 6);
-    gates.extend(strongest(noises.filter(|&(gate, _)| is_closed(gate)), bar + 4.0, 2));
-    let mut means = Heads::new(&objective.heads).means();
-    gates.extend(
-        shared_noise.filter(|_| means.any(|mean| residuals.noise_along(outputs.column(mean)) > 12.0)),
-    );
+    let noises = columns.enumerate().filter(|(_, (gates, _))| gates.noise.is_some_and(is_closed));
+    let (bar, most) = (bar(prior.gates.len()), (objective.rows.len() / 200).max(6));
+    let mut gates = strongest(means.filter(|&(gate, _)| is_closed(gate)), 1.15 * bar, most);
+    for column in strongest(noises.map(|(column, (_, evidence))| (column, evidence.noise)), bar + 4.0, 2) {
+        // An interaction that the mean lacks looks like noise that varies, so the mean gets its chance too.
+        let Gates { mean, noise } = prior.gates[column];
+        gates.extend(noise.into_iter().chain(Some(mean).filter(|&gate| is_closed(gate))));
+    }
     gates
 }
 

@@ -63,15 +63,6 @@ impl<'a> Residuals<'a> {
         evidence
     }
 
-    /// The evidence that the noise varies with these `values`.
-    pub(super) fn noise_along(&self, values: &[f32]) -> f32 {
-        let shapes = trend_and_bends(values);
-        self.noises
-            .iter()
-            .flat_map(|noise| shapes.iter().map(|shape| z_squared(shape, noise)))
-            .fold(0.0, f32::max)
-    }
-
     /// Raises the `evidence` for columns whose product with another goes with the residuals.
     pub(super) fn add_pairs(&self, evidence: &mut [ZScores]) {
         use faer::{Accum, Mat, Par, linalg::matmul::matmul};

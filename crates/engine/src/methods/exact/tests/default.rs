@@ -2,9 +2,6 @@
 
 use std::array;
 
-use rand::RngExt;
-use rand_distr::{Beta, StandardNormal};
-
 use super::{Term::*, assert_sensitive, chain_error, geweke_error, table};
 use crate::{
     base::{
@@ -24,6 +21,8 @@ use crate::{
         Architecture,
         blueprint::{Basis, Blueprint, Destination, Role},
         default::{DefaultPrior, Inclusion},
+        effects::Effects,
+        rates,
     },
     train::schedule::Effort,
 };
@@ -37,14 +36,7 @@ fn small_prior() -> DefaultPrior {
 }
 
 fn from_prior<'a>(prior: &'a DefaultPrior, random: &mut Random) -> DefaultWalk<'a> {
-    let rates = prior.inclusion.map(|inclusion| match inclusion {
-        Inclusion::Fixed(rate) => rate,
-        Inclusion::Beta(b) => random.sample(Beta::new(1.0, b).unwrap()),
-    });
-    let draw = |&role: &Role| {
-        if random.random_bool(rates[role as usize].into()) { random.sample(StandardNormal) } else { 0.0 }
-    };
-    DefaultWalk::new(prior, prior.blueprint.roles.iter().map(draw).collect(), 0.25, 0.0)
+    DefaultWalk::new(prior, rates::simulate(prior, random), 0.25, 0.0)
 }
 
 /// Whether the gate is open, its square, and the share of live links and their mean square.
@@ -70,7 +62,9 @@ fn with_no_data_it_returns_the_prior() {
     let mut prior = small_prior();
     prior.inclusion[Role::Gate as usize] = Inclusion::Beta(3.0);
     let rate = f64::from(prior.inclusion[Role::Link as usize].mean());
-    let (no_data, expected) = ((&table(&[], &[]), NOISE), [0.25, 0.25, rate, rate]);
+    // A quarter of the draws include the column, and one in seven of those by its main effect alone.
+    let open = 0.25 * 6.0 / 7.0;
+    let (no_data, expected) = ((&table(&[], &[]), NOISE), [open, open, rate, rate]);
     let measure = |walk: &DefaultWalk| sizes(&prior, walk);
     let check = |random: &mut Random| {
         chain_error(from_prior(&prior, random), no_data, 10_000, measure, expected, random)
@@ -114,7 +108,7 @@ impl Linear {
             gates.mean = blueprint.add_factor(Role::Gate);
             blueprint.add_group(Destination::Links { source, nodes: 3..4 }, Role::Always, 1.0, [gates.mean]);
         }
-        settings.prior.blueprint = blueprint.finish();
+        (settings.prior.blueprint, settings.prior.effects) = (blueprint.finish(), Effects::default());
         settings.prior.inclusion[Role::Gate as usize] = Inclusion::Beta(5.0);
         Self { data, settings }
     }

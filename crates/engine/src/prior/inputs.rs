@@ -1,0 +1,111 @@
+//! The default prior's first nodes: plain inputs, warps, embeddings, the shapes of main effects, and contrasts.
+
+use std::sync::Arc;
+
+use super::{
+    blueprint::{Basis, Blueprint, Destination, Hats, Role},
+    contrasts, effects,
+};
+use crate::base::data::{Data, InputKind};
+
+/// A node that feeds the hidden layers, and the factors on all its links.
+pub(super) struct Source {
+    pub(super) node: usize,
+    pub(super) column: usize,
+    pub(super) switch: Option<usize>,
+    pub(super) is_warp: bool,
+}
+
+/// The nodes that come before the hidden units.
+pub(super) struct Inputs {
+    pub(super) sources: Vec<Source>,
+    /// For each column, the node and the prior odds of each of its main effects.
+    pub(super) shapes: Vec<Vec<(usize, f64)>>,
+    /// The node and the switch of each contrast.
+    pub(super) contrasts: Vec<(usize, usize)>,
+}
+
+impl Inputs {
+    /// Adds them to a `blueprint` that has no nodes yet.
+    pub(super) fn new(blueprint: &mut Blueprint, data: &Data) -> Self {
+        let warps = if data.columns() <= 20 { 3 } else { 1 };
+        let (mut sources, mut shapes) = (Vec::new(), vec![Vec::new(); data.columns()]);
+        for (input, description) in data.inputs.iter().enumerate() {
+            let (first, column) = (blueprint.input_nodes.len(), description.column);
+            let shares = knot_shares(data.x.column(input), description.kind.knots());
+            let switch = match description.kind {
+                InputKind::Number => {
+                    blueprint.add_input_node(input, Basis::Plain);
+                    None
+                }
+                InputKind::Level { levels } => {
+                    add_embedding(blueprint, input, levels);
+                    None
+                }
+                InputKind::Position { .. } => Some(add_warps(blueprint, input, shares.clone(), warps)),
+            };
+            let source = |node| Source { node, column, switch, is_warp: switch.is_some() };
+            sources.extend((first..blueprint.input_nodes.len()).map(source));
+            for (knots, odds) in effects::shapes(description.kind, &shares) {
+                let node = if knots.is_empty() {
+                    first
+                } else {
+                    blueprint.add_input_node(input, Basis::Fixed(knots.into()))
+                };
+                shapes[column].push((node, odds));
+            }
+        }
+        Self { sources, shapes, contrasts: add_contrasts(blueprint, data) }
+    }
+}
+
+fn add_embedding(blueprint: &mut Blueprint, input: usize, levels: usize) {
+    for _ in 0..((levels as f32).log2().ceil() as usize).clamp(1, 4) {
+        let input_node = blueprint.add_input_node(input, Basis::Free(levels));
+        blueprint.add_group(
+            Destination::Knots { input_node, coefficients: 0..levels },
+            Role::Knot,
+            1.0,
+            None,
+        );
+    }
+}
+
+/// Gives the switch on them all.
+fn add_warps(blueprint: &mut Blueprint, input: usize, shares: Vec<f32>, warps: usize) -> usize {
+    let (hats, switch) = (Arc::new(Hats::new(shares)), blueprint.add_factor(Role::Switch));
+    // The finer bands have sizes of their own, so that each column finds its roughness.
+    let bands: Vec<_> = hats
+        .bands()
+        .map(|band| ((band.start > 0).then(|| blueprint.add_factor(Role::Switch)), band))
+        .collect();
+    for _ in 0..warps {
+        let input_node = blueprint.add_input_node(input, Basis::Hats(hats.clone()));
+        for (size, coefficients) in bands.iter().cloned() {
+            blueprint.add_group(Destination::Knots { input_node, coefficients }, Role::Knot, 3.0, size);
+        }
+    }
+    switch
+}
+
+fn add_contrasts(blueprint: &mut Blueprint, data: &Data) -> Vec<(usize, usize)> {
+    let node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);
+    let on_nodes = |weights: Vec<(usize, f32)>| {
+        weights.into_iter().map(|(input, weight)| (node_of(input), weight)).collect()
+    };
+    blueprint.projections = contrasts::find(data).into_iter().map(on_nodes).collect();
+    (blueprint.input_nodes.len()..blueprint.first_hidden())
+        .map(|node| (node, blueprint.add_factor(Role::Switch)))
+        .collect()
+}
+
+/// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.
+fn knot_shares(places: &[f32], knots: usize) -> Vec<f32> {
+    let Some(last) = knots.checked_sub(1) else { return Vec::new() };
+    let (places, even) = (&places[..places.len().min(2048)], if places.is_empty() { 1.0 } else { 0.4 });
+    let mut shares = vec![even / knots as f32; knots];
+    for place in places {
+        shares[((place + 0.5) as usize).min(last)] += (1.0 - even) / places.len() as f32;
+    }
+    shares
+}

@@ -1,0 +1,162 @@
+//! A linear model with standard normal coefficients, which are integrated out while its members come and go.
+
+use pulp::Arch;
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::design::Design;
+use crate::base::{math, random::Random};
+
+/// One row of the Cholesky factor of the members' precision, carried on over all columns of the design.
+struct Row {
+    member: usize,
+    factor: Vec<f64>,
+    pull: f64,
+}
+
+/// The posterior under the loss Σ (curvature × f² / 2 − pull × f), where f is the sum of the members.
+pub(super) struct Regression<'a> {
+    design: &'a Design,
+    curvatures: &'a [f32],
+    rows: Vec<Row>,
+    /// The member that left last, which is the likeliest to come back.
+    spare: Option<Row>,
+    /// For each column, were it to join: the precision of its coefficient, and that times its mean.
+    precisions: Vec<f64>,
+    pulls: Vec<f64>,
+}
+
+impl<'a> Regression<'a> {
+    /// The model with no members.
+    pub(super) fn new(design: &'a Design, curvatures: &'a [f32], pulls: &[f64]) -> Self {
+        let mut precisions = design.sums(|row, _| curvatures[row].into(), |cell| cell * cell);
+        precisions.iter_mut().for_each(|precision| *precision += 1.0);
+        let pulls = design.sums(|row, _| pulls[row], |cell| cell);
+        Self { design, curvatures, rows: Vec::new(), spare: None, precisions, pulls }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(super) fn add(&mut self, member: usize) {
+        let row = self.spare.take().filter(|row| row.member == member).unwrap_or_else(|| self.row(member));
+        self.account(&row, -1.0);
+        self.rows.push(row);
+    }
+
+    /// Takes out the member at this `place`, and names it. The members before it keep their places.
+    pub(super) fn remove(&mut self, place: usize) -> usize {
+        // Givens rotations carry it to the end, where it affects no other row.
+        for place in place..self.rows.len() - 1 {
+            let [upper, lower] = &mut self.rows[place..place + 2] else { unreachable!() };
+            let (a, b) = (upper.factor[lower.member], lower.factor[lower.member]);
+            let (cosine, sine) = (a / a.hypot(b), b / a.hypot(b));
+            let rotate =
+                |a: &mut f64, b: &mut f64| (*a, *b) = (cosine * *a + sine * *b, sine * *a - cosine * *b);
+            upper.factor.iter_mut().zip(&mut lower.factor).for_each(|(a, b)| rotate(a, b));
+            rotate(&mut upper.pull, &mut lower.pull);
+            std::mem::swap(&mut upper.member, &mut lower.member);
+        }
+        let row = self.rows.pop().expect("it has a member at that place");
+        self.account(&row, 1.0);
+        self.spare.insert(row).member
+    }
+
+    /// Draws a column to join by its Bayes factor times its prior odds, against no column at odds of 1.
+    pub(super) fn choose(&self, log_odds: &[f64], against: f64, random: &mut Random) -> Option<usize> {
+        let (mut weights, none) = (vec![0.0; log_odds.len()], against.ln());
+        let gain = |at: usize| log_odds[at] + 0.5 * self.pulls[at].powi(2) / self.precision(at);
+        let gains: Vec<f64> = (0..log_odds.len()).map(gain).collect();
+        let most = gains.iter().fold(none, |most, &gain| if gain > most { gain } else { most });
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for ((weight, gain), &precision) in weights.iter_mut().zip(&gains).zip(&self.precisions) {
+                    *weight = math::exp((gain - most) as f32) / math::at_least(precision as f32, 1.0).sqrt();
+                }
+            },
+        );
+        let total = weights.iter().map(|&weight| f64::from(weight)).sum::<f64>();
+        let mut left = random.random::<f64>() * (total + (none - most).exp());
+        weights.iter().position(|&weight| {
+            left -= f64::from(weight);
+            left < 0.0
+        })
+    }
+
+    /// The members, each with a draw of its coefficient.
+    pub(super) fn draw(&self, random: &mut Random) -> Vec<(usize, f32)> {
+        let mut drawn: Vec<(usize, f64)> = Vec::new();
+        for row in self.rows.iter().rev() {
+            let later: f64 = drawn.iter().map(|&(member, value)| row.factor[member] * value).sum();
+            let noise: f64 = random.sample(StandardNormal);
+            drawn.push((row.member, (row.pull + noise - later) / row.factor[row.member]));
+        }
+        drawn.into_iter().map(|(member, value)| (member, value as f32)).collect()
+    }
+
+    /// The prior alone gives a precision of 1, so anything less is rounding.
+    fn precision(&self, column: usize) -> f64 {
+        self.precisions[column].max(1.0)
+    }
+
+    fn row(&self, member: usize) -> Row {
+        let weight = |row: usize, cells: &[f32]| f64::from(self.curvatures[row]) * f64::from(cells[member]);
+        let mut factor = self.design.sums(weight, |cell| cell);
+        for row in &self.rows {
+            let along = row.factor[member];
+            factor.iter_mut().zip(&row.factor).for_each(|(own, earlier)| *own -= along * earlier);
+        }
+        let root = self.precision(member).sqrt();
+        factor.iter_mut().for_each(|entry| *entry *= root.recip());
+        factor[member] = root;
+        self.rows.iter().for_each(|row| factor[row.member] = 0.0);
+        Row { member, factor, pull: self.pulls[member] / root }
+    }
+
+    fn account(&mut self, row: &Row, sign: f64) {
+        for ((precision, pull), entry) in self.precisions.iter_mut().zip(&mut self.pulls).zip(&row.factor) {
+            *precision += sign * entry * entry;
+            *pull += sign * entry * row.pull;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use faer::{Mat, linalg::solvers::DenseSolveCore};
+
+    use super::*;
+    use crate::base::random::random;
+
+    #[test]
+    fn after_any_comings_and_goings_it_agrees_with_a_plain_inverse() {
+        let random = &mut random(0, 0);
+        let design = Design { width: 6, cells: (0..60).map(|_| random.random_range(-1.0..2.0)).collect() };
+        let curvatures: Vec<f32> = (0..10).map(|_| random.random_range(0.0..9.0)).collect();
+        let pulls: Vec<f64> = (0..10).map(|_| random.random_range(-3.0..3.0)).collect();
+        let cell = |row: usize, column: usize| f64::from(design.cells[6 * row + column]);
+        let mut regression = Regression::new(&design, &curvatures, &pulls);
+        for _ in 0..200 {
+            let column = random.random_range(0..6);
+            if let Some(place) = regression.rows.iter().position(|row| row.member == column) {
+                assert_eq!(regression.remove(place), column);
+                continue;
+            }
+            let all: Vec<usize> =
+                std::iter::once(column).chain(regression.rows.iter().map(|it| it.member)).collect();
+            let inner = |a, b| {
+                (0..10).map(|row| f64::from(curvatures[row]) * cell(row, a) * cell(row, b)).sum::<f64>()
+            };
+            let precision =
+                Mat::from_fn(all.len(), all.len(), |a, b| inner(all[a], all[b]) + f64::from(a == b));
+            let covariance = precision.partial_piv_lu().inverse();
+            let pull = |column| (0..10).map(|row| pulls[row] * cell(row, column)).sum::<f64>();
+            let mean: f64 = (0..all.len()).map(|at| covariance[(0, at)] * pull(all[at])).sum();
+            assert!((regression.precisions[column] * covariance[(0, 0)] - 1.0).abs() < 1e-9);
+            assert!((regression.pulls[column] / regression.precisions[column] - mean).abs() < 1e-9);
+            regression.add(column);
+        }
+    }
+}
