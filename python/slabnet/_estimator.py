@@ -132,14 +132,16 @@ class Estimator(Parameters, metaclass=ABCMeta):
         # Ctrl-C ends one fit with the draws so far. In a search, which joblib drives, it must end them all.
         if raised and (not isinstance(raised, KeyboardInterrupt) or "joblib" in calling_packages()):
             raise raised
-        warn(self._doubts)
+        # They may quote cells of the table, which a pickle of a private model must not hold.
+        doubts, self._doubts = self._doubts, []
+        warn(doubts)
         return self
 
     def _keep(self, model: _native.Model, frame: Frame | None) -> dict[str, Any]:
         summary = model.summary()
         self._model, self._schema = model, Schema.of(summary, frame)
-        self._doubts = [notice for notice in summary["notices"] if notice.startswith("left out")]
-        self._doubts += summary["warnings"]
+        left_out = [notice for notice in summary["notices"] if notice.startswith("left out")]
+        self._doubts = summary["warnings"] + left_out
         self.n_features_in_ = len(self._schema.features)
         if self._schema.named:
             self.feature_names_in_ = np.array(self._schema.features, object)

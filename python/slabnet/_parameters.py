@@ -30,7 +30,7 @@ class Parameters(BaseEstimator):
     ----------
     effort : "quick", "standard" or "thorough"
         The one knob.
-    family : "auto", "normal", "count", "positive" or "zero-heavy"
+    family : "auto", "normal", "count", "tweedie", "positive" or "zero-heavy"
         The regressor's likelihood. The classifier's is always "class".
     time : float
         A cap on the wall time in seconds. A fit that it cuts short is not repeatable.
@@ -39,6 +39,8 @@ class Parameters(BaseEstimator):
     n_jobs : int
         Threads, or workers under a joblib backend. None and -1 use them all, but None heeds
         OMP_NUM_THREADS. The model does not depend on it.
+    private : bool
+        Whether to keep every training row, and each value or label of fewer than five, out of the model.
     verbose : bool
         None shows a bar during a long fit in a terminal or a notebook. True always shows progress, and
         what the fit decided about the table. False shows nothing.
@@ -46,6 +48,8 @@ class Parameters(BaseEstimator):
         Those to leave out, to force in, to treat as categories and to treat as numbers.
     weight, exposure : name or position of a column
         The column of X that holds these. `fit` also takes them as arrays.
+    offset : name or position of a column
+        The column of X that is added to the mean on its link's scale, such as the log of a present tariff.
     method : "sample", "exact", "em", "vb", "bootstrap", "convex" or "kernel"
         The default is the first that suits the prior.
     prior : "default", "paper", "horseshoe" or "dropout"
@@ -74,12 +78,14 @@ class Parameters(BaseEstimator):
     random_state: Seed = 0
     n_jobs: int | None = None
     verbose: bool | int | None = None
+    private: bool = False
     ignore: Columns | None = None
     keep: Columns | None = None
     category: Columns | None = None
     number: Columns | None = None
     weight: str | int | None = None
     exposure: str | int | None = None
+    offset: str | int | None = None
     method: str | None = None
     prior: str = "default"
     spike: str | None = None

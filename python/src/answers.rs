@@ -15,7 +15,8 @@ use crate::{
 
 #[pyfunction]
 pub fn effects<'py>(py: Python<'py>, model: &Model, request: Request) -> PyResult<Bound<'py, PyAny>> {
-    let options = requested!(EffectOptions::default(), request; target, columns, level, points, threads);
+    let options =
+        requested!(EffectOptions::default(), request; target, columns, level, points, ratios, threads);
     plain(py, &model.ask(py, move |model| model.effects(&options))?)
 }
 

@@ -1,5 +1,7 @@
 """What the regressor predicts."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,3 +120,26 @@ def test_arviz_gets_every_chain_and_draw(regressor):
     assert posterior["prediction"].dims == ("chain", "draw", "row")
     assert posterior["links"].shape == (summary["chains"], summary["draws"] / summary["chains"])
     assert float(posterior["links"].mean()) == pytest.approx(summary["links_mean"])
+
+
+def test_claims_are_priced_against_a_tariff_in_a_private_model():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"town": random.random(2000) < 0.3, "tariff": random.normal(0, 0.5, 2000)})
+    X["job"] = ["astronaut"] + ["clerk", "cook", "nurse"] * 666 + ["clerk"]
+    counts = random.poisson(0.4 * np.exp(X.tariff) * (1 + X.town))
+    cost = random.gamma(2 * counts, 100)
+    model = SlabRegressor(effort="quick", offset="tariff", private=True).fit(X, cost)
+    assert model.summary()["family"] == "tweedie"
+    assert model.evaluate(X[1:], cost[1:])["balance"] == pytest.approx(1, abs=0.01)
+    rates = model.predict(X[1:3].assign(tariff=0.0))
+    assert model.predict(X[1:3].assign(tariff=1.0)) == pytest.approx(np.e * rates)
+    curve = model.effects("town", ratios=True)["responses"][0]["columns"][0]["curve"]
+    assert [point["mean"] for point in curve] == pytest.approx([1, 2], rel=0.25)
+    assert b"astronaut" not in pickle.dumps(model)
+
+
+def test_a_fit_that_loses_to_a_line_warns_of_that_first():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    with pytest.warns(UserWarning) as caught:
+        SlabRegressor(method="convex", penalty=0.1).fit(np.c_[X, np.ones(200)], 3 * X[:, 0] + X[:, 1])
+    assert "worse than a linear model" in str(caught[0].message)

@@ -4,8 +4,9 @@ use slabnet::{ColumnSet, Columns, Result, Score, Summary};
 
 use crate::output::{heading, line, number, table};
 
-/// One line on what was fitted.
+/// One line on what was fitted, after any warning that a baseline does better.
 pub fn headline(summary: &Summary) -> Result<()> {
+    summary.shortfalls.iter().try_for_each(|shortfall| line(&format!("Warning: {shortfall}.")))?;
     let targets: Vec<String> =
         summary.targets.iter().map(|it| format!("{} ({})", it.name, it.family)).collect();
     let inputs = summary.columns.iter().filter(|column| column.role == "input").count();

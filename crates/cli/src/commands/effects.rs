@@ -24,8 +24,11 @@ pub struct Args {
     /// The most points on a curve
     #[arg(long, value_name = "N", default_value_t = EffectOptions::default().points)]
     points: usize,
+    /// Give curves as ratios to each column's base level, for a family with a log link
+    #[arg(long)]
+    ratios: bool,
     /// Give instead the derivative of the prediction of each row of DATA by each numeric column, as CSV
-    #[arg(long, value_name = "DATA", conflicts_with_all = ["columns", "level", "points"])]
+    #[arg(long, value_name = "DATA", conflicts_with_all = ["columns", "level", "points", "ratios"])]
     gradients: Option<PathBuf>,
     #[command(flatten)]
     subject: Subject,
@@ -43,6 +46,7 @@ pub fn run(args: Args) -> Result<()> {
     options.columns = args.columns;
     options.level = args.level;
     options.points = args.points;
+    options.ratios = args.ratios;
     options.threads = args.subject.threads;
     let effects = Model::load(&args.model)?.effects(&options)?;
     effects.warnings.iter().for_each(|warning| output::warn(warning));
@@ -51,7 +55,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     for response in &effects.responses {
         shares(response)?;
-        response.columns.iter().filter(|_| !options.columns.is_empty()).try_for_each(curve)?;
+        let curves =
+            if options.columns.is_empty() { SHOWN * usize::from(options.ratios) } else { usize::MAX };
+        response.columns.iter().take(curves).try_for_each(curve)?;
         line("")?;
     }
     line("Shares are of the variance of the prediction when the columns vary independently.")?;
@@ -98,7 +104,8 @@ fn curve(column: &ColumnEffect) -> Result<()> {
             .chain([Some(mean), lower, upper].map(|it| it.map(number).unwrap_or_default()))
             .collect()
     });
-    table(&[&column.name, "effect", "lower", "upper"], rows)
+    let title = column.base.as_ref().map_or("effect".into(), |base| format!("ratio to {base:?}"));
+    table(&[&column.name, &title, "lower", "upper"], rows)
 }
 
 fn with_interval(estimate: &Estimate, spell: impl Fn(f64) -> String) -> String {

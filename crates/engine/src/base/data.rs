@@ -120,7 +120,7 @@ pub struct Data {
     pub y: Matrix,
     /// How many times each row counts.
     pub weights: Option<Vec<f32>>,
-    /// The log of each row's exposure, which is added to a log mean.
+    /// Added to each row's log mean, as the log of its exposure is, or to its log odds of two classes.
     pub offsets: Option<Vec<f32>>,
 }
 
@@ -146,7 +146,7 @@ impl Data {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
-    /// The log exposure of `row`.
+    /// The offset of `row`.
     pub fn offset(&self, row: usize) -> f32 {
         self.offsets.as_ref().map_or(0.0, |offsets| offsets[row])
     }

@@ -4,4 +4,4 @@ pub mod data;
 pub(crate) mod linear;
 pub mod math;
 pub mod random;
-pub(crate) mod standard_normal;
+pub mod standard_normal;

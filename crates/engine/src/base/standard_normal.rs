@@ -16,7 +16,7 @@ pub(crate) fn cdf(score: f64) -> f64 {
 }
 
 /// Φ⁻¹(level), always finite.
-pub(crate) fn score(level: f64) -> f64 {
+pub fn score(level: f64) -> f64 {
     (-SQRT_2 * erfc_inv(2.0 * level.clamp(0.0, 1.0))).clamp(-FARTHEST, FARTHEST)
 }
 

@@ -48,7 +48,7 @@ pub fn loss(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[f3
 
 /// The slopes of one row's negative log likelihood with respect to `N` outputs, without branches.
 pub(super) trait RowSlope<const N: usize> {
-    /// Whether the first output is a log mean, to which the row's offset is added.
+    /// Whether the first output is a log mean or log odds, to which the row's offset is added.
     const TAKES_OFFSET: bool = false;
 
     fn at(&self, outputs: [f32; N], y: f32) -> [f32; N];

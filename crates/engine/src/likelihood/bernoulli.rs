@@ -12,6 +12,11 @@ pub(super) fn log_probability(log_odds: f64, second: bool) -> f64 {
     margin.min(0.0) - (-margin.abs()).exp().ln_1p()
 }
 
+/// Never 0 or 1, so that its log odds are finite.
+pub(super) fn share_above_zero(sample: &Sample) -> f64 {
+    sample.mean(|y, _| f64::from(y > 0.0)).clamp(1e-7, 1.0 - 1e-7)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Bernoulli;
 
@@ -26,8 +31,8 @@ impl Definition for Bernoulli {
         }
     }
 
-    fn log_density(&self, outputs: &[f64], Observed { y, .. }: Observed) -> f64 {
-        log_probability(outputs[0], y > 0.5)
+    fn log_density(&self, outputs: &[f64], Observed { y, offset }: Observed) -> f64 {
+        log_probability(outputs[0] + offset, y > 0.5)
     }
 
     fn slopes(&self, runs: Runs) {
@@ -35,9 +40,13 @@ impl Definition for Bernoulli {
     }
 
     fn constant(&self, sample: &Sample) -> Vec<f64> {
-        // The log odds stay finite even if the target is never above zero, or always.
-        let share = sample.mean(|y, _| f64::from(y > 0.0)).clamp(1e-7, 1.0 - 1e-7);
-        vec![(share / (1.0 - share)).ln()]
+        let share = share_above_zero(sample);
+        // Each step corrects the odds by the share that they give. Without offsets the first is exact.
+        let step = |odds: f64, _| {
+            let given = sample.mean(|_, factor| 1.0 - 1.0 / (1.0 + odds * factor)).clamp(1e-12, 1.0 - 1e-12);
+            odds * (share / given) * ((1.0 - given) / (1.0 - share))
+        };
+        vec![(0..if sample.data.offsets.is_some() { 12 } else { 1 }).fold(1.0, step).ln()]
     }
 
     fn widen(&self, biases: &mut [f32], weights: &mut [f32], amount: f32) {
@@ -50,6 +59,8 @@ impl Definition for Bernoulli {
 }
 
 impl RowSlope<1> for Bernoulli {
+    const TAKES_OFFSET: bool = true;
+
     #[inline(always)]
     fn at(&self, [log_odds]: [f32; 1], y: f32) -> [f32; 1] {
         // Smaller slopes would turn subnormal, and so slow, on their way back through a network.

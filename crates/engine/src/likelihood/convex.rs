@@ -18,11 +18,18 @@ pub(crate) enum Loss {
     Gamma,
     /// `Gamma` on a nonzero amount, plus `Logistic` on whether there is one.
     Hurdle,
+    /// Half the Tweedie deviance of power 1.5 of the rate, times the exposure, with a log link.
+    Tweedie,
 }
 
 impl Observed {
     fn is_nonzero(self) -> Self {
-        Self { y: f64::from(self.y > 0.0), ..self }
+        Self { y: f64::from(self.y > 0.0), offset: 0.0 }
+    }
+
+    /// Twice the curvature of the Tweedie loss where it has this `slope`.
+    fn tweedie_root(self, slope: f64) -> f64 {
+        (slope * slope + 4.0 * self.y * self.offset.exp()).sqrt()
     }
 }
 
@@ -42,6 +49,7 @@ impl Loss {
                 0.5 * slopes[0] * slopes[0]
             }
             Self::Logistic => {
+                let f = f + offset;
                 let small = (-f.abs()).exp();
                 slopes[0] = if f > 0.0 { 1.0 } else { small } / (1.0 + small) - y;
                 f.max(0.0) + small.ln_1p() - y * f
@@ -72,12 +80,19 @@ impl Loss {
                 Self::Gamma.value(outputs, observed, slopes)
                     + Self::Logistic.value(&outputs[1..], observed.is_nonzero(), &mut slopes[1..])
             }
+            Self::Tweedie => {
+                let root = (0.5 * f).clamp(-LARGEST_EXPONENT, LARGEST_EXPONENT).exp();
+                let (rising, falling) = (offset.exp() * root, y / root);
+                slopes[0] = rising - falling;
+                2.0 * (rising + falling - observed.tweedie_root(0.0))
+            }
         }
     }
 
     /// The second derivative for a pair of outputs, where the loss has these `slopes`.
     #[inline]
-    pub fn curvature(self, slopes: &[f64], y: f64, first: usize, second: usize) -> f64 {
+    pub fn curvature(self, slopes: &[f64], observed: Observed, first: usize, second: usize) -> f64 {
+        let y = observed.y;
         match self {
             Self::Squared => 1.0,
             Self::Logistic => (slopes[0] + y) * (1.0 - y - slopes[0]),
@@ -88,8 +103,9 @@ impl Loss {
             Self::Poisson => slopes[0] + y,
             Self::Gamma => f64::from(y > 0.0) * (1.0 - slopes[0]),
             Self::Hurdle if first != second => 0.0,
-            Self::Hurdle if first == 0 => Self::Gamma.curvature(slopes, y, 0, 0),
-            Self::Hurdle => Self::Logistic.curvature(&slopes[1..], f64::from(y > 0.0), 0, 0),
+            Self::Hurdle if first == 0 => Self::Gamma.curvature(slopes, observed, 0, 0),
+            Self::Hurdle => Self::Logistic.curvature(&slopes[1..], observed.is_nonzero(), 0, 0),
+            Self::Tweedie => 0.5 * observed.tweedie_root(slopes[0]),
         }
     }
 
@@ -99,7 +115,7 @@ impl Loss {
         let times_log = |value: f64| if value > 0.0 { value * value.ln() } else { 0.0 };
         match self {
             Self::Squared => slope * (0.5 * slope + y),
-            Self::Logistic => times_log(slope + y) + times_log(1.0 - y - slope),
+            Self::Logistic => times_log(slope + y) + times_log(1.0 - y - slope) - slope * offset,
             Self::Softmax => slopes
                 .iter()
                 .enumerate()
@@ -111,6 +127,15 @@ impl Loss {
             Self::Hurdle => {
                 Self::Gamma.conjugate(slopes, observed)
                     + Self::Logistic.conjugate(&slopes[1..], observed.is_nonzero())
+            }
+            Self::Tweedie => {
+                let root = observed.tweedie_root(slope);
+                let half = match slope {
+                    _ if slope > 0.0 => (0.5 * (slope + root)).ln() - offset,
+                    _ if y > 0.0 => (2.0 * y / (root - slope)).ln(),
+                    _ => 0.0,
+                };
+                2.0 * (slope * half - root + observed.tweedie_root(0.0))
             }
         }
     }
@@ -133,6 +158,9 @@ mod tests {
             (Gamma, 1, 2.5),
             (Hurdle, 2, 0.0),
             (Hurdle, 2, 0.7),
+            (Tweedie, 1, 0.0),
+            (Tweedie, 1, 0.7),
+            (Tweedie, 1, 9.0),
         ];
         for (loss, size, y) in cases {
             let (observed, nudge) = (Observed { y, offset: 0.3 }, 1e-6);
@@ -150,7 +178,10 @@ mod tests {
                 assert!((rise / nudge - slopes[first]).abs() < 1e-5, "{loss:?}");
                 for second in 0..size {
                     let bend = (moved_slopes[second] - slopes[second]) / nudge;
-                    assert!((bend - loss.curvature(&slopes, y, first, second)).abs() < 1e-5, "{loss:?}");
+                    assert!(
+                        (bend - loss.curvature(&slopes, observed, first, second)).abs() < 1e-5,
+                        "{loss:?}"
+                    );
                 }
             }
         }

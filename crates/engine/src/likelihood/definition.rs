@@ -104,7 +104,7 @@ impl Support {
 pub struct Observed {
     /// The target.
     pub y: f64,
-    /// Added to a log mean.
+    /// Added to a log mean, or to the log odds of two classes.
     pub offset: f64,
 }
 

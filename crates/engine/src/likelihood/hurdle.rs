@@ -34,7 +34,8 @@ impl Definition for Hurdle {
 
     fn constant(&self, sample: &Sample) -> Vec<f64> {
         let mut outputs = Gamma.constant(sample);
-        outputs.insert(1, Bernoulli.constant(sample)[0]);
+        let share = bernoulli::share_above_zero(sample);
+        outputs.insert(1, (share / (1.0 - share)).ln());
         outputs
     }
 

@@ -18,13 +18,18 @@ pub enum Link {
 }
 
 impl Link {
+    /// Whether the mean is proportional to the exponential of the first output.
+    pub fn is_log(self) -> bool {
+        matches!(self, Self::Log | Self::Hurdle)
+    }
+
     /// The mean of the target. For classes that is the mean index, and so for two the probability of class 1.
     pub fn mean(self, outputs: &[f64], offset: f64) -> f64 {
         match self {
             Self::Identity => outputs[0],
             Self::Log => special::mean(outputs[0] + offset),
             Self::Hurdle => probability(outputs[1]) * special::mean(outputs[0] + offset),
-            Self::Logit => probability(outputs[0]),
+            Self::Logit => probability(outputs[0] + offset),
             Self::Softmax(classes) => {
                 let total = special::log_total(&outputs[..classes]);
                 (0..classes).map(|class| class as f64 * (outputs[class] - total).exp()).sum()

@@ -79,7 +79,18 @@ impl Definition for Mixture {
 
     fn constant(&self, sample: &Sample) -> Vec<f64> {
         let single = Normal { floor: self.floor }.constant(sample);
-        vec![single[0], single[1], 0.0, single[1], 0.0]
+        // Where a few wild rows hold nearly all the variance, the narrow part starts at the others.
+        let (mean, sd) = (single[0], single[1].exp());
+        let is_near = |y: f64| f64::from((y - mean).abs() < 4.0 * sd);
+        let near = |term: &dyn Fn(f64) -> f64| {
+            sample.sum(|y, _| is_near(y) * term(y)) / sample.sum(|y, _| is_near(y))
+        };
+        let centre = near(&|y| y);
+        let spread = near(&|y| (y - centre).powi(2)).sqrt();
+        if spread > f64::from(self.floor) && spread < 0.1 * sd {
+            return vec![centre, spread.ln(), 0.0, (4.0 * sd).ln(), 0.0];
+        }
+        vec![mean, single[1], 0.0, single[1], 0.0]
     }
 
     fn widen(&self, biases: &mut [f32], _: &mut [f32], amount: f32) {

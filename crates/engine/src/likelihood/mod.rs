@@ -19,10 +19,10 @@ mod special;
 mod steady;
 #[cfg(test)]
 mod tests;
+mod tweedie;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::data::Data;
 pub use batch::{loss, slopes};
 use definition::{Definition, Properties};
 pub use definition::{Observed, Support};
@@ -61,13 +61,22 @@ pub enum Likelihood {
     /// Counts whose variance is their mean. Output: the log mean.
     Poisson,
     /// Counts with mean μ and variance μ + αμ². Outputs: log μ and log α.
-    NegativeBinomial,
+    NegativeBinomial {
+        /// It is added to 1 / α. With α free to grow, zeros would be likely under any mean, however large.
+        least_shape: f32,
+    },
     /// A narrow and a wide gamma distribution, each with a variance of α times its squared mean. Outputs: the log
     /// mean of the two together, the narrow one's log α, then the log of the wide one's factor on the mean, the
     /// log of its extra α, and its log odds plus 3.
     Gamma,
     /// Zero, or else an amount as for `Gamma`. Outputs: those of `Gamma`, with the log odds of a nonzero amount second.
     Hurdle,
+    /// A Poisson number of gamma amounts. Outputs: the log mean of their total and a shift of an amount's log size.
+    /// Then, for all rows: that log size, the log odds of the share of the log mean that it follows, and its log α.
+    Tweedie {
+        /// The first output of a typical row.
+        log_rate: f32,
+    },
 }
 
 impl Likelihood {
@@ -81,9 +90,12 @@ impl Likelihood {
             Self::Bernoulli => question(&bernoulli::Bernoulli),
             Self::Softmax { classes } => question(&softmax::Softmax { classes }),
             Self::Poisson => question(&poisson::Poisson),
-            Self::NegativeBinomial => question(&negative_binomial::NegativeBinomial),
+            Self::NegativeBinomial { least_shape } => {
+                question(&negative_binomial::NegativeBinomial { least_shape })
+            }
             Self::Gamma => question(&gamma::Gamma),
             Self::Hurdle => question(&hurdle::Hurdle),
+            Self::Tweedie { log_rate } => question(&tweedie::Tweedie { log_rate }),
         }
     }
 
@@ -178,19 +190,4 @@ impl Likelihood {
     pub fn widen(&self, biases: &mut [f32], weights: &mut [f32], amount: f32) {
         self.ask(|it| it.widen(biases, weights, amount));
     }
-}
-
-/// See [`Heads::outputs`].
-pub fn outputs(heads: &[Likelihood]) -> usize {
-    Heads::new(heads).outputs()
-}
-
-/// See [`Heads::is_mean`].
-pub fn is_mean_output(heads: &[Likelihood], output: usize) -> bool {
-    Heads::new(heads).is_mean(output)
-}
-
-/// See [`Heads::constants`].
-pub fn initial_biases(heads: &[Likelihood], data: &Data) -> Vec<f32> {
-    Heads::new(heads).constants(data)
 }

@@ -4,9 +4,11 @@ use super::{
     batch::{RowSlope, Runs},
     definition::*,
     marginal::{Counts, Moments},
-    negative_binomial::{self, NegativeBinomial},
+    negative_binomial::NegativeBinomial,
     special::{self, fast_mean},
 };
+
+const OVERDISPERSED: NegativeBinomial = NegativeBinomial { least_shape: 0.0 };
 
 /// The outputs of the negative binomial that has the same mean and `noise_factor` times the sd.
 fn overdispersed(outputs: &[f64], offset: f64, noise_factor: f64) -> [f64; 2] {
@@ -45,7 +47,7 @@ impl Definition for Poisson {
     fn marginal(&self, noise_factor: f64) -> Box<dyn Marginal> {
         Counts::boxed(move |outputs, offset| {
             if noise_factor > 1.0 {
-                return negative_binomial::moments(&overdispersed(outputs, offset, noise_factor), offset);
+                return OVERDISPERSED.moments(&overdispersed(outputs, offset, noise_factor), offset);
             }
             let mean = special::mean(outputs[0] + offset);
             Moments { mean, variance: mean }
@@ -56,7 +58,7 @@ impl Definition for Poisson {
         if noise_factor <= 1.0 {
             return self.log_density(outputs, observed);
         }
-        NegativeBinomial.log_density(&overdispersed(outputs, observed.offset, noise_factor), observed)
+        OVERDISPERSED.log_density(&overdispersed(outputs, observed.offset, noise_factor), observed)
     }
 }
 

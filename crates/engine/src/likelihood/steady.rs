@@ -23,7 +23,7 @@ pub fn steady(
     share: f32,
     dispersions: &mut [f32],
 ) {
-    let (stride, mut first) = (outputs.len() / super::outputs(heads), 0);
+    let (stride, mut first) = (outputs.len() / super::Heads::new(heads).outputs(), 0);
     let memory = (rows.len() as f32 / data.rows().clamp(1024, 8192) as f32 / 2.0).min(1.0);
     for (target, (head, dispersion)) in heads.iter().zip(dispersions).enumerate() {
         let (outputs, slopes) = (&outputs[first..], &mut slopes[first..]);

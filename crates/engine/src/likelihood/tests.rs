@@ -4,28 +4,31 @@ use rand::RngExt;
 
 use super::{Likelihood::*, *};
 use crate::base::{
-    data::Matrix,
+    data::{Data, Matrix},
     random::{Random, random},
 };
 
-const ALL: [Likelihood; 9] = [
+const COUNTS: Likelihood = NegativeBinomial { least_shape: 0.05 };
+const CLAIMS: Likelihood = Tweedie { log_rate: 0.3 };
+const ALL: [Likelihood; 10] = [
     Gaussian { sd: 0.7 },
     Normal { floor: 0.1 },
     Mixture { floor: 0.1 },
     Bernoulli,
     Softmax { classes: 4 },
     Poisson,
-    NegativeBinomial,
+    COUNTS,
     Gamma,
     Hurdle,
+    CLAIMS,
 ];
 
 fn target(head: Likelihood, random: &mut Random) -> f32 {
     match head {
         Bernoulli | Softmax { .. } => random.random_range(0..head.classes()) as f32,
-        Poisson | NegativeBinomial => random.random_range(-2.0..4.0_f32).exp().floor(),
-        Hurdle if random.random() => 0.0,
-        Gamma | Hurdle => random.random_range(-3.0..2.0_f32).exp(),
+        Poisson | NegativeBinomial { .. } => random.random_range(-2.0..4.0_f32).exp().floor(),
+        Hurdle | Tweedie { .. } if random.random() => 0.0,
+        Gamma | Hurdle | Tweedie { .. } => random.random_range(-3.0..2.0_f32).exp(),
         _ => random.random_range(-3.0..3.0),
     }
 }
@@ -40,7 +43,7 @@ fn table(rows: usize, random: &mut Random) -> Data {
 #[test]
 fn slopes_match_differences_of_the_loss() {
     let random = &mut random(1, 0);
-    let (data, rows, stride, count) = (table(160, random), 7..157, 152, outputs(&ALL));
+    let (data, rows, stride, count) = (table(160, random), 7..157, 152, Heads::new(&ALL).outputs());
     let values: Vec<f32> = (0..count * stride).map(|_| random.random_range(-2.0..3.0)).collect();
     let mut fast = vec![f32::NAN; values.len()];
     slopes(&ALL, &data, rows.clone(), &values, &mut fast);
@@ -53,8 +56,10 @@ fn slopes_match_differences_of_the_loss() {
             };
             let (above, below) = (moved(1e-4), moved(-1e-4));
             let slow = (above.1 - below.1) / (above.0 - below.0);
+            // The slopes of a Tweedie sum a series over a fixed number of terms.
+            let slack = if output < count - CLAIMS.outputs() { 2e-4 } else { 1e-2 };
             let fast = f64::from(fast[output * stride + place]);
-            assert!((fast - slow).abs() < 2e-4 * (1.0 + slow.abs()), "output {output}: {fast} and {slow}");
+            assert!((fast - slow).abs() < slack * (1.0 + slow.abs()), "output {output}: {fast} and {slow}");
         }
     }
     assert!(fast.chunks(stride).all(|run| run[rows.len()..] == [0.0; 2]));
@@ -63,7 +68,7 @@ fn slopes_match_differences_of_the_loss() {
 #[test]
 fn dispersion_slopes_keep_their_digits_at_the_extremes() {
     let cases = [(1e6, 1.001e6, -12.0), (3.0, 5.0, -12.0), (1e7, 2.0, 1.0), (0.01, 40.0, 5.0)];
-    for head in [NegativeBinomial, Gamma] {
+    for head in [COUNTS, Gamma] {
         for (mean, y, log_dispersion) in cases {
             let data = Data { y: Matrix::from_fn(1, 1, |_, _| y), ..Data::default() };
             let at =
@@ -87,7 +92,8 @@ fn wild_outputs_give_finite_slopes() {
     let data = table(2000, random);
     let mut heads = ALL;
     heads[1..3].copy_from_slice(&[Normal { floor: 0.0 }, Mixture { floor: 0.0 }]);
-    let values: Vec<f32> = (0..outputs(&heads) * 2000).map(|_| wild[random.random_range(0..10)]).collect();
+    let values: Vec<f32> =
+        (0..Heads::new(&heads).outputs() * 2000).map(|_| wild[random.random_range(0..10)]).collect();
     let mut found = vec![0.0; values.len()];
     slopes(&heads, &data, 0..2000, &values, &mut found);
     assert_eq!(found.iter().position(|slope| !(slope * slope).is_finite()), None);
@@ -99,16 +105,17 @@ fn each_density_sums_to_one_and_has_the_stated_mean() {
     for head in ALL {
         let (start, step) = match head {
             Gaussian { .. } | Normal { .. } | Mixture { .. } => (-50.0, 0.005),
-            Gamma | Hurdle => (0.0005, 0.001),
+            Gamma | Hurdle | Tweedie { .. } => (0.0005, 0.001),
             _ => (0.0, 1.0),
         };
         let points = if head.is_classes() { head.classes() } else { 60_000 };
         // The last output of a mixture gives its wide part a fair share.
         let values = [&values[..head.outputs() - 1], &[if head.outputs() > 4 { 2.5 } else { -0.5 }]].concat();
+        let values = if head == CLAIMS { vec![0.4, -0.5, -0.3, 0.2, -1.2] } else { values };
         let mass = |y| head.log_density(&values, Observed { y, offset }).exp();
         let grid = (0..points).map(|point| start + step * point as f64);
         let (total, mean) = grid.fold((0.0, 0.0), |(a, b), y| (a + step * mass(y), b + step * y * mass(y)));
-        let atom = if head == Hurdle { mass(0.0) } else { 0.0 };
+        let atom = if head.support() == Support::NonNegative { mass(0.0) } else { 0.0 };
         assert!((total + atom - 1.0).abs() < 1e-5, "{head:?} sums to {total}");
         assert!((mean - head.mean(&values, offset)).abs() < 1e-5, "{head:?} has the mean {mean}");
     }
@@ -118,18 +125,56 @@ fn each_density_sums_to_one_and_has_the_stated_mean() {
 fn the_constant_model_is_level_in_its_mean_outputs() {
     let mut data = table(500, &mut random(3, 0));
     data.offsets = None;
-    let biases = initial_biases(&ALL, &data);
+    let biases = Heads::new(&ALL).constants(&data);
     let values: Vec<f32> = biases.iter().flat_map(|&bias| [bias; 500]).collect();
     let mut found = vec![0.0; values.len()];
     slopes(&ALL, &data, 0..500, &values, &mut found);
-    let means: Vec<usize> = (0..biases.len()).filter(|&output| is_mean_output(&ALL, output)).collect();
-    assert_eq!(means, [0, 1, 3, 8, 9, 10, 11, 12, 13, 14, 16, 21, 22]);
+    let means: Vec<usize> = Heads::new(&ALL).means().collect();
+    assert_eq!(means, [0, 1, 3, 8, 9, 10, 11, 12, 13, 14, 16, 21, 22, 27]);
     for output in means {
         let slope = found[output * 500..][..500].iter().sum::<f32>() / 500.0;
-        // The mixtures start from the best constant for their narrow part.
+        // The mixtures start from the best constant for their narrow part, and the Tweedie from its moments.
         assert!(
-            slope.abs() < if [3, 16, 21].contains(&output) { 0.05 } else { 1e-3 },
+            slope.abs()
+                < if output == 27 {
+                    0.1
+                } else if [3, 16, 21].contains(&output) {
+                    0.05
+                } else {
+                    1e-3
+                },
             "output {output} has the slope {slope}"
         );
+    }
+}
+
+#[test]
+fn tweedie_slopes_and_densities_hold_from_rare_amounts_to_thousands() {
+    for log_number in [-9.0_f32, -1.0, 1.5, 2.5, 5.0, 8.0] {
+        for (log_dispersion, excess) in [(-3.0_f32, 0.0), (0.0, 2.0), (1.0, -0.5), (0.0, -0.9)] {
+            let number = log_number.exp();
+            let y = (number + excess * number.sqrt()).max(0.7);
+            let data = Data { y: Matrix::from_fn(1, 1, |_, _| y), ..Data::default() };
+            let outputs = [log_number, 0.0, 0.0, -25.0, log_dispersion];
+            let (shape, y) = (1.0 / (f64::from(log_dispersion).exp() + 0.005), f64::from(y));
+            let term = |n: f64| {
+                let count = n * f64::from(log_number) - f64::from(log_number).exp() - libm::lgamma(n + 1.0);
+                (count + n * shape * (shape * y).ln() - shape * y - libm::lgamma(n * shape)).exp() / y
+            };
+            let whole: f64 = (1..4000).map(|n| term(n.into())).sum();
+            assert!((loss(&[CLAIMS], &data, 0..1, &outputs) + whole.ln()).abs() < 1e-5, "{outputs:?}");
+            let mut fast = outputs;
+            slopes(&[CLAIMS], &data, 0..1, &outputs, &mut fast);
+            for output in [0, 2, 4] {
+                let [above, below] = [1.0, -1.0].map(|side| {
+                    let mut moved = outputs;
+                    moved[output] += side / 1024.0;
+                    loss(&[CLAIMS], &data, 0..1, &moved)
+                });
+                let slow = 512.0 * (above - below);
+                let gap = (f64::from(fast[output]) - slow).abs();
+                assert!(gap < 0.01 * (1.0 + slow.abs()), "{outputs:?}: {fast:?} for {slow} in {output}");
+            }
+        }
     }
 }

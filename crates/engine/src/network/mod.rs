@@ -127,6 +127,14 @@ impl Network {
         self.nodes() - 1
     }
 
+    /// Multiplies `output` by `gain`, and then adds `shift`.
+    pub fn rescale(&mut self, output: usize, gain: f32, shift: f32) {
+        let unit = self.biases.len() - self.outputs + output;
+        let links = self.links(unit);
+        self.weights[links].iter_mut().for_each(|weight| *weight *= gain);
+        self.biases[unit] = gain * self.biases[unit] + shift;
+    }
+
     /// Whether every index is in range and every number finite, for a table with these `inputs`.
     pub fn is_valid(&self, inputs: &[Input]) -> bool {
         let units = self.biases.len();

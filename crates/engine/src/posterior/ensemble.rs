@@ -2,10 +2,10 @@
 
 use std::{borrow::Cow, cell::RefCell, ops::Range};
 
-use super::arc_cosine::KernelModel;
+use super::{arc_cosine::KernelModel, limits::Limits};
 use crate::{
     base::data::{Input, Matrix},
-    likelihood::{self, Likelihood, is_mean_output},
+    likelihood::{Heads, Likelihood, Link},
     network::{Network, passes::Evaluator},
 };
 
@@ -31,6 +31,8 @@ pub struct Ensemble<'a> {
     /// What each input is.
     pub inputs: &'a [Input],
     draws: Vec<Function<'a>>,
+    /// Those of the first heads.
+    limits: Vec<Limits>,
 }
 
 impl<'a> Ensemble<'a> {
@@ -42,12 +44,18 @@ impl<'a> Ensemble<'a> {
         kernel: Option<&'a KernelModel>,
     ) -> Self {
         let networks = networks.into_iter().map(|network| Function::Network(Cow::Borrowed(network)));
-        Self { heads, inputs, draws: networks.chain(kernel.map(Function::Kernel)).collect() }
+        let draws = networks.chain(kernel.map(Function::Kernel)).collect();
+        Self { heads, inputs, draws, limits: Vec::new() }
+    }
+
+    /// The same with each head's outputs held within its `limits`.
+    pub fn within(self, limits: impl IntoIterator<Item = Limits>) -> Self {
+        Self { limits: limits.into_iter().collect(), ..self }
     }
 
     /// Whether it is safe to run, as one from a file or from a fit that diverged may not be.
     pub fn check(&self) -> Result<(), &'static str> {
-        let outputs = likelihood::outputs(self.heads);
+        let outputs = Heads::new(self.heads).outputs();
         self.draws.iter().try_for_each(|draw| match draw {
             Function::Network(network) if network.outputs != outputs || !network.is_valid(self.inputs) => {
                 Err("a network has a broken link or a weight that is not finite")
@@ -64,13 +72,19 @@ impl<'a> Ensemble<'a> {
         for draw in &mut self.draws {
             let Function::Network(network) = draw else { continue };
             let network = network.to_mut();
-            for output in (0..network.outputs).filter(|&output| !is_mean_output(self.heads, output)) {
+            for output in (0..network.outputs).filter(|&output| !Heads::new(self.heads).is_mean(output)) {
                 let links = network.links(network.biases.len() - network.outputs + output);
                 network.weights[links].fill(0.0);
             }
             *network = network.pruned();
         }
         self
+    }
+
+    /// At most `most` of its draws, evenly spread.
+    pub fn thinned(&self, most: usize) -> Self {
+        let draws = thinned(self.draws(), most).into_iter().map(|draw| self.draws[draw].clone()).collect();
+        Self { draws, limits: self.limits.clone(), ..*self }
     }
 
     /// The number of draws.
@@ -109,7 +123,7 @@ impl<'a> Ensemble<'a> {
     pub fn columns_used(&self, draw: usize, for_mean: bool) -> Vec<usize> {
         match self.network(draw) {
             Some(network) => {
-                network.columns_used(self.inputs, |it| is_mean_output(self.heads, it) == for_mean)
+                network.columns_used(self.inputs, |it| Heads::new(self.heads).is_mean(it) == for_mean)
             }
             None => (0..self.columns_read().len()).filter(|_| for_mean).collect(),
         }
@@ -117,7 +131,7 @@ impl<'a> Ensemble<'a> {
 
     /// The outputs on `rows` of `x`, which are best about [`BLOCK_ROWS`]: a column for each output of each draw.
     pub fn outputs(&self, x: &Matrix, rows: Range<usize>) -> Matrix {
-        let width = likelihood::outputs(self.heads);
+        let width = Heads::new(self.heads).outputs();
         let mut outputs = Matrix::zeros(rows.len(), self.draws() * width);
         for (draw, own) in outputs.values_mut().chunks_exact_mut(width * rows.len().max(1)).enumerate() {
             self.run(draw, x, rows.clone(), own);
@@ -128,7 +142,7 @@ impl<'a> Ensemble<'a> {
     /// `draw`'s mean of each target, or its probability of each class: for each a run over the rows of `x`.
     pub fn means(&self, draw: usize, x: &Matrix, offsets: Option<&[f32]>) -> Vec<f64> {
         let rows = x.rows();
-        let mut outputs = Matrix::zeros(rows, likelihood::outputs(self.heads));
+        let mut outputs = Matrix::zeros(rows, Heads::new(self.heads).outputs());
         self.run(draw, x, 0..rows, outputs.values_mut());
         let (mut means, mut first) = (Vec::new(), 0);
         for head in self.heads {
@@ -137,10 +151,12 @@ impl<'a> Ensemble<'a> {
             means.resize(start + of_row.len() * rows, 0.0);
             for row in 0..rows {
                 (0..read).for_each(|output| own[output] = outputs.column(first + output)[row].into());
+                let offset = offsets.map_or(0.0, |offsets| offsets[row].into());
                 if head.is_classes() {
+                    own[0] += if head.link() == Link::Logit { offset } else { 0.0 };
                     head.probabilities(&own, &mut of_row);
                 } else {
-                    of_row[0] = head.mean(&own, offsets.map_or(0.0, |offsets| offsets[row].into()));
+                    of_row[0] = head.mean(&own, offset);
                 }
                 of_row.iter().enumerate().for_each(|(run, &mean)| means[start + run * rows + row] = mean);
             }
@@ -153,6 +169,9 @@ impl<'a> Ensemble<'a> {
         match &self.draws[draw] {
             Function::Network(network) => EVALUATOR.with_borrow_mut(|it| it.forward(network, x, rows, out)),
             Function::Kernel(kernel) => out.copy_from_slice(kernel.outputs(x, rows).values()),
+        }
+        for (head, limits) in Heads::new(self.heads).iter().zip(&self.limits) {
+            limits.apply(&head, out, out.len() / Heads::new(self.heads).outputs());
         }
     }
 }

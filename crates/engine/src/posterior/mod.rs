@@ -6,4 +6,5 @@ pub mod diagnostics;
 pub mod ensemble;
 pub mod importance;
 pub mod inclusion;
+pub mod limits;
 pub mod predictive;

@@ -46,6 +46,9 @@ pub struct Summary {
     pub facts: Map<String, Value>,
     /// The score on rows that the scored draws had not seen, beside two baselines.
     pub held_out: Option<HeldOut>,
+    /// For each target that the model predicts clearly worse than a baseline, the warning that says so. These are
+    /// also the first of `warnings`.
+    pub shortfalls: Vec<String>,
     /// Every column of the training table, in order.
     pub columns: Vec<ColumnSummary>,
     /// The options of the fit.
@@ -76,7 +79,7 @@ pub struct TargetSummary {
 pub struct ColumnSummary {
     /// The column's name.
     pub name: String,
-    /// One of `input`, `target`, `weight`, `exposure`, `ignored` and `left out`.
+    /// One of `input`, `target`, `weight`, `exposure`, `offset`, `ignored` and `left out`.
     pub role: &'static str,
     /// What an input was read as.
     pub kind: Option<Kind>,
@@ -109,6 +112,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         diagnostics: Diagnostics::of(model),
         facts: model.chains[0].facts.clone(),
         held_out: model.held_out.clone(),
+        shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
         settings: model.options.clone(),
         notices: model.training.notices.clone(),
@@ -134,8 +138,13 @@ fn column_summaries(model: &Model) -> Vec<ColumnSummary> {
 }
 
 fn role(model: &Model, name: &String) -> &'static str {
-    let FitOptions { targets, weight, exposure, .. } = &model.options;
-    let roles = [("target", &targets[..]), ("weight", weight.as_slice()), ("exposure", exposure.as_slice())];
+    let FitOptions { targets, weight, exposure, offset, .. } = &model.options;
+    let roles = [
+        ("target", &targets[..]),
+        ("weight", weight.as_slice()),
+        ("exposure", exposure.as_slice()),
+        ("offset", offset.as_slice()),
+    ];
     roles.into_iter().find(|(_, names)| names.contains(name)).map_or("ignored", |(role, _)| role)
 }
 

@@ -3,6 +3,7 @@
 use super::{
     InputStyle, TrainingRows,
     number::{flag_centre, scaled},
+    privacy::{CROWD, label_rows},
     transform::Transform,
 };
 use crate::table::{category_key, is_missing_mark};
@@ -49,6 +50,11 @@ pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) ->
         counts[(codes[row] as usize).min(labels.len())] += weight;
     }
     let total: f64 = counts.iter().sum();
+    let seen = counts.iter().filter(|&&count| count > 0.0).count();
+    if training.private {
+        let rows = label_rows(labels.len(), codes, training.rows);
+        counts.iter_mut().zip(rows).filter(|&(_, rows)| rows < CROWD).for_each(|(count, _)| *count = 0.0);
+    }
     let mut known: Vec<Level> = (labels.iter().map(String::as_str).chain([""]).zip(counts))
         .filter(|&(_, count)| count > 0.0)
         .map(|(label, count)| Level { label: label.to_owned(), key: category_key(label), count })
@@ -59,7 +65,7 @@ pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) ->
         only.key.clear();
     }
     let most = if training.style == InputStyle::Lookups { MOST_LEVELS } else { MOST_ONE_HOT_LEVELS };
-    let pooled = known.len().saturating_sub(most);
+    let pooled = seen - known.len().min(most);
     known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| a.key.cmp(&b.key)));
     known.truncate(most);
     known.sort_by(|a, b| a.key.cmp(&b.key));

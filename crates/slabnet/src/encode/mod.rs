@@ -8,6 +8,7 @@ mod feature;
 mod fingerprint;
 mod leak;
 mod number;
+mod privacy;
 mod readable;
 mod screen;
 pub(crate) mod targets;
@@ -22,6 +23,7 @@ pub(crate) use feature::{Feature, Oddity, Signal, Source};
 pub(crate) use fingerprint::{fingerprint, mix};
 pub(crate) use leak::{leak_warning, total_warning};
 pub(crate) use number::Spread;
+pub(crate) use privacy::{CROWD, has_crowd, pool_values};
 pub(crate) use readable::readable;
 pub(crate) use screen::{Candidate, Unusable, screen};
 pub(crate) use transform::{LARGEST_INPUT, SOFT_CLIP, Transform};
@@ -49,6 +51,8 @@ pub(crate) struct TrainingRows<'a> {
     pub style: InputStyle,
     /// Whether numbers are taken as they are.
     pub raw: bool,
+    /// Whether to keep only values and labels that a crowd of rows has.
+    pub private: bool,
 }
 
 impl TrainingRows<'_> {

@@ -1,6 +1,6 @@
 //! Learning how to encode a number: its scale, the knots of its warp, and a flag for blanks.
 
-use super::{InputStyle, TrainingRows, transform::Transform};
+use super::{InputStyle, TrainingRows, pool_values, transform::Transform};
 
 /// How many intervals a warp has when it is learned from `rows` rows.
 fn warp_intervals(rows: f64) -> usize {
@@ -36,19 +36,21 @@ impl Spread {
 
 /// The spread and the inputs of the signal `value(row)`, which is not blank in every row.
 pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Spread, Vec<Transform>) {
-    let ecdf = Ecdf::new(training.weighted_rows().map(|(row, weight)| (value(row), weight)));
+    let cells = || training.weighted_rows().map(|(row, weight)| (value(row), weight));
+    let (exact, pooled) = (Ecdf::new(cells(), false), training.private.then(|| Ecdf::new(cells(), true)));
+    let ecdf = pooled.as_ref().unwrap_or(&exact);
     let spread = Spread {
         deciles: std::array::from_fn(|step| ecdf.values[ecdf.quantile(step, 10)]),
-        distinct: ecdf.values.len(),
+        distinct: exact.values.len(),
         whole: ecdf.values.iter().all(|value| value.fract() == 0.0),
         blank: ecdf.blank / (ecdf.blank + ecdf.total()),
     };
     let fill = spread.deciles[5];
     let mut inputs = Vec::new();
     if spread.distinct > 1 {
-        inputs.push(scaled(spread.range(), ecdf.moments(), fill, training));
+        inputs.push(scaled(spread.range(), exact.moments(), fill, training));
     }
-    if spread.distinct > 2 && training.style == InputStyle::Lookups && !training.raw {
+    if ecdf.values.len() > 2 && training.style == InputStyle::Lookups && !training.raw {
         inputs.push(Transform::Position { knots: ecdf.knots(warp_intervals(ecdf.total())), fill });
     }
     if ecdf.blank > 0.0 {
@@ -84,11 +86,14 @@ struct Ecdf {
 }
 
 impl Ecdf {
-    fn new(cells: impl Iterator<Item = (f64, f64)>) -> Self {
+    fn new(cells: impl Iterator<Item = (f64, f64)>, is_pooled: bool) -> Self {
         let mut cells: Vec<(f64, f64)> = cells.collect();
         let blank = cells.iter().filter(|(value, _)| value.is_nan()).fold(0.0, |sum, cell| sum + cell.1);
         cells.retain(|(value, _)| !value.is_nan());
         cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        if is_pooled {
+            pool_values(&mut cells, 1.0);
+        }
         let (mut values, mut running, mut total) = (Vec::new(), Vec::new(), 0.0);
         for ties in cells.chunk_by(|a, b| a.0 == b.0) {
             total += ties.iter().map(|(_, weight)| weight).sum::<f64>();

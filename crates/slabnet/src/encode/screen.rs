@@ -20,10 +20,12 @@ pub(crate) enum Unusable {
     Constant,
     Id,
     FreeText,
+    /// For a private model.
+    Rare,
 }
 
 impl Unusable {
-    pub const ALL: [Self; 4] = [Self::Empty, Self::Constant, Self::Id, Self::FreeText];
+    pub const ALL: [Self; 5] = [Self::Empty, Self::Constant, Self::Id, Self::FreeText, Self::Rare];
 
     /// Completes "left out as …".
     pub fn reason(self) -> &'static str {
@@ -32,6 +34,7 @@ impl Unusable {
             Self::Constant => "constant",
             Self::Id => "ID-like",
             Self::FreeText => "free text",
+            Self::Rare => "too rare to keep private",
         }
     }
 }

@@ -16,7 +16,7 @@ fn all_rows(column: &Column) -> Vec<usize> {
 }
 
 fn learn(column: &Column, style: InputStyle, raw: bool, weights: Option<&[f64]>) -> Encoder {
-    Encoder::learn(&[column], TrainingRows { rows: &all_rows(column), weights, style, raw })
+    Encoder::learn(&[column], TrainingRows { rows: &all_rows(column), weights, style, raw, private: false })
 }
 
 fn lookups(column: &Column) -> Encoder {
@@ -175,7 +175,7 @@ fn leak(columns: &[&Column], y: &[f64], is_class: bool) -> Option<String> {
     let rows = all_rows(columns[0]);
     let encoder = Encoder::learn(
         columns,
-        TrainingRows { rows: &rows, weights: None, style: InputStyle::Plain, raw: false },
+        TrainingRows { rows: &rows, weights: None, style: InputStyle::Plain, raw: false, private: false },
     );
     let data =
         Data::numeric(encoder.encode(columns, &rows), Matrix::from_fn(y.len(), 1, |row, _| y[row] as f32));

@@ -122,7 +122,9 @@ impl Job {
         results.sort_by_key(|(index, _)| *index);
         control.begin_scoring();
         let model = self.conclude(results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?)?;
-        control.announce(&[], &model.warnings()[self.problem.training.warnings.len()..]);
+        let mut warnings = model.warnings();
+        warnings.retain(|warning| !self.problem.training.warnings.contains(warning));
+        control.announce(&[], &warnings);
         Ok(model)
     }
 

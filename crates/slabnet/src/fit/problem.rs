@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Data, random::random},
-    likelihood::Likelihood,
+    likelihood::{Likelihood, Link},
     methods::optimise::abc::Trials,
 };
 
@@ -13,8 +13,9 @@ use super::{
 };
 use crate::{
     encode::{
-        Candidate, Encoder, TrainingRows, Unusable, fingerprint, leak_warning, screen, targets,
-        targets::Target, total_warning,
+        Candidate, Encoder, TrainingRows, Unusable, fingerprint, has_crowd, leak_warning, screen, targets,
+        targets::{Offset, Target},
+        total_warning,
     },
     error::{Error, Result},
     model::{Background, Training},
@@ -32,6 +33,10 @@ pub(crate) struct Problem {
     /// The likelihood of each target.
     pub heads: Vec<Likelihood>,
     pub targets: Vec<Target>,
+    /// For each target, whether it is an ordinary number whose total the fit should match.
+    pub has_total: Vec<bool>,
+    /// One for each row of `data`.
+    pub offsets: Option<Vec<Offset>>,
     /// With exact column names, and the method filled in.
     pub options: FitOptions,
     /// The columns that `--keep` forces in, as `Input::column` counts them.
@@ -55,23 +60,36 @@ impl Problem {
 
         let weights: Option<Vec<f32>> =
             rows.weights.as_ref().map(|weights| shuffled.iter().map(|&row| weights[row] as f32).collect());
-        let offsets = options.exposure.as_ref().map(|name| rows.offsets(table, name)).transpose()?;
-        let offsets = offsets.map(|offsets| order.iter().map(|&place| offsets[place]).collect());
-        let prepared = targets::prepare(table, &shuffled, weights.as_deref(), &options, needs.noise)?;
+        let unshuffled = rows.offsets(table, &options)?;
+        let offsets: Option<Vec<Offset>> =
+            unshuffled.as_ref().map(|(offsets, _)| order.iter().map(|&place| offsets[place]).collect());
+        let prepared = targets::prepare(
+            table,
+            &shuffled,
+            weights.as_deref(),
+            offsets.as_deref(),
+            &options,
+            needs.noise,
+        )?;
+        let link = prepared.targets[0].likelihood.link();
+        unshuffled.map(|(offsets, table)| Offset::check(&offsets, &table, &options, link)).transpose()?;
+        let logs = offsets.as_ref().filter(|_| link != Link::Identity);
+        let logs = logs.map(|offsets| offsets.iter().map(|offset| offset.log() as f32).collect());
 
         let candidates = roles::candidates(table, &options)?;
-        let (columns, left_out) = sift(&candidates, &rows.usable)?;
+        let (columns, left_out) = sift(&candidates, &rows.usable, options.private)?;
         let sample = TrainingRows {
             rows: &rows.usable,
             weights: rows.weights.as_deref(),
             style: needs.inputs,
             raw: options.raw,
+            private: options.private,
         };
         let encoder = Encoder::learn(&columns, sample);
         roles::check_inputs(&options, &encoder)?;
         let background = Background::learn(&encoder, &columns, sample, &prepared.y, &shuffled);
         let x = encoder.encode(&columns, &shuffled);
-        let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets };
+        let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs };
 
         let targets = prepared.targets;
         let leaks = targets.iter().enumerate().filter_map(|(head, Target { name, likelihood, .. })| {
@@ -102,6 +120,8 @@ impl Problem {
             data,
             heads,
             targets,
+            has_total: prepared.has_total,
+            offsets,
             options,
             keep,
             width_trials: Trials::default(),
@@ -115,10 +135,14 @@ impl Problem {
 type LeftOut = Vec<(String, Unusable)>;
 
 /// The columns to learn from, and the others with the reason.
-fn sift<'a>(candidates: &'a [Candidate], rows: &[usize]) -> Result<(Vec<&'a Column>, LeftOut)> {
+fn sift<'a>(
+    candidates: &'a [Candidate],
+    rows: &[usize],
+    private: bool,
+) -> Result<(Vec<&'a Column>, LeftOut)> {
     let (mut columns, mut left_out) = (Vec::new(), Vec::new());
     for (Candidate { column, .. }, verdict) in candidates.iter().zip(screen(candidates, rows)) {
-        match verdict {
+        match verdict.or_else(|| (private && !has_crowd(column, rows)).then_some(Unusable::Rare)) {
             Some(unusable) => left_out.push((column.name().to_owned(), unusable)),
             None => columns.push(&**column),
         }
@@ -138,7 +162,7 @@ fn notices(left_out: &LeftOut) -> Vec<String> {
             left_out.iter().filter(|(_, why)| *why == unusable).map(|(name, _)| &**name).collect();
         let remedy = match unusable {
             Unusable::Id | Unusable::FreeText => " (--number or --category overrules this)",
-            Unusable::Empty | Unusable::Constant => "",
+            Unusable::Empty | Unusable::Constant | Unusable::Rare => "",
         };
         let columns = counted(names.len(), "column");
         (!names.is_empty())

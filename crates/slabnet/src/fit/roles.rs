@@ -1,7 +1,10 @@
 //! Which column plays which part in a fit, and which rows count.
 
 use crate::{
-    encode::{Candidate, Encoder, Feature, Source, readable, targets, targets::LARGEST_RAW},
+    encode::{
+        Candidate, Encoder, Feature, Source, readable, targets,
+        targets::{LARGEST_RAW, Offset},
+    },
     error::{Error, Result},
     options::{Depth, FitOptions, MOST_LINKS, Prior, Width},
     table::{Column, Kind, Table},
@@ -65,7 +68,7 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    /// The rows that have every target and a weight above zero.
+    /// The rows that have every target, and a weight and an exposure above zero.
     pub fn find(table: &Table, options: &FitOptions) -> Result<Self> {
         let mut usable: Vec<usize> = (0..table.rows()).collect();
         let mut notices = Vec::new();
@@ -85,6 +88,8 @@ impl Rows {
         if let Some(weights) = &weights {
             leave_out("a weight of zero".into(), &|row| weights[row] == 0.0);
         }
+        let unexposed = targets::unexposed(table, options)?;
+        leave_out("no exposure and a target of zero".into(), &|row| unexposed[row]);
         if usable.len() < FEWEST_ROWS {
             let rows = counted(usable.len(), "row");
             let why: String = notices.iter().map(|notice| format!("; {notice}")).collect();
@@ -96,13 +101,13 @@ impl Rows {
         Ok(Self { usable, weights, notices, warnings })
     }
 
-    /// The log exposure of each usable row, in the table's order.
-    pub fn offsets(&self, table: &Table, name: &str) -> Result<Vec<f32>> {
-        if self.usable.len() == table.rows() {
-            targets::offsets(table, name)
-        } else {
-            targets::offsets(&table.select_rows(&self.usable), name)
+    /// The exposure and offset of each usable row, in the table's order, and the table of just those rows.
+    pub fn offsets(&self, table: &Table, options: &FitOptions) -> Result<Option<(Vec<Offset>, Table)>> {
+        if options.exposure.is_none() && options.offset.is_none() {
+            return Ok(None);
         }
+        let table = table.select_rows(&self.usable);
+        Ok(Offset::read(&table, options)?.map(|offsets| (offsets, table)))
     }
 }
 

@@ -6,6 +6,32 @@ use crate::encode::targets::{Family, Forecast, Target};
 /// A class that a model rules out, or has never seen, costs this much and no more.
 const LEAST_PROBABILITY: f64 = 1e-15;
 
+/// A number and its prediction, in the target's units.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Amount {
+    pub observed: f64,
+    pub predicted: f64,
+    pub exposure: f64,
+}
+
+impl Amount {
+    /// `y` is as [`Target::observed`] gives it.
+    pub fn of(forecast: &Forecast, y: f64) -> Self {
+        let Target { center, scale, .. } = *forecast.target;
+        Self { observed: center + scale * y, predicted: forecast.mean(), exposure: forecast.offset.exposure }
+    }
+
+    /// The prediction per unit of exposure.
+    pub fn rate(self) -> f64 {
+        self.predicted / self.exposure
+    }
+
+    /// The Tweedie deviance of power 1.5 of that rate, times the exposure.
+    fn tweedie_deviance(self) -> f64 {
+        4.0 * (self.predicted.sqrt() - self.observed.sqrt()).powi(2) / self.rate().sqrt()
+    }
+}
+
 /// How one forecast fared, in the target's units. What was not measured is `None`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RowScore {
@@ -14,6 +40,8 @@ pub(crate) struct RowScore {
     pub crps: Option<f64>,
     pub covered: Option<bool>,
     pub deviance: Option<f64>,
+    pub amount: Option<Amount>,
+    tweedie_deviance: Option<f64>,
     log_loss: Option<f64>,
     correct: Option<bool>,
     /// With two classes: the log odds of the second, and whether it happened.
@@ -37,7 +65,16 @@ impl RowScore {
         let mean = forecast.predictive.mean();
         let deviance = (target.family() == Family::Count)
             .then(|| 2.0 * (mean - y + if y == 0.0 { 0.0 } else { y * (y / mean).ln() }));
-        Self { error: Some(target.scale * (mean - y)), deviance, ..Self::default() }
+        let amount = Some(Amount::of(forecast, y));
+        let tweedie_deviance =
+            amount.filter(|_| target.likelihood.link().is_log()).map(Amount::tweedie_deviance);
+        Self { error: Some(target.scale * (mean - y)), deviance, amount, tweedie_deviance, ..Self::default() }
+    }
+
+    /// The figure that best judges a mean of its family. An error is squared in units of `scale`.
+    pub fn loss(&self, scale: f64) -> f64 {
+        let squared_error = self.error.map(|error| (error / scale).powi(2));
+        self.log_loss.or(self.deviance).or(self.tweedie_deviance).or(squared_error).unwrap_or(f64::NAN)
     }
 
     /// Adds the log likelihood. For a number it comes from `log_density`, in the units of the likelihood.
@@ -46,7 +83,7 @@ impl RowScore {
             Family::Class => return Self { log_likelihood: self.log_loss.map(|loss| -loss), ..self },
             Family::Count if y < 0.0 || y.fract() != 0.0 => f64::NEG_INFINITY,
             // A probability, unlike a density, has no units.
-            Family::ZeroHeavy if y == 0.0 => log_density(),
+            Family::ZeroHeavy | Family::Tweedie if y == 0.0 => log_density(),
             _ => log_density() - target.scale.ln(),
         };
         Self { log_likelihood: Some(log_likelihood), ..self }
@@ -98,6 +135,12 @@ struct Totals {
     log_loss: Mean,
     correct: Mean,
     ranking: Ranking,
+    /// In `unit`s.
+    observed: f64,
+    predicted: f64,
+    has_negatives: bool,
+    tweedie_deviance: Mean,
+    lorenz: Ranking,
 }
 
 /// The running totals of every target.
@@ -128,7 +171,18 @@ impl Accumulator {
             totals.log_loss.add(score.log_loss, weight);
             totals.correct.add(score.correct, weight);
             if let Some((log_odds, second)) = score.ranked {
-                totals.ranking.add(log_odds, second, weight);
+                totals.ranking.add(log_odds, [!second, second].map(|it| weight * f64::from(it)));
+            }
+            let Some(amount @ Amount { observed, predicted, exposure }) = score.amount else { continue };
+            totals.observed += weight * (observed / totals.unit);
+            totals.predicted += weight * (predicted / totals.unit);
+            // Centring a zero and back leaves a little rounding.
+            totals.has_negatives |= observed < -1e-5 * totals.unit;
+            if let Some(deviance) = score.tweedie_deviance {
+                totals.tweedie_deviance.add(Some(deviance / exposure), weight * exposure);
+                // Rates that are equal but for rounding must tie.
+                let log_rate = (1e6 * (amount.rate() / totals.unit).ln()).round() / 1e6;
+                totals.lorenz.add(log_rate, [weight * exposure, weight * (observed / totals.unit)]);
             }
         }
     }
@@ -146,6 +200,10 @@ impl Accumulator {
             log_loss: totals.log_loss.get(),
             accuracy: totals.correct.get(),
             auc: totals.ranking.area(),
+            balance: (!totals.has_negatives && totals.observed > 1e-5)
+                .then(|| totals.predicted / totals.observed),
+            tweedie_deviance: totals.tweedie_deviance.get(),
+            gini: totals.lorenz.area().filter(|_| !totals.has_negatives).map(|area| 2.0 * area - 1.0),
             ..Score::default()
         };
         let mut targets: Vec<Score> = self.totals.into_iter().zip(targets).map(score).collect();

@@ -4,5 +4,5 @@ mod accumulator;
 mod ranking;
 mod score;
 
-pub(crate) use accumulator::{Accumulator, RowScore};
+pub(crate) use accumulator::{Accumulator, Amount, RowScore};
 pub use score::{HeldOut, Score};

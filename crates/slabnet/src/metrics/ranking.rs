@@ -1,9 +1,9 @@
-//! The area under the ROC curve, in bounded memory.
+//! The area under the ROC curve or the Lorenz curve, in bounded memory.
 
 /// Past this many rows, those whose log odds agree to three decimals are merged.
 const EXACT_ROWS: usize = 1 << 20;
 
-/// The weight of each class at each predicted log odds.
+/// The weight of each class at each predicted log odds, or the exposure and the observed total at each log rate.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ranking {
     points: Vec<(f64, [f64; 2])>,
@@ -11,8 +11,8 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub fn add(&mut self, log_odds: f64, second: bool, weight: f64) {
-        self.points.push((log_odds, if second { [0.0, weight] } else { [weight, 0.0] }));
+    pub fn add(&mut self, log_odds: f64, weights: [f64; 2]) {
+        self.points.push((log_odds, weights));
         if self.points.len() > EXACT_ROWS {
             self.rounded = true;
             self.merge_ties();
@@ -61,7 +61,9 @@ mod tests {
             || (f64::from(random.random_range(0..20)), random.random(), random.random_range(0.5..2.0));
         let rows: Vec<(f64, bool, f64)> = (0..200).map(|_| row()).collect();
         let mut ranking = Ranking::default();
-        rows.iter().for_each(|&(odds, second, weight)| ranking.add(odds, second, weight));
+        rows.iter().for_each(|&(odds, second, weight)| {
+            ranking.add(odds, [!second, second].map(|it| weight * f64::from(it)))
+        });
         let (mut wins, mut pairs) = (0.0, 0.0);
         for (a, b) in rows.iter().flat_map(|a| rows.iter().map(move |b| (a, b))).filter(|(a, b)| a.1 && !b.1)
         {

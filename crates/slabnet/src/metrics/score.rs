@@ -58,6 +58,16 @@ pub struct Score {
     /// The area under the ROC curve, if there are two classes and both occur.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auc: Option<f64>,
+    /// The predicted total over the observed one, for a number that is never negative.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub balance: Option<f64>,
+    /// For counts and amounts, the Tweedie deviance of power 1.5 of the predicted rate, weighted by exposure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tweedie_deviance: Option<f64>,
+    /// For counts and amounts, twice the area between the diagonal and the Lorenz curve of the observed total
+    /// over the exposure, with rows in order of their predicted rate. It is 0 for a constant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gini: Option<f64>,
     /// With several targets, the figures of each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<Score>,
@@ -82,6 +92,9 @@ impl Score {
             ("accuracy", self.accuracy),
             ("auc", self.auc),
             ("log_likelihood", self.log_likelihood),
+            ("balance", self.balance),
+            ("tweedie_deviance", self.tweedie_deviance),
+            ("gini", self.gini),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }

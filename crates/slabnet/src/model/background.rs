@@ -1,12 +1,14 @@
 //! A few rows that stand for the training table wherever an answer averages over it.
 //!
 //! They are a random sample whose columns are then moved onto evenly spaced quantiles, rank for rank. That keeps
-//! the ties between columns, and leaves almost no sampling error in any one of them.
+//! the ties between columns, and leaves almost no sampling error in any one of them. A private model has
+//! [`stand_ins`] in their place.
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use slabnet_engine::base::{data::Matrix, random::random};
 
+use super::stand_ins::stand_ins;
 use crate::{
     encode::{Encoder, Feature, TrainingRows},
     table::Column,
@@ -44,6 +46,19 @@ impl Background {
     ) -> Self {
         let mut shuffled = training.rows.to_vec();
         shuffled.shuffle(&mut random(0, 0));
+        if training.private {
+            let surveyed = &shuffled[..shuffled.len().min(SURVEYED_ROWS)];
+            let values =
+                encoder.features.par_iter().zip(columns).map(|(it, column)| it.values(column, surveyed));
+            let weights: Vec<f64> =
+                surveyed.iter().map(|&row| training.weights.map_or(1.0, |it| it[row])).collect();
+            let cells = stand_ins(&encoder.features, &values.collect::<Vec<_>>(), &weights, ROWS);
+            return Self {
+                rows: ROWS,
+                cells: cells.into_iter().map(without_nan).collect(),
+                extremes: Vec::new(),
+            };
+        }
         let [chosen, surveyed] = [ROWS, SURVEYED_ROWS].map(|most| sample(&shuffled, training.weights, most));
         let of_feature = |(feature, column): (&Feature, &&Column)| {
             let mut values = feature.values(column, &chosen);
@@ -52,7 +67,7 @@ impl Background {
             if !has_cycles && feature.levels().is_none_or(|levels| levels.known.len() <= MOST_MOVED_LEVELS) {
                 move_to_quantiles(&mut values, feature.values(column, &surveyed));
             }
-            values.into_iter().map(|value| (!value.is_nan()).then_some(value)).collect()
+            without_nan(values)
         };
         let ends = |target: usize| {
             let rows = y.column(target).iter().zip(order);
@@ -70,7 +85,18 @@ impl Background {
         self.cells[feature].iter().map(|cell| cell.unwrap_or(f64::NAN)).collect()
     }
 
-    /// The same without blanks, in rising order.
+    /// Its rows as inputs. Those of a feature that was not kept are zero.
+    pub fn encoded(&self, encoder: &Encoder) -> Matrix {
+        let mut x = encoder.matrix(self.rows);
+        for (position, (feature, cells)) in encoder.features.iter().zip(encoder.split(&mut x)).enumerate() {
+            if !self.cells[position].is_empty() {
+                feature.encode_values(&self.values(position), cells);
+            }
+        }
+        x
+    }
+
+    /// The cells of `feature` without blanks, in rising order.
     pub fn sorted(&self, feature: usize) -> Vec<f64> {
         let mut values: Vec<f64> = self.cells[feature].iter().flatten().copied().collect();
         values.sort_unstable_by(f64::total_cmp);
@@ -100,6 +126,10 @@ impl Background {
             && self.cells.len() == used.len()
             && self.cells.iter().zip(used).all(fits)
     }
+}
+
+fn without_nan(values: Vec<f64>) -> Vec<Option<f64>> {
+    values.into_iter().map(|value| (!value.is_nan()).then_some(value)).collect()
 }
 
 /// At most `most` of `rows`, each as often as its weight calls for.

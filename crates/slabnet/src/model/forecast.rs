@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use slabnet_engine::{base::data::Matrix, posterior::ensemble::BLOCK_ROWS};
 
-use crate::encode::targets::{Forecast, Target, forecasts};
+use crate::encode::targets::{Forecast, Offset, Target, forecasts};
 
 /// What `visit` gathers from each of `rows` in turn, given a forecast for each target. The error is the first row
 /// whose `outputs` overflow.
@@ -15,7 +15,7 @@ pub(crate) fn forecast_rows<T: Send>(
     targets: &[Target],
     rows: Range<usize>,
     outputs: impl Fn(Range<usize>) -> Matrix + Sync,
-    offsets: Option<&[f32]>,
+    offsets: Option<&[Offset]>,
     visit: impl Fn(usize, &[Forecast], &mut Vec<T>) + Sync,
 ) -> Result<Vec<T>, usize> {
     let block = |start: usize| {
@@ -27,7 +27,7 @@ pub(crate) fn forecast_rows<T: Send>(
             if !of_row.iter().all(|output| output.is_finite()) {
                 return Err(row);
             }
-            let offset = offsets.map_or(0.0, |offsets| offsets[row].into());
+            let offset = offsets.map_or_else(Offset::default, |offsets| offsets[row]);
             forecasts.iter_mut().for_each(|forecast| forecast.set(&of_row, offset));
             visit(row, &forecasts, &mut found);
         }

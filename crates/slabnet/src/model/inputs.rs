@@ -8,7 +8,7 @@ use super::{Model, forecast_rows, oddities::Oddities};
 use crate::{
     encode::{
         Feature, Oddity, readable,
-        targets::{self, Forecast},
+        targets::{Forecast, Offset},
     },
     error::{Error, Result},
     table::{Column, Kind, ReadOptions, Table},
@@ -20,8 +20,7 @@ pub(crate) struct Encoded<'a> {
     table: &'a Table,
     /// The inputs of columns that no draw reads are zero.
     pub x: Matrix,
-    /// The log exposures.
-    pub offsets: Option<Vec<f32>>,
+    pub offsets: Option<Vec<Offset>>,
     /// The cells that are unlike the training rows: each one's row, feature and fault, in that order.
     pub odd_cells: Vec<(usize, usize, Oddity)>,
     /// The same by column, for warnings.
@@ -45,10 +44,13 @@ impl<'a> Encoded<'a> {
             }
         }
         odd_cells.sort_unstable();
-        let offsets = |name: &String| {
-            targets::offsets(read, find(model, name, "the model's exposure is in", read)?.name())
-        };
-        let offsets = model.options.exposure.as_ref().map(offsets).transpose()?;
+        for (name, role) in [(&model.options.exposure, "exposure"), (&model.options.offset, "offset")] {
+            name.as_ref()
+                .map(|name| find(model, name, &format!("the model's {role} is in"), read))
+                .transpose()?;
+        }
+        let offsets = Offset::read(read, &model.options)?;
+        Offset::check(offsets.as_deref().unwrap_or_default(), read, &model.options, model.heads[0].link())?;
         Ok(Self { model, table, x, offsets, odd_cells, oddities })
     }
 
@@ -69,7 +71,8 @@ impl<'a> Encoded<'a> {
 /// `base`, with the columns that `model` needs, and if the file is `labelled` its targets and weights.
 pub(super) fn read_options(model: &Model, base: ReadOptions, labelled: bool) -> ReadOptions {
     let features = model.used_features().map(|(_, feature)| (&feature.name, feature.kind));
-    let exposure = model.options.exposure.iter().map(|name| (name, Kind::Number));
+    let exposure =
+        model.options.exposure.iter().chain(&model.options.offset).map(|name| (name, Kind::Number));
     let mut kinds: HashMap<&String, Kind> = features.chain(exposure).collect();
     if labelled {
         kinds.extend(model.targets.iter().map(|target| (&target.name, target.kind())));

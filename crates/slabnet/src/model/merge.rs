@@ -28,6 +28,8 @@ pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
     merged.probed = models.iter().flat_map(|model| &model.probed).copied().collect();
     for (head, target) in merged.targets.iter_mut().enumerate() {
         target.calibration = Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
+        target.limits =
+            models.iter().fold(target.limits, |wide, model| wide.union(model.targets[head].limits));
     }
     models[1..].iter().for_each(|model| merged.sketch.absorb(&model.sketch));
     merged.chains = models.into_iter().flat_map(|model| model.parts.chains).collect();
@@ -42,7 +44,9 @@ fn clash_with(model: &Model, other: &Model) -> Option<&'static str> {
         model.chains.iter().any(|one| other.chains.iter().any(|other| one.chain.draws == other.chain.draws));
     if model.options != (FitOptions { seed, effort, time, ..other.options.clone() }) {
         Some("their options differ in more than --seed, --effort and --time")
-    } else if model.training.fingerprint != other.training.fingerprint || model.encoder != other.encoder {
+    } else if (!model.options.private && model.training.fingerprint != other.training.fingerprint)
+        || model.encoder != other.encoder
+    {
         Some("they were fitted to different tables")
     } else if !same_targets {
         Some("they model the target differently; name its --family")

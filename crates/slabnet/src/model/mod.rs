@@ -10,6 +10,7 @@ mod merge;
 mod oddities;
 mod predict;
 mod sketch;
+mod stand_ins;
 mod stream;
 mod traces;
 
@@ -66,6 +67,8 @@ pub struct Parts {
     /// Whether the draws stand for a posterior, so that their spread and their columns are probabilities.
     pub(crate) posterior: bool,
     pub(crate) held_out: Option<HeldOut>,
+    /// A warning for each target that it predicts clearly worse than a baseline.
+    pub(crate) shortfalls: Vec<String>,
     /// One per feature.
     pub(crate) importance: Option<Vec<f64>>,
     /// Each draw's predictions at a few training rows, for diagnostics.
@@ -86,6 +89,16 @@ pub(crate) struct Training {
     pub conventions: Conventions,
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+impl Training {
+    /// What the file of a private model keeps. Remarks on the table quote its cells, and a fingerprint would confirm
+    /// a guess at them.
+    pub fn without_cells(&self) -> Self {
+        const WARNED: &str = "the fit warned about its table, in words that a private model does not keep";
+        let warnings = self.warnings.iter().take(1).map(|_| WARNED.into()).collect();
+        Self { fingerprint: 0, notices: Vec::new(), warnings, ..self.clone() }
+    }
 }
 
 impl Model {
@@ -156,7 +169,8 @@ impl Model {
 
     /// What runs its draws.
     pub(crate) fn ensemble(&self) -> Ensemble<'_> {
-        ensemble_of(&self.heads, &self.inputs, &self.chains)
+        let limits = self.targets.iter().map(|target| target.limits);
+        ensemble_of(&self.heads, &self.inputs, &self.chains).within(limits)
     }
 
     /// The draws of every chain, in order. The closed-form kernel has none.
@@ -174,11 +188,12 @@ impl Model {
         data::span(&self.inputs, feature)
     }
 
-    /// Every warning once, those about the table first.
+    /// Every warning once: any shortfall first, and then those about the table.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut seen = HashSet::new();
         let of_chains = self.chains.iter().flat_map(|result| &result.warnings).filter(|&it| seen.insert(it));
-        self.training.warnings.iter().chain(of_chains).cloned().chain(diagnostics::warnings(self)).collect()
+        let stored = self.shortfalls.iter().chain(&self.training.warnings).chain(of_chains);
+        stored.cloned().chain(diagnostics::warnings(self)).collect()
     }
 }
 

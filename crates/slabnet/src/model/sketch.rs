@@ -65,7 +65,7 @@ impl Proxies {
 
 /// Hashes of a few training rows, by which to know them again in any order and any file format. Each covers a row's
 /// targets and some of the inputs that the model reads.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct RowHashes {
     pub inputs: Vec<usize>,
     pub hashes: Vec<u64>,

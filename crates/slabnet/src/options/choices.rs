@@ -43,6 +43,8 @@ choice! {
         Positive = "positive",
         /// An amount that is often exactly zero.
         ZeroHeavy = "zero-heavy",
+        /// A Poisson number of gamma amounts, such as the claims on a policy.
+        Tweedie = "tweedie",
     }
 }
 

@@ -48,6 +48,8 @@ options! {
         time: Option<f64> = "SECONDS", range(Range::Positive);
         /// One seed gives one model, at any number of threads.
         seed: u64 = "N";
+        /// Keep out of the model every training row, and every value or label that fewer than five rows have.
+        private: bool = "";
         /// How many threads to use. The default is one per core.
         #[serde(skip)]
         threads: Option<usize> = "N", range(Range::Positive);
@@ -65,6 +67,8 @@ options! {
         weight: Option<String> = "COL", role(Role::Measure);
         /// The column of exposures, such as times or sizes, to which each row's mean is proportional.
         exposure: Option<String> = "COL", role(Role::Measure);
+        /// The column that is added to each row's mean on the scale of its link, such as the log of a present tariff.
+        offset: Option<String> = "COL", role(Role::Measure);
     }
     "Network" {
         /// How to fit. The default is the first method that suits the prior.

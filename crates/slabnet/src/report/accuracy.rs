@@ -3,6 +3,7 @@
 use super::{
     Findings,
     chart::{Axis, Chart, WIDTH},
+    deciles,
     drawing::{Drawing, width},
     evaluation::{Case, Overlap, mean},
     page::{Cell, Figure, Layout, Part, Section},
@@ -27,6 +28,9 @@ pub(super) fn section(findings: &Findings) -> Section {
             labels => vec![confusion(labels, cases), reliability(labels, cases)],
         };
         parts.push(Part::Figures(Layout::Pairs, figures));
+        if let Some(own) = findings.evaluation.deciles.get(head).filter(|own| !own.is_empty()) {
+            parts.extend(deciles::parts(&target.name, findings.summary.settings.exposure.as_ref(), own));
+        }
     }
     if let Some(held_out) = &findings.summary.held_out {
         parts.push(Part::Note(format!(
@@ -63,6 +67,9 @@ fn scores(findings: &Findings, head: usize) -> Part {
             "accuracy" => ("Accuracy", percent),
             "auc" => ("Area under the ROC curve", figure),
             "log_likelihood" => ("Log likelihood per row", figure),
+            "balance" => ("Predicted total ÷ observed", figure),
+            "tweedie_deviance" => ("Tweedie deviance", figure),
+            "gini" => ("Gini index", figure),
             other => (other, figure),
         };
         let found = sides.iter().map(|(_, score)| metrics(score).into_iter().find(|it| it.0 == metric));

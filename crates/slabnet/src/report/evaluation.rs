@@ -3,11 +3,12 @@
 use rand::{RngExt, seq::SliceRandom};
 use slabnet_engine::base::{data::Matrix, random::random};
 
+use super::deciles::Decile;
 use crate::{
     answers::score::{Labelled, score},
-    encode::targets::{Family, Forecast},
+    encode::targets::{Forecast, Offset},
     error::Result,
-    metrics::Score,
+    metrics::{Amount, Score},
     model::{Encoded, Model},
     table::{ReadOptions, Table},
 };
@@ -34,12 +35,16 @@ pub(super) enum Overlap {
     /// About this share of the training rows have a copy in it.
     Partial(f64),
     Separate,
+    /// The model is private, and cannot know its rows again.
+    Unknown,
 }
 
 pub(super) struct Evaluation {
     pub score: Score,
     /// For each target, the rows that have it, in random order.
     pub cases: Vec<Vec<Case>>,
+    /// For each target that has a balance, its totals over all the rows, since a sample would miss the large claims.
+    pub deciles: Vec<Vec<Decile>>,
     pub overlap: Overlap,
     /// The rows of the table, if only a sample of them was judged.
     pub sampled_from: Option<usize>,
@@ -56,7 +61,8 @@ impl Evaluation {
         let sample = table.select_rows(&rows);
         let score = score(model, &sample, None)?;
         let sampled_from = (table.rows() > MOST_ROWS).then_some(table.rows());
-        Ok(Self { score, cases: cases(model, &sample)?, overlap: overlap(model, table)?, sampled_from })
+        let (cases, deciles) = (cases(model, &sample)?, deciles(model, table, &score)?);
+        Ok(Self { score, cases, deciles, overlap: overlap(model, table)?, sampled_from })
     }
 }
 
@@ -69,18 +75,41 @@ fn counted(model: &Model, table: &Table) -> Result<(Table, Labelled)> {
 fn overlap(model: &Model, table: &Table) -> Result<Overlap> {
     /// Any table may repeat a few training rows by chance.
     const CHANCE: f64 = 0.15;
+    if model.options.private {
+        return Ok(Overlap::Unknown);
+    }
     let (table, Labelled { observed, .. }) = counted(model, table)?;
-    let y = Matrix::from_fn(table.rows(), observed.len(), |row, head| observed[head][row] as f32);
+    let encoded = Encoded::new(model, &table)?;
+    let y = Matrix::from_fn(table.rows(), observed.len(), |row, head| {
+        let offset = encoded.offsets.as_ref().map_or_else(Offset::default, |offsets| offsets[row]);
+        (observed[head][row] - model.targets[head].subtracted(offset)) as f32
+    });
     let complete = (0..y.rows()).filter(|&row| !y.row(row).any(f32::is_nan)).count();
-    Ok(match model.sketch.hashes.share_found(&Encoded::new(model, &table)?.x, &y) {
+    Ok(match model.sketch.hashes.share_found(&encoded.x, &y) {
         1.0 if complete == model.training.rows => Overlap::Same,
         share @ CHANCE.. => Overlap::Partial(share),
         _ => Overlap::Separate,
     })
 }
 
+fn deciles(model: &Model, table: &Table, score: &Score) -> Result<Vec<Vec<Decile>>> {
+    let heads = (0..model.targets.len()).filter(|&head| score.by_target()[head].balance.is_some());
+    let (heads, mut rows): (Vec<usize>, _) = (heads.collect(), vec![Vec::new(); model.targets.len()]);
+    if !heads.is_empty() {
+        let (table, Labelled { observed, weights, .. }) = counted(model, table)?;
+        let all = Encoded::new(model, &table)?.forecast(0..table.rows(), |row, forecasts, all| {
+            let known = heads.iter().filter(|&&head| !observed[head][row].is_nan());
+            all.extend(
+                known.map(|&head| (head, Amount::of(&forecasts[head], observed[head][row]), weights[row])),
+            );
+        })?;
+        all.into_iter().for_each(|(head, amount, weight)| rows[head].push((amount, weight)));
+    }
+    Ok(rows.into_iter().map(Decile::split).collect())
+}
+
 fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
-    let (table, Labelled { observed, weights }) = counted(model, table)?;
+    let (table, Labelled { observed, weights, .. }) = counted(model, table)?;
     let mut all = Encoded::new(model, &table)?.forecast(0..table.rows(), |row, forecasts, cases| {
         let mut random = random(1, row as u64);
         for (head, forecast) in forecasts.iter().enumerate().filter(|it| !observed[it.0][row].is_nan()) {
@@ -107,11 +136,8 @@ impl Case {
             };
         }
         let at = forecast.predictive.cdf(y);
-        let below = match target.family() {
-            Family::Count | Family::ZeroHeavy if y == 0.0 => 0.0,
-            Family::Count => forecast.predictive.cdf(y - 1.0),
-            _ => at,
-        };
+        let below =
+            if target.likelihood.support().has_atom(y) { forecast.predictive.cdf_below(y) } else { at };
         let (observed, level) = (target.center + target.scale * y, below + luck * (at - below));
         Self { observed, predicted: forecast.mean(), level, probabilities, weight }
     }

@@ -30,9 +30,19 @@ pub(super) fn alerts(findings: &Findings) -> Vec<String> {
             "About {} of the training rows have an exact copy in this table. {flatter}",
             percent(share)
         )),
+        Overlap::Unknown => Some(
+            "A private model cannot tell whether it has seen the rows of this table. If it has, their scores and plots \
+             flatter it."
+                .into(),
+        ),
         Overlap::Separate => None,
     };
-    let warnings = findings.summary.warnings.iter().chain(&findings.evaluation.score.warnings);
+    let warnings = findings
+        .summary
+        .warnings
+        .iter()
+        .skip(findings.summary.shortfalls.len())
+        .chain(&findings.evaluation.score.warnings);
     overlap.into_iter().chain(warnings.map(|warning| sentence(warning))).collect()
 }
 

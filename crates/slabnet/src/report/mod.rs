@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod chart;
+mod deciles;
 mod drawing;
 mod evaluation;
 mod influence;
@@ -24,7 +25,7 @@ use crate::{
 };
 use evaluation::Evaluation;
 use page::Page;
-use wording::{counted, series};
+use wording::{counted, sentence, series};
 
 /// How to write a report.
 #[derive(Clone, Debug, Default)]
@@ -52,11 +53,16 @@ impl Findings {
     /// What `response` is, in words.
     fn subject(&self, response: &ResponseEffects) -> String {
         let (target, name) = (&response.target, &response.name);
-        match &self.summary.settings.exposure {
+        let subject = match &self.summary.settings.exposure {
             _ if self.is_classes() => format!("the probability that {target} is {name}"),
             Some(exposure) => format!("the predicted {name} per unit of {exposure}"),
             None => format!("the predicted {name}"),
-        }
+        };
+        self.summary
+            .settings
+            .offset
+            .iter()
+            .fold(subject, |subject, offset| format!("{subject} where {offset} is 0"))
     }
 }
 
@@ -78,6 +84,7 @@ impl Model {
                     .clone()
                     .unwrap_or_else(|| format!("A model of {}", series(&self.options.targets))),
                 byline: format!("Fitted to {rows} and {columns}"),
+                shortfalls: findings.summary.shortfalls.iter().map(|it| sentence(it)).collect(),
                 lead: lead::paragraphs(&findings),
                 alerts: lead::alerts(&findings),
                 sections: vec![

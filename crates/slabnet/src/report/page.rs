@@ -13,6 +13,8 @@ use crate::{
 pub(super) struct Page {
     pub title: String,
     pub byline: String,
+    /// Alerts that come before all else.
+    pub shortfalls: Vec<String>,
     pub lead: Vec<String>,
     pub alerts: Vec<String>,
     pub sections: Vec<Section>,

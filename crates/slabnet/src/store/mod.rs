@@ -53,7 +53,11 @@ impl Model {
         let mut writer = Writer::default();
         writer.add("probed", &self.probed);
         let chains = write_chains(&mut writer, &self.chains);
-        writer.finish(&schema::Content::of(self), &chains)
+        let private = self
+            .options
+            .private
+            .then(|| Parts { training: self.training.without_cells(), ..Parts::clone(self) });
+        writer.finish(&schema::Content::of(private.as_ref().unwrap_or(self)), &chains)
     }
 
     /// The model in the bytes of a file. The error says whether they are truncated, corrupt or too new.

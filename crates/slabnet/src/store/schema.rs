@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use slabnet_engine::{likelihood, posterior::predictive};
+use slabnet_engine::{
+    likelihood,
+    posterior::{limits, predictive},
+};
 
 use super::record::{Record, records};
 use crate::{encode, encode::targets, metrics, model, options::FitOptions, table};
@@ -12,7 +15,8 @@ records! {
 
     struct Content = model::Parts {
         options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool,
-        held_out: Option<HeldOut>, importance: Option<Vec<f64>>, #[serde(rename = "digest")] sketch: Sketch;
+        held_out: Option<HeldOut>, shortfalls: Vec<String>,
+        importance: Option<Vec<f64>>, #[serde(rename = "digest")] sketch: Sketch;
         probed, chains
     }
     struct Part = super::Part { fingerprint: u64, options: Options, index: usize; chains }
@@ -21,7 +25,7 @@ records! {
         rows: usize, fingerprint: u64, header: Vec<String>, left_out: Vec<(String, Unusable)>,
         conventions: Conventions, notices: Vec<String>, warnings: Vec<String>
     }
-    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText }
+    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText, Rare }
     struct Conventions = table::Conventions { decimal: Option<DecimalMark>, date_order: Option<DateOrder> }
     enum DecimalMark = table::DecimalMark { Point, Comma; _ }
     enum DateOrder = table::DateOrder { DayFirst, MonthFirst, YearFirst; _ }
@@ -46,12 +50,14 @@ records! {
 
     struct Target = targets::Target {
         name: String, likelihood: Likelihood, center: f64, scale: f64, labels: Labels, intervals: Intervals,
-        calibration: Calibration
+        calibration: Calibration, limits: Limits
     }
     enum Likelihood = likelihood::Likelihood {
         Gaussian { sd: f32 }, Normal { floor: f32 }, Mixture { floor: f32 }, Bernoulli, Softmax { classes: usize },
-        Poisson, NegativeBinomial, Gamma, Hurdle
+        Poisson, NegativeBinomial { least_shape: f32 }, Gamma, Hurdle,
+        Tweedie { log_rate: f32 }
     }
+    struct Limits = limits::Limits { ceiling: Option<f32>, floor: Option<f32> }
     struct Labels = targets::Labels { spellings: Vec<String>, values: Option<Vec<f64>> }
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals }
     struct Calibration = predictive::Calibration { body: f64, tail: f64, noise: f64, rows: usize }
@@ -61,6 +67,7 @@ records! {
         name: Option<String>, rows: usize, log_likelihood: Option<f64>,
         rmse: Option<f64>, mae: Option<f64>, crps: Option<f64>, coverage_90: Option<f64>,
         poisson_deviance: Option<f64>, log_loss: Option<f64>, accuracy: Option<f64>, auc: Option<f64>,
+        balance: Option<f64>, tweedie_deviance: Option<f64>, gini: Option<f64>,
         #[serde(default)] targets: Vec<Score>;
         groups, warnings
     }

@@ -1,5 +1,6 @@
 //! The library, used as its callers use it.
 
+mod amounts;
 mod answers;
 mod convex;
 mod fitting;
@@ -7,6 +8,7 @@ mod layout;
 mod model_file;
 mod options;
 mod predicting;
+mod private;
 mod released;
 mod routes;
 mod scoring;

@@ -87,6 +87,7 @@ fn counts_and_amounts_get_their_means_and_intervals() {
     for family in [Family::Count, Family::Positive, Family::ZeroHeavy] {
         let mut options = quick("y");
         options.exposure = Some("t".into());
+        options.family = if family == Family::ZeroHeavy { family } else { Family::Auto };
         let model = Model::fit(&exposed(family, 800, 1).0, &options).unwrap();
         let held_out = model.summary().held_out.unwrap();
         assert_eq!(

@@ -56,24 +56,25 @@ pub(crate) struct GammaPart {
     pub shape: f64,
 }
 
-/// From a draw's outputs and the offset: the probability of an amount above zero, then its narrow and wide part.
-type Parts = fn(&[f64], f64) -> (f64, [GammaPart; 2]);
+/// The probability of an amount above zero, then its two parts, such as a narrow and a wide one.
+type Parts = (f64, [GammaPart; 2]);
 
-/// The average of draws that have a narrow and a wide gamma each.
-pub(crate) struct Gammas {
-    parts_of: Parts,
-    /// The draws' wide parts, which are grouped on their own before they join the rest.
+/// The average of draws that have two gammas each.
+pub(crate) struct Gammas<F> {
+    parts_of: F,
+    /// The draws' second parts, which are grouped on their own before they join the rest.
     wide: Vec<Part>,
     mixture: GammaMixture,
 }
 
-impl Gammas {
-    pub fn boxed(parts_of: Parts) -> Box<dyn Marginal> {
+impl<F: Fn(&[f64], f64) -> Parts + Send + Sync + 'static> Gammas<F> {
+    /// `parts_of` takes a draw's outputs and the offset.
+    pub fn boxed(parts_of: F) -> Box<dyn Marginal> {
         Box::new(Self { parts_of, wide: Vec::new(), mixture: GammaMixture::default() })
     }
 }
 
-impl Marginal for Gammas {
+impl<F: Fn(&[f64], f64) -> Parts + Send + Sync + 'static> Marginal for Gammas<F> {
     fn set(&mut self, draws: ChunksExact<f64>, offset: f64, moments: &mut Vec<Moments>) {
         let (count, mut zero, narrow) = (draws.len() as f64, 0.0, &mut self.mixture.parts);
         narrow.clear();

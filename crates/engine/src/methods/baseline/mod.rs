@@ -7,18 +7,18 @@ mod ridge;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+use std::{f64::consts::TAU, ops::Range};
 
 use crate::{
     base::data::{Data, Matrix},
-    likelihood::{self, Heads, Likelihood},
+    likelihood::{self, Heads, Likelihood, Link},
     network::{Network, passes::Evaluator},
 };
 use design::Design;
 use ridge::Ridge;
 
 /// The most rows that a baseline learns from, and the fewest that the cost of a wide table cuts that to.
-const ROWS: Range<usize> = 2000..50_000;
+pub const ROWS: Range<usize> = 2000..50_000;
 /// The multiply-adds in one pass over those rows.
 const WORK: usize = 4_000_000;
 
@@ -52,13 +52,20 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
         let rows = fold.start..fold.end.min(fold.start + most);
         likelihood::loss(heads, data, rows.clone(), evaluator.outputs(&fit.network, &data.x, rows).values())
     };
+    let scored = left_out.iter().flat_map(|fold| fold.clone().take(most));
+    let weight: f64 = scored.map(|row| f64::from(data.weight(row)) * heads.len() as f64).sum();
+    // Least squares takes the noise to be 1, so a nat is worth more where the errors are smaller.
+    let nat = |loss: f64| match heads[0].link() {
+        Link::Identity => (2.0 * loss / weight - TAU.ln()).clamp(1e-9, 1.0),
+        Link::Log | Link::Hurdle | Link::Logit | Link::Softmax(_) => 1.0,
+    };
     let (mut best, mut networks, mut stalls) = (f64::INFINITY, Vec::new(), 0);
     let mut penalty = 10.0 * design.len() as f64;
     while stalls < 2 && penalty > 1e-5 {
-        fits.iter_mut().for_each(|fit| fit.solve(penalty));
+        fits.iter_mut().for_each(|fit| fit.solve(penalty, nat(best)));
         let loss: f64 = fits.iter().zip(left_out).map(&mut held_out_loss).sum();
         // A gain of a tenth of a nat is not worth another solve.
-        stalls = if loss < best - 0.1 { 0 } else { stalls + 1 };
+        stalls = if loss < best - 0.1 * nat(best) { 0 } else { stalls + 1 };
         if loss < best || networks.is_empty() {
             (best, networks) = (loss, fits.iter().map(|fit| fit.network.clone()).collect());
         }

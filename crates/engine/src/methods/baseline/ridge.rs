@@ -58,7 +58,8 @@ impl<'a> Ridge<'a> {
     }
 
     /// Moves to the minimum of the summed loss plus `penalty / 2` times the squared standardised coefficients.
-    pub(super) fn solve(&mut self, penalty: f64) {
+    /// A `nat` is that much of the loss.
+    pub(super) fn solve(&mut self, penalty: f64, nat: f64) {
         let precondition = self.preconditioner(penalty);
         let mut history: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
         let mut gradient = self.gradient(&self.coefficients.clone(), penalty);
@@ -66,7 +67,7 @@ impl<'a> Ridge<'a> {
             let direction = direction(&gradient, &history, &precondition);
             let promise = dot(&gradient, &direction);
             let Some((moved, next)) =
-                (promise > TOLERANCE).then(|| self.search(&direction, promise, penalty)).flatten()
+                (promise > TOLERANCE * nat).then(|| self.search(&direction, promise, penalty)).flatten()
             else {
                 break;
             };

@@ -185,8 +185,9 @@ impl Targets {
         let head = self.heads.partition_point(|(_, own)| own.end <= first);
         let (loss, own) = &self.heads[head];
         own_slopes.chunks_exact(self.outputs()).enumerate().map(move |(row, slopes)| {
-            let y = self.observed(row, head).y;
-            self.shares[row] * loss.curvature(&slopes[own.clone()], y, first - own.start, second - own.start)
+            let observed = self.observed(row, head);
+            self.shares[row]
+                * loss.curvature(&slopes[own.clone()], observed, first - own.start, second - own.start)
         })
     }
 

@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 use crate::{
     base::{random::Random, standard_normal},
     likelihood::{
-        Likelihood, Observed,
+        Likelihood, Link, Observed,
         marginal::{Marginal, Moments},
     },
 };
@@ -36,13 +36,18 @@ impl Predictive {
     }
 
     /// Moves to another row. Each of the `draws`, of which there must be one, starts with this target's outputs.
+    /// The `offset` is on the scale of the link.
     pub fn set<'a>(&mut self, draws: impl IntoIterator<Item = &'a [f64]>, offset: f64) {
         let width = self.likelihood.outputs();
         self.offset = offset;
         self.outputs.clear();
         draws.into_iter().for_each(|draw| self.outputs.extend_from_slice(&draw[..width]));
+        if matches!(self.likelihood.link(), Link::Identity | Link::Logit) {
+            self.outputs.iter_mut().step_by(width).for_each(|output| *output += offset);
+            self.offset = 0.0;
+        }
         self.moments.clear();
-        self.marginal.set(self.outputs.chunks_exact(width), offset, &mut self.moments);
+        self.marginal.set(self.outputs.chunks_exact(width), self.offset, &mut self.moments);
     }
 
     /// The number of draws.

@@ -1,8 +1,12 @@
 //! Each predictive distribution against slow sums of its own exact density.
 
 use super::*;
-use crate::{base::random::random, likelihood::Likelihood::*};
+use crate::{
+    base::random::random,
+    likelihood::{Likelihood::*, Support},
+};
 
+const COUNTS: Likelihood = NegativeBinomial { least_shape: 0.01 };
 const STRETCHED: Calibration = Calibration { body: 1.2, tail: 0.8, noise: 1.5, rows: 100 };
 
 /// Draws whose outputs scatter around `center` with the sd `scatter`.
@@ -16,16 +20,17 @@ fn scattered(likelihood: Likelihood, calibration: Calibration, center: &[f64], s
 }
 
 fn cases(calibration: Calibration) -> Vec<Predictive> {
-    let cases: [(Likelihood, &[f64], f64); 9] = [
+    let cases: [(Likelihood, &[f64], f64); 10] = [
         (Gaussian { sd: 0.3 }, &[5.0], 0.5),
         (Normal { floor: 0.05 }, &[-2.0, -1.0], 0.3),
         (Mixture { floor: 0.05 }, &[1.0, -1.5, 3.0, -0.5, 1.5], 0.2),
         (Poisson, &[0.5], 0.2),
-        (NegativeBinomial, &[3.0, -1.0], 0.15),
-        (NegativeBinomial, &[6.6, -3.0], 0.05),
+        (COUNTS, &[3.0, -1.0], 0.15),
+        (COUNTS, &[6.6, -3.0], 0.05),
         (Gamma, &[0.5, -2.5, 0.7, -2.0, 1.5], 0.1),
         (Gamma, &[0.5, -7.0, 0.0, -7.0, 0.0], 0.02),
         (Hurdle, &[0.5, -0.4, -1.0, 0.2, -2.0, 0.0], 0.1),
+        (Tweedie { log_rate: 0.0 }, &[-1.2, 0.3, 0.0, -1.0, -0.8], 0.1),
     ];
     cases.map(|(likelihood, center, scatter)| scattered(likelihood, calibration, center, scatter)).into()
 }
@@ -37,7 +42,8 @@ fn masses(predictive: &Predictive) -> (Vec<(f64, f64)>, f64) {
     let step = if whole { 1.0 } else { (high - low) / 3000.0 };
     let points =
         (0..=((high - low) / step) as usize).map(|at| low + step * (at as f64 + 0.5 * f64::from(!whole)));
-    let atom = (predictive.likelihood == Hurdle).then(|| (0.0, predictive.log_density(0.0).exp()));
+    let atom = (predictive.likelihood.support() == Support::NonNegative)
+        .then(|| (0.0, predictive.log_density(0.0).exp()));
     (atom.into_iter().chain(points.map(|y| (y, step * predictive.log_density(y).exp()))).collect(), step)
 }
 
@@ -101,7 +107,7 @@ fn quantiles_match_a_bisection_even_across_gaps_and_spikes() {
     all.push(scattered(Gaussian { sd: 1e-3 }, plain, &[1e4], 10.0));
     all.push(scattered(Mixture { floor: 1e-4 }, plain, &[0.0, -7.0, 50.0, 0.0, 2.0], 2.0));
     all.push(scattered(Gamma, plain, &[0.0, 1.5, 0.0, 0.0, 0.0], 1.0));
-    all.push(scattered(NegativeBinomial, plain, &[15.0, 0.0], 1.0));
+    all.push(scattered(COUNTS, plain, &[15.0, 0.0], 1.0));
     for predictive in all {
         let sd = predictive.sd_model().hypot(predictive.sd_noise());
         for level in [1e-4, 0.05, 0.31, 0.5, 0.77, 0.95, 0.9999] {
@@ -181,5 +187,5 @@ fn more_chains_relieve_a_modest_widening_but_not_a_large_one() {
 fn a_huge_calibration_leaves_quantiles_near_the_draws() {
     let huge = Calibration { body: 8.0, tail: 10.0, ..Calibration::default() };
     let predictive = scattered(Normal { floor: 0.0 }, huge, &[0.0, 0.0], 0.0);
-    assert!((predictive.quantile(0.999) - 9.0).abs() < 0.01 && predictive.crps(0.0) < 9.0);
+    assert!((predictive.quantile(0.999) - 9.1).abs() < 0.01 && predictive.crps(0.0) < 9.0);
 }

@@ -34,13 +34,13 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
     }
     let (surface, warnings) = rows::surface(model, options)?;
     let passes = options.passes.unwrap_or(if surface.sweep_cost() <= CHEAP_SWEEP { 2 } else { 1 });
-    let (spread, baselines) = (options.spread && surface.is_uncertain(), surface.baselines());
+    let spread = options.spread && surface.is_uncertain();
     let features: Vec<usize> = (0..model.encoder.features.len()).collect();
     let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
         let mixed = model.encoder.matrix(block.rows.len());
         let mut walker = Walker { surface: &surface, block, mixed };
         let mut means = walker.means(passes);
-        settle(&mut means, block, &baselines);
+        settle(&mut means, block);
         [means, if spread { walker.spreads() } else { Cells::new() }]
     })?;
     explanations.warnings.extend(warnings);
@@ -111,10 +111,10 @@ impl Walker<'_> {
     fn walk(&mut self, draw: usize, start: usize, order: &[usize], weight: f64, cells: &mut Cells) {
         let Self { surface, block, mixed } = self;
         order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
-        let mut before = block.own(&surface.respond(draw, mixed));
+        let mut before = block.respond(surface, draw, mixed);
         for &feature in order {
             surface.copy(mixed, feature, &block.x);
-            let after = block.own(&surface.respond(draw, mixed));
+            let after = block.respond(surface, draw, mixed);
             cells[feature].resize(after.len(), 0.0);
             for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
                 *cell += weight * (after - before);
@@ -126,12 +126,11 @@ impl Walker<'_> {
 
 /// The paths pair draws with background rows, and do not try every pair. That leaves a small gap, which goes to
 /// the contributions in proportion to their sizes.
-fn settle(cells: &mut Cells, block: &Block, baselines: &[f64]) {
+fn settle(cells: &mut Cells, block: &Block) {
     let size = |contribution: f64| contribution.abs() + f64::MIN_POSITIVE;
-    for (row, (&response, prediction)) in block.responses.iter().zip(&block.predictions).enumerate() {
+    for (row, (baseline, prediction)) in block.baselines.iter().zip(&block.predictions).enumerate() {
         let own = || cells.iter().filter_map(|cells| cells.get(row).copied());
-        let (gap, total) =
-            (prediction - baselines[response] - own().sum::<f64>(), own().map(size).sum::<f64>());
+        let (gap, total) = (prediction - baseline - own().sum::<f64>(), own().map(size).sum::<f64>());
         for cell in cells.iter_mut().filter_map(|cells| cells.get_mut(row)) {
             *cell += gap * (size(*cell) / total);
         }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
 
-use super::{Estimate, Surface, gradients, mean_and_sd};
+use super::{EffectOptions, Estimate, Surface, gradients, mean_and_sd};
 use crate::{
     encode::Feature,
     table::{DAY, Kind},
@@ -26,7 +26,8 @@ pub struct CurvePoint {
     pub value: Option<f64>,
     /// The cell as text, which is empty for a blank.
     pub label: String,
-    /// How much higher the mean prediction is here than over the column's usual values.
+    /// How much higher the mean prediction is here than over the column's usual values, or its ratio to that at the
+    /// base level.
     #[serde(flatten)]
     pub effect: Estimate,
 }
@@ -37,6 +38,8 @@ pub(super) struct Curve {
     pub points: Vec<CurvePoint>,
     /// The mean derivative, for a numeric column.
     pub slope: Option<Estimate>,
+    /// The label of the point that ratios are to.
+    pub base: Option<String>,
 }
 
 /// The rows and the draws that curves are averaged over.
@@ -45,16 +48,18 @@ pub(super) struct Tracer<'a> {
     draws: Vec<usize>,
     x: Matrix,
     points: usize,
+    ratios: bool,
     level: Option<f64>,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(surface: &'a Surface<'a>, points: usize, level: Option<f64>) -> Self {
+    pub fn new(surface: &'a Surface<'a>, options: &EffectOptions, level: Option<f64>) -> Self {
+        let EffectOptions { points, ratios, .. } = *options;
         let affordable = BUDGET / (surface.sweep_cost() * points);
         let draws = thinned(surface.draws(), (affordable / FEWEST_ROWS).clamp(DRAWS.0, DRAWS.1));
         let rows = (affordable / draws.len()).max(FEWEST_ROWS).min(surface.background.rows());
         let x = surface.background.select_rows(&(0..rows).collect::<Vec<_>>());
-        Self { surface, draws, x, points, level }
+        Self { surface, draws, x, points, ratios, level }
     }
 
     /// For each of `features`, its curve for each response, on the current pool.
@@ -88,6 +93,7 @@ impl<'a> Tracer<'a> {
         self.surface.copy(x, position, &self.x);
 
         let (usual, draws) = (frequencies(feature, &grid, &typical), self.draws.len());
+        let base = self.ratios.then(|| base(feature, &grid, &sorted));
         let of_response = |response: usize| {
             let places = || (0..draws).map(move |draw| draw * self.surface.responses.len() + response);
             // Taken from the first height, a flat curve is exactly zero.
@@ -97,15 +103,23 @@ impl<'a> Tracer<'a> {
             let point = |(&value, height): (&f64, &Vec<f64>)| CurvePoint {
                 value: (feature.kind != Kind::Text && !value.is_nan()).then_some(value),
                 label: feature.spell(value),
-                effect: Estimate::of(
-                    places().zip(&centres).map(|(at, it)| rise(height, at) - it),
-                    self.level,
-                ),
+                effect: match base {
+                    // A draw that does not read the column has no heights, and a ratio of 1.
+                    Some(base) => Estimate::of_ratios(
+                        places()
+                            .map(|at| if height[at] > 0.0 { height[at] / heights[base][at] } else { 1.0 }),
+                        self.level,
+                    ),
+                    None => {
+                        Estimate::of(places().zip(&centres).map(|(at, it)| rise(height, at) - it), self.level)
+                    }
+                },
             };
             let slope = nudged.as_ref().map(|(run, below, above)| {
                 Estimate::of(places().map(|at| (above[at] - below[at]) / run), self.level)
             });
-            Curve { points: grid.iter().zip(&heights).map(point).collect(), slope }
+            let base = base.map(|base| feature.spell(grid[base]));
+            Curve { points: grid.iter().zip(&heights).map(point).collect(), slope, base }
         };
         (0..self.surface.responses.len()).map(of_response).collect()
     }
@@ -148,6 +162,13 @@ fn grid(feature: &Feature, sorted: &[f64], has_blanks: bool, points: usize) -> V
     }
     grid.extend(has_blanks.then_some(f64::NAN));
     grid
+}
+
+/// The place in `grid` of the commonest category, or of the number nearest the median.
+fn base(feature: &Feature, grid: &[f64], sorted: &[f64]) -> usize {
+    let median = sorted.get(sorted.len() / 2).filter(|_| feature.kind != Kind::Text);
+    let distance = |&place: &usize| median.map_or(0.0, |median| (grid[place] - median).abs());
+    (0..grid.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
 }
 
 /// The share of the `typical` values that each point of `grid` stands for.

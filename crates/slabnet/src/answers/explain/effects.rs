@@ -37,13 +37,15 @@ pub struct EffectOptions {
     pub level: f64,
     /// The most points on a curve, besides one for a blank. The default is 33.
     pub points: usize,
+    /// Whether to give curves as ratios to each column's base level. It needs a log link.
+    pub ratios: bool,
     /// How many threads to use. The default is one per core.
     pub threads: Option<usize>,
 }
 
 impl Default for EffectOptions {
     fn default() -> Self {
-        Self { target: None, columns: Vec::new(), level: 0.9, points: 33, threads: None }
+        Self { target: None, columns: Vec::new(), level: 0.9, points: 33, ratios: false, threads: None }
     }
 }
 
@@ -59,7 +61,7 @@ pub struct Effects {
     pub warnings: Vec<String>,
 }
 
-/// The effects on the mean of one target, at an exposure of 1, or on the probability of one class.
+/// The effects on the mean of one target, at an exposure of 1 and an offset of 0, or on the probability of one class.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ResponseEffects {
@@ -91,6 +93,10 @@ pub struct ColumnEffect {
     pub slope: Option<Estimate>,
     /// Its partial dependence, centred on zero. A column that no draw reads has no curve and no slope.
     pub curve: Vec<CurvePoint>,
+    /// If the curve holds ratios, the label of the point that they are to: the commonest category, or the number
+    /// nearest the median.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
 }
 
 /// Two columns whose effects do not simply add up.
@@ -116,7 +122,17 @@ pub(crate) fn effects(model: &Model, options: &EffectOptions) -> Result<Effects>
         [] => (0..names.len()).collect(),
         _ => resolve_names(&options.columns, &names).map_err(|error| error.within("--columns"))?,
     };
-    Ok(Surface::new(model, options.target.as_deref())?.effects(&features, usize::MAX, options))
+    let surface = Surface::new(model, options.target.as_deref())?;
+    let mut targets = surface.responses.iter().map(|response| &model.targets[response.head]);
+    if let Some(target) = targets.find(|target| options.ratios && !target.likelihood.link().is_log()) {
+        return Err(Error::input(format!(
+            "--ratios needs a log link, which the family {} of {:?} lacks; fit with --family count, tweedie, \
+             positive or zero-heavy",
+            target.family(),
+            target.name
+        )));
+    }
+    Ok(surface.effects(&features, usize::MAX, options))
 }
 
 impl Surface<'_> {
@@ -136,17 +152,17 @@ impl Surface<'_> {
         let rankings: Vec<_> = (0..self.responses.len()).map(rank).collect();
         let strongest = rankings.iter().flat_map(|ranked| ranked.iter().take(traced).map(|it| it.0));
         let strongest: Vec<usize> = strongest.collect::<BTreeSet<_>>().into_iter().collect();
-        let curves = Tracer::new(self, options.points, level).trace(&strongest);
+        let curves = Tracer::new(self, options, level).trace(&strongest);
         let pairs: BTreeSet<[usize; 2]> = draws.iter().flat_map(|draw| draw.pairs.keys().copied()).collect();
 
         let of_response = |(response, baseline): (usize, f64)| {
             let column = |&(feature, total): &(usize, Estimate)| {
                 let found = strongest.binary_search(&feature);
-                let Curve { points, slope } =
+                let Curve { points, slope, base } =
                     found.map(|at| curves[at][response].clone()).unwrap_or_default();
                 let first_order = share(response, &|draw| draw.first_order.get(&feature));
                 let (name, kind) = (all[feature].name.clone(), all[feature].kind);
-                ColumnEffect { name, kind, first_order, total, slope, curve: points }
+                ColumnEffect { name, kind, first_order, total, slope, curve: points, base }
             };
             let mut interactions: Vec<Interaction> = (pairs.iter())
                 .filter(|pair| pair.iter().any(|feature| features.contains(feature)))

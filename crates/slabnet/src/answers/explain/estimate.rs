@@ -32,6 +32,12 @@ impl Estimate {
             upper: level.map(|level| quantile((1.0 + level) / 2.0)),
         }
     }
+
+    /// The same for ratios, whose mean is the geometric one so that a change of base only divides them.
+    pub(super) fn of_ratios(draws: impl Iterator<Item = f64>, level: Option<f64>) -> Self {
+        let Self { mean, lower, upper } = Self::of(draws.map(f64::ln), level);
+        Self { mean: mean.exp(), lower: lower.map(f64::exp), upper: upper.map(f64::exp) }
+    }
 }
 
 /// The mean of `values` and their standard deviation about it.

@@ -1,5 +1,7 @@
 //! The derivative of each row's prediction by each numeric column, in the user's units.
 
+use slabnet_engine::base::data::Matrix;
+
 use super::{
     ExplainOptions, Explanations, Surface, mean_and_sd,
     rows::{self, Block},
@@ -34,7 +36,7 @@ pub(crate) fn gradients(model: &Model, table: &Table, options: &ExplainOptions) 
             let values = &values[block.rows.clone()];
             let [below, above] = [-step, *step].map(|shift| {
                 surface.set(&mut x, *feature, &values.iter().map(|it| it + shift).collect::<Vec<_>>());
-                in_each_draw(&surface, block, *feature, |draw| surface.respond(draw, &x))
+                in_each_draw(&surface, block, *feature, &x)
             });
             surface.copy(&mut x, *feature, &block.x);
             let of_row = |(row, value): (usize, &f64)| {
@@ -52,14 +54,9 @@ pub(crate) fn gradients(model: &Model, table: &Table, options: &ExplainOptions) 
 }
 
 /// Each row's own response in each draw, or zeros in a draw that does not read `feature`.
-fn in_each_draw(
-    surface: &Surface,
-    block: &Block,
-    feature: usize,
-    mut respond: impl FnMut(usize) -> Vec<f64>,
-) -> Vec<Vec<f64>> {
+fn in_each_draw(surface: &Surface, block: &Block, feature: usize, x: &Matrix) -> Vec<Vec<f64>> {
     let of_draw = |draw: usize| match surface.reads[draw].binary_search(&feature) {
-        Ok(_) => block.own(&respond(draw)),
+        Ok(_) => block.respond(surface, draw, x),
         Err(_) => vec![0.0; block.rows.len()],
     };
     (0..surface.draws()).map(of_draw).collect()

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::{base::data::Matrix, posterior::ensemble::BLOCK_ROWS};
+use slabnet_engine::{base::data::Matrix, likelihood::Link, posterior::ensemble::BLOCK_ROWS};
 
 use super::Surface;
 use crate::{
+    encode::targets::Offset,
     error::Result,
     model::{Encoded, Model},
     table::Table,
@@ -45,7 +46,7 @@ pub struct Explanations {
     pub class: Vec<String>,
     /// For each row, the predicted mean or that probability.
     pub prediction: Vec<f64>,
-    /// For each row, the mean prediction over the training table, at the row's exposure. Empty for gradients.
+    /// For each row, the mean prediction over the training table, at the row's exposure and offset. Empty for gradients.
     pub baseline: Vec<f64>,
     /// In the order of the training table.
     pub columns: Vec<ColumnValues>,
@@ -69,15 +70,18 @@ pub struct ColumnValues {
 pub(super) struct Block {
     pub rows: Range<usize>,
     pub x: Matrix,
-    /// For each row, the response to explain and its prediction.
+    /// Offsets on log odds. Any other kind only shifts or scales a row's figures, once they are found.
+    offsets: Option<Vec<f32>>,
+    /// For each row, the response to explain, its prediction and its mean over the background.
     pub responses: Vec<usize>,
     pub predictions: Vec<f64>,
+    pub baselines: Vec<f64>,
 }
 
 impl Block {
-    /// Each row's own response, out of a draw's `values` for all.
-    pub fn own(&self, values: &[f64]) -> Vec<f64> {
-        let rows = self.rows.len();
+    /// Each row's own response in `draw`, if its inputs were `x`.
+    pub fn respond(&self, surface: &Surface, draw: usize, x: &Matrix) -> Vec<f64> {
+        let (rows, values) = (self.rows.len(), surface.respond_at(draw, x, self.offsets.as_deref()));
         self.responses.iter().enumerate().map(|(row, response)| values[response * rows + row]).collect()
     }
 }
@@ -113,20 +117,34 @@ pub(super) fn gather(
         warnings: encoded.oddities.warnings(&model.encoder),
         ..Default::default()
     };
+    let link = model.targets[0].likelihood.link();
+    let on_odds = encoded.offsets.as_deref().filter(|_| link == Link::Logit);
+    let typical =
+        on_odds.map(|_| surface.ensemble.outputs(&surface.background, 0..surface.background.rows()));
     let of_block = |start: usize| {
-        let block = block(surface, &encoded.x, start..table.rows().min(start + BLOCK_ROWS));
+        let mut block = block(surface, &encoded.x, on_odds, start..table.rows().min(start + BLOCK_ROWS));
+        block.baselines = match block.offsets.as_ref().zip(typical.as_ref()) {
+            Some((offsets, typical)) => {
+                offsets.iter().map(|&it| mean_probability(surface, typical, it)).collect()
+            }
+            None => block.responses.iter().map(|&response| baselines[response]).collect(),
+        };
         let cells = work(&block);
         (Block { x: Matrix::default(), ..block }, cells)
     };
     let done: Vec<_> = (0..table.rows()).into_par_iter().step_by(BLOCK_ROWS).map(of_block).collect();
     for (block, [means, sds]) in done {
         for (place, row) in block.rows.enumerate() {
-            let exposure = encoded.offsets.as_ref().map_or(1.0, |offsets| f64::from(offsets[row]).exp());
-            let response = block.responses[place];
-            let about = &surface.responses[response];
+            let offset = encoded.offsets.as_ref().map_or_else(Offset::default, |offsets| offsets[row]);
+            let (exposure, shift) = match link {
+                Link::Identity => (1.0, offset.added),
+                Link::Log | Link::Hurdle => (offset.exposure * offset.added.exp(), 0.0),
+                Link::Logit | Link::Softmax(_) => (1.0, 0.0),
+            };
+            let about = &surface.responses[block.responses[place]];
             all.class.extend(about.class.map(|_| about.name.clone()));
-            all.prediction.push(exposure * block.predictions[place]);
-            all.baseline.push(exposure * baselines[response]);
+            all.prediction.push(exposure * block.predictions[place] + shift);
+            all.baseline.push(exposure * block.baselines[place] + shift);
             for (column, &feature) in all.columns.iter_mut().zip(features) {
                 let cell = |cells: &Cells| exposure * cells[feature].get(place).unwrap_or(&0.0);
                 column.mean.push(cell(&means));
@@ -137,13 +155,22 @@ pub(super) fn gather(
     Ok(all)
 }
 
-fn block(surface: &Surface, x: &Matrix, rows: Range<usize>) -> Block {
+/// The mean probability of the class to explain, over these log `odds` plus `offset`.
+fn mean_probability(surface: &Surface, odds: &Matrix, offset: f32) -> f64 {
+    let sum: f64 = odds.values().iter().map(|&it| Link::Logit.mean(&[it.into()], offset.into())).sum();
+    let second = sum / odds.values().len() as f64;
+    if surface.responses[0].class == Some(0) { 1.0 - second } else { second }
+}
+
+fn block(surface: &Surface, x: &Matrix, offsets: Option<&[Offset]>, rows: Range<usize>) -> Block {
     let x = x.select_rows(&rows.clone().collect::<Vec<_>>());
-    let means = surface.average(0..surface.draws(), &x);
+    let offsets: Option<Vec<f32>> =
+        offsets.map(|all| all[rows.clone()].iter().map(|it| it.added as f32).collect());
+    let means = surface.average_at(0..surface.draws(), &x, offsets.as_deref());
     let likeliest = |row: usize| {
         let candidates = means.chunks_exact(x.rows()).map(|run| run[row]).enumerate();
         candidates.min_by(|a, b| b.1.total_cmp(&a.1)).unwrap_or_default()
     };
     let (responses, predictions) = (0..x.rows()).map(likeliest).unzip();
-    Block { rows, x, responses, predictions }
+    Block { rows, x, offsets, responses, predictions, baselines: Vec::new() }
 }

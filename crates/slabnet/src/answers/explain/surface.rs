@@ -22,7 +22,7 @@ pub(crate) struct Response {
     pub class: Option<usize>,
 }
 
-/// Some responses of a model, in the user's units and at an exposure of 1.
+/// Some responses of a model, in the user's units and at an exposure of 1 and an offset of 0.
 pub(crate) struct Surface<'a> {
     pub model: &'a Model,
     pub responses: Vec<Response>,
@@ -39,14 +39,9 @@ impl<'a> Surface<'a> {
     pub fn new(model: &'a Model, wanted: Option<&str>) -> Result<Self> {
         let ensemble = model.ensemble().without_noise();
         let Usage(reads) = Usage::new(&ensemble, true);
-        let (responses, typical) = (responses(model, wanted)?, &model.sketch.background);
-        let mut surface = Self { model, responses, ensemble, reads, background: Matrix::default() };
-        let mut background = model.encoder.matrix(typical.rows);
-        for (feature, _) in model.used_features() {
-            surface.set(&mut background, feature, &typical.values(feature));
-        }
-        surface.background = background;
-        Ok(surface)
+        let (responses, background) =
+            (responses(model, wanted)?, model.sketch.background.encoded(&model.encoder));
+        Ok(Self { model, responses, ensemble, reads, background })
     }
 
     /// Keeps the first response alone, and gives a warning if there were others.
@@ -86,7 +81,12 @@ impl<'a> Surface<'a> {
 
     /// One draw's responses on the rows of `x`: a run of rows for each response.
     pub fn respond(&self, draw: usize, x: &Matrix) -> Vec<f64> {
-        let means = self.ensemble.means(draw, x, None);
+        self.respond_at(draw, x, None)
+    }
+
+    /// The same with `offsets` on the log odds of the rows.
+    pub fn respond_at(&self, draw: usize, x: &Matrix, offsets: Option<&[f32]>) -> Vec<f64> {
+        let means = self.ensemble.means(draw, x, offsets);
         let mut values = Vec::with_capacity(self.responses.len() * x.rows());
         for &Response { head, class, .. } in &self.responses {
             let (target, run) = (&self.model.targets[head], &means[class.unwrap_or(head) * x.rows()..]);
@@ -97,10 +97,20 @@ impl<'a> Surface<'a> {
 
     /// The average of [`respond`](Self::respond) over `draws`.
     pub fn average(&self, draws: impl ExactSizeIterator<Item = usize>, x: &Matrix) -> Vec<f64> {
+        self.average_at(draws, x, None)
+    }
+
+    /// The average of [`respond_at`](Self::respond_at) over `draws`.
+    pub fn average_at(
+        &self,
+        draws: impl ExactSizeIterator<Item = usize>,
+        x: &Matrix,
+        offsets: Option<&[f32]>,
+    ) -> Vec<f64> {
         let count = draws.len() as f64;
         let mut means = vec![0.0; self.responses.len() * x.rows()];
         for draw in draws {
-            means.iter_mut().zip(self.respond(draw, x)).for_each(|(mean, own)| *mean += own);
+            means.iter_mut().zip(self.respond_at(draw, x, offsets)).for_each(|(mean, own)| *mean += own);
         }
         means.into_iter().map(|sum| sum / count).collect()
     }

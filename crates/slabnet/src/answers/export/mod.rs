@@ -76,7 +76,8 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
     let kept = thinned(surface.draws(), options.max_draws.unwrap_or(usize::MAX));
     let spread = surface.is_uncertain() && kept.len() > 1;
     let columns = model.encoder.features.iter().map(|feature| &feature.name);
-    let inputs: Vec<String> = columns.chain(&model.options.exposure).cloned().collect();
+    let inputs: Vec<String> =
+        columns.chain(&model.options.exposure).chain(&model.options.offset).cloned().collect();
     let outputs = outputs::names(model, spread);
     let mut reserved = HashSet::new();
     if let Some(name) = inputs.iter().chain(&outputs).find(|&name| !reserved.insert(name.clone())) {
@@ -96,11 +97,16 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
 fn write(model: &Model, mut graph: Graph, networks: &[Network], spread: bool) -> Vec<u8> {
     let features = &model.encoder.features;
     let columns: Vec<_> = features.iter().map(|feature| inputs::declare(&mut graph, feature)).collect();
-    let offsets = model.options.exposure.as_ref().map(|name| {
+    let logs = model.options.exposure.as_ref().map(|name| {
         let column = graph.input(name, Element::Double, "The exposure, above zero.");
         let exposures = graph.apply("Transpose", &[column]);
         graph.apply("Log", &[exposures])
     });
+    let added = model.options.offset.as_ref().map(|name| {
+        let column = graph.input(name, Element::Double, "The offset, on the scale of the link.");
+        graph.apply("Transpose", &[column])
+    });
+    let offsets = logs.into_iter().chain(added).reduce(|logs, added| graph.apply("Add", &[logs, added]));
     let inputs = model.ensemble().inputs;
     let readings = Readings::new(&mut graph, networks, |graph, input| {
         let feature = inputs[input].column;

@@ -1,7 +1,7 @@
 //! From the outputs of the draws to the columns that `predict` gives, in doubles.
 
 use slabnet_engine::{
-    likelihood::{self, LOG_MEAN, Likelihood},
+    likelihood::{Head, Heads, LOG_MEAN, Link},
     network::Network,
 };
 
@@ -28,7 +28,7 @@ pub(super) fn names(model: &Model, spread: bool) -> Vec<String> {
 /// Running sums over the draws, so that a runtime need hold only one draw at a time.
 pub(super) struct Averages<'a> {
     model: &'a Model,
-    /// The log exposures.
+    /// The log exposures plus the offsets.
     offsets: Option<Value>,
     /// Whether to give `sd_model`.
     spread: bool,
@@ -53,8 +53,8 @@ impl<'a> Averages<'a> {
                 outputs = graph.apply(operator, &[outputs, ends]);
             }
         }
-        for (head, &likelihood) in heads.iter().enumerate() {
-            let mean = self.mean(graph, likelihood, outputs, likelihood::outputs(&heads[..head]));
+        for head in Heads::new(heads).iter() {
+            let (mean, likelihood, head) = (self.mean(graph, &head, outputs), head.likelihood, head.target);
             let square = (self.spread && !likelihood.is_classes()).then(|| graph.apply("Mul", &[mean, mean]));
             let mut terms: Vec<Value> = [mean].into_iter().chain(square).collect();
             for (term, &sum) in terms.iter_mut().zip(&self.sums[head]) {
@@ -65,25 +65,38 @@ impl<'a> Averages<'a> {
         self.draws += 1;
     }
 
-    /// [`Likelihood::mean`], or for classes [`Likelihood::probabilities`], from the outputs that begin at `first`.
-    fn mean(&self, graph: &mut Graph, likelihood: Likelihood, outputs: Value, first: usize) -> Value {
-        let own = graph.pick(outputs, first..first + likelihood.classes().clamp(1, likelihood.outputs()));
+    /// [`Link::mean`], or for classes [`Link::probabilities`].
+    fn mean(&self, graph: &mut Graph, head: &Head, outputs: Value) -> Value {
+        let (link, target, first) =
+            (head.likelihood.link(), &self.model.targets[head.target], head.means.start);
+        let own =
+            graph.pick(outputs, if link == Link::Hurdle { first..first + 1 } else { head.means.clone() });
+        let limited = |graph: &mut Graph, value: Value, operator: &str, limit: Option<f32>| {
+            limit.map_or(value, |limit| graph.chain(value, &[(operator, limit.into())]))
+        };
+        let own = limited(graph, own, "Max", target.limits.floor.filter(|_| link != Link::Hurdle));
+        let own = limited(graph, own, "Min", target.limits.ceiling);
+        let own = self.offsets.map_or(own, |offsets| {
+            let shifts =
+                if link == Link::Identity { graph.chain(offsets, &[("Div", target.scale)]) } else { offsets };
+            graph.apply("Add", &[own, shifts])
+        });
         let amount = |graph: &mut Graph| {
-            let log = self.offsets.map_or(own, |offsets| graph.apply("Add", &[own, offsets]));
-            let log = graph.chain(log, &[("Max", LOG_MEAN.0.into()), ("Min", LOG_MEAN.1.into())]);
+            let log = graph.chain(own, &[("Max", LOG_MEAN.0.into()), ("Min", LOG_MEAN.1.into())]);
             graph.apply("Exp", &[log])
         };
-        match likelihood {
-            Likelihood::Gaussian { .. } | Likelihood::Normal { .. } | Likelihood::Mixture { .. } => own,
-            Likelihood::Softmax { .. } => graph.across("Softmax", &[own]),
-            Likelihood::Bernoulli => {
+        match link {
+            Link::Identity => own,
+            Link::Softmax(_) => graph.across("Softmax", &[own]),
+            Link::Logit => {
                 let against = graph.apply("Neg", &[own]);
                 let odds = graph.across("Concat", &[against, own]);
                 graph.apply("Sigmoid", &[odds])
             }
-            Likelihood::Poisson | Likelihood::NegativeBinomial | Likelihood::Gamma => amount(graph),
-            Likelihood::Hurdle => {
+            Link::Log => amount(graph),
+            Link::Hurdle => {
                 let (amount, odds) = (amount(graph), graph.pick(outputs, [first + 1]));
+                let odds = limited(graph, odds, "Max", target.limits.floor);
                 let nonzero = graph.apply("Sigmoid", &[odds]);
                 graph.apply("Mul", &[amount, nonzero])
             }

@@ -134,6 +134,7 @@ impl Splits {
                 .chain(&fit.keep)
                 .chain(&fit.weight)
                 .chain(&fit.exposure)
+                .chain(&fit.offset)
                 .cloned()
                 .collect();
             if !table.resolve(&roles).is_ok_and(|roles| roles.contains(&name)) {
@@ -148,7 +149,7 @@ impl Splits {
         }
         fit.time = fit.time.map(|time| time / options.folds as f64);
 
-        let Labelled { observed, weights } = Labelled::new(&targets, &problem.options, table)?;
+        let Labelled { observed, weights, .. } = Labelled::new(&targets, &problem.options, table)?;
         let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().all(|own| !own[row].is_nan());
         let (mut groups, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for row in (0..table.rows()).filter(counts) {

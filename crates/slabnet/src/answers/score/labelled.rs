@@ -32,15 +32,19 @@ pub(crate) struct Labelled {
     pub observed: Vec<Vec<f64>>,
     /// All 1 if the table has none.
     pub weights: Vec<f64>,
+    /// Whether each row has no exposure, and so counts for nothing.
+    unexposed: Vec<bool>,
 }
 
 impl Labelled {
     pub fn new(targets: &[Target], options: &FitOptions, table: &Table) -> Result<Self> {
         let observed = targets.iter().map(|target| target.observed(table)).collect::<Result<_>>()?;
         let name = options.weight.as_ref().filter(|name| table.column(name).is_ok());
-        let weights =
+        let mut weights =
             name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| targets::weights(table, name))?;
-        Ok(Self { observed, weights })
+        let unexposed = targets::unexposed(table, options)?;
+        weights.iter_mut().zip(&unexposed).filter(|it| *it.1).for_each(|(weight, _)| *weight = 0.0);
+        Ok(Self { observed, weights, unexposed })
     }
 
     /// The rows that a score counts.
@@ -72,6 +76,7 @@ pub(crate) fn score_stream(model: &Model, reader: &mut TableReader, options: &Sc
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
     Blank,
+    Unexposed,
     UnknownLabel,
     Impossible,
 }
@@ -114,13 +119,16 @@ impl<'a> Scorer<'a> {
                 "column {name:?} is missing, and scoring needs the target; for rows without it, use predict"
             )));
         }
-        let labelled @ Labelled { observed, weights } = &Labelled::new(targets, options, table)?;
+        let labelled @ Labelled { observed, weights, unexposed } = &Labelled::new(targets, options, table)?;
         self.lacks_weights = options.weight.as_ref().is_some_and(|name| table.column(name).is_err());
         for (head, own) in observed.iter().enumerate() {
             (0..own.len())
                 .filter(|&row| own[row].is_nan())
                 .for_each(|row| self.note(head, Fault::Blank, table, row));
         }
+        (0..table.rows())
+            .filter(|&row| unexposed[row])
+            .for_each(|row| self.note(0, Fault::Unexposed, table, row));
         for rows in labelled.scored_rows().chunks(BATCH_ROWS) {
             let batch = table.select_rows(rows);
             let encoded = Encoded::new(self.model, &batch)?;
@@ -181,6 +189,7 @@ impl<'a> Scorer<'a> {
             let (rows, name, family) = (counted(rows, "row"), &targets[head].name, targets[head].family());
             let (what, so) = match fault {
                 Fault::Blank => ("is blank".into(), "those are left out"),
+                Fault::Unexposed => ("is zero and has no exposure".into(), "those are left out"),
                 Fault::UnknownLabel => {
                     ("has a label that the model never saw".into(), "those count as wrong")
                 }

@@ -11,6 +11,14 @@ use crate::{
 /// The log mean of a count must stay within the likelihood's bounds.
 pub(super) const LARGEST_COUNT: f64 = 1e12;
 
+/// One row of a numeric target.
+pub(super) struct Exposed {
+    pub y: f64,
+    /// What its exposure and its offset multiply a rate by.
+    pub exposure: f64,
+    pub weight: f64,
+}
+
 impl Family {
     pub(super) fn of(likelihood: Likelihood) -> Self {
         match likelihood {
@@ -18,9 +26,10 @@ impl Family {
                 Self::Normal
             }
             Likelihood::Bernoulli | Likelihood::Softmax { .. } => Self::Class,
-            Likelihood::Poisson | Likelihood::NegativeBinomial => Self::Count,
+            Likelihood::Poisson | Likelihood::NegativeBinomial { .. } => Self::Count,
             Likelihood::Gamma => Self::Positive,
             Likelihood::Hurdle => Self::ZeroHeavy,
+            Likelihood::Tweedie { .. } => Self::Tweedie,
         }
     }
 
@@ -36,7 +45,7 @@ impl Family {
             Self::Positive => {
                 negative.or((y == 0.0).then_some("--family positive needs amounts above 0; use zero-heavy"))
             }
-            Self::ZeroHeavy => negative,
+            Self::ZeroHeavy | Self::Tweedie => negative,
         }
     }
 
@@ -44,6 +53,7 @@ impl Family {
     pub(super) fn likelihood(
         self,
         profile: &Profile,
+        exposed: &[Exposed],
         options: &FitOptions,
         noise: Noise,
     ) -> Result<(Likelihood, f64, f64)> {
@@ -52,11 +62,29 @@ impl Family {
             Self::Auto | Self::Class => unreachable!("the family is chosen, and classes are not numbers"),
             Self::Normal => normal(profile, options, noise)?,
             Self::Count if noise == Noise::Residual => (Likelihood::Poisson, 0.0, 1.0),
-            Self::Count => (Likelihood::NegativeBinomial, 0.0, 1.0),
+            Self::Count => (Likelihood::NegativeBinomial { least_shape: least_shape(exposed) }, 0.0, 1.0),
             Self::Positive => (Likelihood::Gamma, 0.0, unit),
             Self::ZeroHeavy => (Likelihood::Hurdle, 0.0, unit),
+            Self::Tweedie => {
+                let log_rate = (rate(exposed) / unit).ln().round().clamp(-60.0, 60.0) as f32;
+                (Likelihood::Tweedie { log_rate }, 0.0, unit)
+            }
         })
     }
+}
+
+fn rate(rows: &[Exposed]) -> f64 {
+    rows.iter().map(|it| it.weight * it.y).sum::<f64>()
+        / rows.iter().map(|it| it.weight * it.exposure).sum::<f64>()
+}
+
+/// The inputs can only explain dispersion, so no row needs much more of it than the table has around one rate.
+fn least_shape(rows: &[Exposed]) -> f32 {
+    let rate = rate(rows);
+    let excess: f64 = rows.iter().map(|it| it.weight * ((it.y - rate * it.exposure).powi(2) - it.y)).sum();
+    let dispersion = excess / rows.iter().map(|it| it.weight * (rate * it.exposure).powi(2)).sum::<f64>();
+    // Rounding keeps the order of the rows out of it, so that fits with different seeds can be merged.
+    (-(2.0 * dispersion.max(1.0)).log2().round()).exp2() as f32
 }
 
 fn normal(profile: &Profile, options: &FitOptions, noise: Noise) -> Result<(Likelihood, f64, f64)> {

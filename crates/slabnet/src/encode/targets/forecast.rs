@@ -6,13 +6,15 @@ use slabnet_engine::{
     posterior::predictive::Predictive,
 };
 
-use super::{Intervals, Target};
+use super::{Intervals, Offset, Target};
 
 /// The distribution of one target. It keeps its memory from row to row.
 pub(crate) struct Forecast<'a> {
     pub target: &'a Target,
     /// In the units of the likelihood.
     pub predictive: Predictive,
+    /// That of the row.
+    pub offset: Offset,
     /// Where the target's outputs begin among those of a draw.
     first: usize,
     /// How many outputs a draw has.
@@ -26,15 +28,23 @@ pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
     let forecast = |head: Head| {
         let target = &targets[head.target];
         let predictive = Predictive::new(target.likelihood, target.calibration);
-        Forecast { target, predictive, first: head.outputs.start, width: heads.outputs() }
+        Forecast {
+            target,
+            predictive,
+            offset: Offset::default(),
+            first: head.outputs.start,
+            width: heads.outputs(),
+        }
     };
     heads.iter().map(forecast).collect()
 }
 
 impl Forecast<'_> {
     /// Moves to the row for which `outputs` has every output of one draw after another.
-    pub fn set(&mut self, outputs: &[f64], offset: f64) {
-        self.predictive.set(outputs.chunks_exact(self.width).map(|draw| &draw[self.first..]), offset);
+    pub fn set(&mut self, outputs: &[f64], offset: Offset) {
+        let draws = outputs.chunks_exact(self.width).map(|draw| &draw[self.first..]);
+        self.predictive.set(draws, self.target.shift(offset));
+        self.offset = offset;
     }
 
     pub fn mean(&self) -> f64 {
@@ -44,11 +54,11 @@ impl Forecast<'_> {
     /// Only draws from a posterior have one.
     pub fn sd_model(&self) -> Option<f64> {
         let known = self.predictive.draws() > 1 && self.target.intervals != Intervals::Residuals;
-        known.then(|| self.target.scale * self.predictive.sd_model())
+        known.then(|| self.scale() * self.predictive.sd_model())
     }
 
     pub fn sd_noise(&self) -> f64 {
-        self.target.scale * self.predictive.sd_noise()
+        self.scale() * self.predictive.sd_noise()
     }
 
     pub fn quantile(&self, level: f64) -> f64 {
@@ -71,7 +81,12 @@ impl Forecast<'_> {
         probabilities.min_by(|a, b| b.1.total_cmp(a.1)).map_or(0, |(class, _)| class)
     }
 
+    /// With no exposure every figure is exactly zero.
+    fn scale(&self) -> f64 {
+        if self.offset.exposure > 0.0 { self.target.scale } else { 0.0 }
+    }
+
     fn unscaled(&self, y: f64) -> f64 {
-        self.target.center + self.target.scale * y
+        self.target.center + self.scale() * y
     }
 }

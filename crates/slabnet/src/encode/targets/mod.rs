@@ -5,6 +5,7 @@ mod codes;
 mod family;
 mod forecast;
 mod labels;
+mod offset;
 mod prepare;
 mod profile;
 mod roles;
@@ -12,7 +13,10 @@ mod roles;
 mod tests;
 
 use serde::{Deserialize, Serialize};
-use slabnet_engine::{likelihood::Likelihood, posterior::predictive::Calibration};
+use slabnet_engine::{
+    likelihood::Likelihood,
+    posterior::{limits::Limits, predictive::Calibration},
+};
 
 pub(crate) use crate::options::Family;
 use crate::{
@@ -21,8 +25,9 @@ use crate::{
 };
 pub(crate) use forecast::{Forecast, forecasts};
 pub(crate) use labels::Labels;
+pub(crate) use offset::{Offset, unexposed};
 pub(crate) use prepare::{LARGEST_RAW, prepare};
-pub(crate) use roles::{offsets, weights};
+pub(crate) use roles::weights;
 
 /// What a fitting method can learn about the noise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +64,8 @@ pub(crate) struct Target {
     pub labels: Labels,
     pub intervals: Intervals,
     pub calibration: Calibration,
+    /// Under a log link, what each draw is truncated to.
+    pub limits: Limits,
 }
 
 impl Target {
@@ -88,9 +95,9 @@ impl Target {
         }
     }
 
-    /// Whether the two differ in calibration alone, so that their draws can be pooled.
+    /// Whether the two differ only in what their fits found, so that their draws can be pooled.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        *self == Self { calibration: self.calibration, ..other.clone() }
+        *self == Self { calibration: self.calibration, limits: self.limits, ..other.clone() }
     }
 
     /// The same target under the simplest likelihood with the same link, which has no outputs for noise.
@@ -103,6 +110,7 @@ impl Target {
         let scaled = self.center.is_finite() && self.scale.is_finite() && self.scale > 0.0;
         self.likelihood.is_valid()
             && scaled
+            && self.limits.is_valid()
             && self.labels.is_valid(self.likelihood.classes())
             && self.calibration.is_valid()
     }

@@ -7,13 +7,16 @@ use slabnet_engine::{
 };
 
 use super::{
-    Family, Intervals, Labels, Noise, Target,
+    Family, Intervals, Labels, Noise, Offset, Target,
     choose::for_amount,
     codes::reason_for_classes,
+    family::Exposed,
+    offset::scale_of,
     profile::Profile,
     roles::{numbers, refusal},
 };
 use crate::{
+    encode::CROWD,
     error::{Error, Result},
     options::FitOptions,
     table::{Column, Kind, Table},
@@ -22,7 +25,9 @@ use crate::{
 
 const MOST_CLASSES: usize = 1000;
 /// A class with fewer rows than this gets a warning.
-const RARE_ROWS: usize = 5;
+const RARE_ROWS: usize = CROWD;
+/// A lone value that is this many times the others' range away from them is probably a slip.
+const SLIP: f64 = 10.0;
 /// With `--raw`, squared errors must fit in an `f32`.
 pub(crate) const LARGEST_RAW: f64 = 1e9;
 
@@ -32,33 +37,55 @@ pub(crate) struct Prepared {
     pub targets: Vec<Target>,
     /// One column per target.
     pub y: Matrix,
+    /// For each target, whether it is an ordinary number whose total the fit should match.
+    pub has_total: Vec<bool>,
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 /// Learns and encodes the targets in `rows`, which are in random order and have no blank target.
-/// `weights` has one entry for each of them, and `options` has exact column names.
+/// `weights` and `offsets` have one entry for each of them, and `options` has exact column names.
 pub(crate) fn prepare(
     table: &Table,
     rows: &[usize],
     weights: Option<&[f32]>,
+    offsets: Option<&[Offset]>,
     options: &FitOptions,
     noise: Noise,
 ) -> Result<Prepared> {
+    if options.offset.is_some() && options.targets.len() > 1 {
+        return Err(Error::input("--offset is on the scale of one target, so fit each on its own")
+            .with_option("offset"));
+    }
     let mut prepared =
         Prepared { y: Matrix::zeros(rows.len(), options.targets.len()), ..Prepared::default() };
     for (head, name) in options.targets.iter().enumerate() {
-        let column = TargetColumn { table, rows, weights, options, noise, name, column: table.column(name)? };
+        let column =
+            TargetColumn { table, rows, weights, offsets, options, noise, name, column: table.column(name)? };
         let target = column.learn(&mut prepared)?;
         let observed = target.observed(table)?;
-        prepared.y.column_mut(head).iter_mut().zip(rows).for_each(|(y, &row)| *y = observed[row] as f32);
+        for (place, (y, &row)) in prepared.y.column_mut(head).iter_mut().zip(rows).enumerate() {
+            *y = (observed[row] - target.subtracted(column.offset(place))).clamp(-1e15, 1e15) as f32;
+        }
+        prepared.has_total.resize(head + 1, false);
+        if let Some(offset) = &options.offset {
+            let scale = scale_of(target.likelihood.link());
+            prepared.notices.push(format!("the offset {offset:?} is added to {scale} of {name:?}"));
+        }
         if matches!(target.likelihood.support(), Support::Positive | Support::NonNegative) {
             // Narrowing must not turn a tiny amount into a zero.
             let amounts =
                 prepared.y.column_mut(head).iter_mut().zip(rows).filter(|&(_, &row)| observed[row] > 0.0);
             amounts.for_each(|(y, _)| *y = y.max(1e-30));
         }
-        prepared.warnings.extend(rare_classes(&target, prepared.y.column(head)));
+        match rare_classes(&target, prepared.y.column(head)) {
+            Some(rare) if options.private => {
+                let fault =
+                    format!("--private cannot name {rare}; merge them into others, or remove their rows");
+                return Err(Error::input(fault).with_option("private"));
+            }
+            rare => prepared.warnings.extend(rare),
+        }
         prepared.targets.push(target);
     }
     Ok(prepared)
@@ -69,6 +96,7 @@ struct TargetColumn<'a> {
     table: &'a Table,
     rows: &'a [usize],
     weights: Option<&'a [f32]>,
+    offsets: Option<&'a [Offset]>,
     options: &'a FitOptions,
     noise: Noise,
     name: &'a String,
@@ -76,6 +104,21 @@ struct TargetColumn<'a> {
 }
 
 impl TargetColumn<'_> {
+    fn offset(&self, place: usize) -> Offset {
+        self.offsets.map_or_else(Offset::default, |offsets| offsets[place])
+    }
+
+    /// The profile of `term`, given each of `y` and its offset.
+    fn profile(&self, y: &[f64], term: impl Fn(f64, Offset) -> f64) -> Profile {
+        Profile::new(
+            y.iter().enumerate().map(|(place, &y)| (term(y, self.offset(place)), self.weight(place))),
+        )
+    }
+
+    fn weight(&self, place: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[place].into())
+    }
+
     fn learn(&self, prepared: &mut Prepared) -> Result<Target> {
         let Self { name, options, .. } = *self;
         let auto = options.family == Family::Auto;
@@ -98,8 +141,7 @@ impl TargetColumn<'_> {
         let all =
             numbers(self.table, name).map_err(|error| error.within(format_args!("the target {name:?}")))?;
         let y: Vec<f64> = self.rows.iter().map(|&row| all[row]).collect();
-        let weight = |place: usize| self.weights.map_or(1.0, |weights| weights[place].into());
-        let profile = Profile::new(y.iter().enumerate().map(|(place, &y)| (y, weight(place))));
+        let profile = self.profile(&y, |y, _| y);
         if profile.values.len() < 2 {
             return Err(self.constant());
         }
@@ -110,7 +152,8 @@ impl TargetColumn<'_> {
                 return self.classes();
             }
             let reason;
-            (family, reason) = for_amount(&profile, options, self.noise);
+            let rates = options.exposure.as_ref().map(|_| self.profile(&y, |y, offset| y / offset.exposure));
+            (family, reason) = for_amount(&profile, rates.as_ref().unwrap_or(&profile), options, self.noise);
             let may_be_codes = profile.is_whole() && profile.values.len() <= 30;
             let remedy = if may_be_codes {
                 "if they are codes, use --family class"
@@ -120,22 +163,31 @@ impl TargetColumn<'_> {
             explain(family, &reason, remedy);
         }
         self.check(family, &y)?;
-        prepared.warnings.extend(self.outlier(family, &profile, &y));
-        self.amounts(family, &profile)
+        let outlier = self.outlier(family, &profile, &y);
+        let target = self.amounts(family, &profile, &y)?;
+        // Least squares matches totals by itself, and one slip must not move every prediction.
+        let is_robust = matches!(target.likelihood, Likelihood::Mixture { .. }) && outlier.is_none();
+        prepared.has_total.push(is_robust && profile.low() >= 0.0 && options.offset.is_none());
+        prepared.warnings.extend(outlier);
+        Ok(target)
     }
 
     fn reason_for_classes(&self, profile: &Profile, y: &[f64]) -> Option<String> {
-        let FitOptions { targets, number, ignore, weight, exposure, noise, raw, .. } = self.options;
+        let FitOptions { targets, number, ignore, weight, exposure, offset, noise, raw, .. } = self.options;
         if targets.len() > 1 || number.contains(self.name) || exposure.is_some() || noise.is_some() {
             return None;
         }
+        let (slip, tame) = (profile.wild(SLIP), profile.without_wild(SLIP));
+        let profile = tame.as_ref().unwrap_or(profile);
+        let (y, rows): (Vec<f64>, Vec<usize>) =
+            y.iter().zip(self.rows).filter(|&(&y, _)| Some(y) != slip).unzip();
         if profile.values.len() == 2 {
             return Some("it has two values".into());
         }
         let is_input =
             |column: &&Column| !targets.iter().chain(ignore).chain(weight).any(|it| it == column.name());
         let inputs: Vec<&Column> = self.table.columns().iter().filter(is_input).collect();
-        reason_for_classes(profile, y, self.rows, &inputs).filter(|_| !raw)
+        reason_for_classes(profile, &y, &rows, &inputs).filter(|_| !raw && offset.is_none())
     }
 
     fn constant(&self) -> Error {
@@ -157,6 +209,8 @@ impl TargetColumn<'_> {
             "holds classes, but several targets must all be numbers; fit it on its own".to_owned()
         } else if options.exposure.is_some() {
             "holds classes, but --exposure needs counts or amounts".to_owned()
+        } else if options.offset.is_some() && classes > 2 {
+            format!("has {classes} classes, but --offset needs numbers or two classes")
         } else if options.noise.is_some() {
             "holds classes, but --noise is for --family normal".to_owned()
         } else if classes > MOST_CLASSES {
@@ -184,7 +238,9 @@ impl TargetColumn<'_> {
             )));
         }
         if options.exposure.is_some() && family == Family::Normal {
-            return Err(Error::input("--exposure needs --family count, positive or zero-heavy, not normal"));
+            return Err(Error::input(
+                "--exposure needs --family count, tweedie, positive or zero-heavy, not normal",
+            ));
         }
         let fault = |y: f64| {
             (y < 0.0 && options.exposure.is_some())
@@ -206,14 +262,35 @@ impl TargetColumn<'_> {
         let distance = |y: f64| (y - profile.mean).abs() / profile.sd;
         let (&row, &y) = self.rows.iter().zip(y).max_by(|a, b| distance(*a.1).total_cmp(&distance(*b.1)))?;
         let dominates = distance(y) > 8.0 && distance(y).powi(2) * profile.share(y) > 0.9;
-        (dominates && family == Family::Normal && profile.values.len() > 2).then(|| {
+        let is_slip = profile.wild(SLIP) == Some(y);
+        (is_slip || (dominates && family == Family::Normal && profile.values.len() > 2)).then(|| {
             let (name, cell, place) = (self.name, self.column.cell(row), self.table.locate(row));
             format!("the target {name:?} is {cell} at {place}, far from all other rows; if that is a slip, blank it")
         })
     }
 
-    fn amounts(&self, family: Family, profile: &Profile) -> Result<Target> {
-        let (likelihood, center, scale) = family.likelihood(profile, self.options, self.noise)?;
+    fn amounts(&self, family: Family, profile: &Profile, y: &[f64]) -> Result<Target> {
+        let is_shifted = family == Family::Normal && self.options.offset.is_some();
+        let residuals = is_shifted.then(|| self.profile(y, |y, offset| y - offset.added));
+        let profile = residuals.as_ref().unwrap_or(profile);
+        if profile.values.len() < 2 {
+            let name = self.name;
+            return Err(Error::input(format!(
+                "the target {name:?} is its offset plus a constant in every row"
+            )));
+        }
+        // The wide part of the noise takes a slip, as long as that does not set the scale.
+        let can_discount =
+            family == Family::Normal && self.noise == Noise::Learned && self.options.noise.is_none();
+        let tame = profile.without_wild(SLIP).filter(|tame| can_discount && profile.sd < 1e5 * tame.sd);
+        let profile = tame.as_ref().unwrap_or(profile);
+        let exposed = |(place, &y): (usize, &f64)| Exposed {
+            y,
+            exposure: self.offset(place).log().exp(),
+            weight: self.weight(place),
+        };
+        let exposed: Vec<Exposed> = y.iter().enumerate().map(exposed).collect();
+        let (likelihood, center, scale) = family.likelihood(profile, &exposed, self.options, self.noise)?;
         let mut target = self.target(likelihood, center, scale);
         if target.intervals == Intervals::Residuals && family == Family::Normal {
             target.calibration.noise = profile.sd / scale;
@@ -228,7 +305,16 @@ impl TargetColumn<'_> {
             (None, _) => Intervals::Calibrated,
         };
         let (labels, calibration) = (Labels::default(), Calibration::default());
-        Target { name: self.name.clone(), likelihood, center, scale, labels, intervals, calibration }
+        Target {
+            name: self.name.clone(),
+            likelihood,
+            center,
+            scale,
+            labels,
+            intervals,
+            calibration,
+            limits: Default::default(),
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 pub(super) struct Profile {
     /// Each value with its weight, in increasing order.
     pub values: Vec<(f64, f64)>,
+    /// How many rows have the least value, and the greatest.
+    end_rows: [usize; 2],
     pub total: f64,
     pub mean: f64,
     pub sd: f64,
@@ -15,13 +17,15 @@ impl Profile {
     pub fn new(weighted: impl Iterator<Item = (f64, f64)>) -> Self {
         let mut values: Vec<(f64, f64)> = weighted.collect();
         values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let rows_at = |at: usize| values.iter().filter(|it| it.0 == values[at].0).count();
+        let end_rows = [0, values.len() - 1].map(rows_at);
         values.dedup_by(|next, kept| {
             let same = next.0 == kept.0;
             kept.1 += if same { next.1 } else { 0.0 };
             same
         });
         let total = values.iter().map(|(_, weight)| weight).sum();
-        let mut profile = Self { values, total, mean: 0.0, sd: 0.0, skew: 0.0 };
+        let mut profile = Self { values, end_rows, total, mean: 0.0, sd: 0.0, skew: 0.0 };
         // In these units no power overflows or vanishes, and a large offset costs no digits.
         let (low, unit) = (profile.low(), (profile.high() - profile.low()).max(f64::MIN_POSITIVE));
         let mean = profile.average(|y| (y - low) / unit);
@@ -30,6 +34,21 @@ impl Profile {
         (profile.mean, profile.sd) = (low + unit * mean, unit * variance.sqrt());
         profile.skew = third / variance.powf(1.5);
         profile
+    }
+
+    /// The value of a lone row whose distance from all the others is over `times` their range.
+    pub fn wild(&self, times: f64) -> Option<f64> {
+        let [(low, _), (second, _), ..] = self.values[..] else { return None };
+        let [.., (before, _), (high, _)] = self.values[..] else { return None };
+        let ends = [(low, second - low, high - second), (high, high - before, before - low)];
+        let mut lone = ends.into_iter().zip(self.end_rows).filter(|&(_, rows)| rows == 1).map(|(end, _)| end);
+        lone.find(|&(_, gap, range)| range > 0.0 && gap > times * range).map(|(value, ..)| value)
+    }
+
+    /// The other rows, if one is [`wild`](Self::wild).
+    pub fn without_wild(&self, times: f64) -> Option<Self> {
+        self.wild(times)
+            .map(|wild| Self::new(self.values.iter().copied().filter(|&(value, _)| value != wild)))
     }
 
     pub fn average(&self, term: impl Fn(f64) -> f64) -> f64 {

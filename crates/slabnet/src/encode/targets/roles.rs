@@ -16,7 +16,13 @@ pub(super) fn numbers(table: &Table, name: &str) -> Result<Vec<f64>> {
 }
 
 /// Refuses the first of `values` that is not `good`, with its place and the `rule`.
-fn require(table: &Table, name: &str, values: &[f64], good: impl Fn(f64) -> bool, rule: &str) -> Result<()> {
+pub(super) fn require(
+    table: &Table,
+    name: &str,
+    values: &[f64],
+    good: impl Fn(f64) -> bool,
+    rule: &str,
+) -> Result<()> {
     match values.iter().position(|&value| !good(value)) {
         Some(row) => Err(refusal(table, name, row, values[row], rule)),
         None => Ok(()),
@@ -45,12 +51,4 @@ pub(crate) fn weights(table: &Table, name: &str) -> Result<Vec<f64>> {
         "a weight must be 0 or between 1e-30 and 1e12; rescale the column",
     )?;
     Ok(weights)
-}
-
-/// The log of each row's exposure.
-pub(crate) fn offsets(table: &Table, name: &str) -> Result<Vec<f32>> {
-    let exposures = numbers(table, name)?;
-    let rule = "an exposure must be above 0; correct the row or remove it";
-    require(table, name, &exposures, |exposure| exposure > 0.0, rule)?;
-    Ok(exposures.iter().map(|exposure| exposure.ln() as f32).collect())
 }

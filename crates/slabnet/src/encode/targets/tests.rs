@@ -10,7 +10,7 @@ use crate::{options::FitOptions, table::Column};
 fn prepared(table: &Table, flags: &[(&str, &str)]) -> Result<Prepared> {
     let mut options = FitOptions::new("y");
     flags.iter().try_for_each(|(name, value)| options.set(name, value))?;
-    prepare(table, &(0..table.rows()).collect::<Vec<_>>(), None, &options, Noise::Learned)
+    prepare(table, &(0..table.rows()).collect::<Vec<_>>(), None, None, &options, Noise::Learned)
 }
 
 fn of_numbers(y: &[f64]) -> Table {
@@ -59,6 +59,48 @@ fn auto_finds_counts_and_skewed_amounts() {
     assert_eq!(chosen(|x, _| 0.5 * (2.0 + x[0]).floor().clamp(0.0, 4.0)), Family::Normal);
     assert_eq!(chosen(|x, _| 50.0 + x[0]), Family::Normal);
     assert_eq!(chosen(|x, _| (100.0 * x[0]).round().clamp(0.0, 100.0)), Family::Normal);
+}
+
+#[test]
+fn auto_tells_money_in_whole_units_from_counts() {
+    let spent = |x: &[f64]| (4.0 + x[0] + x[11]).exp().round();
+    assert_eq!(chosen(|x, _| if x[1] > 0.7 { 0.0 } else { spent(x) }), Family::ZeroHeavy);
+    assert_eq!(chosen(|x, _| (8.0 + x[0] + x[11]).exp().round()), Family::Positive);
+    let family = |y: &dyn Fn(f64, f64) -> f64| {
+        let random = &mut random(2, 0);
+        let t: Vec<f64> = (0..2000).map(|_| random.random_range(-2.0..2.0_f64).exp()).collect();
+        let y: Vec<f64> = t.iter().map(|&t| y(t, random.sample(StandardNormal)).round()).collect();
+        let offsets: Vec<Offset> = t.iter().map(|&exposure| Offset { exposure, added: 0.0 }).collect();
+        let options = FitOptions { exposure: Some("t".into()), ..FitOptions::new("y") };
+        let rows: Vec<usize> = (0..2000).collect();
+        prepare(&of_numbers(&y), &rows, None, Some(&offsets), &options, Noise::Learned).unwrap().targets[0]
+            .family()
+    };
+    assert_eq!(family(&|_, z| if z < 1.5 { 0.0 } else { 300.0 * z * z }), Family::Tweedie);
+    assert_eq!(family(&|t, z| 3000.0 * t * z.exp()), Family::Positive);
+    assert_eq!(family(&|t, z| 0.3 * t * z.exp()), Family::Count);
+    assert_eq!(family(&|t, z| 3000.0 * t * (0.1 * z).exp()), Family::Count);
+}
+
+#[test]
+fn one_wild_value_does_not_change_the_family() {
+    let family = |y: &[f64]| prepared(&of_numbers(y), &[]).unwrap().targets[0].family();
+    let evenly = |value: fn(f64) -> f64| {
+        (0..200).map(|row| value((f64::from(row) * 0.618).fract())).collect::<Vec<_>>()
+    };
+    let tables = [
+        (evenly(|u| 1.0 + 20.0 * u), Family::Normal),
+        (evenly(|u| (100.0 * u).floor()), Family::Normal),
+        (evenly(|u| (-4.0 * (1.0 - u).ln()).floor()), Family::Count),
+        (evenly(|u| (7.0 * u * u * u).exp()), Family::Positive),
+        (evenly(f64::round), Family::Class),
+    ];
+    for (y, expected) in tables {
+        assert_eq!(family(&y), expected);
+        for wild in [3000.0, 999_999.0] {
+            assert_eq!(family(&[&y[..], &[wild]].concat()), expected, "{wild}");
+        }
+    }
 }
 
 #[test]

@@ -1,12 +1,21 @@
 //! From the chains of a fit to a finished model: calibrated, scored, and with its columns weighed.
 
 mod association;
-mod held_out;
+mod balance;
+mod baselines;
+mod calibrate;
+mod folds;
+mod limits;
 mod proxies;
+mod score;
 mod substitute;
 
-use slabnet_engine::posterior::{diagnostics, importance};
+use slabnet_engine::{
+    base::data::{Data, Matrix},
+    posterior::{diagnostics, importance},
+};
 
+use self::balance::Correction;
 use super::Problem;
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -21,16 +30,33 @@ pub(crate) fn assess(problem: &Problem, mut chains: Vec<ChainResult>, posterior:
         let remedy = if options.raw { "try without --raw" } else { "try another --seed" };
         Error::new(ErrorKind::Internal, format!("the fit failed: {fault}; {remedy}"))
     };
-    let ensemble = ensemble_of(heads, &data.inputs, &chains);
-    ensemble.check().map_err(failed)?;
+    ensemble_of(heads, &data.inputs, &chains).check().map_err(failed)?;
+    let correction = Correction::make(problem, &mut chains);
+    chains[0].warnings.extend(correction.warnings(problem));
+    if correction.factors().any(|factor| factor != 1.0) {
+        chains[0].facts.insert("rescaled_by".into(), correction.factors().collect());
+    }
+    let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
     let mut targets = problem.targets.clone();
-    let held_out = held_out::score(data, heads, &mut targets, &chains);
+    let (held_out, shortfalls) =
+        score::score(problem, &mut targets, &folds::held_out(problem, &chains, &correction), &ensemble);
+    targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
-    let probed = if is_markov { diagnostics::probe(&ensemble, data) } else { Vec::new() };
+    // A prediction at a training row can be close to its target.
+    let stand_ins = options.private.then(|| {
+        let x = problem.background.encoded(&problem.encoder);
+        Data { y: Matrix::zeros(x.rows(), 1), x, ..Data::default() }
+    });
+    let probed = if is_markov {
+        diagnostics::probe(&ensemble, stand_ins.as_ref().unwrap_or(data))
+    } else {
+        Vec::new()
+    };
     let (importance, used) = (importance::measure(&ensemble, data), ensemble.columns_read());
     let proxies = (posterior && options.prior.has_spikes())
         .then(|| proxies::find(problem, &ensemble, importance.as_deref()));
-    let (background, hashes) = (problem.background.of_features(&used), RowHashes::take(data, &used));
+    let background = problem.background.of_features(&used);
+    let hashes = if options.private { RowHashes::default() } else { RowHashes::take(data, &used) };
     let sketch = Sketch { background, proxies: proxies.unwrap_or_default(), hashes };
     for result in &mut chains {
         (result.chain.unseen, result.folds) = (Vec::new(), Vec::new());
@@ -43,6 +69,7 @@ pub(crate) fn assess(problem: &Problem, mut chains: Vec<ChainResult>, posterior:
         targets,
         posterior,
         held_out,
+        shortfalls,
         importance,
         probed,
         sketch,

@@ -27,7 +27,13 @@ impl Fitter for Kernel {
         let (rows, inputs) = (problem.data.rows(), problem.data.x.columns());
         let by_rows = if rows > MOST_SIDE { MOST_SIDE.min(MOST_CELLS / rows) } else { usize::MAX };
         let most = by_rows.min(MOST_CELLS / 10 / (inputs + 1));
-        match ridge::features(rows, &settings(&problem.options)).filter(|&features| features > most) {
+        let features = ridge::features(rows, &settings(&problem.options));
+        if features.is_none() && problem.options.private {
+            return Err(Error::input(
+                "the closed-form kernel is made of the training rows, so --private needs --features, such as 1000",
+            ));
+        }
+        match features.filter(|&features| features > most) {
             Some(features) => Err(Error::input(format!(
                 "{features} random features are too many for {rows} rows by {inputs} inputs; give --features {most} or fewer"
             ))),

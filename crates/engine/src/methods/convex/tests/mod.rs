@@ -26,9 +26,9 @@ fn table(rows: usize, columns: usize, heads: &[Likelihood], seed: u64) -> Data {
         match heads[target] {
             Likelihood::Bernoulli => f32::from(value > 0.0),
             Likelihood::Softmax { .. } => (value + 1.0).round().clamp(0.0, 2.0),
-            Likelihood::Poisson | Likelihood::NegativeBinomial => (2.0 * value + 2.0).round().max(0.0),
+            Likelihood::Poisson | Likelihood::NegativeBinomial { .. } => (2.0 * value + 2.0).round().max(0.0),
             Likelihood::Gamma => (0.5 * value).exp(),
-            Likelihood::Hurdle => value.max(0.0),
+            Likelihood::Hurdle | Likelihood::Tweedie { .. } => value.max(0.0),
             _ => value,
         }
     });
@@ -170,15 +170,17 @@ fn the_saved_network_has_the_reported_objective() {
 
 #[test]
 fn every_loss_and_shared_neurons_are_certified() {
-    use Likelihood::{Bernoulli, Gamma, Hurdle, NegativeBinomial, Softmax};
-    for heads in [&[Softmax { classes: 3 }][..], &[Gamma], &[Hurdle], &[NegativeBinomial, SQUARED, Bernoulli]]
+    use Likelihood::{Bernoulli, Gamma, Hurdle, NegativeBinomial, Softmax, Tweedie};
+    let (counts, claims) = (NegativeBinomial { least_shape: 0.1 }, Tweedie { log_rate: 0.0 });
+    for heads in
+        [&[Softmax { classes: 3 }][..], &[Gamma], &[Hurdle], &[claims], &[counts, SQUARED, Bernoulli]]
     {
         let data = table(40, 2, heads, 6);
         for fit in [network::fit, ridge::fit] {
             for form in [Form::Penalty(0.01), Form::Radius(2.0)] {
                 let fit = fit(&data, heads, &given(form), 0, &());
                 assert!(fit.certificate.certified, "{heads:?} {form:?} {:?}", fit.certificate);
-                assert_eq!(outputs(&fit, &data.x)[0].len(), crate::likelihood::outputs(heads));
+                assert_eq!(outputs(&fit, &data.x)[0].len(), crate::likelihood::Heads::new(heads).outputs());
             }
         }
     }

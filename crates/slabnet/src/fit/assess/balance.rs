@@ -1,0 +1,198 @@
+//! Making each draw's mean fit to be averaged, and the total on the training rows the observed one.
+//!
+//! Under a log link the draws are truncated to what the table could show. See [`limits`](super::limits). And since
+//! only some likelihoods match totals, one factor then rescales them.
+
+use rayon::prelude::*;
+use slabnet_engine::{
+    base::data::Matrix,
+    likelihood::{Head, Heads, Link},
+    posterior::{
+        ensemble::{BLOCK_ROWS, Ensemble},
+        limits::Limits,
+    },
+};
+
+use super::limits::limits;
+use crate::{
+    encode::targets::Family,
+    fit::Problem,
+    model::{ChainResult, ensemble_of},
+    words::short,
+};
+
+/// The draws behind a first look at the rates or at a total.
+const FEW_DRAWS: usize = 9;
+/// A rescaling by more than this, up or down, shows a fault.
+const FAULTY: f64 = 0.2;
+/// An ordinary number is rescaled only if its total is further off than this.
+const TOLERATED: f64 = 0.01;
+
+/// What becomes of the first output of each head.
+pub(super) struct Correction {
+    /// The outputs of one draw.
+    width: usize,
+    heads: Vec<Line>,
+}
+
+/// A head's first output becomes `gain` times itself plus `shift`, and then the `limits` apply.
+struct Line {
+    head: Head,
+    gain: f32,
+    shift: f32,
+    limits: Limits,
+    /// What that multiplies the total by.
+    factor: f64,
+}
+
+impl Correction {
+    /// Corrects the draws of `chains`, on the current pool. Their limits are left for an [`Ensemble`] to apply.
+    pub fn make(problem: &Problem, chains: &mut [ChainResult]) -> Self {
+        let heads = Heads::new(&problem.heads);
+        let correct = |head: Head| {
+            let mut line =
+                Line { head: head.clone(), gain: 1.0, shift: 0.0, limits: Limits::default(), factor: 1.0 };
+            if head.likelihood.link().is_log() {
+                line.balance_rates(problem, &head, chains);
+            } else if problem.has_total[head.target] {
+                line.balance_numbers(problem, &head, chains);
+            }
+            line
+        };
+        Self { width: heads.outputs(), heads: heads.iter().map(correct).collect() }
+    }
+
+    /// That of each head.
+    pub fn limits(&self) -> impl Iterator<Item = Limits> {
+        self.heads.iter().map(|line| line.limits)
+    }
+
+    /// What each target's total was multiplied by.
+    pub fn factors(&self) -> impl Iterator<Item = f64> {
+        self.heads.iter().map(|line| line.factor)
+    }
+
+    /// The `outputs` of some other draws, corrected alike.
+    pub fn applied(&self, mut outputs: Matrix) -> Matrix {
+        let rows = outputs.rows();
+        for draw in outputs.values_mut().chunks_exact_mut(self.width * rows.max(1)) {
+            for Line { head, gain, shift, limits, .. } in &self.heads {
+                draw[head.means.start * rows..][..rows].iter_mut().for_each(|it| *it = gain * *it + shift);
+                limits.apply(head, draw, rows);
+            }
+        }
+        outputs
+    }
+
+    pub fn warnings(&self, problem: &Problem) -> Vec<String> {
+        let faulty = self.factors().zip(&problem.targets).filter(|(factor, _)| (factor - 1.0).abs() > FAULTY);
+        let warnings = faulty.map(|(factor, target)| {
+            let remedy = match target.family() {
+                Family::ZeroHeavy if problem.options.exposure.is_some() => {
+                    "if the exposure scales the number of claims and not their size, use --family tweedie"
+                }
+                _ => "look for wild values, or try another --family",
+            };
+            format!(
+                "the predictions of {:?} had to be multiplied by {} to match its total, so the model fits it badly; \
+                 {remedy}",
+                target.name,
+                short(format!("{factor:.2e}").parse().unwrap_or(factor))
+            )
+        });
+        warnings.collect()
+    }
+}
+
+impl Line {
+    fn balance_rates(&mut self, problem: &Problem, head: &Head, chains: &mut [ChainResult]) {
+        let few = draws(problem, chains).thinned(FEW_DRAWS);
+        let medians = by_row(problem, head, &few, |_, outputs| {
+            let mut firsts: Vec<f64> = outputs.iter().copied().step_by(head.means.len()).collect();
+            *firsts.select_nth_unstable_by(few.draws() / 2, f64::total_cmp).1
+        });
+        let utmost;
+        (self.limits, utmost) = limits(problem, head, &medians);
+        // One round is exact, unless the ceiling cannot move with the draws.
+        for _ in 0..30 {
+            let limits = (0..head.target).map(|_| Limits::default()).chain([self.limits]);
+            let Some(factor) = missing_factor(problem, head, &draws(problem, chains).within(limits)) else {
+                break;
+            };
+            let (shift, Limits { ceiling, floor }) = (factor.ln() as f32, self.limits);
+            self.extend(chains, 1.0, shift, factor);
+            let floor =
+                floor.map(|floor| if head.likelihood.link() == Link::Log { floor + shift } else { floor });
+            self.limits = Limits { ceiling: ceiling.map(|ceiling| utmost.min(ceiling + shift)), floor };
+            if shift < 1e-3 || self.limits.ceiling < Some(utmost) {
+                break;
+            }
+        }
+    }
+
+    fn balance_numbers(&mut self, problem: &Problem, head: &Head, chains: &mut [ChainResult]) {
+        let is_off = |tolerance: f64| move |factor: &f64| (factor - 1.0).abs() > tolerance;
+        let (all, target) = (draws(problem, chains), &problem.targets[head.target]);
+        let guess = missing_factor(problem, head, &all.thinned(FEW_DRAWS)).filter(is_off(TOLERATED / 2.0));
+        if let Some(factor) =
+            guess.and_then(|_| missing_factor(problem, head, &all)).filter(is_off(TOLERATED))
+        {
+            self.extend(
+                chains,
+                factor as f32,
+                ((factor - 1.0) * target.center / target.scale) as f32,
+                factor,
+            );
+        }
+    }
+
+    /// Multiplies the output by a further `gain` and adds `shift`, here and in the draws of `chains`.
+    fn extend(&mut self, chains: &mut [ChainResult], gain: f32, shift: f32, factor: f64) {
+        (self.gain, self.shift, self.factor) =
+            (gain * self.gain, gain * self.shift + shift, factor * self.factor);
+        for ChainResult { chain, kernel, .. } in chains {
+            chain.draws.iter_mut().for_each(|draw| draw.network.rescale(self.head.means.start, gain, shift));
+            kernel.iter_mut().for_each(|kernel| kernel.rescale(self.head.means.start, gain, shift));
+        }
+    }
+}
+
+fn draws<'a>(problem: &'a Problem, chains: &'a [ChainResult]) -> Ensemble<'a> {
+    ensemble_of(&problem.heads, &problem.data.inputs, chains).without_noise()
+}
+
+/// `figure` of each training row, given the outputs of the head's mean in each draw.
+fn by_row(
+    problem: &Problem,
+    head: &Head,
+    ensemble: &Ensemble,
+    figure: impl Fn(usize, &mut [f64]) -> f64 + Sync,
+) -> Vec<f64> {
+    let (data, width) = (&problem.data, Heads::new(&problem.heads).outputs());
+    let columns: Vec<usize> =
+        (0..ensemble.draws()).flat_map(|draw| head.means.clone().map(move |it| draw * width + it)).collect();
+    let of_block = |start: usize| {
+        let outputs = ensemble.outputs(&data.x, start..data.rows().min(start + BLOCK_ROWS));
+        let runs: Vec<&[f32]> = columns.iter().map(|&column| outputs.column(column)).collect();
+        let mut own = vec![0.0; runs.len()];
+        let of_row = |place: usize| {
+            own.iter_mut().zip(&runs).for_each(|(own, run)| *own = run[place].into());
+            figure(start + place, &mut own)
+        };
+        (0..outputs.rows()).map(of_row).collect::<Vec<f64>>()
+    };
+    (0..data.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(of_block).collect()
+}
+
+/// The observed total over the predicted one, if that is a number above zero.
+fn missing_factor(problem: &Problem, head: &Head, ensemble: &Ensemble) -> Option<f64> {
+    let (data, target, link) = (&problem.data, &problem.targets[head.target], head.likelihood.link());
+    let means = by_row(problem, head, ensemble, |row, outputs| {
+        let draws = outputs.chunks_exact(head.means.len());
+        draws.map(|draw| link.mean(draw, data.offset(row).into())).sum::<f64>() / ensemble.draws() as f64
+    });
+    let term = |(row, y): (usize, f64)| f64::from(data.weight(row)) * (y + target.center / target.scale);
+    let observed: f64 = data.y.column(head.target).iter().map(|&y| y.into()).enumerate().map(term).sum();
+    let predicted: f64 = means.into_iter().enumerate().map(term).sum();
+    Some(observed / predicted).filter(|factor| factor.is_normal() && *factor > 0.0)
+}

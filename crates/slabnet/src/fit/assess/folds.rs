@@ -1,0 +1,86 @@
+//! The rows that a fit held out, and forecasts for them.
+
+use std::ops::Range;
+
+use slabnet_engine::{base::data::Matrix, network::Network, posterior::ensemble::Ensemble};
+
+use super::balance::Correction;
+use crate::{
+    encode::targets::{Forecast, Target},
+    fit::Problem,
+    metrics::{Accumulator, RowScore, Score},
+    model::{ChainResult, forecast_rows},
+};
+
+/// Rows, and a way to the outputs of some draws on any of them.
+pub(super) struct Fold<'a> {
+    pub rows: Range<usize>,
+    outputs: Box<dyn Fn(Range<usize>) -> Matrix + Sync + 'a>,
+}
+
+impl<'a> Fold<'a> {
+    pub fn new(rows: Range<usize>, ensemble: Ensemble<'a>, x: &'a Matrix) -> Self {
+        Self { rows, outputs: Box::new(move |rows| ensemble.outputs(x, rows)) }
+    }
+}
+
+/// Each fold with the draws that had not seen it. Chains that held out the same rows make one fold.
+pub(super) fn held_out<'a>(
+    problem: &'a Problem,
+    chains: &'a [ChainResult],
+    correction: &'a Correction,
+) -> Vec<Fold<'a>> {
+    let Problem { data, heads, .. } = problem;
+    let mut unseen: Vec<(Range<usize>, Vec<&Network>)> = Vec::new();
+    for chain in chains.iter().map(|result| &result.chain).filter(|chain| !chain.unseen.is_empty()) {
+        match unseen.iter_mut().find(|(rows, _)| *rows == chain.held_out) {
+            Some((_, networks)) => networks.extend(&chain.unseen),
+            None => unseen.push((chain.held_out.clone(), chain.unseen.iter().collect())),
+        }
+    }
+    let computed = chains.iter().flat_map(|result| &result.folds).map(|(fold, outputs)| Fold {
+        rows: fold.clone(),
+        outputs: Box::new(|rows| outputs.select_rows(&rows.map(|row| row - fold.start).collect::<Vec<_>>())),
+    });
+    let of_networks =
+        |(rows, networks)| Fold::new(rows, Ensemble::new(heads, &data.inputs, networks, None), &data.x);
+    let corrected = |Fold { rows, outputs }: Fold<'a>| Fold {
+        rows,
+        outputs: Box::new(move |rows| correction.applied(outputs(rows))),
+    };
+    let folds = unseen.into_iter().map(of_networks).chain(computed);
+    folds.filter(|fold| !fold.rows.is_empty() && fold.rows.end <= data.rows()).map(corrected).collect()
+}
+
+/// The weight of each row of each fold.
+pub(super) fn weights(problem: &Problem, folds: &[Fold]) -> Vec<f64> {
+    folds.iter().flat_map(|fold| fold.rows.clone()).map(|row| problem.data.weight(row).into()).collect()
+}
+
+/// The score of rows with these `weights`, which have one of `scores` for each target.
+pub(super) fn total(targets: &[Target], weights: &[f64], scores: &[RowScore]) -> Score {
+    let mut total = Accumulator::new(targets);
+    for (&weight, scores) in weights.iter().zip(scores.chunks_exact(targets.len())) {
+        total.add(scores.iter().copied().map(Some), weight);
+    }
+    total.finish(targets)
+}
+
+/// `figure(forecast, y)` for each row of each fold, and within a row for each target. None if a draw overflows.
+pub(super) fn measure<T: Send>(
+    problem: &Problem,
+    targets: &[Target],
+    folds: &[Fold],
+    figure: impl Fn(&Forecast, f64) -> T + Sync,
+) -> Option<Vec<T>> {
+    let visit = |row: usize, forecasts: &[Forecast], found: &mut Vec<T>| {
+        found.extend(forecasts.iter().zip(problem.data.y.row(row)).map(|(forecast, y)| {
+            figure(forecast, f64::from(y) + forecast.target.subtracted(forecast.offset))
+        }));
+    };
+    let mut all = Vec::new();
+    for Fold { rows, outputs } in folds {
+        all.extend(forecast_rows(targets, rows.clone(), outputs, problem.offsets.as_deref(), visit).ok()?);
+    }
+    Some(all)
+}

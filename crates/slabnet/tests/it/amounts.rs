@@ -1,0 +1,275 @@
+//! Claims, spending and counts: they stay sane and balanced, and a fit that loses to a baseline says so.
+
+use std::env;
+
+use rand::{RngExt, SeedableRng, seq::IndexedRandom};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::{Gamma, Poisson, StandardNormal};
+use slabnet::{
+    Column, EffectOptions, ExplainOptions, Family, Model, PredictOptions, ReportOptions, ScoreOptions, Table,
+};
+
+use crate::support::*;
+
+fn fit(table: &Table, flags: &[(&str, &str)]) -> slabnet::Result<Model> {
+    let mut options = quick("y");
+    flags.iter().try_for_each(|(name, value)| options.set(name, value))?;
+    Model::fit(table, &options)
+}
+
+fn of_numbers<const N: usize>(columns: [(&str, Vec<f64>); N]) -> Table {
+    Table::new(columns.map(|(name, values)| Column::numbers(name, values)).into()).unwrap()
+}
+
+fn claims(random: &mut ChaCha8Rng, expected: f64, size: f64) -> f64 {
+    let number: f64 = random.sample(Poisson::new(expected.max(1e-12)).unwrap());
+    if number == 0.0 { 0.0 } else { random.sample(Gamma::new(1.5 * number, size / 1.5).unwrap()).ceil() }
+}
+
+/// A small table with some of: heavy tails, a wild cell, blanks, rare categories, tiny exposures, a region of zeros.
+/// The second table has new rows, a third of them far outside the first.
+fn awkward(family: &str, random: &mut ChaCha8Rng) -> [Table; 2] {
+    let rows = *[20, 40, 80, 200].choose(random).unwrap();
+    let [skew, strength, level, spread] = [1.5, 1.5, 1.0, 2.0].map(|most| random.random_range(0.0..most));
+    let mut normals = || (0..2 * rows).map(|_| random.sample(StandardNormal)).collect::<Vec<f64>>();
+    let [mut a, mut b, c, noise, time] = [(); 5].map(|()| normals());
+    let (has_desert, has_exposure) = (random.random_bool(0.4), family != "normal" && random.random_bool(0.4));
+    let time: Vec<f64> =
+        time.iter().map(|&z| if has_exposure { z.min(0.0) * spread } else { 0.0 }.exp()).collect();
+    let mut draw = |row: usize| {
+        let mean = time[row] * (5.0 * level - 2.5 + strength * a[row] + spread * noise[row] / 2.0).exp();
+        match family {
+            "positive" => 100.0 * mean,
+            _ if row < 2 => (1 + row) as f64,
+            _ if has_desert && b[row] > 0.0 => 0.0,
+            "count" => random.sample(Poisson::new(mean).unwrap()),
+            _ => claims(random, mean, 300.0),
+        }
+    };
+    let y: Vec<f64> = (0..2 * rows).map(&mut draw).collect();
+    a.iter_mut().for_each(|a| *a = (*a * skew).sinh() + *a);
+    (b[3], b[4]) = (f64::NAN, if random.random_bool(0.3) { 9999.0 } else { b[4] });
+    for row in (rows..2 * rows).step_by(3) {
+        (a[row], b[row]) = (30.0 * a[row], -30.0 * b[row]);
+    }
+    let kind = Column::text("kind", c.iter().map(|c| format!("k{}", (2.0 * c).round())));
+    let table = with(&of_numbers([("a", a), ("b", b), ("y", y)]), [kind]);
+    let table = with(&table, has_exposure.then(|| Column::numbers("time", time)));
+    [0..rows, 0..2 * rows].map(|rows| table.select_rows(&rows.collect::<Vec<_>>()))
+}
+
+/// `SLABNET_SWEEP_FITS` makes it longer.
+#[test]
+fn no_family_runs_away_in_any_method() {
+    let families = ["count", "tweedie", "zero-heavy", "positive", "normal"];
+    let routes = [
+        ("method", "sample"),
+        ("method", "em"),
+        ("method", "convex"),
+        ("method", "vb"),
+        ("method", "kernel"),
+        ("method", "sample"),
+        ("prior", "horseshoe"),
+        ("method", "bootstrap"),
+        ("prior", "dropout"),
+        ("method", "exact"),
+        ("prior", "paper"),
+    ];
+    let fits = env::var("SLABNET_SWEEP_FITS").map_or(22, |fits| fits.parse().unwrap());
+    let (mut faults, mut worst) = (Vec::new(), 0.0_f64);
+    for case in 0..fits {
+        let (family, route) = (families[case % families.len()], routes[case % routes.len()]);
+        let [train, all] = awkward(family, &mut ChaCha8Rng::seed_from_u64(case as u64));
+        let exposure = train.column("time").is_ok().then_some(("exposure", "time"));
+        let flags: Vec<_> = [("family", family), route].into_iter().chain(exposure).collect();
+        let (y, predicted) = (numbers(&train, "y"), means(&fit(&train, &flags).unwrap(), &all));
+        let [largest, most] = [&predicted, &y].map(|values| values.iter().copied().fold(0.0, f64::max));
+        let balance = predicted[..y.len()].iter().sum::<f64>() / y.iter().sum::<f64>();
+        worst = worst.max(largest / most);
+        if largest > 3.0 * most || (family != "normal" && (balance - 1.0).abs() > 0.01) {
+            faults.push(format!("{case} {flags:?}: {largest} for {most}, balance {balance}"));
+        }
+    }
+    println!("{fits} fits: the largest prediction is {worst:.2} times the largest target");
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// Policies whose claims have the rate 150 exp(0.8 a), doubled in town. `decoy` does nothing.
+fn policies(rows: usize, seed: u64) -> (Table, Vec<f64>) {
+    let [a, decoy, years] = [0, 1, 2].map(|stream| uniform(rows, 3 * seed + stream));
+    let years: Vec<f64> = years.iter().map(|it| 0.51 + it / 2.0).collect();
+    let is_town = |row: usize| row.is_multiple_of(4);
+    let rates: Vec<f64> =
+        (0..rows).map(|row| 150.0 * (0.8 * a[row]).exp() * (1.0 + f64::from(is_town(row)))).collect();
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let y =
+        rates.iter().zip(&years).map(|(rate, years)| claims(random, years * rate / 500.0, 500.0)).collect();
+    let area = Column::text("area", (0..rows).map(|row| if is_town(row) { "town" } else { "country" }));
+    (with(&of_numbers([("a", a), ("decoy", decoy), ("years", years), ("y", y)]), [area]), rates)
+}
+
+#[test]
+fn claims_in_whole_units_are_priced_by_their_exposure() {
+    let (table, rates) = policies(5000, 1);
+    let [mut years, mut y] = ["years", "y"].map(|name| numbers(&table, name));
+    (years[7], y[7]) = (0.0, 0.0);
+    let table = with(&table, [Column::numbers("years", years.clone()), Column::numbers("y", y.clone())]);
+    let model = fit(&table, &[("exposure", "years")]).unwrap();
+    let summary = model.summary();
+    assert_eq!((summary.family, summary.rows, summary.shortfalls.len()), (Family::Tweedie, 4999, 0));
+    assert!(summary.notices.iter().any(|notice| notice.contains("1 row with no exposure")));
+
+    // Three coefficients from about 1,000 claims leave an error of 0.06.
+    let found = means(&model, &with(&table, [Column::numbers("years", vec![1.0; 5000])]));
+    let logs = |rates: &[f64]| rates.iter().map(|rate| rate.ln()).collect::<Vec<_>>();
+    assert!(rmse(&logs(&found), &logs(&rates)) < 0.15);
+    let predicted = means(&model, &table);
+    assert!(predicted[7] == 0.0 && (predicted[0] / (found[0] * years[0]) - 1.0).abs() < 1e-6);
+
+    let mut options = ScoreOptions::default();
+    options.by = Some("area".into());
+    let score = model.score(&table, &options).unwrap();
+    assert!((score.balance.unwrap() - 1.0).abs() < 1e-4 && score.warnings[0].contains("no exposure"));
+    let exposed = || (0..5000).filter(|&row| row != 7);
+    let deviance = |row: usize| {
+        let (rate, mean) = (y[row] / years[row], found[row]);
+        years[row] * (4.0 * rate / mean.sqrt() + 4.0 * mean.sqrt() - 8.0 * rate.sqrt())
+    };
+    let (exposure, total) = (years.iter().sum::<f64>(), y.iter().sum::<f64>());
+    assert!(
+        (exposed().map(deviance).sum::<f64>() / exposure / score.tweedie_deviance.unwrap() - 1.0).abs()
+            < 1e-6
+    );
+    let mut order: Vec<usize> = exposed().collect();
+    order.sort_by(|&a, &b| found[a].total_cmp(&found[b]));
+    let (mut lorenz, mut area) = (0.0, 0.0);
+    for row in order {
+        area += years[row] / exposure * (lorenz + y[row] / total / 2.0);
+        lorenz += y[row] / total;
+    }
+    assert!((score.gini.unwrap() - (1.0 - 2.0 * area)).abs() < 1e-4);
+    assert!(
+        score.groups.iter().all(|group| group.gini.is_some() && (group.balance.unwrap() - 1.0).abs() < 0.1)
+    );
+
+    let mut options = EffectOptions::default();
+    (options.ratios, options.columns) = (true, vec!["area".into()]);
+    let area = &model.effects(&options).unwrap().responses[0].columns[0];
+    assert_eq!((area.base.as_deref(), area.curve[0].effect.mean), (Some("country"), 1.0));
+    assert!((area.curve[1].effect.mean / 2.0).ln().abs() < 4.0 * 0.065, "{area:?}");
+    assert_refused(
+        MODEL.effects(&{
+            options.columns.clear();
+            options
+        }),
+        &["--ratios", "log link"],
+    );
+    let rows = table.select_rows(&(0..500).collect::<Vec<_>>());
+    assert!(model.report(&rows, &ReportOptions::default()).unwrap().contains("Totals by decile"));
+
+    y[7] = 90.0;
+    assert_refused(
+        fit(&with(&table, [Column::numbers("y", y)]), &[("exposure", "years")]),
+        &["row 8", "exposure"],
+    );
+}
+
+#[test]
+fn an_offset_is_added_on_the_scale_of_the_link() {
+    let (rows, random) = (600, &mut ChaCha8Rng::seed_from_u64(2));
+    let [a, shift, noise] = [0, 1, 2].map(|stream| uniform(rows, 20 + stream));
+    type Link = fn(f64) -> f64;
+    let links: [(_, _, Link, _); 3] = [
+        ("normal", 1e6, |it| it, 0.05),
+        ("count", 1.0, f64::ln, 0.15),
+        ("class", 3.0, |p| (p / (1.0 - p)).ln(), 0.45),
+    ];
+    for (family, size, link, tolerance) in links {
+        let shift: Vec<f64> = shift.iter().map(|it| size * it).collect();
+        let truth: Vec<f64> = a.iter().zip(&shift).map(|(a, shift)| 1.0 + a + shift).collect();
+        let mut draw = |(truth, noise): (&f64, &f64)| match family {
+            "normal" => truth + noise / 5.0,
+            "count" => random.sample(Poisson::new(truth.exp()).unwrap()),
+            _ => f64::from(random.random::<f64>() * (1.0 + (-truth).exp()) < 1.0),
+        };
+        let y = truth.iter().zip(&noise).map(&mut draw).collect();
+        let table = of_numbers([("a", a.clone()), ("shift", shift), ("y", y)]);
+        let model = fit(&table, &[("family", family), ("offset", "shift")]).unwrap();
+        let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        let mut predicted = model.predict(&table, &PredictOptions::means()).unwrap();
+        let predicted = predicted
+            .classes
+            .map_or_else(|| predicted.numbers.remove(0).mean, |it| it.probabilities[1].clone());
+        assert!(
+            rmse(&predicted.iter().copied().map(link).collect::<Vec<_>>(), &truth) < tolerance,
+            "{family}"
+        );
+        assert!(model.summary().shortfalls.is_empty(), "{family}");
+
+        let explained = model.explain(&table.select_rows(&[0, 1, 2]), &ExplainOptions::default()).unwrap();
+        assert!(rmse(&explained.prediction, &predicted[..3]) < 1e-4, "{family}");
+        for (row, a) in a[..3].iter().enumerate() {
+            let gap = explained.prediction[row] - explained.baseline[row];
+            assert!((gap - explained.columns[0].mean[row]).abs() < 1e-6);
+            assert!(a.abs() < 0.3 || gap * a > 0.0, "{family}");
+        }
+        assert_refused(
+            model.predict(&of_numbers([("a", vec![0.0])]), &PredictOptions::means()),
+            &["\"shift\"", "offset"],
+        );
+    }
+    let tariff = of_numbers([
+        ("a", a),
+        ("shift", vec![400.0; rows]),
+        ("y", noise.iter().map(|it| it.exp()).collect()),
+    ]);
+    assert_refused(fit(&tariff, &[("family", "positive"), ("offset", "shift")]), &["row 1", "logarithm"]);
+}
+
+#[test]
+fn a_large_rescaling_is_a_warning() {
+    // The number of claims goes with the exposure, which zero-heavy takes to scale their size.
+    let (table, _) = policies(1500, 2);
+    let years: Vec<f64> = uniform(1500, 9).iter().map(|it| (2.5 * it - 2.5).exp()).collect();
+    let random = &mut ChaCha8Rng::seed_from_u64(3);
+    let y: Vec<f64> = years.iter().map(|years| claims(random, 2.0 * years, 500.0)).collect();
+    let table = with(&table, [Column::numbers("years", years), Column::numbers("y", y)]);
+    let model = fit(&table, &[("exposure", "years"), ("family", "zero-heavy")]).unwrap();
+    assert!(
+        model
+            .summary()
+            .warnings
+            .iter()
+            .any(|it| it.contains("multiplied by") && it.contains("--family tweedie"))
+    );
+    assert!((model.score(&table, &ScoreOptions::default()).unwrap().balance.unwrap() - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_fit_that_loses_to_a_straight_line_says_so_first() {
+    let x: Vec<f64> = uniform(300, 1).iter().map(|it| (4.0 * it).exp()).collect();
+    let y: Vec<f64> = x.iter().zip(uniform(300, 2)).map(|(x, noise)| 3.0 * x + noise / 10.0).collect();
+    let table = of_numbers([("x", x), ("y", y)]);
+    let model = fit(&table, &[("family", "normal"), ("method", "convex"), ("penalty", "0.02")]).unwrap();
+    let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    let summary = model.summary();
+    // The noise has an sd of 0.058, which a line reaches only on the unclipped input.
+    assert!(summary.held_out.unwrap().linear.rmse.unwrap() < 0.07);
+    assert!(
+        summary.warnings[0].contains("worse than a linear model")
+            && summary.shortfalls == summary.warnings[..1]
+    );
+    let page = model.report(&table, &ReportOptions::default()).unwrap();
+    assert!(page.find("worse than a linear model").unwrap() < page.find("<p class=\"lead\">").unwrap());
+    assert!(MODEL.summary().shortfalls.is_empty());
+}
+
+#[test]
+fn one_wild_target_is_named_and_moves_no_other_prediction() {
+    let mut y = numbers(&TABLE, "y");
+    y[17] = 99_999.0;
+    let model = fit(&with(&TABLE, [Column::numbers("y", y)]), &[]).unwrap();
+    assert!(model.summary().warnings.iter().any(|warning| warning.contains("99999 at row 18")));
+    let new = simulate(200, 2);
+    assert!(rmse(&means(&model, &new), &numbers(&new, "y")) < 1.0);
+}
