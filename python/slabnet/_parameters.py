@@ -46,6 +46,8 @@ class Parameters(BaseEstimator):
         what the fit decided about the table. False shows nothing.
     ignore, keep, category, number : names or positions of columns
         Those to leave out, to force in, to treat as categories and to treat as numbers.
+    increasing, decreasing : names or positions of columns
+        Numbers with which the prediction, or the probability of `classes_[1]`, never falls or never rises.
     weight, exposure : name or position of a column
         The column of X that holds these. `fit` also takes them as arrays.
     offset : name or position of a column
@@ -81,6 +83,8 @@ class Parameters(BaseEstimator):
     private: bool = False
     ignore: Columns | None = None
     keep: Columns | None = None
+    increasing: Columns | None = None
+    decreasing: Columns | None = None
     category: Columns | None = None
     number: Columns | None = None
     weight: str | int | None = None

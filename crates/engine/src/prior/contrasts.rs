@@ -23,11 +23,12 @@ const FAINT: f64 = 0.01;
 const WORTHWHILE: f64 = 0.05;
 
 /// Weights on inputs whose sums have unit variance: the lesser principal components of each group of three
-/// or more collinear columns, where they say something of a target.
-pub(super) fn find(data: &Data) -> Vec<Vec<(usize, f32)>> {
+/// or more collinear columns, where they say something of a target. Only inputs that are `free` take part.
+pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<(usize, f32)>> {
     // A number with a warp beside it is one that takes many values.
     let is_continuous = |&input: &usize| matches!(data.inputs[input + 1].kind, InputKind::Position { .. });
-    let inputs: Vec<usize> = (0..data.inputs.len().saturating_sub(1)).filter(is_continuous).collect();
+    let inputs: Vec<usize> =
+        (0..data.inputs.len().saturating_sub(1)).filter(is_continuous).filter(|&input| free(input)).collect();
     if !(3..=MOST_INPUTS).contains(&inputs.len()) {
         return Vec::new();
     }

@@ -1,13 +1,13 @@
 //! The default prior: a sparse deep network behind a gate for each column, with warps and skip links.
 //!
 //! Every parameter is exactly zero or else standard normal. Noise outputs have gates of their own, so a
-//! column can matter to the spread and not to the mean.
+//! column can matter to the spread and not to the mean. Every path from a monotone column to a mean has one sign.
 
 use std::ops::Range;
 
 use super::{
     Architecture,
-    blueprint::{Blueprint, Destination, Role},
+    blueprint::{Blueprint, Destination, Role, Trend},
     effects::{Effects, Regressor},
     inputs::{Inputs, Source},
 };
@@ -104,9 +104,10 @@ impl DefaultPrior {
             Role::Link => Inclusion::Fixed(LINK_RATE),
             Role::Knot => Inclusion::Fixed(0.5),
         });
-        let Inputs { sources, shapes, contrasts } = Inputs::new(&mut blueprint, data);
+        let Inputs { sources, shapes, contrasts } = Inputs::new(&mut blueprint, data, architecture);
         let mut prior = Self { blueprint, inclusion, gates, effects: Effects::default() };
         let layout = prior.add_units(data, heads, architecture, has_noise);
+        prior.set_trends(&layout);
         prior.link_means(&sources, &contrasts, &layout);
         prior.link_noises(&sources, &layout);
         prior.link_effects(shapes, heads, &layout);
@@ -148,6 +149,22 @@ impl DefaultPrior {
             blueprint.add_group(Destination::Biases(node..node + 1), Role::Always, size, None);
         }
         Layout { layers, noise_layer, means, noises }
+    }
+
+    /// Half of each layer reads no monotone column. Of the rest, a ReLU that falls with one bends the other way from
+    /// one that rises, so that between them they can make any monotone shape.
+    fn set_trends(&mut self, layout: &Layout) {
+        let (nodes, trends) = (self.blueprint.nodes(), &mut self.blueprint.trends);
+        trends.resize(layout.layers.first().unwrap_or(&layout.noise_layer).start, Trend::Flat);
+        for width in layout.layers.iter().map(Range::len) {
+            let quarters = [Trend::Rising, Trend::Falling, Trend::Flat, Trend::Flat];
+            let is_needed = trends.iter().any(|&trend| trend != Trend::Flat);
+            trends.extend(
+                (0..width).map(|unit| if is_needed { quarters[4 * unit / width] } else { Trend::Flat }),
+            );
+        }
+        trends.resize(nodes, Trend::Free);
+        layout.means.iter().for_each(|means| trends[means.clone()].fill(Trend::Rising));
     }
 
     fn link(

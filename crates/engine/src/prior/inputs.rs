@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    blueprint::{Basis, Blueprint, Destination, Hats, Role},
+    Architecture,
+    blueprint::{Basis, Blueprint, Destination, Hats, Rising, Role, Trend},
     contrasts, effects,
 };
 use crate::base::data::{Data, InputKind};
@@ -27,12 +28,13 @@ pub(super) struct Inputs {
 
 impl Inputs {
     /// Adds them to a `blueprint` that has no nodes yet.
-    pub(super) fn new(blueprint: &mut Blueprint, data: &Data) -> Self {
+    pub(super) fn new(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Self {
         let warps = if data.columns() <= 20 { 3 } else { 1 };
         let (mut sources, mut shapes) = (Vec::new(), vec![Vec::new(); data.columns()]);
         for (input, description) in data.inputs.iter().enumerate() {
             let (first, column) = (blueprint.input_nodes.len(), description.column);
             let shares = knot_shares(data.x.column(input), description.kind.knots());
+            let trend = architecture.trend(input);
             let switch = match description.kind {
                 InputKind::Number => {
                     blueprint.add_input_node(input, Basis::Plain);
@@ -42,11 +44,14 @@ impl Inputs {
                     add_embedding(blueprint, input, levels);
                     None
                 }
-                InputKind::Position { .. } => Some(add_warps(blueprint, input, shares.clone(), warps)),
+                InputKind::Position { .. } => Some(add_warps(blueprint, input, shares.clone(), warps, trend)),
             };
             let source = |node| Source { node, column, switch, is_warp: switch.is_some() };
             sources.extend((first..blueprint.input_nodes.len()).map(source));
-            for (knots, odds) in effects::shapes(description.kind, &shares) {
+            // The coefficient of a main effect may take either sign.
+            for (knots, odds) in
+                effects::shapes(description.kind, &shares).into_iter().filter(|_| trend == Trend::Flat)
+            {
                 let node = if knots.is_empty() {
                     first
                 } else {
@@ -55,7 +60,8 @@ impl Inputs {
                 shapes[column].push((node, odds));
             }
         }
-        Self { sources, shapes, contrasts: add_contrasts(blueprint, data) }
+        blueprint.trends = blueprint.input_nodes.iter().map(|node| architecture.trend(node.0)).collect();
+        Self { sources, shapes, contrasts: add_contrasts(blueprint, data, architecture) }
     }
 }
 
@@ -72,15 +78,20 @@ fn add_embedding(blueprint: &mut Blueprint, input: usize, levels: usize) {
 }
 
 /// Gives the switch on them all.
-fn add_warps(blueprint: &mut Blueprint, input: usize, shares: Vec<f32>, warps: usize) -> usize {
-    let (hats, switch) = (Arc::new(Hats::new(shares)), blueprint.add_factor(Role::Switch));
+fn add_warps(blueprint: &mut Blueprint, input: usize, shares: Vec<f32>, warps: usize, trend: Trend) -> usize {
+    let switch = blueprint.add_factor(Role::Switch);
+    let (bands, basis) = if trend == Trend::Flat {
+        let hats = Hats::new(shares);
+        (hats.bands(), Basis::Hats(Arc::new(hats)))
+    } else {
+        let rising = Rising::new(shares);
+        (rising.hats.bands(), Basis::Rising(Arc::new(rising)))
+    };
     // The finer bands have sizes of their own, so that each column finds its roughness.
-    let bands: Vec<_> = hats
-        .bands()
-        .map(|band| ((band.start > 0).then(|| blueprint.add_factor(Role::Switch)), band))
-        .collect();
+    let bands: Vec<_> =
+        bands.map(|band| ((band.start > 0).then(|| blueprint.add_factor(Role::Switch)), band)).collect();
     for _ in 0..warps {
-        let input_node = blueprint.add_input_node(input, Basis::Hats(hats.clone()));
+        let input_node = blueprint.add_input_node(input, basis.clone());
         for (size, coefficients) in bands.iter().cloned() {
             blueprint.add_group(Destination::Knots { input_node, coefficients }, Role::Knot, 3.0, size);
         }
@@ -88,12 +99,15 @@ fn add_warps(blueprint: &mut Blueprint, input: usize, shares: Vec<f32>, warps: u
     switch
 }
 
-fn add_contrasts(blueprint: &mut Blueprint, data: &Data) -> Vec<(usize, usize)> {
+fn add_contrasts(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Vec<(usize, usize)> {
     let node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);
     let on_nodes = |weights: Vec<(usize, f32)>| {
         weights.into_iter().map(|(input, weight)| (node_of(input), weight)).collect()
     };
-    blueprint.projections = contrasts::find(data).into_iter().map(on_nodes).collect();
+    blueprint.projections = contrasts::find(data, |input| architecture.trend(input) == Trend::Flat)
+        .into_iter()
+        .map(on_nodes)
+        .collect();
     (blueprint.input_nodes.len()..blueprint.first_hidden())
         .map(|node| (node, blueprint.add_factor(Role::Switch)))
         .collect()

@@ -10,6 +10,7 @@ pub mod rates;
 pub mod theory;
 pub mod variant;
 
+use self::blueprint::Trend;
 use crate::network::Activation;
 
 /// What the user may fix about the default network.
@@ -23,4 +24,18 @@ pub struct Architecture {
     pub activation: Activation,
     /// Columns that are always in the model.
     pub keep: Vec<usize>,
+    /// Inputs that no mean may fall with. A position among them needs three knots.
+    pub increasing: Vec<usize>,
+    /// The same for those that no mean may rise with.
+    pub decreasing: Vec<usize>,
+}
+
+impl Architecture {
+    fn trend(&self, input: usize) -> Trend {
+        match (self.increasing.contains(&input), self.decreasing.contains(&input)) {
+            (true, _) => Trend::Rising,
+            (_, true) => Trend::Falling,
+            _ => Trend::Flat,
+        }
+    }
 }

@@ -26,6 +26,15 @@ pub(super) fn check_inputs(options: &FitOptions, encoder: &Encoder) -> Result<()
         .with_column(name)
         .with_option("raw"));
     }
+    for (flag, names) in [("increasing", &options.increasing), ("decreasing", &options.decreasing)] {
+        let mut named = encoder.features.iter().filter(|feature| names.contains(&feature.name));
+        if let Some(Feature { name, .. }) = named.find(|feature| feature.kind != Kind::Number) {
+            let fault = format!(
+                "--{flag} takes columns of numbers, and {name:?} is not one; code it as numbers in order"
+            );
+            return Err(Error::input(fault).with_column(name).with_option(flag));
+        }
+    }
     // The paper's prior stores only its live links, and has limits of its own.
     if let (Some(Width::Units(units)), false) = (options.width, options.prior == Prior::Paper) {
         let layers = if let Some(Depth::Layers(layers)) = options.depth { layers } else { 2 };
@@ -51,7 +60,9 @@ pub(super) fn candidates<'a>(table: &'a Table, options: &FitOptions) -> Result<V
             (_, true) => Kind::Number,
             _ => column.kind(),
         };
-        let vouched = category || number || is_in(&options.keep);
+        let vouched = category
+            || number
+            || [&options.keep, &options.increasing, &options.decreasing].into_iter().any(|it| is_in(it));
         Ok(Candidate { column: readable(column, kind, table)?, vouched })
     };
     table.columns().iter().filter(is_input).map(candidate).collect()

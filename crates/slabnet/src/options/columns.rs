@@ -70,6 +70,12 @@ impl FitOptions {
                 }
             }
         }
+        if let Some(name) = resolved.increasing.iter().find(|name| resolved.decreasing.contains(name)) {
+            return refuse(
+                "decreasing",
+                format!("column {name:?} is named by both --increasing and --decreasing; choose one"),
+            );
+        }
         if resolved.family == Family::Auto && resolved.targets.iter().any(|it| resolved.category.contains(it))
         {
             resolved.family = Family::Class;

@@ -59,6 +59,10 @@ options! {
         ignore: Vec<String> = "COLS", role(Role::Ignored);
         /// Columns to force into the model.
         keep: Vec<String> = "COLS", role(Role::Input), only(has_default_network);
+        /// Numbers with which the prediction, or the probability of the second of two classes, never falls.
+        increasing: Vec<String> = "COLS", role(Role::Input), only(has_default_network);
+        /// Numbers with which the prediction, or that probability, never rises.
+        decreasing: Vec<String> = "COLS", role(Role::Input), only(has_default_network);
         /// Columns to treat as categories, whatever they look like.
         category: Vec<String> = "COLS", role(Role::Category);
         /// Columns to treat as numbers.

@@ -6,6 +6,7 @@ mod convex;
 mod fitting;
 mod layout;
 mod model_file;
+mod monotone;
 mod options;
 mod predicting;
 mod private;

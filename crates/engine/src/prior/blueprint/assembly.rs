@@ -16,6 +16,7 @@ pub struct Run {
     /// The slots of its parameters.
     pub slots: Range<usize>,
     base: f32,
+    sign: Option<f32>,
     /// The slot of each factor, and whether it enters through its exponential.
     factors: [(u32, bool); 3],
     /// Its part of `Assembly::wires`.
@@ -99,7 +100,7 @@ impl Assembly {
                 reaches[source] |= !wires.is_empty();
             }
             if !slots.is_empty() {
-                self.runs.push(Run { group: at, slots, base: group.base, factors, wires });
+                self.runs.push(Run { group: at, slots, base: group.base, sign: group.sign, factors, wires });
             }
         }
         for (projection, node) in blueprint.projections.iter().zip(blueprint.input_nodes.len()..) {
@@ -197,7 +198,8 @@ impl Assembly {
         for run in &self.runs {
             let multiplier = run.base * run.multipliers(values).iter().product::<f32>();
             for &(slot, place) in &self.wires[run.wires.clone()] {
-                self.flat[place as usize] = multiplier * values[slot as usize];
+                let weight = multiplier * values[slot as usize];
+                self.flat[place as usize] = run.sign.map_or(weight, |sign| weight.copysign(sign));
             }
         }
         let network = &mut self.network;
@@ -213,6 +215,7 @@ impl Assembly {
                 (&coefficients[input_node.lookup()], &mut network.knots[input_node.lookup()]);
             match &blueprint.input_nodes[planned].1 {
                 Basis::Hats(hats) => hats.expand(coefficients, knots),
+                Basis::Rising(rising) => rising.expand(coefficients, knots),
                 Basis::Fixed(fixed) => knots.copy_from_slice(fixed),
                 Basis::Free(_) | Basis::Plain => knots.copy_from_slice(coefficients),
             }
@@ -236,11 +239,13 @@ impl Assembly {
         self.knot_gradient.clone_from(&gradient.knots);
         let coefficients = &mut flat[gradient.weights.len() + gradient.biases.len()..];
         for (input_node, &planned) in self.network.input_nodes.iter().zip(&self.input_nodes) {
-            if let Basis::Hats(hats) = &blueprint.input_nodes[planned].1 {
-                hats.contract(
-                    &mut self.knot_gradient[input_node.lookup()],
-                    &mut coefficients[input_node.lookup()],
-                );
+            let lookup = input_node.lookup();
+            let (slopes, coefficients) =
+                (&mut self.knot_gradient[lookup.clone()], &mut coefficients[lookup.clone()]);
+            match &blueprint.input_nodes[planned].1 {
+                Basis::Hats(hats) => hats.contract(slopes, coefficients),
+                Basis::Rising(rising) => rising.contract(&self.network.knots[lookup], slopes, coefficients),
+                Basis::Plain | Basis::Free(_) | Basis::Fixed(_) => {}
             }
         }
 
@@ -250,7 +255,8 @@ impl Assembly {
             let ([a, b, c], base) = (run.multipliers(values), times * run.base);
             let (multiplier, mut along) = (base * a * b * c, 0.0);
             for &(slot, place) in &self.wires[run.wires.clone()] {
-                let slope = flat[place as usize];
+                let flip = run.sign.map_or(1.0, |sign| sign * (multiplier * values[slot as usize]).signum());
+                let slope = flip * flat[place as usize];
                 out[slot as usize] = multiplier * slope;
                 along += slope * values[slot as usize];
             }

@@ -5,6 +5,7 @@
 
 mod assembly;
 mod hats;
+mod rising;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use std::ops::Range;
 
 pub use assembly::{Assembly, Run};
 pub use hats::Hats;
+pub use rising::Rising;
 
 use crate::network::Activation;
 
@@ -80,6 +82,19 @@ impl Destination {
     }
 }
 
+/// How a node moves with the columns that the mean must rise with, and against those that it must fall with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trend {
+    /// It never falls.
+    Rising,
+    /// It never rises.
+    Falling,
+    /// It does not depend on them.
+    Flat,
+    /// It may do anything, since it reaches no mean.
+    Free,
+}
+
 /// Consecutive parameters that share a constant and their factors.
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -91,6 +106,8 @@ pub struct Group {
     pub base: f32,
     /// The parameters that multiply them all, at most three. Those most often zero come first.
     pub factors: Vec<usize>,
+    /// 1 or −1 if the weights have that sign, whatever those of their parameters and factors.
+    pub sign: Option<f32>,
 }
 
 /// How an input node's coefficients become its knots.
@@ -102,6 +119,8 @@ pub enum Basis {
     Free(usize),
     /// A sum of hat functions, for a warp.
     Hats(std::sync::Arc<Hats>),
+    /// A warp that never falls.
+    Rising(std::sync::Arc<Rising>),
     /// These knots, and no coefficients.
     Fixed(Box<[f32]>),
 }
@@ -113,6 +132,7 @@ impl Basis {
             Self::Plain => 0,
             Self::Free(knots) => *knots,
             Self::Hats(hats) => hats.knots(),
+            Self::Rising(rising) => rising.hats.knots() + 1,
             Self::Fixed(knots) => knots.len(),
         }
     }
@@ -131,6 +151,8 @@ pub struct Blueprint {
     pub centres: Vec<f32>,
     /// The activation of the hidden units.
     pub activation: Activation,
+    /// One for each node, set before any links are added. Nodes past its end are [`Trend::Flat`].
+    pub trends: Vec<Trend>,
     /// The role of each parameter.
     pub roles: Vec<Role>,
     /// Sorted by [`finish`](Self::finish).
@@ -165,7 +187,8 @@ impl Blueprint {
         self.roles.len() - 1
     }
 
-    /// Adds one parameter for each place of `destination`.
+    /// Adds one parameter for each place of `destination`. Links get the sign that keeps the trends of their ends,
+    /// and are left out where no sign would.
     pub fn add_group(
         &mut self,
         destination: Destination,
@@ -173,11 +196,38 @@ impl Blueprint {
         base: f32,
         factors: impl IntoIterator<Item = usize>,
     ) {
-        let parameters = self.roles.len()..self.roles.len() + destination.places().len();
-        self.roles.resize(parameters.end, role);
-        if !parameters.is_empty() {
-            self.groups.push(Group { destination, parameters, base, factors: factors.into_iter().collect() });
+        let factors: Vec<usize> = factors.into_iter().collect();
+        for (destination, sign) in self.signed(destination) {
+            let parameters = self.roles.len()..self.roles.len() + destination.places().len();
+            self.roles.resize(parameters.end, role);
+            if !parameters.is_empty() {
+                self.groups.push(Group { destination, parameters, base, factors: factors.clone(), sign });
+            }
         }
+    }
+
+    /// `destination` in parts that have one sign each.
+    fn signed(&self, destination: Destination) -> Vec<(Destination, Option<f32>)> {
+        let trend = |node: usize| self.trends.get(node).copied().unwrap_or(Trend::Flat);
+        let (source, nodes) = match destination {
+            Destination::Links { source, nodes }
+                if matches!(trend(source), Trend::Rising | Trend::Falling) =>
+            {
+                (source, nodes.collect::<Vec<usize>>())
+            }
+            other => return vec![(other, None)],
+        };
+        let part = |run: &[usize]| {
+            let sign = match trend(run[0]) {
+                Trend::Flat => return None,
+                Trend::Free => None,
+                Trend::Rising | Trend::Falling => {
+                    Some(if trend(run[0]) == trend(source) { 1.0 } else { -1.0 })
+                }
+            };
+            Some((Destination::Links { source, nodes: run[0]..run[0] + run.len() }, sign))
+        };
+        nodes.chunk_by(|&a, &b| trend(a) == trend(b)).filter_map(part).collect()
     }
 
     /// Orders the groups from the outputs back, so that one pass finds what reaches an output.

@@ -11,12 +11,21 @@ use crate::{
 };
 
 /// Three input nodes, a projection, four hidden units and two outputs, with every kind of group and factor.
-fn blueprint() -> Blueprint {
-    let hats = Arc::new(Hats::new((1..12).map(|knot| knot as f32 / 66.0).collect()));
+fn blueprint(is_monotone: bool) -> Blueprint {
+    use Trend::*;
+    let shares: Vec<f32> = (1..12).map(|knot| knot as f32 / 66.0).collect();
+    let (hats, rising) = (Hats::new(shares.clone()), super::Rising::new(shares));
+    let (bands, warp) = if is_monotone {
+        (rising.hats.bands(), Basis::Rising(Arc::new(rising)))
+    } else {
+        (hats.bands(), Basis::Hats(Arc::new(hats)))
+    };
+    let trends = [Flat, Falling, Flat, Flat, Rising, Flat, Falling, Rising, Rising, Free];
     let mut blueprint = Blueprint {
-        input_nodes: vec![(0, Basis::Plain), (1, Basis::Hats(hats.clone())), (1, Basis::Free(11))],
+        input_nodes: vec![(0, Basis::Plain), (1, warp), (1, Basis::Free(11))],
         projections: vec![vec![(0, 0.5)]],
         hidden: 4,
+        trends: if is_monotone { trends.into() } else { Vec::new() },
         centres: vec![0.3, -1.0],
         activation: Activation::Tanh,
         ..Blueprint::default()
@@ -29,7 +38,7 @@ fn blueprint() -> Blueprint {
         blueprint.add_group(Destination::Links { source, nodes }, Role::Link, 0.7, factors);
     }
     blueprint.add_group(Destination::Biases(4..10), Role::Always, 0.5, None);
-    for coefficients in hats.bands() {
+    for coefficients in bands {
         blueprint.add_group(Destination::Knots { input_node: 1, coefficients }, Role::Knot, 2.0, [scale]);
     }
     blueprint.add_group(Destination::Knots { input_node: 2, coefficients: 0..11 }, Role::Knot, 1.0, None);
@@ -46,8 +55,8 @@ fn values(blueprint: &Blueprint, seed: u64) -> Vec<f32> {
 
 #[test]
 fn leaving_out_zeros_keeps_the_function() {
-    let (blueprint, mut assembly) = (blueprint(), Assembly::default());
     for seed in 0..40 {
+        let (blueprint, mut assembly) = (blueprint(seed % 2 == 1), Assembly::default());
         let all = values(&blueprint, seed);
         let [sparse, dense] = [false, true].map(|everything| {
             assembly.build(&blueprint, |parameter| everything || all[parameter] != 0.0);
@@ -60,9 +69,10 @@ fn leaving_out_zeros_keeps_the_function() {
 
 #[test]
 fn the_gradient_matches_finite_differences() {
-    let (blueprint, mut assembly, mut evaluator) = (blueprint(), Assembly::default(), Evaluator::new());
     let x = Matrix::from_fn(1, 2, |_, column| [0.7, 6.4][column]);
-    for seed in 0..10 {
+    for seed in 0..20 {
+        let (blueprint, mut assembly, mut evaluator) =
+            (blueprint(seed >= 10), Assembly::default(), Evaluator::new());
         // Some parameters are in play at zero, as they are when about to wake.
         let all = values(&blueprint, seed);
         assembly.build(&blueprint, |parameter| all[parameter] != 0.0 || parameter % 2 == 0);
@@ -75,7 +85,10 @@ fn the_gradient_matches_finite_differences() {
                 (slopes[0], slopes[slopes.len() / 2]) = (1.0, 1.0);
             });
         assembly.pull_back(&blueprint, &values, gradient, 3.0, &mut found);
-        for (slot, &found) in found.iter().enumerate() {
+        // A signed weight has a kink at zero.
+        for (slot, &found) in
+            found.iter().enumerate().filter(|&(slot, _)| seed < 10 || values[slot].abs() > 0.002)
+        {
             let [low, high] = [-0.002, 0.002].map(|step| {
                 let mut moved = values.clone();
                 moved[slot] += step;

@@ -132,6 +132,8 @@ impl Splits {
                 .targets
                 .iter()
                 .chain(&fit.keep)
+                .chain(&fit.increasing)
+                .chain(&fit.decreasing)
                 .chain(&fit.weight)
                 .chain(&fit.exposure)
                 .chain(&fit.offset)

@@ -211,6 +211,8 @@ impl TargetColumn<'_> {
             "holds classes, but --exposure needs counts or amounts".to_owned()
         } else if options.offset.is_some() && classes > 2 {
             format!("has {classes} classes, but --offset needs numbers or two classes")
+        } else if classes > 2 && options.increasing.len() + options.decreasing.len() > 0 {
+            format!("has {classes} classes, but --increasing and --decreasing need numbers or two classes")
         } else if options.noise.is_some() {
             "holds classes, but --noise is for --family normal".to_owned()
         } else if classes > MOST_CLASSES {

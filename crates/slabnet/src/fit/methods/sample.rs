@@ -1,10 +1,10 @@
 //! The default method: the sticky Langevin sampler, under the default prior.
 
-use slabnet_engine::{methods::sticky, prior::Architecture, train::schedule::Watch};
+use slabnet_engine::{base::data::span, methods::sticky, prior::Architecture, train::schedule::Watch};
 
 use super::{ChainResult, Fitter, Needs};
 use crate::{
-    encode::{InputStyle, targets::Noise},
+    encode::{Feature, InputStyle, Transform, targets::Noise},
     error::Result,
     fit::Problem,
     options::{Activation, Depth, FitOptions, Width},
@@ -44,5 +44,20 @@ pub(super) fn architecture(problem: &Problem) -> Architecture {
         width: if let Some(Width::Units(units)) = options.width { Some(units) } else { None },
         activation: options.activation.map(Activation::for_engine).unwrap_or_default(),
         keep: problem.keep.clone(),
+        increasing: inputs_of(problem, &options.increasing),
+        decreasing: inputs_of(problem, &options.decreasing),
     }
+}
+
+/// The inputs that rise with the numbers in these columns. A flag for blanks does not.
+fn inputs_of(problem: &Problem, names: &[String]) -> Vec<usize> {
+    let features = problem.encoder.features.iter().enumerate().filter(|(_, it)| names.contains(&it.name));
+    let of_feature = |(column, feature): (usize, &Feature)| {
+        let inputs = span(&problem.data.inputs, column).zip(&feature.signals[0].inputs);
+        inputs
+            .filter(|(_, it)| !matches!(it, Transform::Blank { .. }))
+            .map(|(input, _)| input)
+            .collect::<Vec<_>>()
+    };
+    features.flat_map(of_feature).collect()
 }
