@@ -55,6 +55,11 @@ class SlabClassifier(ClassifierMixin, Answers):
         )
         self.classes_, self._spellings = classes, spellings
         self._places = np.array([spellings.index(label) for label in self._schema.labels])
+        if self._places[0] != 0 and (self.increasing is not None or self.decreasing is not None):
+            self._doubts.append(
+                f"--increasing and --decreasing act on the probability of {self._schema.labels[1]!r}, "
+                "which is classes_[0] here; use the labels 0 and 1 to choose"
+            )
         return self._conclude(raised)
 
     def predict(self, X: Any) -> Labels:

@@ -228,12 +228,11 @@ fn an_offset_is_added_on_the_scale_of_the_link() {
 
 #[test]
 fn a_large_rescaling_is_a_warning() {
-    // The number of claims goes with the exposure, which zero-heavy takes to scale their size.
+    // The wide part of the noise discounts one claim that is larger than all the others together.
     let (table, _) = policies(1500, 2);
-    let years: Vec<f64> = uniform(1500, 9).iter().map(|it| (2.5 * it - 2.5).exp()).collect();
-    let random = &mut ChaCha8Rng::seed_from_u64(3);
-    let y: Vec<f64> = years.iter().map(|years| claims(random, 2.0 * years, 500.0)).collect();
-    let table = with(&table, [Column::numbers("years", years), Column::numbers("y", y)]);
+    let mut y = numbers(&table, "y");
+    y[0] = 30.0 * y.iter().sum::<f64>();
+    let table = with(&table, [Column::numbers("y", y)]);
     let model = fit(&table, &[("exposure", "years"), ("family", "zero-heavy")]).unwrap();
     assert!(
         model
