@@ -28,7 +28,13 @@ class Answers(Estimator):
         return self._fitted().columns(fdr)
 
     def effects(
-        self, columns: Columns = (), *, target: Any = None, level: float = 0.9, points: int = 33, ratios: bool = False
+        self,
+        columns: Columns = (),
+        *,
+        target: Any = None,
+        level: float = 0.9,
+        points: int = 33,
+        ratios: bool = False,
     ) -> dict[str, Any]:
         """What `slabnet effects --json` prints: curves, shares of the variance and interactions.
 
@@ -36,7 +42,11 @@ class Answers(Estimator):
         With `ratios`, a family with a log link gives each curve as ratios to the column's `base` level.
         """
         model, request = self._fitted(), self._request(target)
-        request |= {"columns": names_of(columns, self._schema.features), "level": level, "ratios": bool(ratios)}
+        request |= {
+            "columns": names_of(columns, self._schema.features),
+            "level": level,
+            "ratios": bool(ratios),
+        }
         effects = _native.effects(model, request | {"points": whole("points", points)})
         warn(effects["warnings"])
         return effects

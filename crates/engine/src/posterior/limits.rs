@@ -1,4 +1,4 @@
-//! The range that a draw's mean is truncated to under a log link.
+//! The range that a draw's mean is truncated to.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,9 +7,9 @@ use crate::likelihood::Head;
 /// Bounds on the outputs that decide one head's mean. The default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
-    /// The most that the first of them may be: a log mean, or the log of an amount.
+    /// The most that the first of them may be: a mean, its log, or the log of an amount.
     pub ceiling: Option<f32>,
-    /// The least that the last of them may be: that log mean, or the log odds of an amount.
+    /// The least that the last of them may be: that mean or its log, or the log odds of an amount.
     pub floor: Option<f32>,
 }
 

@@ -58,6 +58,10 @@ fn awkward(family: &str, random: &mut ChaCha8Rng) -> [Table; 2] {
     [0..rows, 0..2 * rows].map(|rows| table.select_rows(&rows.collect::<Vec<_>>()))
 }
 
+fn highest(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(0.0, f64::max)
+}
+
 /// `SLABNET_SWEEP_FITS` makes it longer.
 #[test]
 fn no_family_runs_away_in_any_method() {
@@ -76,21 +80,36 @@ fn no_family_runs_away_in_any_method() {
         ("prior", "paper"),
     ];
     let fits = env::var("SLABNET_SWEEP_FITS").map_or(22, |fits| fits.parse().unwrap());
-    let (mut faults, mut worst) = (Vec::new(), 0.0_f64);
+    let mut faults = Vec::new();
     for case in 0..fits {
         let (family, route) = (families[case % families.len()], routes[case % routes.len()]);
         let [train, all] = awkward(family, &mut ChaCha8Rng::seed_from_u64(case as u64));
         let exposure = train.column("time").is_ok().then_some(("exposure", "time"));
         let flags: Vec<_> = [("family", family), route].into_iter().chain(exposure).collect();
         let (y, predicted) = (numbers(&train, "y"), means(&fit(&train, &flags).unwrap(), &all));
-        let [largest, most] = [&predicted, &y].map(|values| values.iter().copied().fold(0.0, f64::max));
+        let [largest, most] = [&predicted, &y].map(|values| highest(values.iter().copied()));
         let balance = predicted[..y.len()].iter().sum::<f64>() / y.iter().sum::<f64>();
-        worst = worst.max(largest / most);
-        if largest > 3.0 * most || (family != "normal" && (balance - 1.0).abs() > 0.01) {
+        // Predictions must stay proportional, so a rate seen and fitted in a short exposure may pass in a long one.
+        let is_proportional = || {
+            let time = numbers(&all, "time");
+            let rate = |values: &[f64]| highest(values.iter().zip(&time).map(|(value, time)| value / time));
+            let shown = rate(&y).min(1.5 * rate(&predicted[..y.len()]));
+            rate(&predicted) <= 1.001 * shown && largest < 5.0 * most
+        };
+        if largest > 3.0 * most {
+            let is_near = |row: usize| row < y.len() || !(row - y.len()).is_multiple_of(3);
+            let near = highest((0..predicted.len()).filter(|&row| is_near(row)).map(|row| predicted[row]));
+            println!(
+                "{case} {flags:?}: {:.2} times the largest target, {:.2} near the rows",
+                largest / most,
+                near / most
+            );
+        }
+        let runs_away = largest > 3.0 * most && !(exposure.is_some() && is_proportional());
+        if runs_away || (family != "normal" && (balance - 1.0).abs() > 0.01) {
             faults.push(format!("{case} {flags:?}: {largest} for {most}, balance {balance}"));
         }
     }
-    println!("{fits} fits: the largest prediction is {worst:.2} times the largest target");
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 

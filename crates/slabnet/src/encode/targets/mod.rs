@@ -64,7 +64,7 @@ pub(crate) struct Target {
     pub labels: Labels,
     pub intervals: Intervals,
     pub calibration: Calibration,
-    /// Under a log link, what each draw is truncated to.
+    /// What each draw is truncated to.
     pub limits: Limits,
 }
 

@@ -1,6 +1,6 @@
 //! Making each draw's mean fit to be averaged, and the total on the training rows the observed one.
 //!
-//! Under a log link the draws are truncated to what the table could show. See [`limits`](super::limits). And since
+//! The draws are truncated to what the table could show. See [`limits`](super::limits). And since
 //! only some likelihoods match totals, one factor then rescales them.
 
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use slabnet_engine::{
     },
 };
 
-use super::limits::limits;
+use super::limits::{Fitted, limits, number_limits};
 use crate::{
     encode::targets::Family,
     fit::Problem,
@@ -54,8 +54,11 @@ impl Correction {
                 Line { head: head.clone(), gain: 1.0, shift: 0.0, limits: Limits::default(), factor: 1.0 };
             if head.likelihood.link().is_log() {
                 line.balance_rates(problem, &head, chains);
-            } else if problem.has_total[head.target] {
-                line.balance_numbers(problem, &head, chains);
+            } else if head.likelihood.link() == Link::Identity {
+                line.limits = number_limits(problem, &head);
+                if problem.has_total[head.target] {
+                    line.balance_numbers(problem, &head, chains);
+                }
             }
             line
         };
@@ -107,12 +110,13 @@ impl Correction {
 impl Line {
     fn balance_rates(&mut self, problem: &Problem, head: &Head, chains: &mut [ChainResult]) {
         let few = draws(problem, chains).thinned(FEW_DRAWS);
-        let medians = by_row(problem, head, &few, |_, outputs| {
+        let fitted = by_row(problem, head, &few, |_, outputs| {
             let mut firsts: Vec<f64> = outputs.iter().copied().step_by(head.means.len()).collect();
-            *firsts.select_nth_unstable_by(few.draws() / 2, f64::total_cmp).1
+            firsts.sort_unstable_by(f64::total_cmp);
+            Fitted { least: firsts[0], median: firsts[firsts.len() / 2] }
         });
         let utmost;
-        (self.limits, utmost) = limits(problem, head, &medians);
+        (self.limits, utmost) = limits(problem, head, &fitted);
         // One round is exact, unless the ceiling cannot move with the draws.
         for _ in 0..30 {
             let limits = (0..head.target).map(|_| Limits::default()).chain([self.limits]);
@@ -162,12 +166,12 @@ fn draws<'a>(problem: &'a Problem, chains: &'a [ChainResult]) -> Ensemble<'a> {
 }
 
 /// `figure` of each training row, given the outputs of the head's mean in each draw.
-fn by_row(
+fn by_row<T: Send>(
     problem: &Problem,
     head: &Head,
     ensemble: &Ensemble,
-    figure: impl Fn(usize, &mut [f64]) -> f64 + Sync,
-) -> Vec<f64> {
+    figure: impl Fn(usize, &mut [f64]) -> T + Sync,
+) -> Vec<T> {
     let (data, width) = (&problem.data, Heads::new(&problem.heads).outputs());
     let columns: Vec<usize> =
         (0..ensemble.draws()).flat_map(|draw| head.means.clone().map(move |it| draw * width + it)).collect();
@@ -179,7 +183,7 @@ fn by_row(
             own.iter_mut().zip(&runs).for_each(|(own, run)| *own = run[place].into());
             figure(start + place, &mut own)
         };
-        (0..outputs.rows()).map(of_row).collect::<Vec<f64>>()
+        (0..outputs.rows()).map(of_row).collect::<Vec<T>>()
     };
     (0..data.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(of_block).collect()
 }
