@@ -10,7 +10,7 @@ from sklearn.utils import Bunch
 from slabnet import _native
 from slabnet._cells import spell
 from slabnet._estimator import Estimator, Path
-from slabnet._messages import warn
+from slabnet._messages import SlabError, warn
 from slabnet._parameters import Columns, Seed, names_of, seed_of, whole
 
 
@@ -134,7 +134,12 @@ class Answers(Estimator):
 
     def _spell_target(self, target: Any) -> str:
         """The library's name for one target or class."""
-        return names_of(target, self._schema.targets)[0]
+        names = names_of(target, self._schema.targets)
+        if len(names) != 1:
+            raise SlabError(
+                f"target must be one target, not {names}; ask about each in turn", option="target"
+            )
+        return names[0]
 
     def _labels(self, spellings: list[str]) -> NDArray[Any] | None:
         """The classes that the library spells so."""

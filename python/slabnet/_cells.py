@@ -4,7 +4,7 @@ import datetime as dt
 import sys
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -17,9 +17,12 @@ Floats = NDArray[np.float64]
 
 _SECOND = np.timedelta64(1, "s")
 _EPOCH = np.datetime64(0, "s")
+# From here on, a float cannot tell every integer from the next.
+_LONG = 2.0**53
 _TRUTHS = (bool, np.bool_)
 _NUMBERS = (Real, Decimal, np.bool_)
 _TIMES = (dt.date, dt.time, np.datetime64)
+_WIDE = (nw.Int128, nw.UInt128)
 _DURATIONS = (dt.timedelta, np.timedelta64)
 
 
@@ -30,6 +33,8 @@ class Column(NamedTuple):
     kind: Literal["numbers", "times", "text", "categories"]
     cells: Floats | list[str]
     levels: Sequence[str] = ()
+    # A model remembers that its times had a zone, or that its numbers were durations.
+    unit: Literal["", "UTC", "s"] = ""
 
     def as_category(self) -> "Column":
         """Truth values are numbers with `levels`, until they are wanted as the words that a file has."""
@@ -58,7 +63,9 @@ def is_pandas(value: object, type_name: str) -> bool:
 def as_array(values: Any) -> NDArray[Any]:
     """Like `np.asarray`, but masked cells become blank, and numbers in a list with text stay numbers."""
     if isinstance(values, np.ma.MaskedArray):
-        if values.dtype.kind in "fiu":
+        if values.dtype.kind == "f" or (
+            values.dtype.kind in "iu" and not has_long(as_floats(values.data)).any()
+        ):
             return np.ma.filled(values.astype(np.float64), np.nan)
         return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
     array = np.asarray(values)
@@ -68,8 +75,10 @@ def as_array(values: Any) -> NDArray[Any]:
 def from_array(name: str, array: NDArray[Any]) -> Column:
     """A vector of any dtype, byte order and stride."""
     match array.dtype.kind:
-        case "f" | "i" | "u":
+        case "f":
             return Column(name, "numbers", as_floats(array))
+        case "i" | "u":
+            return _integers(name, as_floats(array), array.tolist)
         case "b":
             return _truths(name, as_floats(array))
         case "M":
@@ -77,7 +86,7 @@ def from_array(name: str, array: NDArray[Any]) -> Column:
             moments = array.astype(np.promote_types(array.dtype, _EPOCH.dtype))
             return Column(name, "times", (moments - _EPOCH) / _SECOND)
         case "m":
-            return Column(name, "numbers", array / _SECOND)
+            return Column(name, "numbers", array / _SECOND, unit="s")
         case "c":
             raise SlabError(f"Complex data not supported: split column {name!r} into two real ones")
     return _from_objects(name, array.tolist())
@@ -103,6 +112,18 @@ def as_floats(array: NDArray[Any]) -> Floats:
     return floats if floats.flags.aligned else floats.copy()
 
 
+def has_long(floats: Floats) -> NDArray[np.bool_]:
+    """Along the last axis, whether any number is too large to stand for one integer."""
+    return np.asarray((np.abs(floats) >= _LONG).any(axis=-1))
+
+
+def _integers(name: str, floats: Floats, exact: Callable[[], list[Any]]) -> Column:
+    """Long ones go as their digits, for the library to read as it would a file's."""
+    if has_long(floats):
+        return Column(name, "text", [spell(cell) for cell in exact()])
+    return Column(name, "numbers", floats)
+
+
 def _truths(name: str, cells: Floats) -> Column:
     return Column(name, "numbers", cells, ("false", "true"))
 
@@ -117,9 +138,11 @@ def _from_pandas(name: str, series: Any) -> Column:
     if is_pandas(dtype, "PeriodDtype"):
         return _from_pandas(name, series.dt.to_timestamp())
     if is_pandas(dtype, "DatetimeTZDtype"):
-        return _from_pandas(name, series.dt.tz_convert(None))
+        return _from_pandas(name, series.dt.tz_convert(None))._replace(unit="UTC")
     if dtype.kind in "fiub":
         cells = as_floats(series.to_numpy(np.float64, na_value=np.nan))
+        if dtype.kind in "iu":
+            return _integers(name, cells, series.tolist)
         return _truths(name, cells) if dtype.kind == "b" else Column(name, "numbers", cells)
     return _from_objects(name, series.tolist())
 
@@ -128,9 +151,11 @@ def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if isinstance(dtype, (nw.Categorical, nw.Enum)) or dtype.is_nested():
         return _categories_of(name, series.to_list())
-    if isinstance(dtype, (nw.Int128, nw.UInt128)):
-        series = series.cast(nw.Float64)
-    return from_array(name, series.to_numpy())
+    if dtype.is_integer():
+        floats = series.cast(nw.Float64).to_numpy() if isinstance(dtype, _WIDE) else series.to_numpy()
+        return _integers(name, as_floats(floats), series.to_list)
+    column = from_array(name, series.to_numpy())
+    return column._replace(unit="UTC") if getattr(dtype, "time_zone", None) else column
 
 
 def _from_objects(name: str, cells: list[Any]) -> Column:
@@ -149,11 +174,14 @@ def _from_objects(name: str, cells: list[Any]) -> Column:
     if holds_only(*_TRUTHS):
         return _truths(name, floats(float))
     if holds_only(*_DURATIONS):
-        return Column(name, "numbers", floats(lambda cell: np.timedelta64(cell) / _SECOND))
+        return Column(name, "numbers", floats(lambda cell: np.timedelta64(cell) / _SECOND), unit="s")
+    if holds_only(Integral, Decimal):
+        return _integers(name, floats(float), lambda: cells)
     if holds_only(*_NUMBERS):
         return Column(name, "numbers", floats(float))
     if holds_only(*_TIMES):
-        return Column(name, "times", floats(_seconds))
+        has_zone = any(getattr(cell, "tzinfo", None) for cell in cells)
+        return Column(name, "times", floats(_seconds), unit="UTC" if has_zone else "")
     if holds_only(str, bytes, *_NUMBERS, *_TIMES):
         return Column(name, "text", [cell if type(cell) is str else spell(cell) for cell in cells])
     return _categories_of(name, cells)

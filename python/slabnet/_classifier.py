@@ -141,7 +141,7 @@ def _refuse_one_class(classes: Labels, codes: Floats, sample_weight: Any) -> Non
 
 
 def _distinct_spellings(classes: Labels) -> list[str]:
-    """To the library "a" and "A" are one class, and to scikit-learn two, so such labels are numbered."""
+    """To the library "a" and "a " are one class, and to scikit-learn two, so such labels are numbered."""
     spellings = [spell(label) for label in classes]
     read = _native.as_categories(spellings)
     counts = Counter(read)

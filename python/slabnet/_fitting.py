@@ -27,7 +27,7 @@ def run(
     # This is a backend of threads unless the user chose another.
     backend, backend_jobs = get_active_backend(prefer="threads")
     try:
-        if getattr(backend, "uses_threads", False) or n_jobs == 1:
+        if getattr(backend, "uses_threads", False) or (n_jobs or backend_jobs) == 1:
             return Outcome(*_native.fit(table, local_flags, display.update))
         parallel = Parallel(
             n_jobs=n_jobs or backend_jobs or -1,

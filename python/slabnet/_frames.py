@@ -1,13 +1,15 @@
 """A whole table of NumPy, pandas, Polars or Arrow, behind one interface."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from slabnet._cells import Column, as_array, as_floats, from_array, is_pandas, read_column
+from slabnet._cells import Column, as_array, as_floats, from_array, has_long, is_pandas, read_column
 from slabnet._messages import SlabError
 
 # Any mix of these has a NumPy type that holds them all.
@@ -36,6 +38,10 @@ def read_frame(table: Any) -> Frame:
         return _of_columns(table.keys(), list(table.values()))
     if not isinstance(table, np.ndarray):
         frame = nw.from_native(table, pass_through=True)
+        if frame is table and hasattr(table, "__arrow_c_stream__") and "pyarrow" in sys.modules:
+            # A record batch, a reader of them, or another library's table. NumPy would drop its names.
+            with suppress(TypeError, ValueError):
+                frame = nw.from_native(sys.modules["pyarrow"].table(table))
         if isinstance(frame, nw.LazyFrame):
             raise SlabError("a lazy frame has no rows yet; collect it first")
         if isinstance(frame, nw.DataFrame):
@@ -69,7 +75,11 @@ def _from_block(
     plain: Iterable[int], block: NDArray[Any], series: Callable[[int], Any]
 ) -> Callable[[int, str], Column]:
     """Plain numbers come in one block, because a series for each would take longer than predicting a row."""
-    numbers = dict(zip(plain, as_floats(block.T), strict=True))
+    floats = as_floats(block.T)
+    # A column of long integers is read again from its own type.
+    numbers = {
+        at: cells for at, cells, is_long in zip(plain, floats, has_long(floats), strict=True) if not is_long
+    }
     return lambda at, name: (
         Column(name, "numbers", numbers[at]) if at in numbers else read_column(name, series(at))
     )
@@ -89,5 +99,6 @@ def _of_matrix(matrix: NDArray[Any]) -> Frame:
     rows, width = matrix.shape
     if matrix.dtype.kind in "fiu":
         numbers = as_floats(matrix.T)
-        return Frame(None, rows, width, lambda at, name: Column(name, "numbers", numbers[at]))
+        if matrix.dtype.kind == "f" or not has_long(numbers).any():
+            return Frame(None, rows, width, lambda at, name: Column(name, "numbers", numbers[at]))
     return Frame(None, rows, width, lambda at, name: from_array(name, matrix[:, at]))

@@ -17,6 +17,8 @@ KEYWORDS = {
 }
 # These say how to read a file, which Python leaves to others.
 _COMMAND_ONLY = {"sheet", "separator", "decimal", "date_order", "header", "no_header", "encoding"}
+# The notices about data that is lost or may be misread.
+_LOSS = re.compile("^left out| are read as one |, which drops digits| lands in the future")
 _WORDS = {name: words for name, (_, _, words) in _native.OPTIONS.items()}
 _WORDS |= {"depth": ["theory"], "width": ["abc"]}
 # The library puts all of a user's text in quotes, which the first branch passes over.
@@ -46,7 +48,7 @@ class SlabError(ValueError):
 
 
 class SlabWarning(UserWarning):
-    """A reason to doubt a model or a prediction, or a row or column that a fit left out."""
+    """A reason to doubt a model or a prediction, or something that a fit left out or merged."""
 
 
 def from_library(
@@ -74,6 +76,11 @@ def with_keywords(message: str) -> str:
 
 def _keyword(flag: str) -> str:
     return KEYWORDS.get(flag, flag.replace("-", "_"))
+
+
+def losses(notices: Iterable[str]) -> list[str]:
+    """Those of a fit's `notices` that are worth a warning."""
+    return [notice for notice in notices if _LOSS.search(notice)]
 
 
 def calling_packages() -> list[str]:

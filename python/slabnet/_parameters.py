@@ -8,6 +8,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
@@ -38,7 +39,7 @@ class Parameters(BaseEstimator):
         The command's seed. None draws one from NumPy's global state.
     n_jobs : int
         Threads, or workers under a joblib backend. None and -1 use them all, but None heeds
-        OMP_NUM_THREADS. The model does not depend on it.
+        `joblib.parallel_config` and OMP_NUM_THREADS. The model does not depend on it.
     private : bool
         Whether to keep every training row, and each value or label of fewer than five, out of the model.
     verbose : bool
@@ -48,6 +49,8 @@ class Parameters(BaseEstimator):
         Those to leave out, to force in, to treat as categories and to treat as numbers.
     increasing, decreasing : names or positions of columns
         Numbers with which the prediction, or the probability of `classes_[1]`, never falls or never rises.
+    missing : number, text or a list of them
+        More spellings of a blank, such as -999, in X and in y. The model remembers them.
     weight, exposure : name or position of a column
         The column of X that holds these. `fit` also takes them as arrays.
     offset : name or position of a column
@@ -87,6 +90,7 @@ class Parameters(BaseEstimator):
     decreasing: Columns | None = None
     category: Columns | None = None
     number: Columns | None = None
+    missing: str | float | Iterable[str | float] | None = None
     weight: str | int | None = None
     exposure: str | int | None = None
     offset: str | int | None = None
@@ -133,17 +137,18 @@ class Parameters(BaseEstimator):
 
     def _threads(self) -> int | None:
         """None is one per core."""
-        if self.n_jobs is None:
+        n_jobs = get_active_backend()[1] if self.n_jobs is None else self.n_jobs
+        if self.n_jobs is None and n_jobs in (None, -1):
             # joblib sets this in its workers, so that a parallel search does not crowd the cores.
             limit = os.environ.get("OMP_NUM_THREADS", "")
             return (int(limit) or None) if limit.isdecimal() else None
-        if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
+        if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise SlabError(
-                f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}", option="n_jobs"
+                f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}", option="n_jobs"
             )
-        if self.n_jobs == -1:
+        if n_jobs == -1:
             return None
-        return self.n_jobs if self.n_jobs > 0 else max(1, joblib.cpu_count() + 1 + self.n_jobs)
+        return int(n_jobs) if int(n_jobs) > 0 else max(1, joblib.cpu_count() + 1 + int(n_jobs))
 
 
 Parameters.__init__.__doc__ = Parameters.__doc__

@@ -1,10 +1,12 @@
 """The estimator for numbers."""
 
+from statistics import NormalDist
 from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Bunch, Tags
 
 from slabnet._answers import Answers
@@ -13,6 +15,10 @@ from slabnet._frames import read_frame
 from slabnet._messages import SlabError
 from slabnet._parameters import Flags, Seed
 from slabnet._schema import numbered, target_name
+
+# The normal scores whose quantiles give a standard deviation. The steps of counts need them close together.
+_REACH = 5.0
+_POINTS = 81
 
 
 class SlabRegressor(RegressorMixin, Answers):
@@ -55,12 +61,20 @@ class SlabRegressor(RegressorMixin, Answers):
         self, X: Any, return_std: bool = False, *, exposure: Any = None
     ) -> Floats | tuple[Floats, Floats]:
         """The mean of each row, and with `return_std` the standard deviation of a new observation there."""
-        predicted = self._predict(X, exposure, spread=bool(return_std))
-        mean = self._figure(predicted, "prediction")
         if not return_std:
-            return mean
-        of_model = np.nan_to_num(self._figure(predicted, "sd_model"))
-        return mean, np.hypot(of_model, self._figure(predicted, "sd_noise"))
+            return self._figure(self._predict(X, exposure), "prediction")
+        # Calibration reshapes the distribution, so its variance is a sum over its quantiles.
+        scores = np.linspace(-_REACH, _REACH, _POINTS)
+        predicted = self._predict(X, exposure, quantiles=tuple(map(NormalDist().cdf, scores)))
+        quantiles, weights = self._figure(predicted, "quantiles"), np.exp(-(scores**2) / 2)
+        deviations = quantiles - np.average(quantiles, axis=-1, weights=weights, keepdims=True)
+        return self._figure(predicted, "prediction"), np.sqrt(
+            np.average(deviations**2, axis=-1, weights=weights)
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R², the share of the variance of y that the predictions account for."""
+        return float(r2_score(y, self.predict(X, exposure=exposure), sample_weight=sample_weight))
 
     def predict_interval(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Floats:
         """The central interval that holds a new observation with chance `level`, in the shape (rows, 2)."""

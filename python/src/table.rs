@@ -7,8 +7,8 @@ use slabnet::Column;
 
 use crate::convert::exception;
 
-/// A column's name, kind, cells and levels.
-type Parts<'py> = (String, PyBackedStr, Bound<'py, PyAny>, Vec<String>);
+/// A column's name, kind, cells, levels and unit.
+type Parts<'py> = (String, PyBackedStr, Bound<'py, PyAny>, Vec<String>, PyBackedStr);
 
 /// A copy of the user's columns, so that Python may change them while the library runs.
 #[pyclass(frozen, module = "slabnet._native")]
@@ -23,11 +23,11 @@ impl Table {
     }
 }
 
-fn column((name, kind, cells, levels): Parts<'_>) -> PyResult<Column> {
+fn column((name, kind, cells, levels, unit): Parts<'_>) -> PyResult<Column> {
     let numbers = || PyBuffer::<f64>::get(&cells)?.to_vec(cells.py());
     match &*kind {
-        "numbers" => Ok(Column::numbers(name, numbers()?)),
-        "times" => Ok(Column::times(name, numbers()?)),
+        "numbers" => Ok(Column::numbers(name, numbers()?).with_unit(&unit)),
+        "times" => Ok(Column::times(name, numbers()?).with_unit(&unit)),
         "text" => Ok(Column::text(name, cells.extract::<Vec<PyBackedStr>>()?)),
         "categories" => {
             let codes = numbers()?.into_iter().map(|code| (code >= 0.0).then_some(code as u32));

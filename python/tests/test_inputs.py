@@ -35,6 +35,7 @@ FRAMES = {
         pl.col("sold").dt.replace_time_zone("UTC").dt.convert_time_zone("America/Lima")
     ),
     "arrow": pa.Table.from_pandas,
+    "record batch": pa.RecordBatch.from_pandas,
     "records": lambda X: X.to_records(index=False),
     "dict": lambda X: X.to_dict("list"),
     "object array": lambda X: X.to_numpy(),
@@ -193,3 +194,56 @@ def test_a_bad_parameter_leaves_the_earlier_fit(grid, parameters, message):
     with pytest.raises(ValueError, match=message):
         model.set_params(**parameters).fit(X, X[:, 0])
     assert np.array_equal(model.set_params(**earlier).predict(X), expected)
+
+
+def test_a_record_batch_is_matched_by_name(regressor, houses):
+    X = houses[0]
+    assert np.array_equal(
+        regressor.predict(pa.RecordBatch.from_pandas(X[X.columns[::-1]])), regressor.predict(X)
+    )
+
+
+LONG = [2**62 + n % 3 for n in range(30)]
+LONG_CODES = {
+    "matrix": np.array(LONG)[:, None],
+    "unsigned": pd.DataFrame({"code": np.array(LONG, np.uint64), "other": np.arange(30) % 2}),
+    "nullable": pd.DataFrame({"code": pd.array([None, *LONG[1:]], "Int64")}),
+    "polars": pl.DataFrame({"code": [None, *LONG[1:]], "other": np.arange(30) / 7}),
+    "objects": {"code": [code * 1000 for code in LONG]},
+}
+
+
+@pytest.mark.parametrize("X", LONG_CODES.values(), ids=LONG_CODES)
+@pytest.mark.parametrize("category", [None, 0])
+def test_long_integers_stay_apart(X, category):
+    y = np.arange(30) % 3 + np.arange(30) / 300
+    model = SlabRegressor(effort="quick", category=category).fit(X, y)
+    assert np.abs(model.predict(X) - y)[1:].max() < 0.4
+
+
+def test_case_is_merged_with_a_warning_unless_the_column_is_categorical():
+    cells, y = ["oak", "Oak", "elm"] * 10, np.arange(30) % 3
+    with pytest.warns(SlabWarning, match='"oak" and "Oak" are read as one category; `category` keeps'):
+        merged = SlabRegressor(effort="quick").fit({"tree": cells}, y)
+    apart = SlabRegressor(effort="quick").fit({"tree": pd.Categorical(cells)}, y)
+    assert [it.summary()["columns"][0]["details"] for it in (merged, apart)] == [
+        "2 categories",
+        "3 categories",
+    ]
+
+
+def test_missing_values_are_blank_at_the_fit_and_afterwards(line):
+    X, y = (np.array(part) for part in line)
+    X[::5, 0], y[1] = np.nan, np.nan
+    coded = SlabRegressor(effort="quick", missing=-999).fit(*(np.nan_to_num(it, nan=-999) for it in (X, y)))
+    expected = SlabRegressor(effort="quick").fit(X, y).predict(X)
+    assert np.array_equal(coded.predict(np.nan_to_num(X, nan=-999)), expected)
+    assert coded.evaluate(X, np.nan_to_num(y, nan=-999))["rows"] == len(y) - 1
+
+
+def test_a_zone_that_training_lacked_is_a_warning(houses):
+    X, y = (part[:40] for part in houses)
+    model = SlabRegressor(effort="quick", keep="sold").fit(X, y)
+    for zoned in (FRAMES["zoned"], FRAMES["polars zoned"]):
+        with pytest.warns(SlabWarning, match='"sold" had no time zone in training'):
+            model.predict(zoned(X))

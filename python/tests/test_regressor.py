@@ -38,6 +38,21 @@ def test_the_std_is_that_of_a_new_observation(line):
     assert (std > model.predict_details(X).sd_noise).all()
 
 
+@pytest.mark.parametrize("method", ["sample", "kernel"])
+def test_the_std_follows_the_calibration_and_the_tails(method):
+    random = np.random.default_rng(0)
+    X = random.uniform(-1, 1, (400, 2))
+    model = SlabRegressor(effort="quick", method=method).fit(X, X[:, 0] + random.standard_t(4, 400))
+    std = model.predict(X[:4], return_std=True)[1]
+    np.testing.assert_allclose(model.sample_y(X[:4], 10_000).std(axis=1), std, rtol=0.08)
+
+
+def test_a_suggestion_is_for_one_target(line):
+    model = SlabRegressor(effort="quick").fit(line[0], pd.DataFrame({"a": line[1], "b": -line[1]}))
+    with pytest.raises(ValueError, match="must be one target"):
+        model.suggest("maximise", target=["a", "b"])
+
+
 def test_the_log_likelihood_is_near_that_of_the_true_noise(regressor, new_houses):
     best = -np.log(10 * np.sqrt(2 * np.pi * np.e))
     assert best - 0.4 < regressor.log_likelihood(*new_houses) < best + 0.15

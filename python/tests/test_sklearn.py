@@ -1,8 +1,11 @@
 """The estimators among scikit-learn's own tools."""
 
+import joblib
 import numpy as np
 import pytest
+import sklearn
 from sklearn.base import clone
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -50,3 +53,26 @@ def test_the_seed_decides_the_model_and_the_threads_do_not(line):
     assert np.array_equal(predictions(n_jobs=1), predictions(n_jobs=-1))
     assert not np.array_equal(predictions(), predictions(random_state=1))
     assert np.array_equal(*(predictions(random_state=np.random.RandomState(5)) for _ in range(2)))
+
+
+def test_an_exposure_is_routed_to_fit_and_to_score(line):
+    random, X = np.random.default_rng(0), line[0]
+    exposure = random.uniform(1, 100, len(X))
+    y = random.poisson(exposure * np.exp(X[:, 0]))
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = SlabRegressor(effort="quick").set_fit_request(exposure=True).set_score_request(exposure=True)
+        assert cross_val_score(model, X, y, cv=2, params={"exposure": exposure}).min() > 0.8
+
+
+def test_weights_that_add_up_to_one_work_inside_adaboost(line):
+    X, y = line
+    boosted = AdaBoostClassifier(SlabClassifier(effort="quick"), n_estimators=2, random_state=0)
+    assert boosted.fit(X, y > 0).score(X, y > 0) > 0.9
+    assert SlabRegressor(effort="quick").fit(X, y, sample_weight=1 / len(y)).score(X, y) > 0.95
+
+
+def test_joblibs_count_of_jobs_is_the_default(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert SlabRegressor()._threads() is None
+    with joblib.parallel_config(n_jobs=1):
+        assert (SlabRegressor()._threads(), SlabRegressor(n_jobs=3)._threads()) == (1, 3)

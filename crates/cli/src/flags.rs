@@ -4,6 +4,11 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use serde_json::{Value, json};
 use slabnet::{DateOrder, DecimalMark, FitOptions, Flag, ReadOptions, Result};
 
+/// The library's options, but for `--missing`, which is one of the [`ReadFlags`] and reaches a fit in the table.
+fn fit_flags() -> impl Iterator<Item = &'static Flag> {
+    FitOptions::flags().iter().filter(|flag| flag.keyword != "missing")
+}
+
 /// The flags of the library's table of options, each with the text that it was given.
 pub struct FitFlags(Vec<(&'static str, String)>);
 
@@ -18,7 +23,7 @@ impl FitFlags {
 
 impl Args for FitFlags {
     fn augment_args(command: Command) -> Command {
-        command.args(FitOptions::flags().iter().map(argument))
+        command.args(fit_flags().map(argument))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -35,7 +40,7 @@ impl FromArgMatches for FitFlags {
                 .flatten()
                 .map(|text: &String| (flag.keyword, text.clone()))
         };
-        Ok(Self(FitOptions::flags().iter().flat_map(given).collect()))
+        Ok(Self(fit_flags().flat_map(given).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> std::result::Result<(), clap::Error> {
@@ -82,6 +87,15 @@ pub struct ReadFlags {
     /// The first row is data
     #[arg(long)]
     no_header: bool,
+    /// The line or row on which the table starts, counted from 1 as an editor shows
+    #[arg(long, value_name = "N")]
+    header_row: Option<usize>,
+    /// The line or row on which it ends. No row up to there is taken for a total or a note
+    #[arg(long, value_name = "N")]
+    last_row: Option<usize>,
+    /// More spellings of a blank, such as -999 or ***. A model remembers those of its fit
+    #[arg(long, value_name = "TEXTS", allow_hyphen_values = true, value_parser = missing)]
+    missing: Vec<String>,
     /// The text encoding, such as utf-8, windows-1252 or shift_jis
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
@@ -95,6 +109,8 @@ impl ReadFlags {
         options.decimal = self.decimal;
         options.date_order = self.date_order;
         options.header = (self.header || self.no_header).then_some(self.header);
+        (options.header_row, options.last_row) = (self.header_row, self.last_row);
+        options.missing = self.missing.clone();
         options.encoding = self.encoding.clone();
         options
     }
@@ -108,6 +124,11 @@ fn separator(text: &str) -> Parsed<char> {
         "space" => Ok(' '),
         _ => text.parse().map_err(|_| "give one character, `tab` or `space`"),
     }
+}
+
+fn missing(text: &str) -> Parsed<String> {
+    let is_flag = text.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic));
+    if is_flag { Err("give the text of a blank, such as -999") } else { Ok(text.into()) }
 }
 
 fn decimal(text: &str) -> Parsed<DecimalMark> {

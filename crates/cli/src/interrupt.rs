@@ -1,4 +1,4 @@
-//! Ctrl-C: it ends the process at once, unless a command has work to save or a draft to remove.
+//! Ctrl-C: it ends the process at once, unless a command has work to save.
 
 use std::{
     sync::{

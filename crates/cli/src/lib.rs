@@ -1,5 +1,6 @@
 //! The `slabnet` command as a function, which the binary and the Python package both call.
 
+mod allocator;
 mod commands;
 mod flags;
 mod interrupt;
@@ -23,7 +24,7 @@ struct Cli {
 
 /// Runs the command with `args`, of which the first is the program's name, and gives its exit code.
 ///
-/// It takes over Ctrl-C for the rest of the process.
+/// It takes over Ctrl-C for the rest of the process, and ends it if memory runs out.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let cli = match Cli::try_parse_from(args.into_iter().map(Into::into)) {
         Ok(cli) => cli,
@@ -33,6 +34,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
+    allocator::install();
     interrupt::install();
     let result = panic::catch_unwind(panic::AssertUnwindSafe(|| cli.command.run()));
     let fault = || Error::new(ErrorKind::Internal, "a fault in slabnet; RUST_BACKTRACE=1 shows where");

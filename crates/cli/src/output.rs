@@ -1,14 +1,56 @@
 //! Writing to the terminal. Results go to standard output, remarks to standard error, and users' text stays text.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, IsTerminal, Write},
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
-use slabnet::{Error, ErrorKind, Result, printable};
+use slabnet::{Error, ErrorKind, OutputFile, Result, printable};
+
+/// Whether a file goes to standard output, so that what is said about it must not.
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Prepares to write a file. The path `-` is standard output, which `json` needs
+/// for itself.
+pub fn file(path: &Path, inputs: &[&Path], json: bool) -> Result<OutputFile> {
+    let file =
+        OutputFile::create(if path == Path::new("-") { Path::new("/dev/stdout") } else { path }, inputs)?;
+    if json && file.is_standard_output() {
+        return Err(Error::new(
+            ErrorKind::Input,
+            "--json needs standard output, so the output must go to a file",
+        ));
+    }
+    IS_TAKEN.store(file.is_standard_output(), Relaxed);
+    Ok(file)
+}
+
+/// The same for bytes that would garble a terminal.
+pub fn binary_file(path: &Path, inputs: &[&Path], json: bool) -> Result<OutputFile> {
+    let file = file(path, inputs, json)?;
+    if file.is_standard_output() && io::stdout().is_terminal() {
+        return Err(Error::new(
+            ErrorKind::Input,
+            "the output is not text; name a file with --out, or redirect it",
+        ));
+    }
+    Ok(file)
+}
+
+fn print(text: &str) -> Result<()> {
+    Ok(if IS_TAKEN.load(Relaxed) {
+        writeln!(io::stderr(), "{text}")
+    } else {
+        writeln!(io::stdout(), "{text}")
+    }?)
+}
 
 /// Prints one line of a result.
 pub fn line(text: &str) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", printable(text))?)
+    print(&printable(text))
 }
 
 /// Prints an empty line and then `text`.
@@ -48,7 +90,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Re
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
-    Ok(writeln!(io::stdout(), "{}", table.trim_fmt())?)
+    print(&table.trim_fmt())
 }
 
 /// A number to four significant digits, or to all those of its whole part.

@@ -8,7 +8,7 @@ use std::{
 
 use slabnet::{CsvWriter, OutputFile, Result};
 
-use crate::interrupt;
+use crate::output;
 
 /// A file, or else standard output.
 pub struct Destination(Option<OutputFile>);
@@ -17,16 +17,14 @@ impl Destination {
     /// Fails at once if `path` cannot be written or is one of `inputs`. The path `-` is standard output.
     pub fn new(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         let path = path.filter(|path| path.as_os_str() != "-");
-        Ok(Self(path.map(|path| OutputFile::create(path, inputs)).transpose()?))
+        Ok(Self(path.map(|path| output::file(path, inputs, false)).transpose()?))
     }
 
     pub fn write(self, bytes: &[u8]) -> Result<()> {
         let Some(mut file) = self.0 else {
             return Ok(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())?);
         };
-        interrupt::defer();
         file.write_all(bytes)?;
-        interrupt::check("interrupted; nothing was saved")?;
         file.commit()
     }
 }

@@ -11,9 +11,9 @@ mod read;
 mod tests;
 mod write;
 
-pub use base::{Error, ErrorKind, Result, category_key, error, printable, words};
-pub use cell::{Conventions, DateOrder, DecimalMark, Kind, calendar::*, is_missing_mark};
+pub use base::{Error, ErrorKind, Result, category_key, error, other_truth, printable, spelling_key, words};
+pub use cell::{Bound, Conventions, DateOrder, DecimalMark, Kind, calendar::*, is_missing_mark, units};
 pub use frame::{BLANK, Column, Table, Values, resolve_names};
 pub use parse::options::ReadOptions;
-pub use read::TableReader;
+pub use read::{TableReader, is_total};
 pub use write::{csv::CsvWriter, output::OutputFile};

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use slabnet::{ColumnFinding, Columns, Demo, FitOptions, Model, OutputFile, Result, Summary};
+use slabnet::{ColumnFinding, Columns, Demo, FitOptions, Model, Result, Summary};
 
 use crate::{
     interrupt,
-    output::{heading, json, line, table},
+    output::{self, heading, json, line, table},
     progress::Display,
     show::{self, share},
 };
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<()> {
     options.set("effort", &args.effort)?;
     (options.seed, options.threads) = (args.seed, args.threads);
     if let Some(path) = &args.save_table {
-        let mut file = OutputFile::create(path, &[])?;
+        let mut file = output::file(path, &[], args.json)?;
         demo.write_csv(&mut file)?;
         file.commit()?;
     }

@@ -1,19 +1,16 @@
 //! `slabnet export`
 
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf};
 
-use slabnet::{Error, ErrorKind, ExportLoss, ExportOptions, Model, Result};
+use slabnet::{ExportLoss, ExportOptions, Model, Result};
 
-use crate::{
-    output::{heading, json, line, number, table},
-    sheet::Destination,
-};
+use crate::output::{self, heading, json, line, number, table};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A model that `fit` saved
     model: PathBuf,
-    /// Where to write the ONNX file [default: MODEL with the extension .onnx]
+    /// Where to write the ONNX file. `-` is standard output [default: MODEL with the extension .onnx]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Keep at most this many draws, for a smaller and faster file, and say what that costs
@@ -26,14 +23,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let path = args.out.unwrap_or_else(|| args.model.with_extension("onnx"));
-    if path.as_os_str() == "-" {
-        return Err(Error::new(ErrorKind::Input, "ONNX is not text, so --out must name a file"));
-    }
-    let destination = Destination::new(Some(&path), &[&args.model])?;
+    let mut file = output::binary_file(&path, &[&args.model], args.json)?;
     let mut options = ExportOptions::default();
     options.max_draws = args.max_draws;
     let export = Model::load(&args.model)?.export(&options)?;
-    destination.write(&export.onnx)?;
+    file.write_all(&export.onnx)?;
+    file.commit()?;
     if args.json {
         return json(&export);
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use slabnet::{Model, OutputFile, Result, Table};
+use slabnet::{Model, Result, Table};
 
 use crate::{
     flags::{FitFlags, ReadFlags},
@@ -13,9 +13,9 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The table: delimited text, an Excel workbook or Parquet. `-` is standard input
+    /// The table: delimited text, an Excel workbook, or Parquet as a file or a folder. `-` is standard input
     data: PathBuf,
-    /// Where to save the model [default: DATA with the ending .slab]
+    /// Where to save the model. `-` is standard output [default: DATA with the ending .slab]
     #[arg(long, short, value_name = "MODEL")]
     out: Option<PathBuf>,
     /// Print what `inspect --json` prints
@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let options = args.fit.options()?;
     let path = args.out.unwrap_or_else(|| default_path(&args.data));
-    let file = OutputFile::create(&path, &[&args.data])?;
+    let file = output::binary_file(&path, &[&args.data], args.json)?;
     let table = Table::read(&args.data, &options.read_options(args.read.options()))?;
     let model = {
         let mut display = Display::new();
@@ -51,7 +51,7 @@ fn describe(model: &Model, path: &Path) -> Result<()> {
 
 fn default_path(data: &Path) -> PathBuf {
     // Standard input, a pipe and a missing file have no folder to save beside.
-    if !data.is_file() || data.starts_with("/dev") {
+    if !(data.is_file() || data.is_dir() && data.file_name().is_some()) || data.starts_with("/dev") {
         return "model.slab".into();
     }
     let is_packed = data.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use slabnet::{Model, OutputFile, Result};
+use slabnet::{Model, Result};
 
 use crate::output;
 
@@ -21,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let paths: Vec<&Path> = args.models.iter().map(PathBuf::as_path).collect();
-    let file = OutputFile::create(&args.out, &paths)?;
+    let file = output::binary_file(&args.out, &paths, args.json)?;
     let model = Model::merge(paths.iter().map(Model::load).collect::<Result<Vec<_>>>()?)?;
     model.save_to(file)?;
     let summary = model.summary();

@@ -1,15 +1,10 @@
 //! `slabnet predict`
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
 use slabnet::{Model, OutputFile, PredictOptions, Result, TableReader};
 
-use crate::{flags::ReadFlags, interrupt, output};
-
-const STOPPED: &str = "interrupted; nothing was saved";
+use crate::{flags::ReadFlags, output};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -70,27 +65,11 @@ pub fn run(args: Args) -> Result<()> {
     let warnings = match file {
         None => model.predict_csv(&mut reader, &options, io::stdout().lock())?,
         Some(mut file) => {
-            let warnings = model.predict_csv(&mut reader, &options, Interruptible(&mut file));
-            let warnings = interrupt::check(STOPPED).and(warnings)?;
+            let warnings = model.predict_csv(&mut reader, &options, &mut file)?;
             file.commit()?;
             warnings
         }
     };
     warnings.iter().for_each(|warning| output::warn(warning));
     Ok(())
-}
-
-/// Fails after Ctrl-C, so that the unfinished file is removed on the way out.
-struct Interruptible<'a>(&'a mut OutputFile);
-
-impl Write for Interruptible<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        interrupt::defer();
-        interrupt::check(STOPPED).map_err(io::Error::other)?;
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
 }

@@ -192,7 +192,8 @@ impl<'a, 'b> Descent<'a, 'b> {
     fn explore_block(&mut self, clock: &mut Clock) -> Option<Matrix> {
         let round = (self.done * ROUNDS).floor();
         self.done = clock.advance(Stage::Fitting, BLOCK)?;
-        if (self.done * ROUNDS).floor() > round {
+        // A fit that is late from the start has taken no step yet to judge columns by.
+        if (self.done * ROUNDS).floor() > round && !self.point.is_empty() {
             if self.done * ROUNDS < SCOUTING_ROUNDS { self.recruit() } else { self.prune() }
         }
         self.run_block(self.rule.rate(self.least_noise()) * (2.0 * (1.0 - self.done)).min(1.0));

@@ -42,6 +42,9 @@ pub trait Watch: Sync {
     fn time_spent(&self) -> f64 {
         0.0
     }
+
+    /// Hears that the chain has left out work to keep to its time.
+    fn hurry(&self) {}
 }
 
 /// Lets a chain run to its end unseen.
@@ -61,7 +64,12 @@ impl Clock<'_> {
     pub(crate) fn advance(&mut self, stage: Stage, steps: usize) -> Option<f32> {
         let length = self.shares.end - self.shares.start;
         let due = (self.watch.time_spent() - self.shares.start) / length * self.steps as f64;
-        self.step = self.step.max(due as usize);
+        // Setting up takes a little time, which a chain that is not pressed soon makes up.
+        const SLACK: f64 = 0.02;
+        if due > self.step as f64 + SLACK / length * self.steps as f64 {
+            self.watch.hurry();
+            self.step = due as usize;
+        }
         let done = self.step as f64 / self.steps as f64;
         self.step += steps;
         self.watch.report(stage, self.shares.start + length * done.min(1.0));

@@ -6,7 +6,7 @@ use super::{
     privacy::{CROWD, label_rows},
     transform::Transform,
 };
-use crate::table::{category_key, is_missing_mark};
+use crate::table::{category_key, is_missing_mark, other_truth, spelling_key};
 
 /// Past these counts the rarest categories are read as unknown ones. A one-hot column costs far more than a
 /// place in a lookup.
@@ -18,7 +18,7 @@ const MOST_ONE_HOT_LEVELS: usize = 100;
 pub(crate) struct Level {
     /// As the training table spelled it. Empty for a blank.
     pub label: String,
-    /// The form in which it is compared.
+    /// Its `category_key`, which codes such as `AA` and `Aa` share.
     pub key: String,
     /// How many rows had it.
     pub count: f64,
@@ -36,10 +36,18 @@ pub(crate) struct Levels {
 impl Levels {
     /// The signal for a cell: the position of its category, or NaN if that is unknown.
     pub fn position(&self, label: &str) -> f64 {
-        let key = category_key(label);
-        let find = |key: &str| self.known.binary_search_by(|level| level.key.as_str().cmp(key)).ok();
-        let as_blank = || is_missing_mark(&key).then(|| find(""))?;
-        find(&key).or_else(as_blank).map_or(f64::NAN, |position| position as f64)
+        let with_key = |key: &str| {
+            let first = self.known.partition_point(|level| *level.key < *key);
+            first..first + self.known[first..].iter().take_while(|level| level.key == key).count()
+        };
+        let (key, spelling) = (category_key(label), spelling_key(label));
+        let exact = with_key(&key).find(|&at| spelling_key(&self.known[at].label) == spelling);
+        // Where case told some categories apart, another case is another category.
+        let keeps_case = || self.known.windows(2).any(|pair| pair[0].key == pair[1].key);
+        let alike = || with_key(&key).next().filter(|_| key.is_empty() || !keeps_case());
+        let as_blank = || with_key("").next().filter(|_| is_missing_mark(&key));
+        let as_truth = || with_key(other_truth(&key)?).next();
+        exact.or_else(alike).or_else(as_blank).or_else(as_truth).map_or(f64::NAN, |at| at as f64)
     }
 }
 
@@ -66,9 +74,10 @@ pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) ->
     }
     let most = if training.style == InputStyle::Lookups { MOST_LEVELS } else { MOST_ONE_HOT_LEVELS };
     let pooled = seen - known.len().min(most);
-    known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| a.key.cmp(&b.key)));
+    let by_name = |a: &Level, b: &Level| (&a.key, &a.label).cmp(&(&b.key, &b.label));
+    known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| by_name(a, b)));
     known.truncate(most);
-    known.sort_by(|a, b| a.key.cmp(&b.key));
+    known.sort_by(by_name);
 
     let share = |level: usize| (known[level].count / total).min(1.0);
     let inputs = if known.len() == 2 {

@@ -1,7 +1,7 @@
 //! How one column is encoded, and which of its cells are unlike anything in training.
 
 use super::{
-    TrainingRows,
+    TrainingRows, bounds,
     category::{self, Levels},
     number::{self, Spread},
     transform::Transform,
@@ -47,7 +47,13 @@ impl Feature {
     pub(super) fn learn(column: &Column, training: TrainingRows) -> Self {
         let signals = match column.values() {
             Values::Numbers(values) => {
-                let (spread, inputs) = number::learn(|row| values[row], training);
+                let (mut spread, mut inputs) = number::learn(|row| values[row], training);
+                if !column.bounds().is_empty() {
+                    inputs.extend(bounds::flags(column, values, training));
+                    let mut measured = training.rows.iter().map(|&row| values[row]);
+                    spread.whole =
+                        measured.all(|x| x.is_nan() || x.fract() == 0.0 || column.bound_at(x).is_some());
+                }
                 vec![Signal { source: Source::Number(spread), inputs }]
             }
             Values::Times(seconds) => time_signals(seconds, training),

@@ -3,6 +3,7 @@
 //! A [`Feature`] reads its column as one or more signals in f64: the number itself, the parts of a time, or
 //! the position of a category. Each input is one [`Transform`] of one signal, narrowed to f32 at the end.
 
+mod bounds;
 mod category;
 mod feature;
 mod fingerprint;

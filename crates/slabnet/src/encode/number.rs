@@ -48,7 +48,13 @@ pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Sp
     let fill = spread.deciles[5];
     let mut inputs = Vec::new();
     if spread.distinct > 1 {
-        inputs.push(scaled(spread.range(), exact.moments(), fill, training));
+        // Without a warp to spread them out again, one wild value would squeeze all the others together.
+        let limits = ecdf.tame_range().filter(|_| training.style == InputStyle::Plain && !training.raw);
+        let mut input = scaled(spread.range(), exact.moments(limits), fill, training);
+        if let Transform::Scaled { limits: own, .. } = &mut input {
+            *own = limits;
+        }
+        inputs.push(input);
     }
     if ecdf.values.len() > 2 && training.style == InputStyle::Lookups && !training.raw {
         inputs.push(Transform::Position { knots: ecdf.knots(warp_intervals(ecdf.total())), fill });
@@ -66,7 +72,7 @@ pub(super) fn scaled(range: (f64, f64), moments: (f64, f64), fill: f64, training
         InputStyle::UnitBox => ((range.0, range.1 - range.0), false),
         InputStyle::Lookups | InputStyle::Plain => (moments, true),
     };
-    Transform::Scaled { centre, scale: scale.max(f64::MIN_POSITIVE), clip, fill }
+    Transform::Scaled { centre, scale: scale.max(f64::MIN_POSITIVE), clip, fill, limits: None }
 }
 
 /// What to take from a flag that is 1 in this `share` of the rows.
@@ -114,13 +120,30 @@ impl Ecdf {
         if step == steps { last } else { self.running[..last].partition_point(|&below| below < wanted) }
     }
 
-    /// The mean and the standard deviation, worked out on [0, 1] so that no unit or offset costs precision.
-    fn moments(&self) -> (f64, f64) {
-        let (least, length) = (self.values[0], self.values[self.values.len() - 1] - self.values[0]);
+    /// If some values are wild, the limits that leave the others as they are.
+    fn tame_range(&self) -> Option<[f64; 2]> {
+        /// Wild values lie beyond a gap this many times as wide as the values before it. A long tail has none.
+        const GAP: f64 = 3.0;
+        let (values, [low, high]) = (&self.values, [1, 9].map(|step| self.quantile(step, 10)));
+        let is_gap = |inner: usize, outer: usize, far_end: usize| {
+            (values[outer] - values[inner]).abs() > GAP * (values[inner] - values[far_end]).abs()
+        };
+        let least = (1..=low).rev().find(|&at| is_gap(at, at - 1, high)).map(|at| values[at]);
+        let greatest = (high..values.len() - 1).find(|&at| is_gap(at, at + 1, low)).map(|at| values[at]);
+        (low < high && least.or(greatest).is_some())
+            .then(|| [least.unwrap_or(f64::MIN), greatest.unwrap_or(f64::MAX)])
+    }
+
+    /// The mean and the standard deviation of the values held within limits, worked out on [0, 1] so that no unit or
+    /// offset costs precision.
+    fn moments(&self, limits: Option<[f64; 2]>) -> (f64, f64) {
+        let [low, high] = limits.unwrap_or([f64::MIN, f64::MAX]);
+        let (least, greatest) = (self.values[0].max(low), self.values[self.values.len() - 1].min(high));
+        let length = greatest - least;
         let average = |term: &dyn Fn(f64) -> f64| {
             let before = std::iter::once(&0.0).chain(&self.running);
             let weights = self.running.iter().zip(before).map(|(through, before)| through - before);
-            let terms = self.values.iter().map(|value| term((value - least) / length));
+            let terms = self.values.iter().map(|value| term((value.clamp(least, greatest) - least) / length));
             terms.zip(weights).map(|(term, weight)| term * weight).sum::<f64>() / self.total()
         };
         let mean = average(&|place| place);

@@ -41,7 +41,7 @@ fn each_kind_of_column_gives_its_inputs() {
         [Number, Position { knots: 3 }, Number]
     );
     assert_eq!(kinds(&Column::numbers("x", [7.0, f64::NAN, 7.0])), [Number]);
-    assert_eq!(kinds(&Column::text("x", ["no", "yes", " YES"])), [Number]);
+    assert_eq!(kinds(&Column::text("x", ["no", "yes", " yes"])), [Number]);
     assert_eq!(kinds(&Column::text("x", ["a", "None", ""])), [Level { levels: 4 }]);
 }
 

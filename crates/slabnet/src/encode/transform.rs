@@ -11,8 +11,9 @@ pub(crate) const LARGEST_INPUT: f64 = 1e15;
 /// One input as a function of one signal.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Transform {
-    /// z = (value − centre) / scale, and then z / √(1 + (z / 4)²) if `clip`. NaN is read as `fill`.
-    Scaled { centre: f64, scale: f64, clip: bool, fill: f64 },
+    /// z = (value − centre) / scale, and then z / √(1 + (z / 4)²) if `clip`. NaN is read as `fill`, and the value is
+    /// first held within any `limits`.
+    Scaled { centre: f64, scale: f64, clip: bool, fill: f64, limits: Option<[f64; 2]> },
     /// The value's place among rising `knots`: linear between them and flat outside. NaN is read as `fill`.
     Position { knots: Vec<f64>, fill: f64 },
     /// 1 − centre for NaN, else −centre.
@@ -21,6 +22,8 @@ pub(crate) enum Transform {
     Level { levels: usize },
     /// 1 − centre for the category at `level`, else −centre.
     OneHot { level: usize, centre: f64 },
+    /// 1 − centre for `value`, which stands for a bound such as `<0.05`, else −centre.
+    Bound { value: f64, below: bool, centre: f64 },
 }
 
 impl Transform {
@@ -29,7 +32,9 @@ impl Transform {
         match self {
             Self::Position { knots, .. } => InputKind::Position { knots: knots.len() },
             &Self::Level { levels } => InputKind::Level { levels },
-            Self::Scaled { .. } | Self::Blank { .. } | Self::OneHot { .. } => InputKind::Number,
+            Self::Scaled { .. } | Self::Blank { .. } | Self::OneHot { .. } | Self::Bound { .. } => {
+                InputKind::Number
+            }
         }
     }
 
@@ -38,14 +43,16 @@ impl Transform {
     pub fn apply(&self, value: f64) -> f32 {
         let filled = |fill: f64| if value.is_nan() { fill } else { value };
         let input = match *self {
-            Self::Scaled { centre, scale, clip, fill } => {
-                let z = ((filled(fill) - centre) / scale).clamp(-LARGEST_INPUT, LARGEST_INPUT);
+            Self::Scaled { centre, scale, clip, fill, limits } => {
+                let value = limits.map_or(filled(fill), |[low, high]| filled(fill).max(low).min(high));
+                let z = ((value - centre) / scale).clamp(-LARGEST_INPUT, LARGEST_INPUT);
                 if clip { z / (1.0 + (z / SOFT_CLIP).powi(2)).sqrt() } else { z }
             }
             Self::Position { ref knots, fill } => place(knots, filled(fill)),
             Self::Blank { centre } => f64::from(value.is_nan()) - centre,
             Self::Level { levels } => filled((levels - 1) as f64),
             Self::OneHot { level, centre } => f64::from(value == level as f64) - centre,
+            Self::Bound { value: bound, centre, .. } => f64::from(value == bound) - centre,
         };
         input as f32
     }
@@ -55,7 +62,9 @@ impl Transform {
             Self::Scaled { scale, .. } => *scale > 0.0,
             Self::Position { knots, .. } => knots.len() >= 2 && knots.is_sorted_by(|low, high| low < high),
             Self::Level { levels } => *levels >= 2,
-            Self::Blank { centre } | Self::OneHot { centre, .. } => (0.0..=1.0).contains(centre),
+            Self::Blank { centre } | Self::OneHot { centre, .. } | Self::Bound { centre, .. } => {
+                (0.0..=1.0).contains(centre)
+            }
         }
     }
 }

@@ -10,6 +10,10 @@ impl Feature {
     pub fn values(&self, column: &Column, rows: &[usize]) -> Vec<f64> {
         match column.values() {
             Values::Times(seconds) => rows.iter().map(|&row| seconds[row]).collect(),
+            Values::Numbers(values) if !column.bounds().is_empty() => {
+                let known = |value| column.bound_at(value).and_then(|bound| self.bound_for(bound));
+                rows.iter().map(|&row| known(values[row]).map_or(values[row], |bound| bound.value)).collect()
+            }
             _ => self.signals[0].source.read(column, rows),
         }
     }
@@ -30,6 +34,7 @@ impl Feature {
     pub fn spell(&self, value: f64) -> String {
         match &self.signals[0].source {
             _ if value.is_nan() => String::new(),
+            _ if let Some(bound) = self.bounds().find(|bound| bound.value == value) => bound.to_string(),
             Source::Number(_) => Column::numbers("", [value]).cell(0).into_owned(),
             Source::Time(..) => Column::times("", [value]).cell(0).into_owned(),
             Source::Category(levels) => {

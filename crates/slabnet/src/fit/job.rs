@@ -27,6 +27,7 @@ use crate::{
 
 const INTERRUPTED: &str = "the fit was interrupted, so the model has only the draws made by then";
 const HURRIED: &str = "--time cut the fit short, so the model may be worse and will differ from run to run";
+const LATE: &str = "the fit ran past --time, which is less than one of this size needs to give any model";
 
 /// A fit that is split into chains, for running them on several machines.
 ///
@@ -129,8 +130,6 @@ impl Job {
     }
 
     fn run(&self, index: usize, control: &Control, slot: usize, turns: usize) -> Result<ChainResult> {
-        /// A chain that ends with more of its time spent was being paced by the clock.
-        const PACED: f64 = 0.95;
         let watch = control.watch(slot, turns);
         let mut result = if slot > 0 && watch.stopped() {
             ChainResult::default()
@@ -139,8 +138,11 @@ impl Job {
         };
         if control.is_stopped() {
             result.warnings.push(INTERRUPTED.into());
-        } else if watch.time_spent() > PACED {
+        } else if watch.was_hurried() {
             result.warnings.push(HURRIED.into());
+        }
+        if control.is_overdue() {
+            result.warnings.push(LATE.into());
         }
         watch.end(!result.is_empty());
         Ok(result)

@@ -1,7 +1,9 @@
 //! Fitting: check the options, encode the table, run a method's chains and make a model of them.
 
 pub(crate) mod assess;
+mod doubts;
 mod job;
+mod memory;
 pub(crate) mod methods;
 mod problem;
 mod progress;

@@ -8,7 +8,7 @@ use slabnet_engine::{
 };
 
 use super::{
-    Needs,
+    Needs, doubts, memory,
     roles::{self, Rows},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
         total_warning,
     },
     error::{Error, Result},
-    model::{Background, Training},
+    model::{Background, Meanings, Training},
     options::FitOptions,
     table::{Column, Table},
     words::{counted, listed},
@@ -51,8 +51,9 @@ pub(crate) struct Problem {
 impl Problem {
     /// Encodes `table` on the current pool, with its rows shuffled by the seed.
     pub(super) fn new(table: &Table, options: &FitOptions, needs: Needs) -> Result<Self> {
-        let options = options.resolve(table)?;
+        let mut options = options.resolve(table)?;
         let table = &*table.interpret(&options.read_options(Default::default()))?;
+        options.missing = table.missing().to_vec();
         let rows = Rows::find(table, &options)?;
         let mut order: Vec<usize> = (0..rows.usable.len()).collect();
         order.shuffle(&mut random(options.seed, SHUFFLE_STREAM));
@@ -87,6 +88,8 @@ impl Problem {
         };
         let encoder = Encoder::learn(&columns, sample);
         roles::check_inputs(&options, &encoder)?;
+        let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
+        memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;
         let background = Background::learn(&encoder, &columns, sample, &prepared.y, &shuffled);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs };
@@ -96,12 +99,16 @@ impl Problem {
             leak_warning(&encoder, &columns, &shuffled, &data, (head, name, likelihood.is_classes()))
                 .or_else(|| total_warning(&columns, &shuffled, table.column(name).ok()?))
         });
+        let amounts = targets.iter().filter(|target| !target.likelihood.is_classes());
+        let doubts = amounts.filter_map(|target| table.column(&target.name).ok());
+        let doubts = doubts.flat_map(|target| doubts::about_target(table, target, &rows.usable));
         let special = options.special().filter_map(|name| table.column(name).ok());
         let training = Training {
             rows: data.rows(),
             fingerprint: fingerprint(columns.iter().copied().chain(special), &rows.usable),
             header: table.columns().iter().map(|column| column.name().to_owned()).collect(),
             conventions: table.conventions(),
+            meanings: Some(Meanings::learn(table, &left_out, rows.usable[0])),
             notices: [
                 table.notices(),
                 &rows.notices,
@@ -110,7 +117,7 @@ impl Problem {
                 &prepared.notices,
             ]
             .concat(),
-            warnings: rows.warnings.into_iter().chain(prepared.warnings).chain(leaks).collect(),
+            warnings: rows.warnings.into_iter().chain(doubts).chain(prepared.warnings).chain(leaks).collect(),
             left_out,
         };
         let is_kept = |&column: &usize| options.keep.contains(&encoder.features[column].name);

@@ -119,6 +119,11 @@ impl Control {
         self.deadline.is_some_and(|deadline| self.has_draws.load(Relaxed) && self.now() > deadline)
     }
 
+    /// Whether the time ran out so long ago that the user would notice.
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| self.now() > 1.3 * deadline + 0.1)
+    }
+
     pub fn announce(&self, notices: &[String], warnings: &[String]) {
         let mut board = self.board();
         board.notices.extend_from_slice(notices);
@@ -140,7 +145,7 @@ impl Control {
         let least = if self.has_draws.load(Relaxed) { 0.0 } else { 0.5 };
         let allowance =
             self.deadline.map(|deadline| (deadline - started).max(least * deadline) / turns as f64);
-        ChainWatch { control: self, slot, started, allowance }
+        ChainWatch { control: self, slot, started, allowance, is_hurried: AtomicBool::new(false) }
     }
 
     fn progress(&self) -> Progress {
@@ -170,9 +175,17 @@ pub(super) struct ChainWatch<'a> {
     slot: usize,
     started: f64,
     allowance: Option<f64>,
+    is_hurried: AtomicBool,
 }
 
 impl ChainWatch<'_> {
+    /// Whether the clock changed what the chain did.
+    pub fn was_hurried(&self) -> bool {
+        /// A chain that ends with more of its time spent was being paced by the clock.
+        const PACED: f64 = 0.95;
+        self.is_hurried.load(Relaxed) || self.time_spent() > PACED
+    }
+
     /// Notes that the chain has ended.
     pub fn end(&self, has_draws: bool) {
         self.control.has_draws.fetch_or(has_draws, Relaxed);
@@ -194,6 +207,10 @@ impl Watch for ChainWatch<'_> {
 
     fn stopped(&self) -> bool {
         self.control.is_stopped() || self.control.is_late()
+    }
+
+    fn hurry(&self) {
+        self.is_hurried.store(true, Relaxed);
     }
 
     fn time_spent(&self) -> f64 {

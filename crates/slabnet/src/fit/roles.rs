@@ -8,7 +8,7 @@ use crate::{
     error::{Error, Result},
     options::{Depth, FitOptions, MOST_LINKS, Prior, Width},
     table::{Column, Kind, Table},
-    words::counted,
+    words::{counted, short},
 };
 
 const FEWEST_ROWS: usize = 10;
@@ -95,7 +95,7 @@ impl Rows {
             let column = table.column(name)?;
             leave_out(format!("a blank target {name:?}"), &|row| column.is_blank(row));
         }
-        let weights = options.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
+        let mut weights = options.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
         if let Some(weights) = &weights {
             leave_out("a weight of zero".into(), &|row| weights[row] == 0.0);
         }
@@ -108,7 +108,7 @@ impl Rows {
                 "the table has {rows} to learn from, and a fit needs at least {FEWEST_ROWS}{why}"
             )));
         }
-        let warnings = weights.iter().filter_map(|weights| weight_warning(weights, &usable)).collect();
+        let warnings = weights.iter_mut().filter_map(|weights| check_weights(weights, &usable)).collect();
         Ok(Self { usable, weights, notices, warnings })
     }
 
@@ -122,14 +122,23 @@ impl Rows {
     }
 }
 
-/// Weights that were meant as shares, or to scale a survey up to a population, misstate the evidence.
-fn weight_warning(weights: &[f64], usable: &[usize]) -> Option<String> {
+/// Weights that were meant as shares, or to scale a survey up to a population, misstate the evidence. Those that
+/// add up to fewer rows than a fit needs cannot be counts, and are scaled to a mean of 1.
+fn check_weights(weights: &mut [f64], usable: &[usize]) -> Option<String> {
     let total: f64 = usable.iter().map(|&row| weights[row]).sum();
-    (!(0.2..=50.0).contains(&(total / usable.len() as f64))).then(|| {
+    let (mean, rows) = (total / usable.len() as f64, counted(usable.len(), "row"));
+    if total < FEWEST_ROWS as f64 {
+        weights.iter_mut().for_each(|weight| *weight /= mean);
+        return Some(format!(
+            "the weights of these {rows} add up to {}, too little to be counts of rows, so they are taken as \
+             relative and scaled to a mean of 1",
+            short(total)
+        ));
+    }
+    (!(0.2..=50.0).contains(&mean)).then(|| {
         format!(
-            "a weight of 2 means the row twice, so these {} count as {total:.1}; if the weights are only \
-             relative, scale them to a mean of 1",
-            counted(usable.len(), "row")
+            "a weight of 2 means the row twice, so these {rows} count as {total:.1}; if the weights are only \
+             relative, scale them to a mean of 1"
         )
     })
 }

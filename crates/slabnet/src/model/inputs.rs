@@ -4,14 +4,14 @@ use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use slabnet_engine::base::data::Matrix;
 
-use super::{Model, forecast_rows, oddities::Oddities};
+use super::{Model, forecast_rows, meanings, oddities::Oddities};
 use crate::{
     encode::{
         Feature, Oddity, readable,
         targets::{Forecast, Offset},
     },
     error::{Error, Result},
-    table::{Column, Kind, ReadOptions, Table},
+    table::{Column, Kind, ReadOptions, Table, is_total},
 };
 
 /// A new table as a model sees it.
@@ -37,6 +37,8 @@ impl<'a> Encoded<'a> {
         let (mut odd_cells, mut oddities) = (Vec::new(), Oddities::default());
         for (position, feature) in model.used_features() {
             let column = column_for(model, feature, read)?;
+            let unit = meanings::compare_units(model, &feature.name, &column, read)?;
+            oddities.remark(&feature.name, unit.or_else(|| meanings::new_bound(feature, &column)));
             feature.encode(&column, &rows, cells[position]);
             for (row, oddity) in feature.oddities(&column, &rows) {
                 oddities.count(position, oddity, || (column.cell(row).into_owned(), read.locate(row)));
@@ -44,6 +46,16 @@ impl<'a> Encoded<'a> {
             }
         }
         odd_cells.sort_unstable();
+        for (name, column) in model.options.special().filter_map(|name| Some((name, read.column(name).ok()?)))
+        {
+            oddities.remark(name, meanings::compare_units(model, name, column, read)?);
+        }
+        for constant in model.training.meanings.iter().flat_map(|meanings| &meanings.constants) {
+            oddities.remark(&constant.name, constant.moved_in(read));
+        }
+        for notice in &read.notices()[table.notices().len()..] {
+            oddities.remark(notice, Some(notice.clone()));
+        }
         for (name, role) in [(&model.options.exposure, "exposure"), (&model.options.offset, "offset")] {
             name.as_ref()
                 .map(|name| find(model, name, &format!("the model's {role} is in"), read))
@@ -69,23 +81,32 @@ impl<'a> Encoded<'a> {
 }
 
 /// `base`, with the columns that `model` needs, and if the file is `labelled` its targets and weights.
-pub(super) fn read_options(model: &Model, base: ReadOptions, labelled: bool) -> ReadOptions {
+pub(super) fn read_options(model: &Model, mut base: ReadOptions, labelled: bool) -> ReadOptions {
     let features = model.used_features().map(|(_, feature)| (&feature.name, feature.kind));
     let exposure =
         model.options.exposure.iter().chain(&model.options.offset).map(|name| (name, Kind::Number));
     let mut kinds: HashMap<&String, Kind> = features.chain(exposure).collect();
+    // As text, these cannot stop a prediction that does not need them.
+    let constants = model.training.meanings.iter().flat_map(|meanings| &meanings.constants);
+    kinds.extend(constants.map(|constant| (&constant.name, Kind::Text)));
     if labelled {
         kinds.extend(model.targets.iter().map(|target| (&target.name, target.kind())));
         kinds.extend(model.options.weight.iter().map(|name| (name, Kind::Number)));
     }
     let columns = model.training.header.iter().map(|name| (name.clone(), kinds.get(name).copied()));
     let targets = model.targets.iter().map(|target| target.name.clone()).collect();
+    let mut levels =
+        model.encoder.features.iter().filter_map(Feature::levels).flat_map(|levels| &levels.known);
+    base.total_is_data = levels.any(|level| is_total(&level.key));
+    base.parquet_as_stored = model.training.meanings.is_none();
+    base.missing.extend_from_slice(&model.options.missing);
     base.after_training(columns.collect(), targets, model.training.conventions)
 }
 
 /// The column of `table` that stands for `feature`, ready to encode.
 pub(crate) fn column_for<'a>(model: &Model, feature: &Feature, table: &'a Table) -> Result<Cow<'a, Column>> {
-    readable(find(model, &feature.name, "the model uses", table)?, feature.kind, table)
+    let column = readable(find(model, &feature.name, "the model uses", table)?, feature.kind, table)?;
+    meanings::compare_units(model, &feature.name, &column, table).map(|_| column)
 }
 
 fn find<'a>(model: &Model, name: &str, role: &str, table: &'a Table) -> Result<&'a Column> {

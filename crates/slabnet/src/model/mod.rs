@@ -6,6 +6,7 @@ mod diagnostics;
 mod fields;
 mod forecast;
 mod inputs;
+mod meanings;
 mod merge;
 mod oddities;
 mod predict;
@@ -32,6 +33,7 @@ pub(crate) use chain::{ChainResult, ensemble_of};
 pub use diagnostics::Diagnostics;
 pub(crate) use forecast::forecast_rows;
 pub(crate) use inputs::{Encoded, column_for};
+pub(crate) use meanings::{Constant, Meanings};
 pub(crate) use oddities::Oddities;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};
 pub(crate) use sketch::{Proxies, RowHashes, SURE, Sketch};
@@ -87,6 +89,8 @@ pub(crate) struct Training {
     pub header: Vec<String>,
     pub left_out: Vec<(String, Unusable)>,
     pub conventions: Conventions,
+    /// A file of format 1 has none.
+    pub meanings: Option<Meanings>,
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
 }

@@ -9,7 +9,11 @@ use crate::{
 
 /// How often each feature had each fault. Its size does not grow with the rows.
 #[derive(Default)]
-pub(crate) struct Oddities(BTreeMap<(usize, Oddity), Occurrences>);
+pub(crate) struct Oddities {
+    cells: BTreeMap<(usize, Oddity), Occurrences>,
+    /// By topic, the first warning about a whole column.
+    columns: BTreeMap<String, String>,
+}
 
 struct Occurrences {
     rows: usize,
@@ -19,13 +23,23 @@ struct Occurrences {
 
 impl Oddities {
     pub(super) fn count(&mut self, feature: usize, oddity: Oddity, first: impl FnOnce() -> (String, String)) {
-        self.0.entry((feature, oddity)).or_insert_with(|| Occurrences { rows: 0, first: first() }).rows += 1;
+        self.cells
+            .entry((feature, oddity))
+            .or_insert_with(|| Occurrences { rows: 0, first: first() })
+            .rows += 1;
+    }
+
+    pub(super) fn remark(&mut self, topic: &str, warning: Option<String>) {
+        if let Some(warning) = warning {
+            self.columns.entry(topic.to_owned()).or_insert(warning);
+        }
     }
 
     /// Adds those of the next batch of rows.
     pub fn absorb(&mut self, later: Self) {
-        for (key, Occurrences { rows, first }) in later.0 {
-            self.0.entry(key).or_insert(Occurrences { rows: 0, first }).rows += rows;
+        later.columns.into_iter().for_each(|(topic, warning)| self.remark(&topic, Some(warning)));
+        for (key, Occurrences { rows, first }) in later.cells {
+            self.cells.entry(key).or_insert(Occurrences { rows: 0, first }).rows += rows;
         }
     }
 
@@ -49,9 +63,10 @@ impl Oddities {
             let (name, rows) = (&feature.name, counted(found.rows, "row"));
             format!("in {rows}, column {name:?} has {what} (first: {place}); trust those predictions less")
         };
-        let mut warnings: Vec<String> = self.0.iter().take(SHOWN).map(warning).collect();
-        if self.0.len() > SHOWN {
-            warnings.push(format!("and {} like these", counted(self.0.len() - SHOWN, "more warning")));
+        let all = self.columns.values().cloned().chain(self.cells.iter().map(warning));
+        let mut warnings: Vec<String> = all.take(SHOWN).collect();
+        if let more @ 1.. = self.columns.len() + self.cells.len() - warnings.len() {
+            warnings.push(format!("and {} like these", counted(more, "more warning")));
         }
         warnings
     }

@@ -44,9 +44,10 @@ impl FitOptions {
                 Role::Category | Role::Ignored => base.text.push(name.clone()),
                 Role::Number | Role::Measure => base.numbers.push(name.clone()),
                 Role::Target => base.verbatim.push(name.clone()),
-                Role::Input => {}
+                Role::Input => base.keep.push(name.clone()),
             }
         }
+        base.missing.extend_from_slice(&self.missing);
         base
     }
 

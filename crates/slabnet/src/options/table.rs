@@ -67,6 +67,8 @@ options! {
         category: Vec<String> = "COLS", role(Role::Category);
         /// Columns to treat as numbers.
         number: Vec<String> = "COLS", role(Role::Number);
+        /// More spellings of a blank, such as -999 or ***. The model remembers them.
+        missing: Vec<String> = "TEXTS";
         /// The column that says how many times each row counts.
         weight: Option<String> = "COL", role(Role::Measure);
         /// The column of exposures, such as times or sizes, to which each row's mean is proportional.

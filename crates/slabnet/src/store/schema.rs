@@ -11,7 +11,7 @@ use super::record::{Record, records};
 use crate::{encode, encode::targets, metrics, model, options::FitOptions, table};
 
 records! {
-    plain bool, usize, u64, f32, f64, String, [f64; 11], [usize; 2];
+    plain bool, usize, u64, f32, f64, String, [f64; 2], [f64; 11], [usize; 2];
 
     struct Content = model::Parts {
         options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool,
@@ -23,8 +23,10 @@ records! {
 
     struct Training = model::Training {
         rows: usize, fingerprint: u64, header: Vec<String>, left_out: Vec<(String, Unusable)>,
-        conventions: Conventions, notices: Vec<String>, warnings: Vec<String>
+        conventions: Conventions, meanings: Option<Meanings>, notices: Vec<String>, warnings: Vec<String>
     }
+    struct Meanings = model::Meanings { units: Vec<(String, String)>, constants: Vec<Constant> }
+    struct Constant = model::Constant { name: String, kind: Kind, cell: String }
     enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText, Rare }
     struct Conventions = table::Conventions { decimal: Option<DecimalMark>, date_order: Option<DateOrder> }
     enum DecimalMark = table::DecimalMark { Point, Comma; _ }
@@ -44,8 +46,10 @@ records! {
     struct Levels = encode::Levels { known: Vec<Level>, pooled: usize }
     struct Level = encode::Level { label: String, key: String, count: f64 }
     enum Transform = encode::Transform {
-        Scaled { centre: f64, scale: f64, clip: bool, fill: f64 }, Position { knots: Vec<f64>, fill: f64 },
-        Blank { centre: f64 }, Level { levels: usize }, OneHot { level: usize, centre: f64 }
+        Scaled { centre: f64, scale: f64, clip: bool, fill: f64, limits: Option<[f64; 2]> },
+        Position { knots: Vec<f64>, fill: f64 },
+        Blank { centre: f64 }, Level { levels: usize }, OneHot { level: usize, centre: f64 },
+        Bound { value: f64, below: bool, centre: f64 }
     }
 
     struct Target = targets::Target {

@@ -4,8 +4,23 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// The form in which categories are compared: without case, padding or differences of Unicode form.
-/// A whole number loses a trailing `.0`, which programs add to a column of codes that has blanks.
+/// The form in which spellings that look alike are equal: without padding or differences of Unicode form.
+pub fn spelling_key(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.into();
+    }
+    let plain: String = text.chars().filter(|&c| !is_invisible(c)).map(narrow).nfc().collect();
+    plain.split_whitespace().collect::<Vec<_>>().join(" ").into()
+}
+
+/// How other programs write the truth value whose [`category_key`] is `key`.
+pub fn other_truth(key: &str) -> Option<&'static str> {
+    let pairs = [("true", "1"), ("false", "0"), ("1", "true"), ("0", "false")];
+    pairs.into_iter().find(|&(one, _)| one == key).map(|(_, other)| other)
+}
+
+/// The form in which spellings that may mean the same are equal: without case, padding or differences of Unicode
+/// form. A whole number loses a trailing `.0`, which programs add to a column of codes that has blanks.
 pub fn category_key(text: &str) -> String {
     let folded = if text.is_ascii() {
         text.to_ascii_lowercase()

@@ -1,11 +1,14 @@
 //! The value that one cell spells. A cell such as `1.234` or `01/02/2024` is read in every way that fits.
 
 pub(crate) mod calendar;
+mod missing;
 pub(crate) mod number;
 pub(crate) mod time;
+pub mod units;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::missing::Missing;
 use self::time::from_serial;
 use crate::base::unpadded;
 
@@ -50,6 +53,23 @@ pub struct Conventions {
     pub decimal: Option<DecimalMark>,
     /// The order of day and month.
     pub date_order: Option<DateOrder>,
+}
+
+/// A cell such as `<0.05` or `>20`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bound {
+    /// The nearest number past the limit, so that it differs from a measurement at the limit.
+    pub value: f64,
+    /// Whether the cell lies below the limit.
+    pub below: bool,
+}
+
+impl std::fmt::Display for Bound {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (sign, limit) =
+            if self.below { ('<', self.value.next_up()) } else { ('>', self.value.next_down()) };
+        write!(f, "{sign}{}", spell_number(limit))
+    }
 }
 
 /// Whether unpadded `text` is what some program writes for a missing cell of any kind.
@@ -149,14 +169,16 @@ impl Reading {
         let own = if kind == Kind::Time { time::read(text) } else { number::read(text) };
         let substitute = || match kind {
             Kind::Time => match number::read(text).filter(|number| number.unit.is_empty())?.any_value() {
-                days @ 10_000.0..80_000.0 => Some(from_serial(days)),
-                seconds @ 1e8..1e10 => Some(seconds),
-                milliseconds @ 1e11..1e13 => Some(milliseconds / 1e3),
-                number => time::from_digits(number),
+                days @ 10_000.0..80_000.0 => Some((from_serial(days), units::DAY_COUNTS)),
+                seconds @ 1e8..1e10 => Some((seconds, units::UTC)),
+                milliseconds @ 1e11..1e13 => Some((milliseconds / 1e3, units::UTC)),
+                number => Some((time::from_digits(number)?, "")),
             },
-            _ => ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)).map(|n| n as f64),
+            _ => {
+                Some((["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word))? as f64, ""))
+            }
         };
-        own.or_else(|| Self::new([certain.then(substitute)??; 3], ""))
+        own.or_else(|| certain.then(substitute)?.and_then(|(value, unit)| Self::new([value; 3], unit)))
     }
 
     /// The value on which all of `ways` agree.
@@ -169,15 +191,16 @@ impl Reading {
         self.values.into_iter().find(|value| !value.is_nan()).unwrap_or(f64::NAN)
     }
 
-    /// Whether this belongs in a column whose numbers have `unit`. People leave the sign off money, and any
+    /// Whether this belongs in a column whose values have `unit`. People leave the sign off money, and any
     /// unit off a zero, but a bare 12 among percentages could be either of two values.
-    pub(crate) fn suits(&self, unit: &str) -> bool {
+    pub(crate) fn suits(&self, kind: Kind, unit: &str) -> bool {
         let size = self.any_value().abs();
-        self.unit == unit
+        kind == Kind::Time
+            || units::same(self.unit, unit)
             || self.unit.is_empty()
                 && (size == 0.0
                     || size.is_infinite()
-                    || number::is_currency(unit)
+                    || units::is_currency(unit)
                     || unit == "%" && size < 1.0)
     }
 }
@@ -204,8 +227,17 @@ impl Notation {
     }
 
     fn read_slowly(self, cell: &str, certain: bool) -> Option<f64> {
-        let reading = Reading::of(unpadded(cell), self.kind, certain).filter(|it| it.suits(self.unit))?;
-        reading.value(self.ways).filter(|value| value.is_finite())
+        self.value_of(Reading::of(unpadded(cell), self.kind, certain)?)
+    }
+
+    /// Unpadded `text` as a bound on a number in this notation.
+    pub(crate) fn bound(self, text: &str) -> Option<Bound> {
+        let (reading, below) = number::bound(text).filter(|_| self.kind == Kind::Number)?;
+        Some(Bound { value: self.value_of(reading)?, below })
+    }
+
+    fn value_of(self, reading: Reading) -> Option<f64> {
+        reading.value(self.ways).filter(|value| value.is_finite() && reading.suits(self.kind, self.unit))
     }
 }
 

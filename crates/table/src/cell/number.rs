@@ -1,30 +1,10 @@
 //! Numbers as people write them: either decimal mark, thousands, signs, percent, currency and units.
 
-use super::{DecimalMark, Reading, Ways};
+use super::{
+    DecimalMark, Reading, Ways,
+    units::{CURRENCIES, UNITS},
+};
 use crate::base::narrow;
-
-const CURRENCIES: &[&str] = &[
-    "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱", "฿", "R$", "US$", "A$", "C$",
-    "CA$", "AU$", "NZ$", "HK$", "kr", "kr.", "zł", "Kč", "Ft", "Rs", "Rs.", "Rp", "円", "元", "USD", "EUR",
-    "GBP", "JPY", "CHF", "CAD", "AUD", "CNY", "INR", "BRL", "MXN", "SEK", "NOK", "DKK", "PLN", "CZK", "RUB",
-    "ZAR",
-];
-
-const UNITS: &[&str] = &[
-    "%", "‰", "mm", "cm", "m", "km", "in", "ft", "mi", "m²", "km²", "m³", "sqft", "ha", "mg", "g", "kg",
-    "lb", "lbs", "oz", "ml", "mL", "l", "cc", "ms", "s", "sec", "min", "h", "hours", "days", "weeks",
-    "months", "years", "°", "°C", "°F", "km/h", "m/s", "mph", "mpg", "rpm", "hp", "bhp", "kW", "kWh", "Hz",
-    "kHz", "MHz", "GHz", "Pa", "hPa", "kPa", "MPa", "bar", "psi", "dB", "ppm", "kcal", "kB", "MB", "GB",
-];
-
-pub(crate) fn is_currency(unit: &str) -> bool {
-    CURRENCIES.contains(&unit)
-}
-
-/// Whether `text` is a currency or a usual unit of measure.
-pub(crate) fn is_unit(text: &str) -> bool {
-    is_currency(text) || UNITS.contains(&text)
-}
 
 /// The value of a cell that needs no thought: a number as programs write it, with a mark only if `ways` is one.
 #[inline]
@@ -71,6 +51,15 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
         value(',')
     };
     Reading::new([point, comma, f64::NAN], unit)
+}
+
+/// The value of a bound such as `<0.05`, which is the nearest number past its limit, and whether it lies below.
+pub(crate) fn bound(text: &str) -> Option<(Reading, bool)> {
+    let below = text.starts_with(['<', '≤']);
+    let limit = text.strip_prefix(['<', '≤', '>', '≥'])?;
+    let limit = read(limit.strip_prefix('=').unwrap_or(limit).trim_start())?;
+    let values = limit.values.map(if below { f64::next_down } else { f64::next_up });
+    limit.any_value().is_finite().then_some((Reading { values, ..limit }, below))
 }
 
 fn usual_form(c: char) -> char {

@@ -2,7 +2,7 @@
 
 use jiff::civil::{Date, DateTime};
 
-use super::{Reading, calendar::DAY};
+use super::{Reading, calendar::DAY, units::UTC};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// In English, German, French, Spanish, Portuguese, Italian and Dutch. Three or more first letters will do.
@@ -47,18 +47,19 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
     }
     let text = text.to_lowercase();
     let Some(colon) = text.find(':') else {
-        return Reading::new(date(&text).or_else(|| compact(&text))?, "");
+        let (times, unit) = date(&text).map(|days| (days, "")).or_else(|| compact(&text))?;
+        return Reading::new(times, unit);
     };
     let (before, clock_text) =
         text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    let (seconds, after) = clock(clock_text, before.is_empty())?;
+    let (seconds, unit, after) = clock(clock_text, before.is_empty())?;
     let days = match (before, after.trim()) {
         ("", "") => [0.0; 3],
         (only, "") | ("", only) => date(only)?,
         // The year comes last in "Mon Jan 1 10:00:00 2024".
         (before, year) => date(&format!("{before} {year}"))?,
     };
-    Reading::new(days.map(|midnight| midnight + seconds), "")
+    Reading::new(days.map(|midnight| midnight + seconds), unit)
 }
 
 /// The fast path, for exactly 2024-01-31 or 2024-01-31 10:15:00.
@@ -77,6 +78,12 @@ pub(crate) fn from_digits(number: f64) -> Option<f64> {
         .filter(|time| !time.is_nan())
 }
 
+/// Whether the date in `text` has no year of four digits.
+pub(crate) fn lacks_century(text: &str) -> bool {
+    let date = text.split(':').next().unwrap_or_default().as_bytes();
+    !date.windows(4).any(|run| run.iter().all(u8::is_ascii_digit))
+}
+
 /// The time that a spreadsheet's count of days stands for, to the millisecond.
 pub(crate) fn from_serial(days: f64) -> f64 {
     ((days - 25_569.0) * DAY * 1e3).round() / 1e3
@@ -93,7 +100,7 @@ pub(crate) fn spell_time(seconds: f64) -> String {
 }
 
 /// NaN if there is no such day.
-fn midnight(year: u32, month: u32, day: u32) -> f64 {
+pub(crate) fn midnight(year: u32, month: u32, day: u32) -> f64 {
     let date = || Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok();
     date().map_or(f64::NAN, |date| date.duration_since(EPOCH.date()).as_secs() as f64)
 }
@@ -115,9 +122,9 @@ fn take(text: &mut &str, prefix: &str) -> bool {
     text.strip_prefix(prefix).map(|rest| *text = rest).is_some()
 }
 
-/// The seconds after midnight UTC that `text` starts with, and what follows. A clock without a date may be a
-/// duration, and so pass 24 hours.
-fn clock(mut text: &str, may_be_duration: bool) -> Option<(f64, &str)> {
+/// The seconds after midnight UTC that `text` starts with, [`UTC`] if it has a zone, and what follows. A clock
+/// without a date may be a duration, and so pass 24 hours.
+fn clock(mut text: &str, may_be_duration: bool) -> Option<(f64, &'static str, &str)> {
     let sixtieths = |text: &mut &str| take_digits(text).filter(|&(n, digits)| digits == 2 && n <= 60);
     let (mut hour, _) =
         take_digits(&mut text).filter(|&(n, _)| n <= if may_be_duration { 999 } else { 24 })?;
@@ -137,8 +144,10 @@ fn clock(mut text: &str, may_be_duration: bool) -> Option<(f64, &str)> {
             hour = (hour <= 12).then_some(hour % 12 + add)?;
         }
     }
+    let before = text.trim_start().len();
     let offset = zone(&mut text)?;
-    Some((f64::from((hour * 3600 + minute * 60 + second) as i32 - offset) + fraction, text))
+    let unit = if text.len() < before { UTC } else { "" };
+    Some((f64::from((hour * 3600 + minute * 60 + second) as i32 - offset) + fraction, unit, text))
 }
 
 /// Takes any time zone off `text`, and gives its seconds ahead of UTC.
@@ -165,11 +174,13 @@ fn zone(text: &mut &str) -> Option<i32> {
 }
 
 /// ISO 8601 without punctuation: 20240131T101500Z.
-fn compact(mut text: &str) -> Option<[f64; 3]> {
+fn compact(mut text: &str) -> Option<([f64; 3], &'static str)> {
     let day = from_digits(take_digits(&mut text)?.0.into())?;
     let (digits, 6) = take(&mut text, "t").then(|| take_digits(&mut text))?? else { return None };
     let spelled = format!("{}:{:02}:{:02}{text}", digits / 10_000, digits / 100 % 100, digits % 100);
-    clock(&spelled, false).filter(|(_, rest)| rest.is_empty()).map(|(seconds, _)| [day + seconds; 3])
+    clock(&spelled, false)
+        .filter(|(.., rest)| rest.is_empty())
+        .map(|(seconds, unit, _)| ([day + seconds; 3], unit))
 }
 
 #[derive(Clone, Copy)]

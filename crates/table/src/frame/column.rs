@@ -1,11 +1,11 @@
 //! One named column of numbers, text or times.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem::take};
 
 use super::spellings::{Spellings, TextBuilder};
 use crate::{
     base::{Error, Result},
-    cell::{Kind, spell_number, time::spell_time},
+    cell::{Bound, Kind, Missing, spell_number, time::spell_time},
 };
 
 /// The code of a blank cell in [`Values::Text`].
@@ -16,7 +16,7 @@ pub const BLANK: u32 = u32::MAX;
 pub enum Values {
     /// NaN is blank.
     Numbers(Vec<f64>),
-    /// Each level is in use and has a `category_key` of its own. [`BLANK`] is blank.
+    /// Each level is in use and has a `spelling_key` of its own. [`BLANK`] is blank.
     #[allow(missing_docs)]
     Text { levels: Vec<String>, codes: Vec<u32> },
     /// Seconds since 1970-01-01 00:00. NaN is blank. A bare time of day falls on that first day.
@@ -29,19 +29,22 @@ pub struct Column {
     pub(crate) name: String,
     pub(crate) values: Values,
     pub(crate) spellings: Option<Spellings>,
-    /// Whether this is text that has not been searched for numbers or times.
+    /// Whether this was made in memory, and has not been searched for what its cells spell.
     pub(crate) unread: bool,
+    pub(crate) unit: String,
+    /// The distinct bounds among its numbers, in rising order.
+    pub(crate) bounds: Vec<Bound>,
 }
 
 impl Column {
     /// A column of numbers, in which NaN is a blank.
     pub fn numbers(name: impl Into<String>, values: impl Into<Vec<f64>>) -> Self {
-        Self::new(name, Values::Numbers(values.into()))
+        Self { unread: true, ..Self::new(name, Values::Numbers(values.into())) }
     }
 
     /// A column of text, in which the empty string is a blank. A fit reads it as it would a column of a file:
-    /// as numbers or times if that is what the cells spell, and otherwise as categories. Spellings that differ
-    /// only in case, padding or Unicode form are one category.
+    /// as numbers or times if that is what the cells spell, and otherwise as categories. Stray spellings of
+    /// one word are then one category.
     pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let (mut builder, mut rows) = (TextBuilder::default(), 0);
         for cell in cells {
@@ -76,7 +79,54 @@ impl Column {
     }
 
     pub(crate) fn new(name: impl Into<String>, values: Values) -> Self {
-        Self { name: name.into(), values, spellings: None, unread: false }
+        Self {
+            name: name.into(),
+            values,
+            spellings: None,
+            unread: false,
+            unit: String::new(),
+            bounds: Vec::new(),
+        }
+    }
+
+    /// The same numbers or times, said to be in one of the [`units`](crate::units).
+    #[doc(hidden)]
+    pub fn with_unit(self, unit: &str) -> Self {
+        Self { unit: unit.into(), ..self }
+    }
+
+    /// The unit that its numbers or times came with, if any.
+    #[doc(hidden)]
+    pub fn unit(&self) -> &str {
+        &self.unit
+    }
+
+    #[doc(hidden)]
+    pub fn bounds(&self) -> &[Bound] {
+        &self.bounds
+    }
+
+    /// The bound that `value`, one of its numbers, stands for.
+    #[doc(hidden)]
+    pub fn bound_at(&self, value: f64) -> Option<Bound> {
+        self.bounds.binary_search_by(|bound| bound.value.total_cmp(&value)).ok().map(|at| self.bounds[at])
+    }
+
+    /// Makes the cells that are `missing` blank.
+    pub(crate) fn blank(&mut self, missing: &Missing) {
+        let blanks = missing.values(self.kind());
+        match &mut self.values {
+            _ if missing.is_empty() => {}
+            Values::Numbers(values) | Values::Times(values) => {
+                values.iter_mut().filter(|value| blanks.contains(value)).for_each(|value| *value = f64::NAN);
+            }
+            Values::Text { levels, codes } => {
+                let is_missing =
+                    |level: &str| missing.has_text(level) || level.parse().is_ok_and(|x| blanks.contains(&x));
+                levels.iter_mut().filter(|level| is_missing(level)).for_each(String::clear);
+                self.values = Spellings { distinct: take(levels), codes: take(codes) }.categories();
+            }
+        }
     }
 
     /// The column's name.
@@ -107,14 +157,22 @@ impl Column {
     /// # Panics
     /// If `row` is past the end.
     pub fn cell(&self, row: usize) -> Cow<'_, str> {
-        match (&self.spellings, &self.values) {
-            (Some(spellings), _) => spellings.get(row).into(),
-            (_, Values::Text { levels, codes }) => {
+        self.spellings.as_ref().map_or_else(|| self.value(row), |spellings| spellings.get(row).into())
+    }
+
+    /// The cell in `row` as it was understood, so that cells which are read as one are spelled alike.
+    #[doc(hidden)]
+    pub fn value(&self, row: usize) -> Cow<'_, str> {
+        match &self.values {
+            Values::Text { levels, codes } => {
                 levels.get(codes[row] as usize).map_or("", String::as_str).into()
             }
-            (_, Values::Numbers(values) | Values::Times(values)) if values[row].is_nan() => "".into(),
-            (_, Values::Numbers(values)) => spell_number(values[row]).into(),
-            (_, Values::Times(values)) => spell_time(values[row]).into(),
+            Values::Numbers(values) | Values::Times(values) if values[row].is_nan() => "".into(),
+            Values::Numbers(values) => self
+                .bound_at(values[row])
+                .map_or_else(|| spell_number(values[row]), |it| it.to_string())
+                .into(),
+            Values::Times(values) => spell_time(values[row]).into(),
         }
     }
 
@@ -143,6 +201,7 @@ impl Column {
             Values::Text { levels, codes } => subset(levels, codes).categories(),
         };
         let spellings = self.spellings.as_ref().map(|all| subset(&all.distinct, &all.codes));
-        Self { name: self.name.clone(), values, spellings, unread: self.unread }
+        let (name, unit, bounds) = (self.name.clone(), self.unit.clone(), self.bounds.clone());
+        Self { name, values, spellings, unread: self.unread, unit, bounds }
     }
 }

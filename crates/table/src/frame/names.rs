@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::OnceLock};
 
-use crate::base::{Error, Result, category_key};
+use crate::base::{Error, Result, category_key, quoted};
 
 /// The name of the column at `position` when the file gives it none.
 pub(crate) fn positional_name(position: usize) -> String {
@@ -65,6 +65,11 @@ impl Names {
                      \"column {}\". If its first row holds the names, pass --header",
                     self.names.len()
                 )).with_column(name);
+            }
+            if let [only] = &self.names[..] && only.contains([',', ';', '\t', '|']) {
+                let remedy = "if it has several, pass --separator";
+                let message = format!("there is no column {name:?}; the table was read as the one column {}, so {remedy}", quoted(only));
+                return Error::input(message).with_column(name);
             }
             Error::unknown("column", name, self.names.iter().map(String::as_str)).with_column(name)
 })

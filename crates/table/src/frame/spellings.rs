@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::column::{BLANK, Values};
-use crate::base::{category_key, unpadded};
+use crate::base::{spelling_key, unpadded};
 
 /// Collects a text column as codes into its distinct spellings.
 #[derive(Default)]
@@ -80,25 +80,21 @@ impl Spellings {
         self.distinct.get(self.codes[row] as usize).map_or("", String::as_str)
     }
 
-    /// Merges the spellings of each category into the one that comes first in the rows.
+    /// Merges spellings that look alike into the one that comes first in the rows.
     pub(crate) fn categories(&self) -> Values {
         let mut by_key =
             HashMap::with_capacity_and_hasher(self.distinct.len(), foldhash::fast::RandomState::default());
         let mut levels = Vec::new();
         let mut merged = vec![None; self.distinct.len()];
-        let mut level_of = |text: &str| match unpadded(text) {
+        let mut level_of = |code: usize| match unpadded(&self.distinct[code]) {
             "" => BLANK,
-            text => *by_key.entry(category_key(text)).or_insert_with(|| {
+            text => *by_key.entry(spelling_key(text)).or_insert_with(|| {
                 levels.push(text.to_owned());
                 levels.len() as u32 - 1
             }),
         };
         let codes = (self.codes.iter().map(|&code| code as usize))
-            .map(|code| {
-                merged
-                    .get_mut(code)
-                    .map_or(BLANK, |m| *m.get_or_insert_with(|| level_of(&self.distinct[code])))
-            })
+            .map(|code| merged.get_mut(code).map_or(BLANK, |m| *m.get_or_insert_with(|| level_of(code))))
             .collect();
         Values::Text { levels, codes }
     }

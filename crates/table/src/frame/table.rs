@@ -20,6 +20,8 @@ pub struct Table {
     pub(crate) origin: Origin,
     pub(crate) notices: Vec<String>,
     pub(crate) conventions: Conventions,
+    /// The added spellings of a blank that it was read with.
+    pub(crate) missing: Vec<String>,
 }
 
 impl Table {
@@ -35,8 +37,8 @@ impl Table {
         if let Some(name) = names.repeated() {
             return Err(Error::input(format!("two columns are named {name:?}; rename one")).with_column(name));
         }
-        let (names_in_file, origin, notices, conventions) = Default::default();
-        Ok(Self { columns, names, names_in_file, rows, origin, notices, conventions })
+        let (names_in_file, origin, notices, conventions, missing) = Default::default();
+        Ok(Self { columns, names, names_in_file, rows, origin, notices, conventions, missing })
     }
 
     /// The number of rows.
@@ -77,6 +79,7 @@ impl Table {
             origin,
             notices: self.notices.clone(),
             conventions: self.conventions,
+            missing: self.missing.clone(),
         }
     }
 
@@ -100,6 +103,11 @@ impl Table {
     #[doc(hidden)]
     pub fn conventions(&self) -> Conventions {
         self.conventions
+    }
+
+    #[doc(hidden)]
+    pub fn missing(&self) -> &[String] {
+        &self.missing
     }
 }
 
@@ -126,6 +134,10 @@ impl Default for Origin {
 impl Origin {
     pub(crate) fn new(prefix: String) -> Self {
         Self { prefix, runs: vec![(0, 1)] }
+    }
+
+    pub(crate) fn is_file(&self) -> bool {
+        self.prefix != Self::default().prefix
     }
 
     /// Rows must be recorded in order.

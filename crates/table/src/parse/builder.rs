@@ -1,11 +1,14 @@
 //! One column while it is read: values where its notation is known, and spellings for the other cells.
 
-use super::options::Request;
+use std::{sync::Arc, time::UNIX_EPOCH};
+
+use super::{codes, notices::Notice, options::Request, stray};
 use crate::{
     base::{Error, Result, quoted, unpadded},
     cell::{
-        Kind, Notation, Reading, is_blank_word, spell_number,
+        Bound, Kind, Missing, Notation, is_blank_word, number, spell_number,
         time::{self, spell_time},
+        units,
     },
     frame::{BLANK, Column, Origin, Spellings, TextBuilder, Values},
 };
@@ -22,18 +25,39 @@ pub(crate) struct ColumnBuilder {
     pub(super) spelled: TextBuilder,
     /// Whether an early look found text, so that another is not worth its time before the end.
     pub(super) looks_like_text: bool,
+    /// Whether numbers that may be codes are kept as they are spelled.
+    pub(super) watches_for_codes: bool,
+    pub(super) missing: Arc<Missing>,
+    /// The unit that the file gives apart from the cells.
+    pub(crate) unit: String,
+    /// In seconds since 1970.
+    now: f64,
     rows: usize,
 }
 
 impl ColumnBuilder {
-    pub(crate) fn new(name: String, request: Request) -> Self {
-        let (notation, values, spelled) = Default::default();
-        Self { name, request, notation, values, spelled, looks_like_text: false, rows: 0 }
+    pub(crate) fn new(name: String, request: Request, missing: &Arc<Missing>) -> Self {
+        let (notation, values, spelled, looks_like_text, unit, rows) = Default::default();
+        let (watches_for_codes, missing) = (request.kind.is_none(), Arc::clone(missing));
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        Self {
+            name,
+            request,
+            notation,
+            values,
+            spelled,
+            looks_like_text,
+            watches_for_codes,
+            missing,
+            unit,
+            now,
+            rows,
+        }
     }
 
     /// The cells of a finished column, to be read again.
-    pub(crate) fn of(column: &Column, request: Request) -> Self {
-        let mut cells = Self::new(column.name().to_owned(), request);
+    pub(crate) fn of(column: &Column, request: Request, missing: &Arc<Missing>) -> Self {
+        let mut cells = Self::new(column.name().to_owned(), request, missing);
         match column.values() {
             Values::Text { levels, codes } => {
                 (cells.spelled, cells.rows) = (TextBuilder::resume(levels, codes), codes.len());
@@ -47,16 +71,59 @@ impl ColumnBuilder {
     #[inline]
     pub(crate) fn push_text(&mut self, cell: &str) {
         if !cell.is_empty() {
-            match self
-                .notation
-                .filter(|_| !self.request.verbatim)
-                .and_then(|notation| notation.read(cell, false))
-            {
+            let notation = self.notation.filter(|_| !self.request.verbatim);
+            let read = |notation: Notation| {
+                notation.read(cell, false).filter(|&x| !self.is_doubtful(cell, x, notation))
+            };
+            match notation.and_then(read) {
                 Some(value) => self.store(value),
                 None => self.spelled.set(self.rows, cell),
             }
         }
         self.rows += 1;
+    }
+
+    /// Whether `value` may not be all that `cell` means, so that its spelling is needed at the end.
+    #[inline]
+    fn is_doubtful(&self, cell: &str, value: f64, notation: Notation) -> bool {
+        match notation.kind {
+            Kind::Time => value > self.now && time::lacks_century(cell),
+            _ => {
+                cell.len() > 2
+                    && self.watches_for_codes
+                    && codes::is_suspect(unpadded(cell), value, notation.ways.is_single())
+            }
+        }
+    }
+
+    /// A notice of the first date that two digits of a year put in the future.
+    pub(super) fn future_date(&self, notation: Notation) -> Option<Notice> {
+        let dates = self.spelled.distinct().filter(|text| time::lacks_century(text));
+        let mut times = dates.filter_map(|text| Some((unpadded(text), notation.read(text, false)?)));
+        let (text, time) = times.find(|&(_, time)| time > self.now)?;
+        let notice = "a year of two digits lands in the future, as {}; if that is wrong, write the years in four digits";
+        Some(Notice::with_example(notice, format!("{} is read as {}", quoted(text), spell_time(time))))
+    }
+
+    /// Adds a duration. It is a time only to a model that took such cells for times.
+    pub(crate) fn push_seconds(&mut self, seconds: f64) {
+        if self.request.kind == Some(Kind::Time) {
+            return self.push_text(&spell_time(seconds));
+        }
+        if self.unit != units::SECONDS {
+            self.unit = units::SECONDS.into();
+        }
+        self.push_number(seconds);
+    }
+
+    /// The numbers from row `first` on, each with a decimal point and with a decimal comma.
+    pub(crate) fn numbers_from(&self, first: usize) -> impl Iterator<Item = [f64; 2]> {
+        let kind = self.request.kind.unwrap_or(self.stored_kind());
+        let first = if kind == Kind::Number && !self.looks_like_text { first } else { usize::MAX };
+        let codes = self.spelled.codes().iter().skip(first).filter(|&&code| code != BLANK);
+        let spelled = codes.filter_map(|&code| number::read(unpadded(self.spelled.text(code))));
+        let stored = self.values.iter().skip(first).filter(|value| !value.is_nan());
+        stored.map(|&value| [value; 2]).chain(spelled.map(|reading| [reading.values[0], reading.values[1]]))
     }
 
     /// Adds a cell that the file holds as a number. NaN is a blank.
@@ -109,17 +176,20 @@ impl ColumnBuilder {
     pub(super) fn take(&mut self, notation: Option<Notation>, origin: &Origin) -> Result<Column> {
         // Numbers that the file holds as numbers have no spelling to keep.
         let keeps_spelling = self.request.verbatim && self.spelled.bytes() > 0;
-        let (values, spellings) = match notation {
+        let mut column = match notation {
             Some(notation) => {
-                (self.parse_spellings(notation, origin)?, keeps_spelling.then(|| self.take_spellings()))
+                let column = self.parse_spellings(notation, origin)?;
+                Column { spellings: keeps_spelling.then(|| self.take_spellings()), ..column }
             }
             None => {
                 let spellings = self.take_spellings();
-                (spellings.categories(), keeps_spelling.then_some(spellings))
+                let column = Column::new(&self.name, spellings.categories());
+                Column { spellings: keeps_spelling.then_some(spellings), ..column }
             }
         };
         (self.values, self.spelled, self.rows) = Default::default();
-        Ok(Column { spellings, ..Column::new(&self.name, values) })
+        column.blank(&self.missing);
+        Ok(column)
     }
 
     fn take_spellings(&mut self) -> Spellings {
@@ -127,55 +197,39 @@ impl ColumnBuilder {
         std::mem::take(&mut self.spelled).finish(self.rows)
     }
 
-    fn parse_spellings(&mut self, notation: Notation, origin: &Origin) -> Result<Values> {
+    fn parse_spellings(&mut self, notation: Notation, origin: &Origin) -> Result<Column> {
         if notation.kind != self.stored_kind() {
             self.adopt(notation);
         }
-        let certain = self.request.kind.is_some();
-        let read = |text| notation.read(text, certain).or(is_blank_word(unpadded(text)).then_some(f64::NAN));
-        let parsed: Vec<Option<f64>> = self.spelled.distinct().map(read).collect();
+        let (certain, mut bounds) = (self.request.kind.is_some(), Vec::<Bound>::new());
+        let read = |text: &str| match self.missing.has_text(text) {
+            true => Some(f64::NAN),
+            false => (notation.read(text, certain).or_else(|| is_blank_word(text).then_some(f64::NAN)))
+                .or_else(|| {
+                    notation.bound(text).inspect(|&bound| bounds.push(bound)).map(|bound| bound.value)
+                }),
+        };
+        let parsed: Vec<Option<f64>> = self.spelled.distinct().map(unpadded).map(read).collect();
+        let mut rows = self.spelled.codes().iter();
+        if let Some(row) = rows.position(|&code| parsed.get(code as usize) == Some(&None)) {
+            return Err(stray::error(self, row, notation, &parsed, origin));
+        }
         let mut values =
             if self.request.verbatim { self.values.clone() } else { std::mem::take(&mut self.values) };
         values.resize(self.rows, f64::NAN);
         values.shrink_to_fit();
-        for (row, &code) in self.spelled.codes().iter().enumerate().filter(|&(_, &code)| code != BLANK) {
-            values[row] = parsed[code as usize].ok_or_else(|| self.stray(row, notation, &parsed, origin))?;
+        for (value, &code) in values.iter_mut().zip(self.spelled.codes()) {
+            *value = parsed.get(code as usize).copied().flatten().unwrap_or(*value);
         }
-        Ok(if notation.kind == Kind::Time { Values::Times(values) } else { Values::Numbers(values) })
-    }
-
-    /// The error for the cell in `row`, the first that is not in `notation`.
-    fn stray(&self, row: usize, notation: Notation, parsed: &[Option<f64>], origin: &Origin) -> Error {
-        let codes = self.spelled.codes();
-        let text = unpadded(self.spelled.text(codes[row]));
-        let noun = if notation.kind == Kind::Time { "date or time" } else { "number" };
-        let cause = match Reading::of(text, notation.kind, false) {
-            None => format!("is not a {noun}"),
-            Some(reading) if reading.any_value().is_infinite() => "is infinite".to_owned(),
-            Some(reading) if !reading.suits(notation.unit) => {
-                "has another unit than the rest of its column".into()
-            }
-            Some(_) if notation.kind == Kind::Time => {
-                "has day and month in another order than its column".into()
-            }
-            Some(_) => "has another decimal mark than the rest of its column".to_owned(),
-        };
-        let others = match codes.iter().filter(|&&code| parsed.get(code as usize) == Some(&None)).count() - 1
-        {
-            0 => String::new(),
-            1 => " (1 later cell is wrong too)".to_owned(),
-            count => format!(" ({count} later cells are wrong too)"),
-        };
-        let alternative = match self.request.kind {
-            None => format!(", or pass --category {:?} to read the column as categories", self.name),
-            Some(_) => String::new(),
-        };
-        let text = quoted(text);
-        self.error(
-            row,
-            origin,
-            format!("{text} {cause}{others}; correct the cell or leave it blank{alternative}"),
-        )
+        bounds.sort_by(|a, b| a.value.total_cmp(&b.value));
+        bounds.dedup();
+        let is_time = notation.kind == Kind::Time;
+        let has_own = !notation.unit.is_empty() || is_time != (self.unit == units::UTC);
+        let values = if is_time { Values::Times(values) } else { Values::Numbers(values) };
+        Ok(Column {
+            bounds,
+            ..Column::new(&self.name, values).with_unit(if has_own { notation.unit } else { &self.unit })
+        })
     }
 
     pub(super) fn error(&self, row: usize, origin: &Origin, message: String) -> Error {
@@ -183,6 +237,8 @@ impl ColumnBuilder {
         Error::input(message).within(place).with_row(origin.line(row)).with_column(&self.name)
     }
 }
+
+pub(super) const COMPACT_DATES: &str = "numbers like 20240131 are read as dates; --number keeps them";
 
 /// The dates that a column spells if all its numbers are like 20240131, and they are not all one.
 pub(super) fn as_compact_dates(numbers: &[f64]) -> Option<Vec<f64>> {

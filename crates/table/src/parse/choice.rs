@@ -1,16 +1,18 @@
 //! Settling what a column leaves open: by a flag, by the other columns, by the training file, or by asking.
 
 use super::{
-    builder::{ColumnBuilder, as_compact_dates},
-    notices::ColumnNotices,
+    builder::{COMPACT_DATES, ColumnBuilder, as_compact_dates},
+    codes::Spelled,
+    notices::{ColumnNotices, Notice},
     options::{ReadOptions, Request},
     survey::Survey,
+    variants,
 };
 use crate::{
     base::{Error, Result, quoted, unpadded},
     cell::{
         Conventions, DateOrder, DecimalMark, Kind, Notation, Reading, Ways, is_missing_mark,
-        number::is_currency, time::spell_time,
+        time::spell_time, units,
     },
     frame::{Column, Origin, Table, Values},
 };
@@ -28,6 +30,8 @@ pub(crate) struct Hints {
     pub(crate) trained: Conventions,
     /// The mark that usually goes with the file's separator.
     pub(crate) usual_mark: Option<DecimalMark>,
+    /// Whether the table is for a fitted model, which itself compares each column with the one that it knows.
+    pub(crate) has_model: bool,
 }
 
 impl Hints {
@@ -36,6 +40,7 @@ impl Hints {
             stated: Conventions { decimal: options.decimal, date_order: options.date_order },
             trained: options.schema.as_ref().map(|schema| schema.conventions).unwrap_or_default(),
             usual_mark,
+            has_model: options.schema.is_some(),
         }
     }
 
@@ -49,7 +54,7 @@ struct Choice {
     ways: Ways,
     /// Whether it rests on more than custom, so that there is no need to wait for later rows.
     firm: bool,
-    notice: Option<String>,
+    notice: Option<Notice>,
 }
 
 /// Fixes the notation of the columns that have shown theirs. False if more rows might settle a doubt.
@@ -69,7 +74,13 @@ pub(crate) fn settle(columns: &mut [ColumnBuilder], hints: &Hints, notices: &mut
             Survey::Values { notation, doubt } => match choose(cells, notation, doubt, shown, hints) {
                 Some(Choice { ways, firm: true, notice }) => {
                     notices.extend(&cells.name, notice);
-                    cells.adopt(Notation { ways, ..notation });
+                    let notation = Notation { ways, ..notation };
+                    // Where suspects are the column's custom, keeping them all would only cost time.
+                    if cells.watches_for_codes && cells.notation.is_none_or(|earlier| earlier.ways != ways) {
+                        cells.watches_for_codes = notation.kind == Kind::Number
+                            && !Spelled::new(cells, notation).has_suspect(ways.is_single());
+                    }
+                    cells.adopt(notation);
                 }
                 _ => all_firm = false,
             },
@@ -94,26 +105,16 @@ pub(crate) fn finish(
                 let kind = cells.request.kind.unwrap_or(cells.stored_kind());
                 cells.take(Some(Notation { kind, ways: Ways::all(kind), unit: "" }), &origin)?
             }
-            Survey::Text { resembles } => {
-                notices.extend(&cells.name, resembles.map(mixture_notice));
-                // A verbatim column of no stated kind is a target, where the mark would become a class.
-                let mark = cells.spelled.distinct().find(|text| is_missing_mark(unpadded(text)));
-                let mark = mark.filter(|_| cells.request == Request { kind: None, verbatim: true });
-                let notice = |mark| {
-                    format!("{} is read as a category; empty those cells if they are blank", quoted(mark))
-                };
-                notices.extend(&cells.name, mark.map(notice));
-                cells.request.kind = Some(Kind::Text);
-                let column = cells.take(None, &origin)?;
-                cells.notation = None;
-                column
+            Survey::Text { notice } => {
+                notices.extend(&cells.name, notice);
+                take_text(cells, hints, &origin, notices)?
             }
             Survey::Values { notation, doubt } => {
                 let choice = choose(cells, notation, doubt, shown, hints);
                 let choice =
                     choice.ok_or_else(|| ambiguity(cells, notation, doubt.unwrap_or_default(), &origin))?;
-                notices.extend(&cells.name, choice.notice.into_iter().chain(unit_notice(notation.unit)));
-                take_values(cells, Notation { ways: choice.ways, ..notation }, &origin, notices)?
+                notices.extend(&cells.name, choice.notice);
+                take_values(cells, Notation { ways: choice.ways, ..notation }, hints, &origin, notices)?
             }
         };
         finished.push(column);
@@ -127,23 +128,57 @@ pub(crate) fn finish(
     Ok(table)
 }
 
-fn take_values(
+fn take_text(
     cells: &mut ColumnBuilder,
-    notation: Notation,
+    hints: &Hints,
     origin: &Origin,
     notices: &mut ColumnNotices,
 ) -> Result<Column> {
+    // A verbatim column of no stated kind is a target, where the mark would become a class.
+    let is_target = cells.request == Request { kind: None, verbatim: true };
+    let is_mark = |text: &&str| is_target && is_missing_mark(text) && !cells.missing.has_text(text);
+    let mark = cells.spelled.distinct().map(unpadded).find(is_mark).map(quoted);
+    let notice =
+        |mark| format!("{mark} is read as a category; if it means a blank, pass --missing {mark}").into();
+    notices.extend(&cells.name, mark.map(notice));
+    let stated = cells.request.kind.replace(Kind::Text).is_some();
+    let mut column = cells.take(None, origin)?;
+    cells.notation = None;
+    if !hints.has_model {
+        notices.extend(&cells.name, variants::merge(&mut column.values, stated));
+    }
+    Ok(column)
+}
+
+fn take_values(
+    cells: &mut ColumnBuilder,
+    notation: Notation,
+    hints: &Hints,
+    origin: &Origin,
+    notices: &mut ColumnNotices,
+) -> Result<Column> {
+    let doubt = match notation.kind {
+        Kind::Time => cells.future_date(notation),
+        _ if cells.request.kind.is_none() => Spelled::new(cells, notation).loss(),
+        _ => None,
+    };
+    notices.extend(&cells.name, doubt);
     let mut column = cells.take(Some(notation), origin)?;
     cells.notation = Some(notation);
     if let Values::Numbers(numbers) = &column.values
         && cells.request == Default::default()
         && let Some(dates) = as_compact_dates(numbers)
     {
-        notices
-            .extend(&cells.name, ["numbers like 20240131 are read as dates; --number keeps them".to_owned()]);
+        notices.extend(&cells.name, [COMPACT_DATES.into()]);
         (column.values, cells.notation) = (Values::Times(dates), None);
     }
-    cells.request.kind = Some(column.kind());
+    if !hints.has_model {
+        let notice =
+            "bounds such as {} are read as numbers just past their limits; --category reads categories";
+        let bound = column.bounds.first().map(|bound| Notice::with_example(notice, bound.to_string()));
+        notices.extend(&cells.name, unit_notice(notation).into_iter().chain(bound));
+    }
+    (cells.request.kind, cells.watches_for_codes) = (Some(column.kind()), false);
     Ok(column)
 }
 
@@ -195,7 +230,7 @@ fn choose_order(example: &str, open: Ways, shown: Conventions, hints: &Hints) ->
         "the dates could be read in another order, and are read {} as in the training file; --date-order sets it",
         ORDER_FLAGS[order as usize]
     );
-    Some(Choice { ways: order.into(), firm: false, notice: Some(notice) })
+    Some(Choice { ways: order.into(), firm: false, notice: Some(notice.into()) })
 }
 
 fn choose_mark(cells: &ColumnBuilder, example: &str, shown: Conventions, hints: &Hints) -> Option<Choice> {
@@ -225,7 +260,7 @@ fn choose_mark(cells: &ColumnBuilder, example: &str, shown: Conventions, hints: 
             (false, Point) => ("separating thousands", "comma"),
             (false, Comma) => ("separating thousands", "point"),
         };
-        format!("the \"{sign}\" in numbers like 1{sign}234 is read as {role}; if it is not, pass --decimal {other}")
+        format!("the \"{sign}\" in numbers like 1{sign}234 is read as {role}; if it is not, pass --decimal {other}").into()
     });
     Some(Choice { ways: mark.into(), firm, notice })
 }
@@ -249,19 +284,10 @@ fn ambiguity(cells: &ColumnBuilder, notation: Notation, code: u32, origin: &Orig
     })
 }
 
-fn mixture_notice(kind: Kind) -> String {
-    match kind {
-        Kind::Time => "dates and words are mixed, so all are read as categories".to_owned(),
-        _ => {
-            "numbers and words are mixed, so all are read as categories; --number finds the words".to_owned()
-        }
-    }
-}
-
-fn unit_notice(unit: &str) -> Option<String> {
+fn unit_notice(Notation { kind, unit, .. }: Notation) -> Option<Notice> {
     match unit {
-        "%" => Some("percentages are read as fractions, so 12% is 0.12".to_owned()),
-        _ if unit.is_empty() || is_currency(unit) => None,
-        _ => Some(format!("read as numbers in {unit}")),
+        "%" => Some("percentages are read as fractions, so 12% is 0.12".into()),
+        _ if unit.is_empty() || kind == Kind::Time || units::is_currency(unit) => None,
+        _ => Some(format!("read as numbers in {unit}").into()),
     }
 }

@@ -1,16 +1,16 @@
 //! Reading the cells of a table in memory as those of a file would be read.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{
-    builder::ColumnBuilder,
+    builder::{COMPACT_DATES, ColumnBuilder, as_compact_dates},
     choice::{self, Hints},
     notices::ColumnNotices,
     options::{ReadOptions, Request, requests},
 };
 use crate::{
     base::Result,
-    cell::{DecimalMark, Kind},
+    cell::{DecimalMark, Kind, Missing},
     frame::{Column, Table, Values},
 };
 
@@ -22,34 +22,49 @@ impl Table {
     /// the errors of [`Table::read`]. A column that came from a file or from [`Column::categories`] stays.
     #[doc(hidden)]
     pub fn interpret(&self, options: &ReadOptions) -> Result<Cow<'_, Self>> {
-        if !self.columns().iter().any(|column| column.unread) {
-            return Ok(Cow::Borrowed(self));
+        let added = options.missing.iter().filter(|list| !self.missing.contains(list));
+        let lists: Vec<String> = self.missing.iter().chain(added).cloned().collect();
+        let (missing, mut table) = (Arc::new(Missing::new(&lists)), Cow::Borrowed(self));
+        if lists != self.missing {
+            table.to_mut().columns.iter_mut().for_each(|column| column.blank(&missing));
+            table.to_mut().missing = lists;
         }
-        let mut positions = Vec::new();
-        let mut cells = Vec::new();
+        let is_fit = options.schema.is_none();
+        if !self.columns.iter().any(|column| column.unread && (is_fit || column.kind() == Kind::Text)) {
+            return Ok(table);
+        }
+        let (mut positions, mut cells, mut notices) = (Vec::new(), Vec::new(), ColumnNotices::default());
         for (position, request) in requests(options, &self.names)?.into_iter().enumerate() {
-            let column = &self.columns()[position];
-            let request = request.or(options.schema.is_none().then(Request::default));
-            if let Some(request) = request.filter(|request| column.unread && request.kind != Some(Kind::Text))
-            {
-                positions.push(position);
-                cells.push(ColumnBuilder::of(column, request));
+            let column = &table.columns[position];
+            let Some(request) = request.or(is_fit.then(Request::default)).filter(|_| column.unread) else {
+                continue;
+            };
+            match &column.values {
+                Values::Text { .. } if request.kind != Some(Kind::Text) => {
+                    positions.push(position);
+                    cells.push(ColumnBuilder::of(column, request, &missing));
+                }
+                Values::Numbers(numbers)
+                    if request == Request::default()
+                        && let Some(dates) = as_compact_dates(numbers) =>
+                {
+                    notices.extend(&column.name, [COMPACT_DATES.into()]);
+                    let dates = Column::times(&column.name, dates);
+                    table.to_mut().columns[position] = dates;
+                }
+                _ => {}
             }
         }
-        let mut notices = ColumnNotices::default();
         let read =
             choice::finish(&mut cells, &Hints::new(options, USUAL_MARK), self.origin.clone(), &mut notices)?;
         let notices = notices.take();
-        if notices.is_empty() && read.columns().iter().all(|column| column.kind() == Kind::Text) {
-            return Ok(Cow::Borrowed(self));
+        if !notices.is_empty() || read.columns().iter().any(|column| column.kind() != Kind::Text) {
+            let table = table.to_mut();
+            table.notices.extend(notices);
+            table.conventions = read.conventions;
+            positions.into_iter().zip(read.columns).for_each(|(at, column)| table.columns[at] = column);
         }
-        let mut table = self.clone();
-        table.notices.extend(notices);
-        table.conventions = read.conventions;
-        for (position, column) in positions.into_iter().zip(read.columns) {
-            table.columns[position] = column;
-        }
-        Ok(Cow::Owned(table))
+        Ok(table)
     }
 }
 
@@ -72,7 +87,11 @@ impl Column {
                 (0..self.rows()).map(|row| if self.is_blank(row) { "".into() } else { self.cell(row) });
             return Ok(Cow::Owned(Self::text(&self.name, cells)));
         }
-        let cells = ColumnBuilder::of(self, Request { kind: Some(kind), verbatim: false });
+        let cells = ColumnBuilder::of(
+            self,
+            Request { kind: Some(kind), verbatim: false },
+            &Arc::new(Missing::new(&table.missing)),
+        );
         let hints = Hints { trained: table.conventions, usual_mark: USUAL_MARK, ..Hints::default() };
         let mut read =
             choice::finish(&mut [cells], &hints, table.origin.clone(), &mut ColumnNotices::default())?;

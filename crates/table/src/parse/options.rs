@@ -20,6 +20,12 @@ pub struct ReadOptions {
     pub date_order: Option<DateOrder>,
     /// Whether the first row of the table names the columns.
     pub header: Option<bool>,
+    /// The line or row on which the table starts, counted from 1 as an editor shows.
+    pub header_row: Option<usize>,
+    /// The line or row on which it ends. No row up to there is taken for a total, a note or an empty line.
+    pub last_row: Option<usize>,
+    /// More spellings of a blank, such as `-999` or `***`. An entry is one or several with commas between.
+    pub missing: Vec<String>,
     /// The text encoding, by a label such as `utf-8`, `windows-1252` or `shift_jis`.
     pub encoding: Option<String>,
     /// Columns to read as text, whatever they look like.
@@ -31,6 +37,15 @@ pub struct ReadOptions {
     pub verbatim: Vec<String>,
     /// Whether every column is read, with its exact spelling, even if a model does not need it.
     pub all_verbatim: bool,
+    /// Columns to read even if they are the file's row labels.
+    #[doc(hidden)]
+    pub keep: Vec<String>,
+    /// Whether the model knows a category such as "Total".
+    #[doc(hidden)]
+    pub total_is_data: bool,
+    /// Whether the model was fitted when Parquet's durations, periods and UUIDs were read as they are stored.
+    #[doc(hidden)]
+    pub parquet_as_stored: bool,
     pub(crate) schema: Option<Schema>,
 }
 

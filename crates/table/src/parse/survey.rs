@@ -1,9 +1,9 @@
 //! What a column's own cells say about its kind, its unit, and its decimal mark or date order.
 
-use super::builder::ColumnBuilder;
+use super::{builder::ColumnBuilder, codes::Spelled, notices::Notice};
 use crate::{
     base::unpadded,
-    cell::{DateOrder, Kind, Notation, Reading, Ways, is_blank_word, number::is_currency},
+    cell::{DateOrder, Kind, Notation, Reading, Ways, is_blank_word, number, units},
 };
 
 /// More distinct values than this are measurements rather than codes.
@@ -12,8 +12,8 @@ const MANY: usize = 10;
 pub(super) enum Survey {
     /// No cell holds anything.
     Empty,
-    /// Categories, of which a good part look like this kind, if any.
-    Text { resembles: Option<Kind> },
+    /// Categories, with the reason if they look like something else.
+    Text { notice: Option<Notice> },
     /// Numbers or times. `doubt` is the code of the first spelling on which the ways that fit disagree.
     Values { notation: Notation, doubt: Option<u32> },
 }
@@ -29,19 +29,27 @@ impl Survey {
         let mut resembles = None;
         for kind in kinds {
             let census = Census::new(cells, kind);
-            if census.values + census.words == 0 {
+            if census.values + census.words + census.bounds == 0 {
                 return Self::Empty;
             }
             if cells.request.kind.is_some() || census.words_are_strays(cells) {
                 let ways = census.best_ways(cells.notation.map_or(Ways::all(kind), |notation| notation.ways));
                 let ways = if expects_year_first { ways } else { census.without_unlikely_year_first(ways) };
                 let notation = Notation { kind, ways, unit: census.unit };
+                let may_be_codes = cells.request.kind.is_none() && kind == Kind::Number && !ways.is_single();
+                if may_be_codes && let Some(notice) = Spelled::new(cells, notation).reason_for_codes() {
+                    return Self::Text { notice: Some(notice) };
+                }
                 return Self::Values { notation, doubt: census.doubt(ways) };
             }
-            resembles =
-                resembles.or((census.values >= census.words / 3 && census.values > 0).then_some(kind));
+            let is_mixed = census.values >= (census.words + census.bounds) / 3 && census.values > 0;
+            resembles = resembles.or(is_mixed.then_some(kind));
         }
-        Self::Text { resembles }
+        let notice = resembles.map(|kind| match kind {
+            Kind::Time => "dates and words are mixed, so all are read as categories",
+            _ => "numbers and words are mixed, so all are read as categories; --number finds the words",
+        });
+        Self::Text { notice: notice.map(Notice::from) }
     }
 }
 
@@ -50,6 +58,7 @@ struct Entry {
     code: u32,
     count: usize,
     reading: Reading,
+    is_bound: bool,
 }
 
 /// A column counted as one kind.
@@ -57,8 +66,9 @@ struct Census {
     kind: Kind,
     entries: Vec<Entry>,
     unit: &'static str,
-    /// The cells that are values of the kind, and those that are neither that nor blank.
+    /// The cells that are values of the kind, bounds on such values, and neither of those nor blank.
     values: usize,
+    bounds: usize,
     words: usize,
     distinct_words: usize,
 }
@@ -69,9 +79,14 @@ impl Census {
         for ((text, count), code) in
             cells.spelled.distinct().map(unpadded).zip(cells.spelled.counts()).zip(0..)
         {
+            let limit = || number::bound(text).filter(|_| kind == Kind::Number);
             match Reading::of(text, kind, cells.request.kind.is_some()) {
-                Some(reading) => entries.push(Entry { code, count, reading }),
+                _ if cells.missing.has_text(text) => {}
+                Some(reading) => entries.push(Entry { code, count, reading, is_bound: false }),
                 None if is_blank_word(text) => {}
+                None if let Some((reading, _)) = limit() => {
+                    entries.push(Entry { code, count, reading, is_bound: true })
+                }
                 None => (words, distinct_words) = (words + count, distinct_words + 1),
             }
         }
@@ -81,21 +96,25 @@ impl Census {
             words += std::mem::take(&mut stored);
         }
         let unit = main_unit(&entries, stored, cells.notation.map(|notation| notation.unit));
-        for entry in entries.extract_if(.., |entry| !entry.reading.suits(unit)) {
+        for entry in entries.extract_if(.., |entry| !entry.reading.suits(kind, unit)) {
             (words, distinct_words) = (words + entry.count, distinct_words + 1);
         }
-        let values = stored + entries.iter().map(|entry| entry.count).sum::<usize>();
-        Self { kind, entries, unit, values, words, distinct_words }
+        let count = |is_bound| entries.iter().filter(|it| it.is_bound == is_bound).map(|it| it.count).sum();
+        let (bounds, spelled): (usize, usize) = (count(true), count(false));
+        Self { kind, entries, unit, values: stored + spelled, bounds, words, distinct_words }
     }
 
-    /// Whether the words are mistakes among values, rather than categories beside "1" and "2".
+    /// Whether the words are mistakes among values, rather than categories beside "1" and "2". Beside a few
+    /// values, a common bound such as ">4" is a category too.
     fn words_are_strays(&self, cells: &ColumnBuilder) -> bool {
+        let are_few = |words: usize| words * 19 <= self.values || (words <= 2 && self.values > 2 * words);
         let (values, words) = (self.values, self.words);
-        if words * 19 <= values || (words <= 2 && values > 2 * words) {
+        if are_few(words + self.bounds) {
             return true;
         }
         let stored = cells.values.iter().copied().filter(|x| !x.is_nan() && self.kind == cells.stored_kind());
-        let all = || stored.clone().chain(self.entries.iter().map(|entry| entry.reading.any_value()));
+        let spelled = self.entries.iter().filter(|entry| !entry.is_bound);
+        let all = || stored.clone().chain(spelled.clone().map(|entry| entry.reading.any_value()));
         let mut distinct = Vec::new();
         let varied = all().any(|value| {
             if !distinct.contains(&value) {
@@ -105,7 +124,7 @@ impl Census {
         });
         // Whole numbers among many different words are codes, like tickets or postcodes.
         let measured = || self.kind == Kind::Time || all().filter(|x| x.fract() != 0.0).count() * 2 > values;
-        varied && (self.distinct_words <= 3 || (values >= words && measured()))
+        varied && (are_few(words) || self.distinct_words <= 3 || (values >= words && measured()))
     }
 
     /// Those of `ways` that fit the most cells.
@@ -143,14 +162,14 @@ fn main_unit(entries: &[Entry], bare: usize, known: Option<&'static str>) -> &'s
     for entry in
         entries.iter().filter(|entry| !entry.reading.unit.is_empty() || entry.reading.any_value() != 0.0)
     {
-        match counts.iter_mut().find(|(unit, _)| *unit == entry.reading.unit) {
+        match counts.iter_mut().find(|(unit, _)| units::same(unit, entry.reading.unit)) {
             Some((_, count)) => *count += entry.count,
             None => counts.push((entry.reading.unit, entry.count)),
         }
     }
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     match known.unwrap_or(counts[0].0) {
-        "" => counts.iter().map(|&(unit, _)| unit).find(|unit| is_currency(unit)).unwrap_or(""),
+        "" => counts.iter().map(|&(unit, _)| unit).find(|unit| units::is_currency(unit)).unwrap_or(""),
         unit => unit,
     }
 }

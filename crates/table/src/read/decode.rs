@@ -5,7 +5,7 @@ use std::io::Read;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::input::{Bytes, read_error};
+use super::{input::Bytes, record::read_error};
 use crate::base::{Error, Result};
 
 /// The bytes decoded at a time, and so the most that a guess at the encoding rests on.

@@ -5,7 +5,7 @@ use super::{
     dialect,
     input::Bytes,
     record::{Framing, Opened, Record, RowSource},
-    split::{Split, line_breaks, split},
+    split::{Split, line_breaks, line_starts, split},
 };
 use crate::{
     base::{Error, Result, limits},
@@ -22,24 +22,25 @@ pub(super) fn open(bytes: Bytes, name: &str, options: &ReadOptions) -> Result<Op
     }
     let mut decoder = Decoder::new(bytes, options.encoding.as_deref())?;
     let mut text = String::new();
-    while decoder.end.is_none() && text.len() < SAMPLE_BYTES && line_breaks(&text) < SAMPLE_LINES {
+    let above = options.header_row.map_or(0, |row| row.saturating_sub(1));
+    let enough = above.saturating_add(SAMPLE_LINES);
+    while decoder.end.is_none() && text.len() < SAMPLE_BYTES && line_breaks(&text) < enough {
         decoder.append_to(&mut text);
     }
-    let (declared, start) = dialect::declared(&text).map_or((None, 0), |(found, bytes)| (Some(found), bytes));
+    let declared = dialect::declared(&text);
+    // What lies outside the table need not be cells at all.
+    let above = line_starts(&text).zip(2..).take(above.max(usize::from(declared.is_some())));
+    let (start, line) = above.last().unwrap_or((0, 1));
+    let end = options.last_row.and_then(|row| line_starts(&text).nth(row.saturating_sub(1)));
+    let sample = &text[start..end.unwrap_or(text.len()).max(start)];
     // A lone name such as "floor area" must not be split when a model expects it.
-    let first_line = text.lines().next().unwrap_or_default();
+    let first_line = sample.lines().next().unwrap_or_default();
     let lone_name = options.schema.iter().flat_map(|it| &it.columns).any(|(name, _)| name == first_line);
-    let detected =
-        || if lone_name { None } else { dialect::detect(&text, matches!(decoder.end, Some(Ok(())))) };
+    let is_whole = end.is_some() || matches!(decoder.end, Some(Ok(())));
+    let detected = || if lone_name { None } else { dialect::detect(sample, is_whole) };
     let separator = options.separator.or(declared).or_else(detected);
-    let line = 1 + usize::from(declared.is_some());
     let source = Lines { decoder, text, start, line, separator, name: name.to_owned() };
-    Ok(Opened {
-        source: Box::new(source),
-        framing: Framing::Lines(separator),
-        place: name.to_owned(),
-        notices: vec![],
-    })
+    Ok(Opened::new(source, Framing::Lines(separator), name))
 }
 
 struct Lines {

@@ -12,14 +12,13 @@ const RARE: [char; 7] = [' ', ':', '~', '^', '，', '\u{1}', '\u{1f}'];
 const RECORDS: usize = 200;
 const CELLS_PER_RECORD: usize = 40;
 
-/// The separator that Excel's `sep=;` line names, and the bytes of that line.
-pub(super) fn declared(text: &str) -> Option<(char, usize)> {
+/// The separator that Excel's `sep=;` line names.
+pub(super) fn declared(text: &str) -> Option<char> {
     let end = text.find(['\n', '\r'])?;
     let line = text[..end].trim_matches('"');
     let mut rest = line.get(4..).filter(|_| line[..4].eq_ignore_ascii_case("sep="))?.chars();
     let separator = rest.next()?;
-    let line_end = if text[end..].starts_with("\r\n") { 2 } else { 1 };
-    rest.all(|c| c == separator || c == ' ' || USUAL.contains(&c)).then_some((separator, end + line_end))
+    rest.all(|c| c == separator || c == ' ' || USUAL.contains(&c)).then_some(separator)
 }
 
 /// The separator that makes the start of a file most like a table. `last` says that `text` is all of it.

@@ -2,9 +2,9 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use super::{dialect::commonest, record::Record};
+use super::{dialect::commonest, record::Record, totals::is_total};
 use crate::{
-    cell::{Look, number::is_unit},
+    cell::{Look, units::is_unit},
     frame::{Names, positional_name},
     parse::options::ReadOptions,
 };
@@ -23,7 +23,7 @@ pub(super) enum Start {
 
 /// The names that the options lead one to expect in a header.
 pub(super) fn expected_names(options: &ReadOptions) -> Names {
-    let lists = [&options.verbatim, &options.text, &options.numbers].into_iter().flatten();
+    let lists = [&options.verbatim, &options.text, &options.numbers, &options.keep].into_iter().flatten();
     let typed = lists.flat_map(|list| list.split(',').chain([list.as_str()]));
     // A number typed by the user may be a column's position, and would match a cell of data by chance.
     let typed = typed.filter(|name| Look::of(name) == Look::Word);
@@ -49,7 +49,8 @@ impl<'a> Top<'a> {
         // The last rows are the furthest from any title.
         let body = &rows[rows.len().saturating_sub(TYPING_ROWS).max(rows.len().min(2) / 2)..];
         let holds_values = |column| {
-            let looks: Vec<Look> = body.iter().map(|row| row.look(column)).collect();
+            let looks: Vec<Look> =
+                body.iter().filter(|row| !is_total(&row.cell(column))).map(|row| row.look(column)).collect();
             let values = looks.iter().filter(|look| look.is_value()).count();
             values > looks.iter().filter(|&&look| look == Look::Word).count()
         };
@@ -63,6 +64,9 @@ impl<'a> Top<'a> {
     }
 
     pub(super) fn start(&self, options: &ReadOptions) -> Start {
+        if options.header_row.is_some() {
+            return if options.header == Some(false) { Start::Data(0) } else { Start::Header(0) };
+        }
         let top = || 0..self.rows.len().min(TOP_ROWS);
         let first = top().find(|&row| self.spans_table(row)).unwrap_or_default();
         let data = top().find(|&row| self.spans_table(row) && self.is_data(row));

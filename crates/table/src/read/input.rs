@@ -8,9 +8,13 @@ use std::{
 
 use flate2::read::MultiGzDecoder;
 
-use super::{delimited, parquet, record::Opened, workbook};
+use super::{
+    delimited, parquet,
+    record::{Opened, read_error},
+    workbook,
+};
 use crate::{
-    base::{Error, ErrorKind, Result, limits, printable},
+    base::{Error, Result, limits, printable},
     parse::options::ReadOptions,
 };
 
@@ -44,6 +48,9 @@ const FOREIGN: &[(&[u8], &str, &str)] = &[
 pub(super) fn open(path: &Path, options: &ReadOptions) -> Result<Opened> {
     if path == Path::new("-") {
         return open_stream(Box::new(io::stdin()), None, "standard input", options);
+    }
+    if path.is_dir() && options.sheet.is_none() {
+        return parquet::open_folder(path, options);
     }
     let opened = || {
         let file = File::open(path)?;
@@ -82,7 +89,7 @@ pub(super) fn open_stream(
     if start.starts_with(b"PAR1")
         && start.get(4).is_some_and(|&next| next < b' ' && !next.is_ascii_whitespace())
     {
-        return parquet::open(on_disk(bytes, file).map_err(named)?, name);
+        return parquet::open(on_disk(bytes, file).map_err(named)?, name, options);
     }
     if let Some((_, what, remedy)) = FOREIGN.iter().find(|(magic, ..)| start.starts_with(magic)) {
         return Err(named(Error::input(format!("this is {what}, which slabnet does not read; {remedy}"))));
@@ -110,13 +117,6 @@ fn on_disk(bytes: Bytes, file: Option<File>) -> Result<File> {
     };
     file.rewind().map_err(read_error)?;
     Ok(file)
-}
-
-/// A failed read as an [`Error`], which it may already carry.
-pub(super) fn read_error(cause: io::Error) -> Error {
-    let described =
-        |cause: io::Error| Error::new(ErrorKind::Io(cause.kind()), format!("cannot read it: {cause}"));
-    cause.downcast().unwrap_or_else(described)
 }
 
 /// Unpacks gzip, up to the limit on unpacked size.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     header::expected_names,
-    record::{Framing, Record},
+    record::{Framing, Opened, Record},
 };
 use crate::{
     base::{Error, Result, quoted, some_of},
@@ -13,11 +13,12 @@ use crate::{
 };
 
 /// The columns of a file.
+#[derive(Default)]
 pub(super) struct Layout {
     /// For each cell of a row, the name of its column, or `None` if it is left out.
     pub(super) names: Vec<Option<String>>,
-    /// The position of the row index, which is left out although it is filled.
-    pub(super) index: Option<usize>,
+    /// The positions that are left out for being empty at the top of the file.
+    pub(super) unused: Vec<usize>,
     pub(super) notices: Vec<String>,
 }
 
@@ -26,13 +27,13 @@ impl Layout {
     pub(super) fn named(
         mut header: Vec<String>,
         rows: &[Record],
-        framing: &Framing,
+        file: &Opened,
         options: &ReadOptions,
     ) -> Self {
         let is_filled = |column| rows.iter().any(|row| row.is_filled(column));
         // R writes no cell above the row names.
         let one_longer = rows.iter().all(|row| row.len() == header.len() + 1) && is_filled(header.len());
-        if matches!(framing, Framing::Grid) {
+        if matches!(file.framing, Framing::Grid) {
             header.resize(rows.iter().map(Record::len).fold(header.len(), usize::max), String::new());
         } else if one_longer && is_index(rows, 0) {
             header.insert(0, String::new());
@@ -43,21 +44,21 @@ impl Layout {
         let expected = expected_names(options);
         let is_wanted =
             |at: usize| [&header[at], &positional_name(at)].iter().any(|it| expected.spelled(it).is_some());
-        let index = (0..header.len()).find(|&at| {
+        let labels_rows = |at: usize| {
             let unnamed = Some(at) == first && matches!(header[at].as_str(), "" | "Unnamed: 0");
-            (unnamed || header[at] == "__index_level_0__")
+            let is_declared = file.declared.get(at).is_some_and(|declared| declared.is_index);
+            (is_declared || (unnamed || header[at] == "__index_level_0__") && is_index(rows, at))
                 && header.len() > 1
-                && is_index(rows, at)
                 && !is_wanted(at)
-        });
-        let mut notices =
-            Vec::from_iter(index.map(|_| "left out the unnamed column of row labels".to_owned()));
-        let name = |(at, name): (usize, String)| {
-            (used[at] && Some(at) != index).then(|| if name.is_empty() { positional_name(at) } else { name })
         };
-        let mut names: Vec<Option<String>> = header.into_iter().enumerate().map(name).collect();
+        let index: Vec<usize> = (0..header.len()).filter(|&at| labels_rows(at)).collect();
+        let name = |at: usize| if header[at].is_empty() { positional_name(at) } else { header[at].clone() };
+        let notice = |&at: &usize| format!("left out a column of row labels; --keep {:?} keeps it", name(at));
+        let mut notices: Vec<String> = index.iter().map(notice).collect();
+        let mut names: Vec<Option<String>> =
+            (0..header.len()).map(|at| (used[at] && !index.contains(&at)).then(|| name(at))).collect();
         notices.extend(number_repeats(&mut names));
-        Self { names, index, notices }
+        Self { names, unused: (0..used.len()).filter(|&at| !used[at]).collect(), notices }
     }
 
     /// The number of cells up to the last column.
@@ -84,7 +85,7 @@ impl Layout {
             }
         };
         let notices = Vec::from_iter(options.header.is_none().then_some(notice));
-        Ok(Self { names: names.into_iter().map(Some).collect(), index: None, notices })
+        Ok(Self { names: names.into_iter().map(Some).collect(), unused: Vec::new(), notices })
     }
 }
 
@@ -92,7 +93,9 @@ impl Layout {
 pub(super) fn header_names(record: &Record) -> Vec<String> {
     let mut names: Vec<String> = record.cells().map(String::from).collect();
     // NumPy writes its header as a comment, but "# of rooms" is a name.
-    if let Some(name) = names[0].strip_prefix("# ").filter(|name| !name.contains(' ')) {
+    if let Some(name) =
+        names.first().and_then(|name| name.strip_prefix("# ")).filter(|name| !name.contains(' '))
+    {
         names[0] = name.to_owned();
     }
     names

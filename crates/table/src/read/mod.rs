@@ -1,7 +1,7 @@
 //! Reading a file into tables, whole or in batches.
 //!
 //! `input` picks a format, which gives rows. `body` keeps those that are data, with `header` and `layout` to
-//! name the columns, and their cells go to `parse`.
+//! name the columns and `totals` to check the last rows, and their cells go to `parse`.
 
 mod body;
 mod decode;
@@ -12,7 +12,9 @@ mod input;
 mod layout;
 mod parquet;
 mod record;
+mod skipped;
 mod split;
+mod totals;
 mod workbook;
 
 use std::{
@@ -22,13 +24,16 @@ use std::{
     sync::Arc,
 };
 
+pub use self::totals::is_total;
 use self::{
-    body::Body,
+    body::{Body, Row},
     record::{Framing, Opened, Record, Slot},
+    skipped::Skip,
+    totals::Sums,
 };
 use crate::{
     base::{Error, Result, limits},
-    cell::DecimalMark,
+    cell::{DecimalMark, Kind},
     frame::{Names, Origin, Table},
     parse::{
         builder::ColumnBuilder,
@@ -48,7 +53,8 @@ const LOOKAHEAD_CELLS: usize = 1 << 21;
 const FIRST_LOOK_CELLS: usize = 1 << 15;
 
 impl Table {
-    /// Reads delimited text, a workbook or Parquet, any of them in gzip. The path `-` is standard input.
+    /// Reads delimited text, a workbook or Parquet, any of them in gzip, or a folder of Parquet parts. The path `-`
+    /// is standard input.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         TableReader::open(path, options)?.whole()
     }
@@ -67,6 +73,9 @@ pub struct TableReader {
     all_names: Arc<Names>,
     hints: Hints,
     notices: ColumnNotices,
+    missing: Vec<String>,
+    sums: Sums,
+    has_ended: bool,
 }
 
 impl fmt::Debug for TableReader {
@@ -87,23 +96,27 @@ impl TableReader {
             Framing::Lines(Some(';')) => Some(DecimalMark::Comma),
             _ => None,
         };
-        let mut body = Body::new(file, options)?;
+        let body = Body::new(file, options)?;
         let named = body.layout.names.iter().enumerate().filter_map(|(at, name)| Some((at, name.clone()?)));
         let (places, all_names): (Vec<usize>, Vec<String>) = named.unzip();
         let all_names = Arc::new(Names::new(all_names));
         let requests = requests(options, &all_names).map_err(|error| error.within(&body.file.place))?;
         let (mut names, mut positions, mut columns) = (Vec::new(), Vec::new(), Vec::new());
         for ((request, position), name) in requests.into_iter().zip(places).zip(all_names.all()) {
-            if let Some(request) = request.or(options.schema.is_none().then(Request::default)) {
+            if let Some(mut request) = request.or(options.schema.is_none().then(Request::default)) {
+                let declared = body.file.declared.get(position).cloned().unwrap_or_default();
+                request.kind = request.kind.or(declared.is_categories.then_some(Kind::Text));
+                let mut cells = ColumnBuilder::new(name.clone(), request, &body.missing);
+                cells.unit = declared.unit;
                 names.push(name.clone());
                 positions.push(position);
-                columns.push(ColumnBuilder::new(name.clone(), request));
+                columns.push(cells);
             }
         }
-        let mut record = Record::default();
-        let next = body.read(&mut record)?.then_some(record);
-        let hints = Hints::new(options, usual_mark);
-        Ok(Self {
+        let (next, hints, missing) =
+            (Some(Record::default()), Hints::new(options, usual_mark), options.missing.clone());
+        let (notices, sums, has_ended) = Default::default();
+        let mut reader = Self {
             body,
             next,
             names,
@@ -111,8 +124,34 @@ impl TableReader {
             columns,
             all_names,
             hints,
-            notices: ColumnNotices::default(),
-        })
+            notices,
+            missing,
+            sums,
+            has_ended,
+        };
+        reader.advance(0)?;
+        Ok(reader)
+    }
+
+    /// Moves `next` to the next row of data, when the batch holds `rows`.
+    fn advance(&mut self, rows: usize) -> Result<()> {
+        while let Some(record) = &mut self.next {
+            match self.body.read(record)? {
+                None => self.next = None,
+                Some(Row::Data) => break,
+                Some(row) => {
+                    self.sums.catch_up(&self.columns, rows);
+                    if row == Row::Header {
+                        self.sums.start_section();
+                    } else if self.sums.add_up_to(record, &self.positions) {
+                        self.body.skip(Skip::Total, record);
+                    } else {
+                        return self.body.accept_total(record);
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The names of the columns that each batch has.
@@ -123,7 +162,13 @@ impl TableReader {
     /// The next rows, or `None` after the last or after an error. A column keeps the kind, the decimal mark
     /// and the date order of the first batch in which it holds something.
     pub fn next_batch(&mut self) -> Result<Option<Table>> {
-        self.next.is_some().then(|| self.batch(false).inspect_err(|_| self.next = None)).transpose()
+        if self.has_ended {
+            return Ok(None);
+        }
+        let batch = self.batch(false);
+        self.has_ended = batch.is_err() || self.next.is_none();
+        // A file with no row of data may still have skipped some.
+        Ok(Some(batch?).filter(|table| table.rows > 0 || !table.notices.is_empty()))
     }
 
     fn whole(mut self) -> Result<Table> {
@@ -131,7 +176,7 @@ impl TableReader {
         if self.next.is_none() {
             return Err(Error::input("it has column names but no rows").within(place));
         }
-        self.check_size(self.body.file.source.rows().unwrap_or_default())?;
+        self.check_size(self.body.stated_rows())?;
         self.batch(true)
     }
 
@@ -142,7 +187,7 @@ impl TableReader {
         let (mut rows, mut bytes) = (0, 0);
         let mut next_look = (FIRST_LOOK_CELLS / width).max(32).min(batch_rows);
         let most_rows = limits::ROWS.most.min(limits::CELLS.most / width as u64) as usize;
-        while let Some(record) = &mut self.next {
+        while let Some(record) = &self.next {
             origin.record(rows, record.line);
             for (cells, &position) in self.columns.iter_mut().zip(&self.positions) {
                 match record.slots.get(position) {
@@ -150,13 +195,13 @@ impl TableReader {
                         cells.push_text(&record.text[start as usize..end as usize])
                     }
                     Some(&Slot::Number(number)) => cells.push_number(number),
+                    Some(&Slot::Seconds(seconds)) => cells.push_seconds(seconds),
                     None => cells.push_text(""),
                 }
             }
             (rows, bytes) = (rows + 1, bytes + record.text.len());
-            if !self.body.read(record)? {
-                self.next = None;
-            } else if bytes > BATCH_BYTES || rows >= most_rows {
+            self.advance(rows)?;
+            if self.next.is_some() && (bytes > BATCH_BYTES || rows >= most_rows) {
                 if !whole {
                     break;
                 }
@@ -171,8 +216,12 @@ impl TableReader {
                 next_look = if rows < batch_rows { batch_rows.min(4 * rows) } else { 4 * rows };
             }
         }
+        if self.next.is_some() {
+            self.sums.catch_up(&self.columns, rows);
+            self.sums.start_batch();
+        }
         let mut table = choice::finish(&mut self.columns, &self.hints, origin, &mut self.notices)?;
-        table.rows = rows;
+        (table.rows, table.missing) = (rows, self.missing.clone());
         table.names_in_file = Some(Arc::clone(&self.all_names));
         table.notices = self.body.take_notices(self.next.is_none());
         table.notices.extend(self.notices.take());

@@ -1,9 +1,9 @@
 //! One row of a file, and the sources that give rows.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, io, ops::Range};
 
 use crate::{
-    base::{Result, limits, unpadded},
+    base::{Error, ErrorKind, Result, limits, unpadded},
     cell::{Look, spell_number},
 };
 
@@ -23,6 +23,13 @@ pub(super) trait RowSource: Send {
     }
 }
 
+/// A failed read as an [`Error`], which it may already carry.
+pub(super) fn read_error(cause: io::Error) -> Error {
+    let described =
+        |cause: io::Error| Error::new(ErrorKind::Io(cause.kind()), format!("cannot read it: {cause}"));
+    cause.downcast().unwrap_or_else(described)
+}
+
 /// How a source's rows relate to its columns.
 pub(super) enum Framing {
     /// Lines split at this separator, if any. A row of the wrong length is a fault.
@@ -40,9 +47,30 @@ pub(super) struct Opened {
     /// The file in messages, with its sheet if it has one.
     pub(super) place: String,
     pub(super) notices: Vec<String>,
+    /// For each cell of a row, as far as the file says anything.
+    pub(super) declared: Vec<Declared>,
+}
+
+/// What a file says of a column, apart from its cells.
+#[derive(Clone, Default)]
+pub(super) struct Declared {
+    pub(super) is_categories: bool,
+    /// Whether it labels the rows.
+    pub(super) is_index: bool,
+    pub(super) unit: String,
 }
 
 impl Opened {
+    pub(super) fn new(source: impl RowSource + 'static, framing: Framing, place: &str) -> Self {
+        Self {
+            source: Box::new(source),
+            framing,
+            place: place.into(),
+            notices: Vec::new(),
+            declared: Vec::new(),
+        }
+    }
+
     /// What this source's rows are called in messages.
     pub(super) fn row_word(&self) -> &'static str {
         if matches!(self.framing, Framing::Lines(_)) { "line" } else { "row" }
@@ -54,6 +82,8 @@ pub(super) enum Slot {
     /// Where the cell starts and ends in the record's text.
     Text(u32, u32),
     Number(f64),
+    /// A duration.
+    Seconds(f64),
 }
 
 /// The cells of one row.
@@ -65,12 +95,15 @@ pub(super) struct Record {
     pub(super) line: usize,
     /// Whether any cell was in quotes.
     pub(super) quoted: bool,
+    /// The runs of cells that are merged into their first.
+    pub(super) merged: Vec<Range<usize>>,
 }
 
 impl Record {
     pub(super) fn clear(&mut self) {
         self.text.clear();
         self.slots.clear();
+        self.merged.clear();
         self.quoted = false;
     }
 
@@ -84,11 +117,18 @@ impl Record {
         self.slots.push(Slot::Text(start, self.text.len() as u32));
     }
 
+    /// Moves the last cell to `position`, in place of what is there.
+    pub(super) fn move_last_to(&mut self, position: usize) {
+        let last = self.slots.pop().unwrap_or(Slot::Text(0, 0));
+        self.slots.resize(self.len().max(position + 1), Slot::Text(0, 0));
+        self.slots[position] = last;
+    }
+
     /// The unpadded cell at `position`, which is empty past the end.
     pub(super) fn cell(&self, position: usize) -> Cow<'_, str> {
         match self.slots.get(position) {
             Some(&Slot::Text(start, end)) => unpadded(&self.text[start as usize..end as usize]).into(),
-            Some(&Slot::Number(number)) => spell_number(number).into(),
+            Some(&(Slot::Number(number) | Slot::Seconds(number))) => spell_number(number).into(),
             None => "".into(),
         }
     }
@@ -99,13 +139,14 @@ impl Record {
 
     pub(super) fn look(&self, position: usize) -> Look {
         match self.slots.get(position) {
-            Some(Slot::Number(_)) => Look::Number,
+            Some(Slot::Number(_) | Slot::Seconds(_)) => Look::Number,
             _ => Look::of(&self.cell(position)),
         }
     }
 
     pub(super) fn is_filled(&self, position: usize) -> bool {
-        matches!(self.slots.get(position), Some(Slot::Number(_))) || !self.cell(position).is_empty()
+        matches!(self.slots.get(position), Some(Slot::Number(_) | Slot::Seconds(_)))
+            || !self.cell(position).is_empty()
     }
 
     /// The positions of the cells that hold something.

@@ -112,16 +112,18 @@ fn quoted_cell<'a>(
     record: &mut Record,
 ) -> Result<Option<&'a str>, Split> {
     let start = record.text.len();
-    let (mut rest, mut backslashes) = (inside, false);
+    let (mut rest, mut backslashes) = (inside, 0);
     loop {
         let quote =
             memchr(b'"', rest.as_bytes()).ok_or(if last { Split::OpenQuote } else { Split::NeedsMore })?;
         let (before, after) = (&rest[..quote], &rest[quote + 1..]);
         // Some programs escape a quote with a backslash. Elsewhere a backslash is an ordinary character.
-        let doubled = after.strip_prefix('"').filter(|_| !backslashes || !before.ends_with('\\'));
+        let doubled = after.strip_prefix('"').filter(|_| backslashes == 0 || !before.ends_with('\\'));
         let escaped = before.strip_suffix('\\').filter(|_| doubled.is_none());
-        backslashes |= escaped.is_some();
-        if at_boundary(after) {
+        backslashes += usize::from(escaped.is_some());
+        // The second of a pair of escaped quotes does not end the cell, though a separator follows it.
+        let closes_pair = escaped.is_some() && backslashes % 2 == 0;
+        if at_boundary(after) && !closes_pair {
             record.text.push_str(before);
             if record.len() < MOST_CELLS {
                 record.slots.push(Slot::Text(start as u32, record.text.len() as u32));
@@ -141,8 +143,13 @@ fn quoted_cell<'a>(
     }
 }
 
-pub(super) fn line_breaks(text: &str) -> usize {
+/// Where each line after the first starts.
+pub(super) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let is_break = |&at: &usize| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
-    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(is_break).count()
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(is_break).map(|at| at + 1)
+}
+
+pub(super) fn line_breaks(text: &str) -> usize {
+    line_starts(text).count()
 }

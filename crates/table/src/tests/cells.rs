@@ -3,11 +3,6 @@
 use super::*;
 use crate::{DateOrder, DecimalMark};
 
-/// A tab-separated file whose column `x` has `cells`.
-fn column_of(cells: impl IntoIterator<Item = impl ToString>) -> String {
-    cells.into_iter().fold("n\tx\n".to_owned(), |text, cell| text + "1\t" + &cell.to_string() + "\n")
-}
-
 fn kind_of(cells: &str) -> Result<Kind> {
     read_with(column_of(cells.split(' ')), &ReadOptions::default()).map(|table| table.columns()[1].kind())
 }

@@ -1,6 +1,7 @@
 //! One table saved in many ways reads the same.
 
 use super::*;
+use crate::category_key;
 
 const CLEAN: &str =
     "café,size,when,price\nSão Tomé,1.5,2024-01-31,1200.5\nZürich,,2024-02-01,-3\nSão Tomé,20,2024-02-02,7\n";
@@ -48,7 +49,12 @@ fn every_way_of_saving_gives_the_same_table() {
             read_with(text, &ReadOptions::default()).unwrap_or_else(|error| panic!("{text}\n{error}"));
         assert_eq!(shown(&table), expected, "{text}");
         let predicted = batches(text, &after_fit(&read(CLEAN))).unwrap();
-        assert!(expected.starts_with(&shown(&predicted[0])) && predicted[0].columns().len() == 3, "{text}");
+        // Here it is for the model to say which spellings are one.
+        assert!(
+            category_key(expected).starts_with(&category_key(&shown(&predicted[0])))
+                && predicted[0].columns().len() == 3,
+            "{text}"
+        );
     }
     let wide =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();

@@ -1,11 +1,15 @@
 //! Tests of reading and writing, through whole files.
 
 mod cells;
+mod codes;
 mod dialects;
 mod faults;
 mod formats;
 mod fuzz;
+mod remedies;
 mod streaming;
+mod totals;
+mod workbooks;
 mod writing;
 
 use std::io::Write;
@@ -41,6 +45,11 @@ fn batches(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Vec<Table>>
     let file = file(bytes);
     let mut reader = TableReader::open(&file, options)?;
     std::iter::from_fn(|| reader.next_batch().transpose()).collect()
+}
+
+/// A tab-separated file whose column `x` has `cells`.
+fn column_of(cells: impl IntoIterator<Item = impl ToString>) -> String {
+    cells.into_iter().fold("n\tx\n".to_owned(), |text, cell| text + "1\t" + &cell.to_string() + "\n")
 }
 
 /// The options that a model fitted to `table` would give, with its last column as the target.

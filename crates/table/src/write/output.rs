@@ -2,28 +2,27 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
-use tempfile::TempPath;
-
 use crate::base::{Error, Result};
 
-/// A file that takes its place only once it is complete. Dropped without [`commit`](Self::commit), it leaves
-/// no trace.
+/// A file that takes its place only once it is complete. Until [`commit`](Self::commit) it has no name, so it
+/// leaves no trace however the process ends. A stream or a device is written in place.
 #[derive(Debug)]
 pub struct OutputFile {
     path: PathBuf,
-    /// Opened at the first write, so that a process killed during a long fit leaves nothing behind.
-    draft: Option<Draft>,
+    file: BufWriter<File>,
+    place: Place,
 }
 
-#[derive(Debug)]
-struct Draft {
-    file: BufWriter<File>,
-    /// The temporary name and the final one. A device or a pipe is written in place and has neither.
-    rename: Option<(TempPath, PathBuf)>,
+#[derive(Debug, PartialEq)]
+enum Place {
+    /// A draft, and the file that it will replace.
+    Draft(PathBuf),
+    StandardOutput,
+    Stream,
 }
 
 impl OutputFile {
@@ -36,66 +35,112 @@ impl OutputFile {
                 path.display()
             )));
         }
-        let draft = Draft::open(path).map_err(|cause| Error::io("write", path, &cause))?;
-        Ok(Self { path: path.to_owned(), draft: draft.rename.is_none().then_some(draft) })
+        let (file, place) = open(path).map_err(|cause| Error::io("write", path, &cause))?;
+        Ok(Self { path: path.to_owned(), file: BufWriter::new(file), place })
+    }
+
+    /// Whether this is the process's standard output, under a name such as `/dev/stdout`.
+    #[doc(hidden)]
+    pub fn is_standard_output(&self) -> bool {
+        self.place == Place::StandardOutput
     }
 
     /// Puts what was written in place of any earlier file.
     pub fn commit(mut self) -> Result<()> {
-        let draft = self.draft.take().map_or_else(|| Draft::open(&self.path), Ok);
-        draft.and_then(Draft::finish).map_err(|cause| Error::io("write", &self.path, &cause))
+        self.flush()?;
+        let Place::Draft(destination) = &self.place else { return Ok(()) };
+        publish(self.file.get_ref(), destination).map_err(|cause| Error::io("write", &self.path, &cause))
     }
 
-    /// Runs `action` on the draft, and names the file in any error.
-    fn with_draft<T>(&mut self, action: impl FnOnce(&mut BufWriter<File>) -> io::Result<T>) -> io::Result<T> {
-        let draft = self.draft.take().map_or_else(|| Draft::open(&self.path), Ok);
-        let result = draft.and_then(|draft| action(&mut self.draft.insert(draft).file));
-        result.map_err(|cause| io::Error::new(cause.kind(), Error::io("write", &self.path, &cause)))
+    fn named(&self, cause: &io::Error) -> io::Error {
+        io::Error::new(cause.kind(), Error::io("write", &self.path, cause))
     }
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.with_draft(|file| file.write(bytes))
+        self.file.write(bytes).map_err(|cause| self.named(&cause))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.with_draft(|file| file.flush())
+        self.file.flush().map_err(|cause| self.named(&cause))
     }
 }
 
-impl Draft {
-    fn open(path: &Path) -> io::Result<Self> {
-        let earlier = fs::metadata(path).ok();
-        if let Some(earlier) = &earlier {
-            // This also refuses a directory, and a file that is marked read-only.
-            let file = File::options().append(true).open(path)?;
-            if !earlier.is_file() {
-                return Ok(Self { file: BufWriter::new(file), rename: None });
-            }
-        } else if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not the name of a file"));
+fn open(path: &Path) -> io::Result<(File, Place)> {
+    let descriptor = descriptor(path);
+    #[cfg(unix)]
+    {
+        use std::os::fd::AsFd;
+        // Opened anew, these would not share their position in the file with the shell.
+        match descriptor {
+            Some(1) => return Ok((io::stdout().as_fd().try_clone_to_owned()?.into(), Place::StandardOutput)),
+            Some(2) => return Ok((io::stderr().as_fd().try_clone_to_owned()?.into(), Place::Stream)),
+            _ => {}
         }
-        // Replace the file that a link points to, not the link.
-        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".slabnet-")
-            .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?
-            .into_parts();
-        if let Some(earlier) = earlier {
-            file.set_permissions(earlier.permissions())?;
-        }
-        Ok(Self { file: BufWriter::new(file), rename: Some((temporary, destination)) })
     }
+    if let Ok(earlier) = fs::metadata(path) {
+        // This also refuses a directory, and a file that is marked read-only.
+        let file = File::options().append(true).open(path)?;
+        if descriptor.is_some() || !earlier.is_file() {
+            return Ok((file, Place::Stream));
+        }
+    } else if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not the name of a file"));
+    }
+    // Replace the file that a link points to, not the link.
+    let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    // Otherwise the error for a missing folder would name a temporary file.
+    fs::metadata(folder_of(&destination))?;
+    Ok((tempfile::tempfile_in(folder_of(&destination))?, Place::Draft(destination)))
+}
 
-    fn finish(self) -> io::Result<()> {
-        let file = self.file.into_inner()?;
-        let Some((temporary, destination)) = self.rename else { return Ok(()) };
-        file.sync_all()?;
-        drop(file);
-        Ok(temporary.persist(destination)?)
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The number of the open file that `path` names, as `/dev/stdout` and `/dev/fd/3` do.
+fn descriptor(path: &Path) -> Option<u32> {
+    const MOST_LINKS: usize = 40;
+    let open_files = fs::canonicalize("/dev/fd").ok()?;
+    let follow = |path: &PathBuf| Some(folder_of(path).join(fs::read_link(path).ok()?));
+    let mut paths = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS);
+    let path =
+        paths.find(|path| fs::canonicalize(folder_of(path)).is_ok_and(|folder| folder == open_files))?;
+    path.file_name()?.to_str()?.parse().ok()
+}
+
+/// Gives `draft` a temporary name, and at once that of `destination`.
+fn publish(draft: &File, destination: &Path) -> io::Result<()> {
+    let earlier = fs::metadata(destination).ok();
+    draft.sync_all()?;
+    let named = tempfile::Builder::new().prefix(".slabnet-").make_in(folder_of(destination), |path| {
+        link(draft, path).map(|()| None).or_else(|_| File::create_new(path).map(Some))
+    })?;
+    if let Some(earlier) = earlier {
+        fs::set_permissions(named.path(), earlier.permissions())?;
     }
+    let (copy, name) = named.into_parts();
+    if let Some(mut copy) = copy {
+        (&*draft).rewind()?;
+        io::copy(&mut &*draft, &mut copy)?;
+        copy.sync_all()?;
+    }
+    Ok(name.persist(destination)?)
+}
+
+/// Names a file that has no name, where the system can.
+#[cfg(target_os = "linux")]
+fn link(file: &File, path: &Path) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, linkat};
+    Ok(linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 #[cfg(unix)]

@@ -29,7 +29,11 @@ impl<'a> Budget<'a> {
 
     /// Whether the user or the clock has ended it, however much work is left.
     pub(crate) fn is_cut_short(&self) -> bool {
-        self.watch.stopped() || self.watch.time_spent() >= self.deadline
+        let is_late = self.watch.time_spent() >= self.deadline;
+        if is_late {
+            self.watch.hurry();
+        }
+        is_late || self.watch.stopped()
     }
 
     pub(crate) fn is_spent(&self) -> bool {

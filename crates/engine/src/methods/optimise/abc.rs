@@ -154,7 +154,11 @@ struct During<'a>(&'a dyn Watch);
 
 impl Watch for During<'_> {
     fn stopped(&self) -> bool {
-        self.0.stopped() || self.0.time_spent() > SHARE
+        let is_late = self.0.time_spent() > SHARE;
+        if is_late {
+            self.0.hurry();
+        }
+        is_late || self.0.stopped()
     }
 }
 
@@ -182,5 +186,9 @@ impl Watch for After<'_> {
 
     fn time_spent(&self) -> f64 {
         (self.watch.time_spent() - self.spent) / (1.0 - self.spent)
+    }
+
+    fn hurry(&self) {
+        self.watch.hurry();
     }
 }

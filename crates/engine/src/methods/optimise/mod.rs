@@ -69,6 +69,11 @@ impl Route {
         }
     }
 
+    /// The draws that each chain keeps.
+    pub fn draws(self) -> usize {
+        if self.finds_modes() { 1 } else { 20 }
+    }
+
     fn finds_modes(self) -> bool {
         matches!(self, Self::Em(_) | Self::Bootstrap(_))
     }
@@ -129,7 +134,7 @@ impl Settings {
         // A fold is scored by several of the bootstrap's modes together, as a new row will be.
         let folds = if matches!(route, Route::Bootstrap(_)) { chains / 4 } else { chains };
         let steps = (length * (0.2 * data.rows() as f32).max(3000.0)) as usize;
-        let draws = if route.finds_modes() { 1 } else { 20 };
+        let draws = route.draws();
         // The mean of a few modes has a much lower error than one. The doubled likelihood keeps
         // links that the path would cut before they had found their use.
         let (starts, power) = match (route, effort) {

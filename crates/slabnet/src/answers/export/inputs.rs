@@ -114,8 +114,10 @@ fn apply(graph: &mut Graph, transform: &Transform, signal: Value) -> Value {
         graph.chain(flag, &[("Sub", centre)])
     };
     match *transform {
-        Transform::Scaled { centre, scale, clip, fill } => {
+        Transform::Scaled { centre, scale, clip, fill, limits } => {
             let value = filled(graph, fill);
+            let value =
+                limits.map_or(value, |[low, high]| graph.chain(value, &[("Max", low), ("Min", high)]));
             let steps = [("Sub", centre), ("Div", scale), ("Max", -LARGEST_INPUT), ("Min", LARGEST_INPUT)];
             let z = graph.chain(value, &steps);
             if !clip {
@@ -142,6 +144,10 @@ fn apply(graph: &mut Graph, transform: &Transform, signal: Value) -> Value {
         Transform::Level { levels } => filled(graph, (levels - 1) as f64),
         Transform::Blank { centre } => {
             let flag = graph.apply("IsNaN", &[signal]);
+            centred(graph, flag, centre)
+        }
+        Transform::Bound { value, centre, .. } => {
+            let flag = graph.chain(signal, &[("Equal", value)]);
             centred(graph, flag, centre)
         }
         Transform::OneHot { level, centre } => {

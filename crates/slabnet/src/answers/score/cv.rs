@@ -17,7 +17,7 @@ use crate::{
     model::Model,
     options::FitOptions,
     pool,
-    table::{Table, category_key},
+    table::Table,
     words::counted,
 };
 
@@ -155,8 +155,7 @@ impl Splits {
         let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().all(|own| !own[row].is_nan());
         let (mut groups, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for row in (0..table.rows()).filter(counts) {
-            let key =
-                group.filter(|column| !column.is_blank(row)).map(|column| category_key(&column.cell(row)));
+            let key = group.filter(|column| !column.is_blank(row)).map(|column| column.value(row));
             let place = key.map_or(groups.len(), |key| *known.entry(key).or_insert(groups.len()));
             match groups.get_mut(place) {
                 Some(rows) => rows.push(row),

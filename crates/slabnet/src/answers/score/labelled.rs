@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::{
-    encode::targets::{self, Target},
+    encode::{
+        Feature,
+        targets::{self, Target},
+    },
     error::{Error, Result},
     metrics::{Accumulator, RowScore, Score},
     model::{Encoded, Model, Oddities, Parts},
     options::FitOptions,
-    table::{Table, TableReader, category_key},
+    table::{Table, TableReader, spelling_key},
     words::counted,
 };
 
@@ -89,7 +92,7 @@ pub(super) struct Scorer<'a> {
     model: &'a Model,
     by: Option<&'a str>,
     whole: Accumulator,
-    /// By category key: the group's first spelling, and its totals.
+    /// By spelling: the group's first spelling, and its totals.
     groups: HashMap<String, (String, Accumulator)>,
     /// For each target and fault: how many rows have it, and where the first is.
     faults: BTreeMap<(usize, Fault), (usize, String)>,
@@ -119,6 +122,11 @@ impl<'a> Scorer<'a> {
                 "column {name:?} is missing, and scoring needs the target; for rows without it, use predict"
             )));
         }
+        // A table in memory has yet to lose the cells that the model knows for blank.
+        let blanks =
+            (!options.missing.is_empty()).then(|| self.model.labelled_read_options(Default::default()));
+        let blanked = blanks.map(|options| table.interpret(&options)).transpose()?;
+        let table = blanked.as_deref().unwrap_or(table);
         let labelled @ Labelled { observed, weights, unexposed } = &Labelled::new(targets, options, table)?;
         self.lacks_weights = options.weight.as_ref().is_some_and(|name| table.column(name).is_err());
         for (head, own) in observed.iter().enumerate() {
@@ -163,7 +171,12 @@ impl<'a> Scorer<'a> {
         let Some(by) = self.by else { return Ok(None) };
         let column = table.column(by).map_err(|error| error.within("--by"))?;
         let cell = if column.is_blank(row) { "".into() } else { column.cell(row) };
-        let key = category_key(&cell);
+        // The model knows which spellings of one of its own columns are one category.
+        let feature = self.model.encoder.features.iter().find(|feature| feature.name == column.name());
+        let known = feature.and_then(Feature::levels).map(|levels| (levels, levels.position(&cell)));
+        let known =
+            known.filter(|(_, at)| !at.is_nan()).map(|(levels, at)| &*levels.known[at as usize].label);
+        let key = spelling_key(known.unwrap_or(&cell)).into_owned();
         if self.groups.len() >= MOST_GROUPS && !self.groups.contains_key(&key) {
             return Err(Error::input(format!(
                 "--by {by:?} gives more groups than the limit of {MOST_GROUPS}"
@@ -181,7 +194,9 @@ impl<'a> Scorer<'a> {
         }
         let mut groups: Vec<_> = self.groups.into_iter().collect();
         let number = |key: &str| key.parse().unwrap_or(f64::INFINITY);
-        groups.sort_by(|(a, _), (b, _)| number(a).total_cmp(&number(b)).then(a.cmp(b)));
+        groups.sort_by(|(a, _), (b, _)| {
+            number(a).total_cmp(&number(b)).then(a.to_lowercase().cmp(&b.to_lowercase())).then(a.cmp(b))
+        });
         let named =
             |(_, (name, totals)): (_, (_, Accumulator))| Score { name: Some(name), ..totals.finish(targets) };
         score.groups = groups.into_iter().map(named).collect();

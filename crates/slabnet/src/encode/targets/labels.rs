@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::roles::numbers;
 use crate::{
     error::Result,
-    table::{Column, Kind, Table, Values, category_key},
+    table::{Column, Kind, Table, Values, category_key, other_truth, spelling_key},
 };
 
 /// Sorted by value or by text, so that the order of the rows does not matter.
@@ -42,7 +42,7 @@ impl Labels {
             Values::Text { .. } => {
                 first.sort_by_cached_key(|&row| {
                     let key = category_key(&column.cell(row));
-                    (key.parse::<i64>().unwrap_or(i64::MAX), key)
+                    (key.parse::<i64>().unwrap_or(i64::MAX), key, column.cell(row))
                 });
                 None
             }
@@ -73,10 +73,17 @@ impl Labels {
         }
         let column = table.column(name)?.as_kind(Kind::Text, table)?;
         let Values::Text { levels, codes } = column.values() else { return Ok(vec![f64::NAN; table.rows()]) };
-        let known: HashMap<String, usize> =
+        let exact: HashMap<_, usize> =
+            self.spellings.iter().map(|label| spelling_key(label)).zip(0..).collect();
+        let alike: HashMap<_, usize> =
             self.spellings.iter().map(|label| category_key(label)).zip(0..).collect();
-        let classes: Vec<usize> =
-            levels.iter().map(|level| known.get(&category_key(level)).copied().unwrap_or(unknown)).collect();
+        let class = |level: &String| {
+            // Where case tells some classes apart, another case is another class.
+            let key = Some(category_key(level)).filter(|_| alike.len() == unknown);
+            let alike = || alike.get(key.as_ref()?).or_else(|| alike.get(other_truth(key.as_ref()?)?));
+            exact.get(&spelling_key(level)).or_else(alike).copied().unwrap_or(unknown)
+        };
+        let classes: Vec<usize> = levels.iter().map(class).collect();
         Ok(codes
             .iter()
             .map(|&code| classes.get(code as usize).map_or(f64::NAN, |&class| class as f64))

@@ -126,7 +126,9 @@ fn the_scale_and_offset_of_a_target_change_nothing() {
 #[test]
 fn labels_keep_their_spelling_and_are_found_under_another() {
     let table = |cells: &[&str]| Table::new(vec![Column::text("y", cells)]).unwrap();
-    let Prepared { targets, warnings, .. } = prepared(&table(&["Yes", "no", "10", "YES", "9"]), &[]).unwrap();
+    let written = table(&["Yes", "no", "10", "YES", "9"]);
+    let Prepared { targets, warnings, .. } =
+        prepared(&written.interpret(&Default::default()).unwrap(), &[]).unwrap();
     assert_eq!(targets[0].labels(), ["9", "10", "no", "Yes"]);
     assert!(warnings[0].contains("fewer than 5 rows"));
     let found = targets[0].observed(&table(&[" yes", "maybe", "9.0", ""])).unwrap();

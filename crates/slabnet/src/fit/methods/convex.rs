@@ -7,7 +7,7 @@ use slabnet_engine::{
     train::schedule::Watch,
 };
 
-use super::{ChainResult, Fitter, Needs};
+use super::{ChainResult, Fitter, Needs, cost};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
@@ -36,7 +36,10 @@ impl Fitter for Convex {
                 "--steps {steps} solves one problem, so it needs --radius or --penalty"
             )));
         }
-        check_size(problem).map(|()| 1)
+        check_size(problem)?;
+        // The fit and a fold each hold the rows.
+        cost::check_cells(2 * problem.data.x.values().len(), "use fewer rows, or the default method")
+            .map(|()| 1)
     }
 
     fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<ChainResult> {

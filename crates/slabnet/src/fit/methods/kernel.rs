@@ -5,6 +5,7 @@ use slabnet_engine::{methods::convex::ridge, train::schedule::Watch};
 use super::{
     ChainResult, Fitter, Needs,
     convex::{MOST_CELLS, NEEDS, check_size, result, settings},
+    cost,
 };
 use crate::{
     error::{Error, Result},
@@ -33,16 +34,23 @@ impl Fitter for Kernel {
                 "the closed-form kernel is made of the training rows, so --private needs --features, such as 1000",
             ));
         }
+        let side = features.map_or(rows, |features| features.min(rows));
         match features.filter(|&features| features > most) {
             Some(features) => Err(Error::input(format!(
                 "{features} random features are too many for {rows} rows by {inputs} inputs; give --features {most} or fewer"
             ))),
-            None => Ok(1),
+            // The rows and their features, and the products of those for the fit, a fold and a factorisation.
+            None => cost::check_cells(
+                rows * (inputs + side) + 4 * side * side,
+                "lower --features, or use fewer rows",
+            )
+            .map(|()| 1),
         }
     }
 
     fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
-        Ok(result(ridge::fit(data, heads, &settings(options), options.seed, watch), options))
+        let fit = if options.time.is_some() { ridge::fit_in_time } else { ridge::fit };
+        Ok(result(fit(data, heads, &settings(options), options.seed, watch), options))
     }
 }

@@ -1,6 +1,7 @@
 //! The fitting methods. Each is a [`Method`], one file that implements [`Fitter`], and one line in [`fitter`].
 
 mod convex;
+mod cost;
 mod exact;
 mod kernel;
 mod optimise;

@@ -6,7 +6,7 @@ use slabnet_engine::{
     train::schedule::Watch,
 };
 
-use super::{ChainResult, Fitter, Needs, sample};
+use super::{ChainResult, Fitter, Needs, cost, sample};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
@@ -50,7 +50,11 @@ impl Fitter for Optimiser {
                 abc::LARGEST_RATE,
                 abc::UNITS
             ))),
-            None => Ok(self.route(options).chains(options.effort.for_engine())),
+            None => {
+                let route = self.route(options);
+                let chains = route.chains(options.effort.for_engine());
+                cost::check_network(problem, chains, route.draws()).map(|()| chains)
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use slabnet_engine::{base::data::span, methods::sticky, prior::Architecture, train::schedule::Watch};
 
-use super::{ChainResult, Fitter, Needs};
+use super::{ChainResult, Fitter, Needs, cost};
 use crate::{
     encode::{Feature, InputStyle, Transform, targets::Noise},
     error::Result,
@@ -18,7 +18,10 @@ impl Fitter for Sample {
     }
 
     fn chains(&self, problem: &Problem) -> Result<usize> {
-        Ok(settings(problem).chains)
+        // The settings hold the prior, which for a huge network is itself too large to make.
+        cost::check_network(problem, 1, 1)?;
+        let settings = settings(problem);
+        cost::check_network(problem, settings.chains, settings.draws).map(|()| settings.chains)
     }
 
     fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {

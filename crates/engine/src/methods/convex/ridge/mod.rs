@@ -96,6 +96,41 @@ pub fn fit(data: &Data, heads: &[Likelihood], settings: &Settings, seed: u64, wa
     }
 }
 
+/// As [`fit`], or if time is short the fit to as many of the first rows, with as many features, as it allows.
+///
+/// A fit that the clock stopped half way would be near a constant. So this fits ever larger problems, and starts
+/// each only if the time of the last says that it will end.
+pub fn fit_in_time(
+    data: &Data,
+    heads: &[Likelihood],
+    settings: &Settings,
+    seed: u64,
+    watch: &dyn Watch,
+) -> Fit {
+    const FEWEST_ROWS: usize = 200;
+    const FEWEST_FEATURES: usize = 30;
+    /// How many times longer than the last each problem is expected to take.
+    const GROWTH: f64 = 6.0;
+    let features = features(data.rows(), settings);
+    let problem = |halvings: u32| {
+        let neurons = features.map(|all| (all / (1 << halvings.div_ceil(2))).max(FEWEST_FEATURES.min(all)));
+        (data.rows() >> halvings, Settings { neurons, ..*settings })
+    };
+    for halvings in (1..=(data.rows() / FEWEST_ROWS).max(1).ilog2()).rev() {
+        let ((rows, settings), started) = (problem(halvings), watch.time_spent());
+        let trial = fit(&data.select_rows(&Vec::from_iter(0..rows)), heads, &settings, seed, watch);
+        let spent = watch.time_spent();
+        let is_in_reach = |steps: u32| spent + GROWTH.powi(steps as i32) * (spent - started) < 0.9;
+        if watch.stopped() || !is_in_reach(1) {
+            watch.hurry();
+            return trial;
+        } else if is_in_reach(halvings) {
+            break;
+        }
+    }
+    fit(data, heads, settings, seed, watch)
+}
+
 /// The penalty whose solution has the norm `radius`, or a tiny one if none has, and that solution.
 fn at_radius(
     solver: &Solver,

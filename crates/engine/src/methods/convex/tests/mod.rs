@@ -261,3 +261,28 @@ fn a_stopped_fit_still_gives_a_model_and_a_true_gap() {
     assert!(!certificate.certified);
     assert_brackets(certificate, oracle::optimum(&data, SQUARED, Form::Penalty(0.01), Norm::L2));
 }
+
+#[test]
+fn a_kernel_short_of_time_fits_fewer_rows_to_the_end() {
+    use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+    /// Each step of a path of penalties takes a hundredth of the time.
+    #[derive(Default)]
+    struct Slow(AtomicU32, AtomicBool);
+    impl Watch for Slow {
+        fn report(&self, _: crate::train::schedule::Stage, _: f64) {
+            self.0.fetch_add(1, Relaxed);
+        }
+        fn time_spent(&self) -> f64 {
+            f64::from(self.0.load(Relaxed)) / 100.0
+        }
+        fn hurry(&self) {
+            self.1.store(true, Relaxed);
+        }
+    }
+    let (data, watch) = (table(6400, 2, &[SQUARED], 12), Slow::default());
+    let settings = Settings { neurons: Some(60), ..Settings::default() };
+    let [hurried, whole] = [&watch as &dyn Watch, &()]
+        .map(|watch| squared_loss(&ridge::fit_in_time(&data, &[SQUARED], &settings, 0, watch), &data));
+    assert!(watch.1.load(Relaxed) && watch.time_spent() < 1.0);
+    assert!(hurried < 1.5 * whole, "{hurried} against {whole}");
+}

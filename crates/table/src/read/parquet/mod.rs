@@ -1,29 +1,34 @@
 //! Parquet files as a source of rows.
 
+mod folder;
+mod logical;
+mod metadata;
+
 use std::{fmt::Display, fs::File};
 
 use parquet::{
-    basic::{ConvertedType, LogicalType, TimeUnit},
     column::reader::{ColumnReader, ColumnReaderImpl},
     data_type::DataType,
     file::reader::{FileReader, SerializedFileReader},
     schema::types::ColumnDescriptor,
 };
 
+pub(super) use self::folder::open_folder;
+use self::{logical::Logical, metadata::Metadata};
 use super::{
     record::{Framing, Opened, Record, RowSource, Slot},
     without_panics,
 };
 use crate::{
     base::{Error, Result, limits, some_of},
-    cell::{calendar::DAY, time::spell_time},
+    parse::options::ReadOptions,
 };
 
 /// About this many cells are decoded at a time.
 const BLOCK_CELLS: usize = 1 << 16;
 
-pub(super) fn open(file: File, name: &str) -> Result<Opened> {
-    without_panics(damaged, || open_checked(file, name)).map_err(|error| error.within(name))
+pub(super) fn open(file: File, name: &str, options: &ReadOptions) -> Result<Opened> {
+    without_panics(damaged, || open_checked(file, name, options)).map_err(|error| error.within(name))
 }
 
 fn damaged(cause: impl Display) -> Error {
@@ -37,36 +42,51 @@ fn damaged(cause: impl Display) -> Error {
     ))
 }
 
-fn open_checked(file: File, name: &str) -> Result<Opened> {
+fn open_checked(file: File, name: &str, options: &ReadOptions) -> Result<Opened> {
     let file = SerializedFileReader::new(file).map_err(damaged)?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
     limits::COLUMNS.check(schema.num_columns() as u64)?;
-    let (leaves, lists): (Vec<usize>, _) =
-        (0..schema.num_columns()).partition(|&leaf| schema.column(leaf).max_rep_level() == 0);
-    let skipped =
-        some_of(lists.iter().map(|&leaf| format!("{:?}", schema.get_column_root(leaf).name())), lists.len());
-    let notice = (!lists.is_empty()).then(|| format!("left out the columns that hold lists: {skipped}"));
-    let names = leaves.iter().map(|&leaf| schema.column(leaf).path().string()).collect();
-    let (readers, block) = Default::default();
-    let source = RowGroups {
-        file,
-        leaves,
-        next_group: 0,
-        readers,
-        left: 0,
-        block,
-        taken: 0,
-        line: 0,
-        name: name.into(),
+    let metadata = Metadata::of(file.metadata().file_metadata()).map_err(damaged)?;
+    let (mut leaves, mut names, mut declared) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut unread, mut as_stored) = (Vec::new(), Vec::new());
+    for (leaf, column) in schema.columns().iter().enumerate() {
+        let Some(mut logical) = Logical::of(column, metadata.of_column(column)) else {
+            unread.push(format!("{:?}", schema.get_column_root(leaf).name()));
+            continue;
+        };
+        let name = column.path().string();
+        if options.parquet_as_stored
+            && let Some(stored) = logical.as_stored(column)
+        {
+            as_stored.push(format!("{name:?}"));
+            logical = stored;
+        }
+        leaves.push((leaf, logical));
+        names.push(name);
+        declared.push(metadata.declared(column));
+    }
+    let notice = |names: Vec<String>, before: &str, after: &str| {
+        let count = names.len();
+        (count > 0).then(|| format!("{before} {}{after}", some_of(names, count)))
     };
-    let notices = Vec::from_iter(notice);
-    Ok(Opened { source: Box::new(source), framing: Framing::Named(names), place: name.to_owned(), notices })
+    let notices = [
+        notice(unread, "left out the columns that hold lists or spans of months:", ""),
+        notice(
+            as_stored,
+            "a model of format 1 reads durations, periods and UUIDs as they are stored, here in",
+            "; that is wrong unless it was fitted to such a file, so fit it again",
+        ),
+    ];
+    let (next_group, readers, left, block, taken, line) = Default::default();
+    let source = RowGroups { file, leaves, next_group, readers, left, block, taken, line, name: name.into() };
+    let notices = notices.into_iter().flatten().collect();
+    Ok(Opened { notices, declared, ..Opened::new(source, Framing::Named(names), name) })
 }
 
 struct RowGroups {
     file: SerializedFileReader<File>,
     /// The columns that hold one value per row.
-    leaves: Vec<usize>,
+    leaves: Vec<(usize, Logical)>,
     next_group: usize,
     readers: Vec<ColumnReader>,
     /// The rows of the current group that are still to be decoded.
@@ -103,7 +123,7 @@ impl RowGroups {
                     [chunk.compressed_size(), chunk.uncompressed_size()].map(i64::unsigned_abs);
                 limits::unpacked_from(packed).check(unpacked)?;
             }
-            let readers = self.leaves.iter().map(|&leaf| group.get_column_reader(leaf).map_err(damaged));
+            let readers = self.leaves.iter().map(|&(leaf, _)| group.get_column_reader(leaf).map_err(damaged));
             self.readers = readers.collect::<Result<_>>()?;
             self.left = group.metadata().num_rows().try_into().map_err(damaged)?;
             self.next_group += 1;
@@ -113,16 +133,20 @@ impl RowGroups {
         self.block.iter_mut().for_each(Record::clear);
         (self.left, self.taken) = (self.left - rows, 0);
         let schema = self.file.metadata().file_metadata().schema_descr();
-        for (reader, &leaf) in self.readers.iter_mut().zip(&self.leaves) {
-            decode_column(reader, &schema.column(leaf), &mut self.block)?;
+        for (reader, &(leaf, logical)) in self.readers.iter_mut().zip(&self.leaves) {
+            decode_column(reader, &schema.column(leaf), logical, &mut self.block)?;
         }
         Ok(())
     }
 }
 
 /// Adds one column's cell to each of `rows`.
-fn decode_column(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: &mut [Record]) -> Result<()> {
-    let logical = Logical::of(column);
+fn decode_column(
+    reader: &mut ColumnReader,
+    column: &ColumnDescriptor,
+    logical: Logical,
+    rows: &mut [Record],
+) -> Result<()> {
     let number = |record: &mut Record, value: f64| record.slots.push(Slot::Number(value));
     match reader {
         ColumnReader::BoolColumnReader(reader) => decode(reader, column, rows, |record, &truth| {
@@ -141,7 +165,7 @@ fn decode_column(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: &mu
             );
         }),
         ColumnReader::Int96ColumnReader(reader) => decode(reader, column, rows, |record, value| {
-            Logical::Ticks(1e6).whole(record, value.to_micros().into());
+            Logical::Ticks(1_000_000).whole(record, value.to_micros().into());
         }),
         ColumnReader::FloatColumnReader(reader) => {
             decode(reader, column, rows, |row, &x| number(row, x.into()))
@@ -180,69 +204,4 @@ fn decode<T: DataType>(
         limits::ROW_BYTES.check(record.text.len() as u64)?;
     }
     Ok(())
-}
-
-/// What a column's stored integers or bytes stand for.
-#[derive(Clone, Copy, PartialEq)]
-enum Logical {
-    Plain,
-    Unsigned,
-    /// A number with this many decimal places.
-    Decimal(i32),
-    HalfFloat,
-    Days,
-    /// A time, with this many to the second.
-    Ticks(f64),
-}
-
-impl Logical {
-    fn of(column: &ColumnDescriptor) -> Self {
-        use ConvertedType as Old;
-        match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(time) | LogicalType::Time(time)), _) => match time.unit {
-                TimeUnit::MILLIS => Self::Ticks(1e3),
-                TimeUnit::MICROS => Self::Ticks(1e6),
-                TimeUnit::NANOS => Self::Ticks(1e9),
-            },
-            (Some(LogicalType::Float16), _) => Self::HalfFloat,
-            (_, Old::TIMESTAMP_MILLIS | Old::TIME_MILLIS) => Self::Ticks(1e3),
-            (_, Old::TIMESTAMP_MICROS | Old::TIME_MICROS) => Self::Ticks(1e6),
-            (_, Old::DATE) => Self::Days,
-            (_, Old::DECIMAL) => Self::Decimal(column.type_scale()),
-            (_, Old::UINT_32 | Old::UINT_64) => Self::Unsigned,
-            _ => Self::Plain,
-        }
-    }
-
-    fn whole(self, record: &mut Record, value: i128) {
-        match self {
-            Self::Days => record.push_text(&spell_time(value as f64 * DAY)),
-            Self::Ticks(rate) => {
-                let (seconds, ticks) = (value.div_euclid(rate as i128), value.rem_euclid(rate as i128));
-                record.push_text(&spell_time(seconds as f64 + ticks as f64 / rate));
-            }
-            Self::Decimal(places) => record.slots.push(Slot::Number(value as f64 / 10f64.powi(places))),
-            // As text, a long identifier keeps the digits that a float would lose.
-            _ if value.unsigned_abs() > 1 << 53 => record.push_text(&value.to_string()),
-            _ => record.slots.push(Slot::Number(value as f64)),
-        }
-    }
-
-    fn bytes(self, record: &mut Record, bytes: &[u8]) {
-        match (self, bytes) {
-            (Self::HalfFloat, &[low, high]) => {
-                record.slots.push(Slot::Number(half::f16::from_le_bytes([low, high]).to_f64()));
-            }
-            (Self::Decimal(_), [first, rest @ ..]) => {
-                self.whole(
-                    record,
-                    rest.iter().fold((*first as i8).into(), |sum, &byte| sum << 8 | i128::from(byte)),
-                );
-            }
-            _ => match str::from_utf8(bytes) {
-                Ok(text) => record.push_text(text),
-                Err(_) => record.push_text(&bytes.escape_ascii().to_string()),
-            },
-        }
-    }
 }

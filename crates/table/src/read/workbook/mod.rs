@@ -1,9 +1,13 @@
 //! Excel and OpenDocument workbooks as a source of rows.
 
+mod cells;
+mod merged;
+
 use std::{
+    collections::HashSet,
     fmt::Display,
     fs::File,
-    io::{self, BufReader, Read, Seek},
+    io::{BufReader, Read, Seek},
     sync::mpsc::{Receiver, sync_channel},
     thread,
 };
@@ -11,18 +15,14 @@ use std::{
 use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
 use zip::ZipArchive;
 
+use self::merged::Merges;
 use super::{
     header::expected_names,
-    input::read_error,
-    record::{Framing, Opened, Record, RowSource, Slot},
+    record::{Framing, Opened, Record, RowSource, read_error},
     without_panics,
 };
 use crate::{
     base::{Error, Result, limits, some_of},
-    cell::{
-        calendar::DAY,
-        time::{from_serial, spell_time},
-    },
     frame::Names,
     parse::options::ReadOptions,
 };
@@ -34,28 +34,36 @@ const PREVIEW_ROWS: usize = 30;
 
 pub(super) fn open(file: File, name: &str, options: &ReadOptions) -> Result<Opened> {
     let opened = without_panics(damaged, || {
-        let mut workbook = load(file)?;
+        let (mut workbook, may_have_merges) = load(file.try_clone().map_err(read_error)?)?;
         let (sheet, notice) = match &options.sheet {
             Some(wanted) => {
                 (named_sheet(&workbook, wanted).map_err(|error| error.with_option("sheet"))?, None)
             }
             None => likeliest_sheet(&mut workbook, options)?,
         };
-        Ok((workbook, sheet, notice))
+        let merges =
+            if may_have_merges { Merges::of(&mut workbook, &sheet, &file)? } else { Merges::default() };
+        Ok((workbook, sheet, merges, notice))
     });
-    let (mut workbook, sheet, notice) = opened.map_err(|error| error.within(name))?;
+    let (mut workbook, sheet, mut merges, notice) = opened.map_err(|error| error.within(name))?;
     let place = format!("{name}, sheet {sheet:?}");
     // The reader of cells borrows its workbook, so the two live on a thread, which ends with the receiver.
     let (sender, receiver) = sync_channel(64);
     let failed_at = place.clone();
     let send_rows = move || {
-        let mut send = |record| sender.send(Ok(record)).is_ok();
+        let mut last = None;
+        let mut send = |mut record: Record| {
+            merges.fill(&mut record);
+            let gap = last.replace(record.line).map_or(record.line, |last| last + 1)..record.line;
+            let rows = gap.map(|line| Record { line, ..Record::default() }).chain([record]);
+            rows.map(Ok).all(|row| sender.send(row).is_ok())
+        };
         if let Err(error) = without_panics(damaged, || visit_rows(&mut workbook, &sheet, &mut send)) {
             sender.send(Err(error.within(failed_at))).ok();
         }
     };
     thread::Builder::new().spawn(send_rows).map_err(read_error)?;
-    Ok(Opened { source: Box::new(receiver), framing: Framing::Grid, place, notices: Vec::from_iter(notice) })
+    Ok(Opened { notices: Vec::from_iter(notice), ..Opened::new(receiver, Framing::Grid, &place) })
 }
 
 impl RowSource for Receiver<Result<Record>> {
@@ -72,40 +80,49 @@ fn damaged(cause: impl Display) -> Error {
     ))
 }
 
-fn load(mut file: File) -> Result<Workbook> {
+/// The workbook, and whether any sheet may have merged cells. Finding those takes another pass over a sheet.
+fn load(mut file: File) -> Result<(Workbook, bool)> {
     let mut magic = [0; 2];
     file.read_exact(&mut magic).map_err(read_error)?;
     let parts = if &magic == b"PK" { Some(checked_parts(&file)?) } else { None };
     file.rewind().map_err(read_error)?;
     let file = BufReader::new(file);
-    let Some(parts) = parts else { return Xls::new(file).map(Sheets::Xls).map_err(damaged) };
+    let Some((parts, mentions_merges)) = parts else {
+        return Ok((Sheets::Xls(Xls::new(file).map_err(damaged)?), true));
+    };
     let has = |ending: &str| parts.iter().any(|part| part.to_ascii_lowercase().ends_with(ending));
     if has("workbook.bin") {
-        Xlsb::new(file).map(Sheets::Xlsb).map_err(damaged)
+        Ok((Sheets::Xlsb(Xlsb::new(file).map_err(damaged)?), true))
     } else if has("workbook.xml") {
-        Xlsx::new(file).map(Sheets::Xlsx).map_err(damaged)
+        Ok((Sheets::Xlsx(Xlsx::new(file).map_err(damaged)?), mentions_merges))
     } else if has("content.xml") {
-        Ods::new(file).map(Sheets::Ods).map_err(damaged)
+        Ok((Sheets::Ods(Ods::new(file).map_err(damaged)?), mentions_merges))
     } else {
         Err(Error::input("this is a zip archive, not a workbook; unpack it first, or use gzip"))
     }
 }
 
-/// The names in a zip archive, once its contents have proved to be within the limits. They are unpacked to be
-/// measured, because the sizes that an archive states may be false.
-fn checked_parts(file: &File) -> Result<Vec<String>> {
+/// The names in a zip archive once its contents have proved to be within the limits, and whether those mention
+/// merged cells. They are unpacked to be measured, because the sizes that an archive states may be false.
+fn checked_parts(file: &File) -> Result<(Vec<String>, bool)> {
+    /// Each chunk starts with the end of the last, in case a word lies across the two.
+    const OVERLAP: usize = 16;
     let by_ratio = limits::unpacked_from(file.metadata().map_err(read_error)?.len());
     let limit = if by_ratio.most < limits::UNPACKED_BYTES.most { by_ratio } else { limits::UNPACKED_BYTES };
     let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
-    let (mut names, mut total) = (Vec::new(), 0u64);
+    let (mut names, mut total, mut chunk, mut mentions_merges) = (Vec::new(), 0u64, Vec::new(), false);
     for index in 0..archive.len() {
-        let part = archive.by_index(index).map_err(damaged)?;
+        let mut part = archive.by_index(index).map_err(damaged)?;
         names.push(String::from_utf8_lossy(part.name_raw()).into_owned());
         limit.check(total.saturating_add(part.size()))?;
-        total += io::copy(&mut part.take(limit.most - total + 1), &mut io::sink()).map_err(damaged)?;
-        limit.check(total)?;
+        while let count @ 1.. = part.by_ref().take(1 << 16).read_to_end(&mut chunk).map_err(damaged)? {
+            total += count as u64;
+            limit.check(total)?;
+            mentions_merges |= merged::is_mentioned(&chunk);
+            chunk.drain(..chunk.len().saturating_sub(OVERLAP));
+        }
     }
-    Ok(names)
+    Ok((names, mentions_merges))
 }
 
 fn named_sheet(workbook: &Workbook, wanted: &str) -> Result<String> {
@@ -145,7 +162,7 @@ fn likeliest_sheet(workbook: &mut Workbook, options: &ReadOptions) -> Result<(St
 /// Gives each row that holds something to `visit`, until that returns false.
 fn visit_rows(workbook: &mut Workbook, sheet: &str, visit: &mut dyn FnMut(Record) -> bool) -> Result<()> {
     let mut record = Record::default();
-    let mut add = |(row, column): (u32, u32), value: &Data| -> Result<bool> {
+    let mut add = |(row, column): (u32, u32), value: &Data, are_durations: bool| -> Result<bool> {
         let line = row as usize + 1;
         if *value == Data::Empty {
             return Ok(true);
@@ -154,22 +171,24 @@ fn visit_rows(workbook: &mut Workbook, sheet: &str, visit: &mut dyn FnMut(Record
             return Ok(false);
         }
         record.line = line;
-        put(&mut record, column as usize, value)
+        cells::put(&mut record, column as usize, value, are_durations)
             .map_err(|error| error.within(format_args!("row {line}")).with_row(line))?;
         Ok(true)
     };
     if let Sheets::Xlsx(workbook) = workbook {
-        let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
-        while let Some(cell) = cells.next_cell().map_err(damaged)? {
-            if !add(cell.get_position(), &cell.get_value().clone().into())? {
+        let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+        while let Some(cell) = reader.next_cell().map_err(damaged)? {
+            if !add(cell.get_position(), &cell.get_value().clone().into(), false)? {
                 return Ok(());
             }
         }
     } else {
         let range = workbook.worksheet_range(sheet).map_err(damaged)?;
         let (top, left) = range.start().unwrap_or_default();
+        let long = range.used_cells().filter(|(.., value)| cells::is_past_the_clock(value));
+        let durations: HashSet<usize> = long.map(|(_, column, _)| column).collect();
         for (row, column, value) in range.used_cells() {
-            if !add((top + row as u32, left + column as u32), value)? {
+            if !add((top + row as u32, left + column as u32), value, durations.contains(&column))? {
                 return Ok(());
             }
         }
@@ -178,31 +197,4 @@ fn visit_rows(workbook: &mut Workbook, sheet: &str, visit: &mut dyn FnMut(Record
         visit(record);
     }
     Ok(())
-}
-
-fn put(record: &mut Record, column: usize, value: &Data) -> Result<()> {
-    limits::COLUMNS.check(column as u64 + 1)?;
-    record.slots.resize(record.len().max(column + 1), Slot::Text(0, 0));
-    match value {
-        Data::Int(number) => record.slots.push(Slot::Number(*number as f64)),
-        Data::Float(number) => record.slots.push(Slot::Number(*number)),
-        Data::Bool(truth) => record.push_text(if *truth { "TRUE" } else { "FALSE" }),
-        Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
-            record.push_text(&spell_time((time.as_f64() * DAY * 1e3).round() / 1e3));
-        }
-        Data::DateTime(time) => {
-            // Only this call knows whether the workbook counts its days from 1900 or from 1904.
-            let (year, month, day, ..) = time.to_ymd_hms_milli();
-            let clock = spell_time(from_serial(25_569.0 + time.as_f64().fract()).min(DAY - 1e-3));
-            record
-                .push_text(&format!("{year:04}-{month:02}-{day:02}{}", clock.get(10..).unwrap_or_default()));
-        }
-        Data::String(text) => {
-            limits::CELL_BYTES.check(text.len() as u64)?;
-            record.push_text(text);
-        }
-        other => record.push_text(&other.to_string()),
-    }
-    record.slots.swap_remove(column);
-    limits::ROW_BYTES.check(record.text.len() as u64)
 }

@@ -1,0 +1,39 @@
+//! The spellings of a blank that the user adds.
+
+use super::{Kind, Ways, time};
+use crate::base::unpadded;
+
+/// What `--missing` lists. A number or a date stands for its value, however a cell writes it.
+#[derive(Debug, Default)]
+pub(crate) struct Missing {
+    texts: Vec<String>,
+    numbers: Vec<f64>,
+    times: Vec<f64>,
+}
+
+impl Missing {
+    /// Each of `lists` is one text, or several with commas between.
+    pub(crate) fn new(lists: &[String]) -> Self {
+        let parts = lists.iter().flat_map(|list| list.split(',').chain([list.as_str()])).map(unpadded);
+        let texts: Vec<String> = parts.filter(|text| !text.is_empty()).map(String::from).collect();
+        // A code such as -99.9 may have been stored in single precision.
+        let numbers =
+            texts.iter().filter_map(|text| text.parse().ok()).flat_map(|x: f64| [x, (x as f32).into()]);
+        let times = texts.iter().filter_map(|text| time::read(text)?.value(Ways::all(Kind::Time)));
+        Self { numbers: numbers.collect(), times: times.collect(), texts }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
+    /// Whether unpadded `text` is one of them as it stands.
+    pub(crate) fn has_text(&self, text: &str) -> bool {
+        self.texts.iter().any(|missing| missing.eq_ignore_ascii_case(text))
+    }
+
+    /// The values that are blank in a column of `kind`.
+    pub(crate) fn values(&self, kind: Kind) -> &[f64] {
+        if kind == Kind::Time { &self.times } else { &self.numbers }
+    }
+}
