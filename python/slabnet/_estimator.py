@@ -25,6 +25,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
 
     _model: _native.Model
     _schema: Schema
+    _doubts: list[str]
 
     def save(self, path: Path) -> None:
         """Writes the model file that the command reads. If that fails, an earlier file is left as it was."""

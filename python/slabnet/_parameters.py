@@ -182,7 +182,7 @@ def names_of(columns: Columns, features: Sequence[str]) -> list[str]:
         if isinstance(column, bool) or not isinstance(column, (int, np.integer)):
             names.append(str(column))
         elif -len(features) <= column < len(features):
-            names.append(features[column])
+            names.append(features[int(column)])
         else:
             raise SlabError(f"there is no column at position {column}: X has {len(features)}")
     return names
