@@ -215,7 +215,7 @@ pub(crate) struct Notation {
 
 impl Notation {
     /// The finite value of `cell`, if it is written in this notation.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(self, cell: &str, certain: bool) -> Option<f64> {
         if self.kind == Kind::Number
             && self.unit.is_empty()

@@ -7,7 +7,7 @@ use super::{
 use crate::base::narrow;
 
 /// The value of a cell that needs no thought: a number as programs write it, with a mark only if `ways` is one.
-#[inline]
+#[inline(always)]
 pub(crate) fn plain(cell: &str, ways: Ways) -> Option<f64> {
     let parse = |bytes: &[u8]| fast_float2::parse(bytes).ok().filter(|value: &f64| value.is_finite());
     if ways == DecimalMark::Point.into() {

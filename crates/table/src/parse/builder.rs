@@ -68,7 +68,7 @@ impl ColumnBuilder {
         cells
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_text(&mut self, cell: &str) {
         if !cell.is_empty() {
             let notation = self.notation.filter(|_| !self.request.verbatim);
@@ -84,7 +84,7 @@ impl ColumnBuilder {
     }
 
     /// Whether `value` may not be all that `cell` means, so that its spelling is needed at the end.
-    #[inline]
+    #[inline(always)]
     fn is_doubtful(&self, cell: &str, value: f64, notation: Notation) -> bool {
         match notation.kind {
             Kind::Time => value > self.now && time::lacks_century(cell),
