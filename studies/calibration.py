@@ -1,4 +1,4 @@
-"""Simulation-based calibration of the exact sampler, under the paper's prior and the default one.
+"""Simulation-based calibration of the exact sampler under both priors, and of the default sampler.
 
 crates/engine/examples/calibration.rs runs the simulations. This tests their ranks for uniformity.
 """
@@ -24,7 +24,7 @@ def main() -> None:
     ranks["bin"] = ranks["rank"] * BINS // (ranks["draws"] + 1)
 
     rows = []
-    with plot("calibration", panels=4, rows=2) as axes:
+    with plot("calibration", panels=4, rows=3) as axes:
         groups = ranks.groupby(["prior", "quantity"], sort=False)
         for axis, ((prior, quantity), group) in zip(axes, groups, strict=True):
             counts = np.bincount(group["bin"], minlength=BINS)
@@ -32,7 +32,7 @@ def main() -> None:
             rows.append((prior, quantity, len(group), stats.chisquare(counts).pvalue, inside))
             axis.axhspan(*stats.binom.interval(0.99, len(group), 1 / BINS), color="0.9")
             axis.bar(range(BINS), counts)
-            axis.set(title=f"{prior} prior: {quantity}", xlabel="rank of the truth, in tenths (99% band)")
+            axis.set(title=f"{prior}: {quantity}", xlabel="rank of the truth, in tenths (99% band)")
     columns = ["prior", "quantity", "simulations", "chi_square_p", "coverage_90"]
     write_table("calibration", pd.DataFrame(rows, columns=columns))
 

@@ -31,6 +31,8 @@ class SlabClassifier(ClassifierMixin, Answers):
         The labels, sorted. It is the order of the columns of `predict_proba`.
     inclusion_probabilities_ : array with a value per column of X
         The probability that the column matters, or NaN if the method gives no posterior.
+    inclusion_errors_ : array with a value per column of X
+        The Monte Carlo standard error of that probability.
     feature_importances_ : array with a value per column of X
         How much the predictions move with the column, scaled to add up to 1.
     n_features_in_, feature_names_in_

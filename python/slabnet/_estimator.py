@@ -158,6 +158,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
             return np.array(found, np.float64)
 
         self.inclusion_probabilities_ = of_features("inclusion")
+        self.inclusion_errors_ = of_features("inclusion_error")
         importances = of_features("importance")
         self.feature_importances_ = importances / importances.sum() if importances.sum() > 0 else importances
 

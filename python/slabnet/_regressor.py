@@ -32,6 +32,8 @@ class SlabRegressor(RegressorMixin, Answers):
     ----------
     inclusion_probabilities_ : array with a value per column of X
         The probability that the column matters to the mean, or NaN if the method gives no posterior.
+    inclusion_errors_ : array with a value per column of X
+        The Monte Carlo standard error of that probability.
     feature_importances_ : array with a value per column of X
         How much the predictions move with the column, scaled to add up to 1.
     n_features_in_, feature_names_in_

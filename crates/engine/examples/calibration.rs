@@ -27,6 +27,8 @@ use slabnet_engine::{
 };
 
 const ROWS: usize = 20;
+/// Enough for the default sampler to take its gradients from minibatches.
+const MANY_ROWS: usize = 1500;
 const NOISE: f64 = 0.3;
 const HEADS: [Likelihood; 1] = [Likelihood::Gaussian { sd: NOISE as f32 }];
 const PLAN: Plan = Plan { chains: 1, draws: 19, gradients: 16_000 };
@@ -53,6 +55,15 @@ fn main() {
         let data = simulate(&blank, &truth, random);
         let chain = exact::default::run(&data, &HEADS, &settings, &PLAN, seed, 0, &());
         print_ranks("default", &truth, &chain.draws, &data, random);
+
+        let x = Matrix::from_fn(MANY_ROWS, 2, |_, _| random.sample(StandardNormal));
+        let blank = Data::numeric(x, Matrix::zeros(MANY_ROWS, 1));
+        let usual = sticky::Settings::new(&blank, &HEADS, Effort::Standard, &architecture);
+        let settings = sticky::Settings { draws: PLAN.draws, ..usual };
+        let truth = from_default_prior(&settings.prior, random);
+        let data = simulate(&blank, &truth, random);
+        let chain = sticky::run(&data, &HEADS, &settings, seed, seed as usize % 2, &());
+        print_ranks("default, on minibatches", &truth, &chain.draws, &data, random);
     }
 }
 
@@ -81,7 +92,7 @@ fn mean_at(draw: &Draw, x: &Matrix, row: usize) -> f64 {
 
 fn simulate(blank: &Data, truth: &Draw, random: &mut Random) -> Data {
     let y = |row, _| (mean_at(truth, &blank.x, row) + NOISE * random.sample::<f64, _>(StandardNormal)) as f32;
-    Data { y: Matrix::from_fn(ROWS, 1, y), ..blank.clone() }
+    Data { y: Matrix::from_fn(blank.rows(), 1, y), ..blank.clone() }
 }
 
 fn print_ranks(prior: &str, truth: &Draw, draws: &[Draw], data: &Data, random: &mut Random) {
@@ -104,6 +115,6 @@ fn print_ranks(prior: &str, truth: &Draw, draws: &[Draw], data: &Data, random: &
     for (index, (name, value)) in names.into_iter().zip(quantities(truth)).enumerate() {
         let below = found.iter().filter(|draw| draw[index] < value).count();
         let tied = found.iter().filter(|draw| draw[index] == value).count();
-        println!("{prior},{name},{},{}", below + random.random_range(0..=tied), draws.len());
+        println!("{prior:?},{name},{},{}", below + random.random_range(0..=tied), draws.len());
     }
 }

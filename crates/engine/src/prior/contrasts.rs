@@ -22,9 +22,12 @@ const FAINT: f64 = 0.01;
 /// The share of a target's variance that faint directions must explain for a group to get contrasts.
 const WORTHWHILE: f64 = 0.05;
 
-/// Weights on inputs whose sums have unit variance: the lesser principal components of each group of three
+/// Weights on inputs, whose sum has unit variance.
+pub(super) type Weights = Vec<(usize, f32)>;
+
+/// Group by group, the lesser principal components of each group of three
 /// or more collinear columns, where they say something of a target. Only inputs that are `free` take part.
-pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<(usize, f32)>> {
+pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<Weights>> {
     // A number with a warp beside it is one that takes many values.
     let is_continuous = |&input: &usize| matches!(data.inputs[input + 1].kind, InputKind::Position { .. });
     let inputs: Vec<usize> =
@@ -60,7 +63,7 @@ pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<(usize,
             }
         }
         if explained > WORTHWHILE {
-            contrasts.append(&mut found);
+            contrasts.push(found);
         }
     }
     contrasts

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{
     Architecture,
     blueprint::{Blueprint, Destination, Role, Trend},
-    effects::{Effects, Regressor},
+    effects::{self, Effects, Regressor},
     inputs::{Inputs, Source},
 };
 use crate::{
@@ -98,6 +98,8 @@ impl DefaultPrior {
             Role::Scale | Role::Always => Inclusion::Fixed(1.0),
             Role::Gate => Inclusion::Beta((columns as f32 / 2.0).min(8.0 * (columns as f32).sqrt()).max(1.0)),
             Role::NoiseGate => Inclusion::Beta((columns as f32).max(1.0)),
+            // It lets in three columns or more, so it is about as hard to open as their gates together.
+            Role::GroupGate => Inclusion::Fixed(0.005),
             // None comes on by itself. `Effects` has their odds.
             Role::Effect => Inclusion::Fixed(0.0),
             Role::Switch => Inclusion::Fixed(0.5),
@@ -110,7 +112,7 @@ impl DefaultPrior {
         prior.set_trends(&layout);
         prior.link_means(&sources, &contrasts, &layout);
         prior.link_noises(&sources, &layout);
-        prior.link_effects(shapes, heads, &layout);
+        prior.link_effects(shapes, &effects::sizes(data.rows(), heads), &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
     }
 
@@ -185,13 +187,13 @@ impl DefaultPrior {
         }
     }
 
-    fn link_means(&mut self, sources: &[Source], contrasts: &[(usize, usize)], layout: &Layout) {
+    fn link_means(&mut self, sources: &[Source], contrasts: &[[usize; 3]], layout: &Layout) {
         let [into_layer, into_output] = [(); 2].map(|()| Some(self.blueprint.add_factor(Role::Scale)));
         let base = fan_in(self.gates.len());
         let first = &layout.layers[..layout.layers.len().min(1)];
-        for &(node, switch) in contrasts {
-            self.link(node, first, Role::Link, base, &[Some(switch), into_layer]);
-            self.link(node, &layout.means, Role::Link, SKIP * base, &[Some(switch), into_output]);
+        for &[node, gate, switch] in contrasts {
+            self.link(node, first, Role::Link, base, &[Some(gate), Some(switch), into_layer]);
+            self.link(node, &layout.means, Role::Link, SKIP * base, &[Some(gate), Some(switch), into_output]);
         }
         for source in sources {
             let gate = self.gates[source.column].mean;
@@ -217,18 +219,23 @@ impl DefaultPrior {
         }
     }
 
-    fn link_effects(&mut self, shapes: Vec<Vec<(usize, f64)>>, heads: &[Likelihood], layout: &Layout) {
-        // Log odds range more widely than a standardised number or a log mean.
-        let size = if heads.iter().any(Likelihood::is_classes) { 1.0 } else { 0.5 };
+    fn link_effects(&mut self, shapes: Vec<Vec<(usize, f64)>>, sizes: &[f32], layout: &Layout) {
         let outputs = self.effects.intercepts.len() as f64;
-        let mut regressor = |(node, odds): (usize, f64)| {
-            let parameter = self.blueprint.roles.len();
-            self.link(node, &layout.means, Role::Effect, size, &[]);
-            Regressor { node, odds: odds / outputs, parameter }
-        };
-        let columns =
-            shapes.into_iter().map(|shapes| shapes.into_iter().map(&mut regressor).collect()).collect();
-        (self.effects.columns, self.effects.size) = (columns, size);
+        for shapes in shapes {
+            let mut regressors = Vec::new();
+            for ((node, odds), &size) in
+                shapes.into_iter().flat_map(|shape| std::iter::repeat(shape).zip(sizes))
+            {
+                regressors.push(Regressor {
+                    node,
+                    odds: odds / outputs,
+                    size,
+                    parameter: self.blueprint.roles.len(),
+                });
+                self.link(node, &layout.means, Role::Effect, size, &[]);
+            }
+            self.effects.columns.push(regressors);
+        }
     }
 
     fn link_noises(&mut self, sources: &[Source], layout: &Layout) {

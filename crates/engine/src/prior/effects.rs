@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::base::data::InputKind;
+use crate::{base::data::InputKind, likelihood::Likelihood};
 
 /// For a column that is included, the prior odds of its open gate. Those of its effects follow.
 pub(super) const GATE_ODDS: f64 = 2.0;
@@ -23,6 +23,8 @@ pub struct Regressor {
     pub node: usize,
     /// The prior odds of each of its coefficients, in a column that is included anyway.
     pub odds: f64,
+    /// The prior standard deviation of a coefficient.
+    pub size: f32,
     /// Its coefficient for the first output that decides a mean. Those for the others follow.
     pub parameter: usize,
 }
@@ -34,8 +36,6 @@ pub struct Effects {
     pub columns: Vec<Vec<Regressor>>,
     /// For each output that decides a mean, the parameter of its bias.
     pub intercepts: Vec<usize>,
-    /// The prior standard deviation of a coefficient.
-    pub size: f32,
 }
 
 impl Effects {
@@ -63,6 +63,17 @@ impl Effects {
         let ways = (1.0 + GATE_ODDS) * self.of(column).iter().map(ways).product::<f64>();
         rate / (1.0 - rate) / (ways - 1.0)
     }
+}
+
+/// The prior sizes at which each shape is on offer.
+///
+/// A long table also gets a faint one, of a few standard errors. Without it a doubtful column would mostly be in
+/// through its gate, which takes far longer to open and close.
+pub(super) fn sizes(rows: usize, heads: &[Likelihood]) -> Vec<f32> {
+    // Log odds range more widely than a standardised number or a log mean.
+    let usual = if heads.iter().any(Likelihood::is_classes) { 1.0 } else { 0.5 };
+    let share = 10.0 / (rows as f32).sqrt();
+    if share < 0.4 { vec![usual, share * usual] } else { vec![usual] }
 }
 
 /// The shapes of an input with this share of the rows at each knot, and their odds. A plain number has no knots.

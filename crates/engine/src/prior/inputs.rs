@@ -22,8 +22,8 @@ pub(super) struct Inputs {
     pub(super) sources: Vec<Source>,
     /// For each column, the node and the prior odds of each of its main effects.
     pub(super) shapes: Vec<Vec<(usize, f64)>>,
-    /// The node and the switch of each contrast.
-    pub(super) contrasts: Vec<(usize, usize)>,
+    /// The node of each contrast, with the gate of its group and its own switch.
+    pub(super) contrasts: Vec<[usize; 3]>,
 }
 
 impl Inputs {
@@ -99,18 +99,18 @@ fn add_warps(blueprint: &mut Blueprint, input: usize, shares: Vec<f32>, warps: u
     switch
 }
 
-fn add_contrasts(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Vec<(usize, usize)> {
-    let node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);
-    let on_nodes = |weights: Vec<(usize, f32)>| {
-        weights.into_iter().map(|(input, weight)| (node_of(input), weight)).collect()
-    };
-    blueprint.projections = contrasts::find(data, |input| architecture.trend(input) == Trend::Flat)
-        .into_iter()
-        .map(on_nodes)
-        .collect();
-    (blueprint.input_nodes.len()..blueprint.first_hidden())
-        .map(|node| (node, blueprint.add_factor(Role::Switch)))
-        .collect()
+fn add_contrasts(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Vec<[usize; 3]> {
+    let mut found = Vec::new();
+    for group in contrasts::find(data, |input| architecture.trend(input) == Trend::Flat) {
+        let gate = blueprint.add_factor(Role::GroupGate);
+        for weights in group {
+            let node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);
+            let on_nodes = weights.into_iter().map(|(input, weight)| (node_of(input), weight)).collect();
+            found.push([blueprint.first_hidden(), gate, blueprint.add_factor(Role::Switch)]);
+            blueprint.projections.push(on_nodes);
+        }
+    }
+    found
 }
 
 /// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.

@@ -59,7 +59,7 @@ impl Variant {
     /// under it hid in the spike, and a noise that varied by row would shrink onto the rows that fit.
     pub fn for_modes(mut prior: DefaultPrior, heads: &[Likelihood]) -> Self {
         make_noise_constant(&mut prior, heads);
-        remove_factors(&mut prior.blueprint, &[Role::Scale]);
+        remove_factors(&mut prior.blueprint, &[Role::Scale, Role::GroupGate]);
         // A product of two weights can shrink to zero, so a kept category goes to the mean as it is.
         let Blueprint { groups, roles, input_nodes, .. } = &mut prior.blueprint;
         for group in groups.iter() {
@@ -78,7 +78,7 @@ impl Variant {
     /// and each hidden unit. Gates only let in the columns that the scout has found.
     pub fn horseshoe(mut prior: DefaultPrior) -> Self {
         secure_kept_columns(&mut prior);
-        remove_factors(&mut prior.blueprint, &[Role::Switch]);
+        remove_factors(&mut prior.blueprint, &[Role::GroupGate, Role::Switch]);
         add_unit_factors(&mut prior.blueprint, 0, Role::Scale);
         make_dense(&mut prior.blueprint);
         Self::new(prior, |role| match role {
@@ -93,7 +93,7 @@ impl Variant {
         make_noise_constant(&mut prior, heads);
         // Nothing here can turn a warp off, and at full size the warps fit noise.
         shrink_warps(&mut prior.blueprint, 0.1);
-        remove_factors(&mut prior.blueprint, &[Role::Scale, Role::Switch]);
+        remove_factors(&mut prior.blueprint, &[Role::Scale, Role::GroupGate, Role::Switch]);
         let first_hidden = prior.blueprint.first_hidden();
         add_unit_factors(&mut prior.blueprint, first_hidden, Role::Switch);
         secure_kept_columns(&mut prior);

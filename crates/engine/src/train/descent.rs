@@ -133,6 +133,7 @@ impl<'a, 'b> Descent<'a, 'b> {
     ) -> Self {
         let (data, heads) = (objective.data, objective.heads.clone());
         let (values, fixed, point, gradient) = Default::default();
+        objective.assembly = Assembly::default();
         let mut descent = Self {
             noises: heads.iter().map(|head| head.known_sd().unwrap_or(1.0)).collect(),
             total_weight: (0..data.rows()).map(|row| data.weight(row)).sum(),

@@ -45,6 +45,15 @@ pub trait Watch: Sync {
 
     /// Hears that the chain has left out work to keep to its time.
     fn hurry(&self) {}
+
+    /// Whether more than this `share` of the time is spent, for a caller that then leaves work undone.
+    fn is_past(&self, share: f64) -> bool {
+        let is_past = self.time_spent() > share;
+        if is_past {
+            self.hurry();
+        }
+        is_past
+    }
 }
 
 /// Lets a chain run to its end unseen.

@@ -7,7 +7,10 @@ use slabnet_engine::posterior::inclusion::Usage;
 
 use crate::{
     error::{Error, Result},
-    model::{Model, Proxies, SURE},
+    model::{
+        Model, Proxies, SURE,
+        inclusion::{ByChain, probabilities},
+    },
 };
 
 /// What a model has found about its input columns.
@@ -43,6 +46,8 @@ pub struct ColumnFinding {
     /// The share of draws in which a path joins it to the mean. It differs from `inclusion` only among columns
     /// that can stand in for each other.
     pub inclusion_in_draws: Option<f64>,
+    /// The Monte Carlo standard error of `inclusion`: about how far another seed would move it. It needs two chains.
+    pub inclusion_error: Option<f64>,
 }
 
 /// Correlated columns of which at least one matters, though the data do not settle which.
@@ -76,13 +81,10 @@ impl Columns {
 
 pub(crate) fn columns(model: &Model) -> Columns {
     let (ensemble, is_known) = (model.ensemble(), model.posterior && model.options.prior.has_spikes());
-    let [(drawn, of_mean, usage), (_, of_noise, _)] = [true, false].map(|of_mean| {
-        let usage = Usage::new(&ensemble, of_mean);
-        let drawn = usage.shares(0..ensemble.draws(), model.encoder.features.len());
-        let mut shared = drawn.clone();
-        model.sketch.proxies.iter().for_each(|proxies| proxies.share_out(&usage, &mut shared));
-        (drawn, shared, usage)
-    });
+    let [usage, for_noise] = [true, false].map(|of_mean| Usage::new(&ensemble, of_mean));
+    let [of_mean, of_noise] = [&usage, &for_noise].map(|usage| probabilities(model, usage));
+    let drawn = usage.shares(0..ensemble.draws(), of_mean.len());
+    let by_chain = is_known.then(|| ByChain::new(model, &usage));
     let (threshold, rule) = if is_known {
         (0.5, "its inclusion probability is above 0.5")
     } else {
@@ -96,6 +98,7 @@ pub(crate) fn columns(model: &Model) -> Columns {
         importance: model.importance.as_ref().map(|importance| importance[column]),
         inclusion_noise: is_known.then_some(of_noise[column]),
         inclusion_in_draws: is_known.then_some(drawn[column]),
+        inclusion_error: by_chain.as_ref().and_then(|chains| chains.error(column)),
     };
     let set = |proxies: &Proxies| ColumnSet {
         columns: BTreeSet::from_iter(proxies.columns.iter().copied()).into_iter().map(name).collect(),

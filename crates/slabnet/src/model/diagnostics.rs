@@ -10,17 +10,13 @@ use slabnet_engine::posterior::{
     inclusion::Usage,
 };
 
-use super::{Model, Trace};
+use super::{Model, Trace, inclusion::ByChain};
 use crate::{metrics::Score, options::Effort, words::listed};
 
 /// The spread between chains is worth a warning when it is above both of these shares: of the held-out error,
 /// which is that of single chains, and of a constant's. The second spares a fit whose errors are all tiny.
 const SHARE_OF_OWN_ERROR: f64 = 0.7;
 const SHARE_OF_CONSTANT_ERROR: f64 = 0.1;
-/// A column is disputed if its inclusion in two chains differs by more than this.
-const DISPUTE: f64 = 0.9;
-/// Disputes are worth a warning when those columns hold more than this share of the importance.
-const DISPUTED_IMPORTANCE: f64 = 0.5;
 
 /// How well the chains agree. The figures on predictions are taken at the rows of [`Trace::predictions`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -62,17 +58,15 @@ impl Diagnostics {
         });
         let (r_hat_max, middle) = (*r_hats.last()?, rows.len() / 2);
         let inclusions = inclusion_by_chain(model);
-        let errors = inclusions.iter().map(|shares| standard_error(shares));
+        let errors = inclusions.columns().filter_map(|column| inclusions.error(column));
         Some(Diagnostics {
             r_hat: r_hats[middle],
             r_hat_max,
             ess_bulk: bulks[middle],
             ess_tail: tails[middle],
             prediction_error: prediction_error(&traces),
-            inclusion_error: errors.reduce(f64::max).filter(|_| traces.len() > 1),
-            disputed_columns: disputed(&inclusions)
-                .map(|it| model.encoder.features[it].name.clone())
-                .collect(),
+            inclusion_error: errors.reduce(f64::max),
+            disputed_columns: names(model, inclusions.disputed()).into_iter().map(String::from).collect(),
         })
     }
 }
@@ -94,40 +88,46 @@ pub(super) fn warnings(model: &Model) -> Vec<String> {
         )];
     }
     let mut warnings = Vec::new();
-    if let Some((error, held_out)) = prediction_error(&traces).zip(model.held_out.as_ref())
+    if let Some(held_out) = &model.held_out
         && let [Some(own), Some(constant)] = [&held_out.model, &held_out.constant].map(typical_error)
-        && is_harmful(error * (traces.len() as f64).sqrt(), own, constant)
     {
-        let error = crate::words::short(format!("{error:.1e}").parse().unwrap_or(error));
-        warnings.push(format!(
-            "the chains disagree, so another seed would move a prediction by about {error}; {remedy}"
-        ));
+        let rounded = |size: f64| crate::words::short(format!("{size:.1e}").parse().unwrap_or(size));
+        let is_harmful =
+            |size: f64| size > SHARE_OF_OWN_ERROR * own && size > SHARE_OF_CONSTANT_ERROR * constant;
+        if let Some(error) =
+            prediction_error(&traces).filter(|it| is_harmful(it * (traces.len() as f64).sqrt()))
+        {
+            let error = rounded(error);
+            warnings.push(format!(
+                "the chains disagree, so another seed would move a prediction by about {error}; {remedy}"
+            ));
+        }
+        if let Some(drift) = prediction_drift(&traces).filter(|&drift| is_harmful(drift)).map(rounded) {
+            warnings.push(format!("the chains were still drifting: a prediction moved by about {drift} while they drew; {remedy}"));
+        }
     }
-    let importance = model.importance.as_deref().unwrap_or_default();
-    let columns: Vec<usize> = disputed(&inclusion_by_chain(model)).collect();
-    let at_stake: f64 = columns.iter().filter_map(|&column| importance.get(column)).map(|it| it * it).sum();
-    let whole: f64 = importance.iter().map(|it| it * it).sum();
-    if at_stake > DISPUTED_IMPORTANCE * whole && at_stake.sqrt() > SHARE_OF_CONSTANT_ERROR {
-        let names: Vec<&str> = columns.iter().map(|&column| &*model.encoder.features[column].name).collect();
-        warnings.push(format!(
-            "the chains disagree on whether {} matter, as happens when columns can stand in for each other; \
-             read their inclusion probabilities as rough, or {remedy}",
-            listed(&names)
-        ));
+    let inclusions = inclusion_by_chain(model);
+    let faults = [("disagree on", inclusions.disputed()), ("were still drifting on", inclusions.drifting())];
+    for (fault, columns) in faults.into_iter().filter(|(_, columns)| !columns.is_empty()) {
+        let (names, (matter, their)) = (
+            listed(&names(model, columns.clone())),
+            match columns.len() {
+                1 => ("matters", "its inclusion"),
+                _ => ("matter", "their inclusions"),
+            },
+        );
+        warnings
+            .push(format!("the chains {fault} whether {names} {matter}; read {their} as rough, or {remedy}"));
     }
     warnings
 }
 
-/// For each feature, its inclusion in each chain.
-fn inclusion_by_chain(model: &Model) -> Vec<Vec<f64>> {
-    let (usage, features, mut end) = (Usage::new(&model.ensemble(), true), model.encoder.features.len(), 0);
-    let of_chain = |draws: usize| {
-        end += draws;
-        usage.shares(end - draws..end, features)
-    };
-    let of_chains: Vec<Vec<f64>> =
-        model.chains.iter().map(|result| result.chain.draws.len()).map(of_chain).collect();
-    (0..features).map(|column| of_chains.iter().map(|shares| shares[column]).collect()).collect()
+fn inclusion_by_chain(model: &Model) -> ByChain {
+    ByChain::new(model, &Usage::new(&model.ensemble(), true))
+}
+
+fn names(model: &Model, columns: Vec<usize>) -> Vec<&str> {
+    columns.into_iter().map(|column| &*model.encoder.features[column].name).collect()
 }
 
 fn series(trace: &Trace, row: usize) -> Vec<f64> {
@@ -142,21 +142,25 @@ fn prediction_error(traces: &[Trace]) -> Option<f64> {
     Some(mean(&squares).sqrt()).filter(|error| error.is_finite())
 }
 
+/// How far a prediction moved in all chains alike, from their first draws to their last: the root mean square over
+/// rows, less what chance explains.
+fn prediction_drift(traces: &[Trace]) -> Option<f64> {
+    let change = |trace: &Trace, row: usize| {
+        let (series, half) = (series(trace, row), trace.predictions.len().div_ceil(2));
+        2.0 * (mean(&series[series.len() - half..]) - mean(&series[..half]))
+    };
+    let square = |row: usize| {
+        let changes: Vec<f64> = traces.iter().map(|trace| change(trace, row)).collect();
+        mean(&changes).powi(2) - standard_error(&changes).powi(2)
+    };
+    let squares: Vec<f64> = (0..traces.get(1)?.predictions[0].len()).map(square).collect();
+    Some(mean(&squares).sqrt()).filter(|drift| drift.is_finite())
+}
+
 /// The root mean square error of the first target, or for classes that of calling each row right or wrong.
 fn typical_error(score: &Score) -> Option<f64> {
     let score = score.targets.first().unwrap_or(score);
     score.rmse.or(score.accuracy.map(|accuracy| (1.0 - accuracy).sqrt()))
-}
-
-fn is_harmful(spread: f64, own: f64, constant: f64) -> bool {
-    spread > SHARE_OF_OWN_ERROR * own && spread > SHARE_OF_CONSTANT_ERROR * constant
-}
-
-fn disputed(inclusions: &[Vec<f64>]) -> impl Iterator<Item = usize> {
-    let range = |shares: &[f64]| {
-        shares.iter().copied().fold(0.0, f64::max) - shares.iter().copied().fold(1.0, f64::min)
-    };
-    (0..inclusions.len()).filter(move |&column| range(&inclusions[column]) > DISPUTE)
 }
 
 #[cfg(test)]
@@ -198,6 +202,13 @@ mod tests {
         });
         assert!(warnings(&blind)[0].contains("whether \"x\""));
         assert_eq!(Diagnostics::of(&blind).unwrap().disputed_columns, ["x"]);
+
+        let probes = sound.probed.len() / sound.draws().count();
+        let drifting = edited(&|parts| {
+            let draws = parts.probed.chunks_exact_mut(probes).zip((0..first_chain / probes).cycle());
+            draws.for_each(|(draw, step)| draw.iter_mut().for_each(|it| *it += 0.05 * step as f32));
+        });
+        assert!(warnings(&drifting)[0].contains("still drifting"));
 
         let brief = edited(&|parts| {
             parts.chains.iter_mut().for_each(|result| result.chain.draws.truncate(1));

@@ -5,6 +5,7 @@ mod chain;
 mod diagnostics;
 mod fields;
 mod forecast;
+pub(crate) mod inclusion;
 mod inputs;
 mod meanings;
 mod merge;

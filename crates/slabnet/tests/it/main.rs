@@ -4,6 +4,7 @@ mod amounts;
 mod answers;
 mod convex;
 mod fitting;
+mod inclusion;
 mod layout;
 mod model_file;
 mod monotone;

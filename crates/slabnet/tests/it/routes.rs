@@ -36,7 +36,7 @@ fn smooth(seed: u64, noise: f64) -> Table {
 #[test]
 fn each_route_and_activation_learns_a_smooth_function_and_its_columns() {
     let (table, new) = (smooth(1, 0.4), smooth(2, 0.0));
-    let truth = numbers(&new, "y");
+    let (truth, noisy) = (numbers(&new, "y"), smooth(3, 0.4));
     let spread = rmse(&truth, &[truth.iter().sum::<f64>() / 1000.0; 1000]);
     for flags in ROUTES.into_iter().chain(["activation=sigmoid", "activation=tanh", "width=abc"]) {
         let model = fit(&table, &format!("{flags}{}", if flags.contains("abc") { "" } else { " width=16" }));
@@ -44,8 +44,9 @@ fn each_route_and_activation_learns_a_smooth_function_and_its_columns() {
         assert!(error < spread / 4.0, "{flags}: {error} against {spread}");
         let columns = model.columns().columns;
         assert!(columns[..3].iter().all(|column| column.selected), "{flags}: {columns:?}");
-        let coverage = model.summary().held_out.unwrap().model.coverage_90.unwrap();
-        assert!(coverage > 0.78, "{flags}: {coverage}");
+        let coverage = model.score(&noisy, &slabnet::ScoreOptions::default()).unwrap().coverage_90.unwrap();
+        // Calibration on a few hundred rows and a test on 1,000 others give a standard error of about 0.02.
+        assert!((coverage - 0.9).abs() < 0.08, "{flags}: {coverage}");
     }
 }
 

@@ -69,6 +69,10 @@ impl Watch for Starting<'_> {
     fn time_spent(&self) -> f64 {
         self.0.time_spent() / SETTLED
     }
+
+    fn hurry(&self) {
+        self.0.hurry();
+    }
 }
 
 pub(super) struct DefaultWalk<'a> {

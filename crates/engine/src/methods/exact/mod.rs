@@ -89,7 +89,10 @@ fn sample(
             watch.report(Stage::BurningIn, done);
             let (sweeps, steps) = plan.pace(rows, walk.links());
             advance(&mut walk, &mut observations, steps, true);
-            done = (done + (1.0 - STARTED) / sweeps as f64).max(watch.time_spent());
+            done += (1.0 - STARTED) / sweeps as f64;
+            if watch.is_past(done) {
+                done = watch.time_spent();
+            }
             let due = (done - SETTLED) / (UNSEEN - SETTLED) * (plan.draws / 2) as f64;
             if end == UNSEEN && due > chain.unseen.len() as f64 {
                 chain.unseen.push(walk.draw().network);
@@ -102,7 +105,7 @@ fn sample(
     let (sweeps, steps) = plan.pace(rows, walk.links());
     let sweeps = (sweeps as f64 * (1.0 - TUNED) / (1.0 - STARTED)) as usize;
     for sweep in 0..sweeps {
-        if watch.stopped() || watch.time_spent() >= 1.0 {
+        if watch.stopped() || watch.is_past(1.0) {
             break;
         }
         let share = ((sweep + 1) as f64 / sweeps as f64).max((watch.time_spent() - TUNED) / (1.0 - TUNED));

@@ -154,10 +154,7 @@ struct During<'a>(&'a dyn Watch);
 
 impl Watch for During<'_> {
     fn stopped(&self) -> bool {
-        let is_late = self.0.time_spent() > SHARE;
-        if is_late {
-            self.0.hurry();
-        }
+        let is_late = self.0.is_past(SHARE);
         is_late || self.0.stopped()
     }
 }

@@ -227,7 +227,9 @@ fn descend(
     let Settings { route, ref variant, power, steps, batch, draws, .. } = *settings;
     let mut objective = Objective::new(data, &variant.prior.blueprint, heads, held_out.clone());
     objective.least_squares = 0.5;
-    let first = start::first_values(&objective, &variant.prior, &mut random);
+    let gates =
+        start::first_gates(&mut objective, &variant.prior, &vec![0.0; variant.prior.blueprint.roles.len()]);
+    let first = start::first_values(&variant.prior, gates, &mut random);
     let rule = (route.rule(), Batch { rows: batch, power });
     let mut descent = Descent::new(&mut objective, variant, rule, held_out, first, &mut random);
     let middle = shares.start + FIRST_STAGE * (shares.end - shares.start);

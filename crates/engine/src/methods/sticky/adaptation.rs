@@ -60,7 +60,7 @@ impl Adaptation {
         let rows = objective.rows.len() as f32;
         self.usual_masses = sums.map(|(logs, count)| if count > 0.0 { (logs / count).exp() } else { rows });
         // A gate that has never been open sees random links, and a gradient like that of one plain weight.
-        for role in [Role::Gate, Role::NoiseGate] {
+        for role in [Role::Gate, Role::NoiseGate, Role::GroupGate] {
             self.usual_masses[role as usize] = 0.3 * rows;
         }
         // Effects come and go too often to learn their own, and their regressors have about the intercept's size.

@@ -16,10 +16,12 @@ pub(super) const MOST_HEAT: f32 = 1.12;
 pub(super) const MASS_RATES: [f32; 2] = [0.01, 0.001];
 /// The same for the point at which the choice of main effects approximates the loss.
 pub(super) const ANCHOR_RATES: [f32; 2] = [0.5, 0.1];
-/// The blocks for which a gate that the scout opened cannot close, so that its links can learn.
-pub(super) const SHELTER: u32 = 10;
-/// The held-out log likelihood that proves the worth of a column at the start: odds of 20 to 1.
-pub(super) const PROOF: f64 = 3.0;
+/// The rows that tries at flipping a gate may pass over for each block, which is about a tenth of its work.
+pub(super) const FLIPPED_ROWS: usize = 1200;
+/// The share of the steps for which a gate that the scout opened cannot close, so that its links can learn.
+pub(super) const SHELTER: f32 = 0.1;
+/// The held-out log likelihood that a sparse start may give up for all the gates that it closes: odds of 20 to 1.
+pub(super) const TOLERANCE: f64 = 3.0;
 /// At first the noise is held above this share of the error on rows set aside, or the start would overfit.
 pub(super) const NOISE_FLOOR: f32 = 0.8;
 /// The share of the pull on the mean that is least squares at first, since a learned noise can explain hard rows away.

@@ -1,20 +1,21 @@
 //! Opens or closes a gate at a stroke.
 //!
 //! By gradient steps a doubtful column changes state about once in a chain, too seldom to measure its
-//! inclusion. The move costs a pass over every row, so only short tables get it.
+//! inclusion. The move costs a pass over every row, so a long table gets it less often.
 
 use rand::RngExt;
 
-use super::particles::Particles;
+use super::{constants::FLIPPED_ROWS, particles::Particles};
 use crate::{
     base::random::Random,
     prior::{blueprint::Role, rates::Rates},
     train::{flip, objective::Objective},
 };
 
-/// The columns to try in each block of steps, on a table with this many rows.
-pub(super) fn tries(rows: usize) -> usize {
-    (1200 / rows.max(1)).min(4)
+/// The columns to try in this `block` of steps, on a table with this many rows.
+pub(super) fn tries(block: usize, rows: usize) -> usize {
+    let by_end_of = |block: usize| block * FLIPPED_ROWS / rows.max(FLIPPED_ROWS / 4);
+    by_end_of(block + 1) - by_end_of(block)
 }
 
 /// Tries one Metropolis move for the gate in each of `slots`.

@@ -62,7 +62,7 @@ pub(super) fn run_keeping_values(
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
     let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
     let mut random = random(seed, index as u64);
-    let start = warm_up::run(&mut objective, &settings.prior, settings.starts[index % 2], &mut random, clock);
+    let start = warm_up::run(&mut objective, settings, settings.starts[index % 2], &mut random, clock);
     let (error, mut step_size) = (start.noise, settings.step_size);
     if let Some(error) = error {
         // Where a table says little about its mean, least squares chases outliers and long steps overheat.

@@ -5,7 +5,7 @@ use crate::{
     base::data::Data,
     likelihood::Likelihood,
     prior::{Architecture, default::DefaultPrior},
-    train::schedule::Effort,
+    train::{schedule::Effort, start},
 };
 
 /// The prior, and the number and length of the chains.
@@ -17,6 +17,8 @@ pub struct Settings {
     pub prior: DefaultPrior,
     /// How the even and the odd chains start. If they start apart and end together, they have forgotten it.
     pub starts: [Start; 2],
+    /// Rounds of the search among main effects that goes before the optimiser.
+    pub search_rounds: usize,
     /// Steps of the optimiser that finds a start.
     pub warm_steps: usize,
     /// Steps of the sampler, burn-in included.
@@ -34,17 +36,16 @@ impl Settings {
     pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, architecture: &Architecture) -> Self {
         let (chains, length, draws) = match effort {
             Effort::Quick => (2, 0.36, 16),
-            Effort::Standard => (4, 1.0, 24),
+            Effort::Standard => (6, 1.0, 16),
             Effort::Thorough => (8, 4.0, 32),
         };
         // With about as many columns as rows, each chain settles on its own few, so it takes more to average them.
         let is_wide = 2 * data.columns() > data.rows().max(100) && data.rows() <= 1000;
-        let (chains, length, draws) =
-            if is_wide { (2 * chains, 1.5 * length, draws * 2 / 3) } else { (chains, length, draws) };
+        let chains = if is_wide { chains + 2 } else { chains };
         let rows = data.rows() as f32;
         // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
-        let steps = 3600.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
-        let warm_steps = (rows / 10.0).clamp(steps / 6.0, steps / 2.0);
+        let steps = 3000.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
+        let warm_steps = (rows / 10.0).clamp(0.2 * steps, 0.6 * steps);
         // Minibatch noise heats a chain by the square of its step for each parameter. Where the inputs
         // outnumber what the rows can pin down, and no learned noise absorbs that heat, steps must be short.
         let rows_per_input = rows / data.inputs.len().max(1) as f32;
@@ -54,14 +55,21 @@ impl Settings {
             (0.15 * (rows / 4000.0).powf(0.25)).clamp(0.15, 0.18)
         };
         // A choice of main effects passes over the whole table. This keeps it to about a tenth of the work.
-        let interval = (3.0 + rows * (1.0 + data.inputs.len() as f32 / 100.0) / 450.0) as u32;
+        let prior = DefaultPrior::new(data, heads, architecture);
+        let regressors = prior.effects.columns.iter().map(Vec::len).sum::<usize>() as f32;
+        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 450.0;
+        // The fewer the rows for each column, the more sets of columns fit nearly as well as the right one.
+        let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
+        let search_rounds =
+            if is_crowded { (30.0 * data.columns() as f32 / rows).clamp(6.0, 90.0) } else { 0.0 };
         Self {
             chains,
-            starts: [Start::Full, Start::Proven],
-            interval,
-            prior: DefaultPrior::new(data, heads, architecture),
+            prior,
+            starts: [Start::Full, Start::Sparse],
+            search_rounds: (length * search_rounds) as usize,
             warm_steps: (length * warm_steps) as usize,
             steps: (length * steps) as usize,
+            interval: interval as u32,
             draws,
             step_size,
         }

@@ -46,6 +46,8 @@ pub(super) struct State<'a> {
     block: u32,
     /// Gates that cannot close before the given block.
     sheltered: Vec<(usize, u32)>,
+    /// The blocks for which a gate that is opened stays so.
+    shelter: u32,
     rates: Rates,
     effects: EffectMove<'a>,
     /// The blocks from one choice of main effects to the next.
@@ -65,6 +67,7 @@ impl<'a> State<'a> {
         values: Vec<f32>,
     ) -> Self {
         let prior = &settings.prior;
+        let shelter = (SHELTER * (settings.steps / BLOCK) as f32) as u32;
         let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| values[gate] != 0.0);
         Self {
             rates: Rates::new(prior, &values),
@@ -75,8 +78,9 @@ impl<'a> State<'a> {
             prior,
             momenta: vec![0.0; values.len()],
             seen: vec![0; values.len()],
-            sheltered: open.map(|gate| (gate, SHELTER.min((settings.steps / BLOCK / 10) as u32))).collect(),
+            sheltered: open.map(|gate| (gate, shelter.min(10))).collect(),
             values,
+            shelter,
             block: 0,
             slot_gains: Vec::new(),
             particles: Particles::default(),
@@ -87,7 +91,7 @@ impl<'a> State<'a> {
     /// Opens `gate` a little, and keeps it from closing until its links have had time to learn.
     pub(super) fn open(&mut self, gate: usize) {
         self.values[gate] = 0.05;
-        self.sheltered.push((gate, self.block + SHELTER));
+        self.sheltered.push((gate, self.block + self.shelter));
     }
 
     /// Runs a block, and then lets `adaptation` learn from it.
@@ -107,7 +111,8 @@ impl<'a> State<'a> {
             self.choose_effects(pace);
         }
         self.rates = Rates::draw(self.prior, &self.values, &mut self.random);
-        let tries = if pace.spike < 1.0 { 0 } else { flip::tries(self.objective.data.rows()) };
+        let tries =
+            if pace.spike < 1.0 { 0 } else { flip::tries(self.block as usize, self.objective.data.rows()) };
         let chosen =
             (0..tries).filter_map(|_| self.prior.gates.choose(&mut self.random)).map(|gates| gates.mean);
         let is_free = |&gate: &usize| {
@@ -185,7 +190,7 @@ impl<'a> State<'a> {
             let spike = ROOT_TWO_PI / rates.odds(parameter, role, value) as f32;
             let spike = match role {
                 Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
-                Role::Gate | Role::NoiseGate => spike,
+                Role::Gate | Role::NoiseGate | Role::GroupGate => spike,
                 _ => pace.spike * spike,
             };
             let particle = if value != 0.0 || spike == 0.0 {

@@ -9,8 +9,13 @@ use crate::{
         data::{Input, InputKind, Matrix},
         random::{Random, random},
     },
+    methods::exact,
     network::passes::Evaluator,
-    posterior::{chain::Draw, diagnostics::Trace},
+    posterior::{
+        chain::Draw,
+        diagnostics::{Trace, mean, standard_error},
+        predictive::{Calibration, Predictive},
+    },
     prior::{Architecture, blueprint::Role},
     train::schedule::Effort,
 };
@@ -100,12 +105,68 @@ fn it_finds_a_pure_product_among_decoys() {
 
 #[test]
 fn it_seldom_selects_a_column_in_pure_noise() {
-    let has_false_pick = |&seed: &u64| {
+    let false_picks = |seed: u64| {
         let data = seeded_table(seed, 150, 100, |_, noise| noise);
-        !selected(&data, &draws(&data, &small()), |output| output == 0).is_empty()
+        selected(&data, &draws(&data, &small()), |output| output == 0).len()
     };
-    // Some tables have a column that looks real by chance. At one in 20, over three in 12 has odds of 0.002.
-    assert!((0..12).filter(has_false_pick).count() <= 3);
+    // A column can look real by chance, but of these 600 hardly one.
+    assert!((0..6).map(false_picks).sum::<usize>() <= 1);
+}
+
+/// For each column, the mean and the standard error of its inclusion over `chains`.
+fn inclusions(data: &Data, chains: &[Vec<Draw>]) -> Vec<(f64, f64)> {
+    let of_column = |column: usize| {
+        let uses =
+            |draw: &Draw| f64::from(draw.network.columns_used(&data.inputs, |it| it == 0).contains(&column));
+        let shares: Vec<f64> =
+            chains.iter().map(|draws| mean(&draws.iter().map(uses).collect::<Vec<_>>())).collect();
+        (mean(&shares), standard_error(&shares))
+    };
+    (0..data.columns()).map(of_column).collect()
+}
+
+fn assert_agree(data: &Data, sides: &[Vec<Vec<Draw>>; 2]) {
+    let [a, b] = sides.each_ref().map(|chains| inclusions(data, chains));
+    let agree = |(a, b): (&(f64, f64), &(f64, f64))| (a.0 - b.0).abs() < 0.1 + 3.0 * a.1.hypot(b.1);
+    assert!(a.iter().zip(&b).all(agree), "{a:.2?} and {b:.2?}");
+    assert!(a[0].0.min(b[0].0) > 0.95 && a[5].0.max(b[5].0) < 0.5, "{a:.2?} and {b:.2?}");
+}
+
+#[test]
+fn open_and_closed_starts_agree_on_a_long_table() {
+    let data = table(5000, 6, |x, noise| 0.5 * x[0].max(0.0) + 0.3 * x[1] * x[2] + 0.04 * x[3] + noise);
+    let usual = Settings::new(&data, &MIXTURE, Effort::Standard, &small());
+    let side = |start: Start| {
+        let settings = Settings { starts: [start; 2], ..usual.clone() };
+        (0..6).map(|index| run(&data, &MIXTURE, &settings, 1, index, &()).draws).collect()
+    };
+    assert_agree(&data, &[Start::Full, Start::Empty].map(side));
+}
+
+#[test]
+fn on_minibatches_it_agrees_with_the_exact_sampler_started_apart() {
+    let data = table(2000, 6, |x, noise| x[0].abs() + 0.03 * x[1] + 0.4 * (0.4 * x[2]).exp() * noise);
+    let architecture = Architecture { depth: Some(1), width: Some(6), ..Architecture::default() };
+    let usual = Settings::new(&data, &MIXTURE, Effort::Standard, &architecture);
+    let unstarted = Settings { warm_steps: 0, steps: 0, ..usual.clone() };
+    let plan = exact::Plan { chains: 1, draws: 30, gradients: 20_000 };
+    let sides = [
+        (0..6).map(|index| run(&data, &MIXTURE, &usual, 1, index, &()).draws).collect::<Vec<_>>(),
+        (0..4)
+            .map(|seed| exact::default::run(&data, &MIXTURE, &unstarted, &plan, seed, 0, &()).draws)
+            .collect(),
+    ];
+    assert_agree(&data, &sides);
+    let width = |chains: &Vec<Vec<Draw>>, row: usize| {
+        let x: Vec<f64> = data.x.row(row).map(f64::from).collect();
+        let outputs: Vec<Vec<f64>> = chains.iter().flatten().map(|draw| draw.network.evaluate(&x)).collect();
+        let mut predictive = Predictive::new(MIXTURE[0], Calibration::default());
+        predictive.set(outputs.iter().map(Vec::as_slice), 0.0);
+        predictive.quantile(0.95) - predictive.quantile(0.05)
+    };
+    let gaps: Vec<f64> =
+        (0..50).map(|row| (width(&sides[0], row) / width(&sides[1], row) - 1.0).abs()).collect();
+    assert!(mean(&gaps) < 0.1, "{gaps:.2?}");
 }
 
 #[test]

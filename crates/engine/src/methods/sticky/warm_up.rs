@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::constants::{BATCH, NOISE_FLOOR, PROOF, START_BATCH};
+use super::{
+    Settings,
+    constants::{BATCH, NOISE_FLOOR, START_BATCH, TOLERANCE},
+};
 use crate::{
     base::random::Random,
     likelihood,
@@ -16,7 +19,7 @@ use crate::{
         descent::{Batch, Descent, End, MEASURED_ROWS, RATE, Rule, View},
         objective::Objective,
         schedule::Clock,
-        start::{first_values, scouted_gates},
+        start::{first_gates, first_values, scouted_gates, search_effects},
     },
 };
 
@@ -25,8 +28,8 @@ use crate::{
 pub enum Start {
     /// All that it used: every column's, if the rows can bear that many.
     Full,
-    /// None but those of columns that have proved their worth, to the scout or on the rows set aside.
-    Proven,
+    /// As few as the rows set aside allow, which is none if the columns mean nothing.
+    Sparse,
     /// None.
     Empty,
 }
@@ -58,13 +61,22 @@ impl Rule for Decay {
 /// Optimises from a random network. The squares of the result are those of the sampler's batches.
 pub(super) fn run(
     objective: &mut Objective,
-    prior: &DefaultPrior,
+    settings: &Settings,
     start: Start,
     random: &mut Random,
     clock: Clock,
 ) -> End {
-    let all_rows = objective.rows.clone();
-    let first = first_values(objective, prior, random);
+    let (prior, all_rows) = (&settings.prior, objective.rows.clone());
+    let blend = std::mem::take(&mut objective.least_squares);
+    let found = search_effects(objective, prior, settings.search_rounds, clock.watch, random);
+    objective.least_squares = blend;
+    let mut first = first_values(prior, first_gates(objective, prior, &found), random);
+    for (parameter, &role) in prior.blueprint.roles.iter().enumerate() {
+        if role == Role::Effect || prior.effects.intercepts.contains(&parameter) && settings.search_rounds > 0
+        {
+            first[parameter] = found[parameter];
+        }
+    }
     // Rows set aside tell how much noise is left, which the network's own residuals would understate.
     let from = all_rows.start % objective.data.rows();
     let aside = from..(from + (all_rows.len() / 10).clamp(1, MEASURED_ROWS)).min(objective.data.rows());
@@ -75,17 +87,12 @@ pub(super) fn run(
     let rule = Box::new(Decay { size: (all_rows.len() as f32 / 4000.0).max(1.0) });
     let batch = Batch { rows: START_BATCH, power: 1.0 };
     let mut end = Descent::new(objective, &variant, (rule, batch), aside.clone(), first, random).best(clock);
-    if start != Start::Full {
-        let proven = if start == Start::Proven {
-            proven_gates(objective, prior, &end.values, aside)
-        } else {
-            Vec::new()
-        };
-        let gates = prior.gates.iter().map(|gates| gates.mean).filter(|gate| !proven.contains(gate));
-        gates
-            .filter(|&gate| prior.blueprint.roles[gate] == Role::Gate)
-            .for_each(|gate| end.values[gate] = 0.0);
-    }
+    let closed = match start {
+        Start::Full => Vec::new(),
+        Start::Sparse => needless_gates(objective, prior, (&found, &end.values), aside),
+        Start::Empty => (0..end.values.len()).filter(|&parameter| is_gate(prior, parameter)).collect(),
+    };
+    closed.into_iter().for_each(|gate| end.values[gate] = 0.0);
     objective.assemble(|parameter| end.values[parameter] != 0.0);
     let [before, after] = [START_BATCH, BATCH].map(|size| size.min(all_rows.len()) as f32);
     end.squares.iter_mut().for_each(|square| *square *= before / after);
@@ -93,14 +100,19 @@ pub(super) fn run(
     end
 }
 
-/// The gates that the scout would open, and those without which the network at `values` fits the rows `aside` worse.
-fn proven_gates(
+fn is_gate(prior: &DefaultPrior, parameter: usize) -> bool {
+    matches!(prior.blueprint.roles[parameter], Role::Gate | Role::GroupGate)
+}
+
+/// As many gates as the network at `values` can do without on the rows `aside`, the least useful first. Those that
+/// the scout would open beside the effects `found` are spared.
+fn needless_gates(
     objective: &mut Objective,
     prior: &DefaultPrior,
-    values: &[f32],
+    (found, values): (&[f32], &[f32]),
     aside: Range<usize>,
 ) -> Vec<usize> {
-    let mut proven = scouted_gates(objective, prior);
+    let spared = scouted_gates(objective, prior, found);
     objective.assemble(|parameter| values[parameter] != 0.0);
     let (parameters, mut values) = (objective.assembly.parameters.clone(), objective.assembly.gather(values));
     let mut loss = |values: &[f32]| {
@@ -108,13 +120,23 @@ fn proven_gates(
         let outputs = objective.outputs(aside.clone());
         likelihood::loss(&objective.heads, objective.data, aside.clone(), outputs.values())
     };
-    let whole = loss(&values);
-    for (slot, gate) in parameters.into_iter().map(|parameter| parameter as usize).enumerate() {
-        if prior.blueprint.roles[gate] == Role::Gate && !proven.contains(&gate) {
-            let open = std::mem::take(&mut values[slot]);
-            proven.extend((loss(&values) > whole + PROOF).then_some(gate));
-            values[slot] = open;
-        }
-    }
-    proven
+    let gates = parameters.iter().map(|&parameter| parameter as usize).enumerate();
+    let mut gates: Vec<(f64, usize, usize)> = (gates
+        .filter(|(_, gate)| is_gate(prior, *gate) && !spared.contains(gate)))
+    .map(|(slot, gate)| {
+        let open = std::mem::take(&mut values[slot]);
+        let without = loss(&values);
+        values[slot] = open;
+        (without, slot, gate)
+    })
+    .collect();
+    gates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let most = loss(&values) + TOLERANCE;
+    gates.retain(|&(_, slot, _)| {
+        let open = std::mem::take(&mut values[slot]);
+        let is_needless = loss(&values) < most;
+        values[slot] = if is_needless { 0.0 } else { open };
+        is_needless
+    });
+    gates.into_iter().map(|(_, _, gate)| gate).collect()
 }

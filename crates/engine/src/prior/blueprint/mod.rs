@@ -26,6 +26,8 @@ pub enum Role {
     Gate,
     /// A factor on all that a column gives to the noise directly.
     NoiseGate,
+    /// A factor on the contrasts of one group of collinear columns.
+    GroupGate,
     /// A factor on an optional part, such as a warp.
     Switch,
     /// A weight.
@@ -40,10 +42,11 @@ pub enum Role {
 
 impl Role {
     /// Each role, at the index `role as usize`.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Scale,
         Self::Gate,
         Self::NoiseGate,
+        Self::GroupGate,
         Self::Switch,
         Self::Link,
         Self::Knot,

@@ -27,7 +27,7 @@ impl Design {
             let (input, basis) = &prior.blueprint.input_nodes[regressor.node];
             let knots = if let Basis::Fixed(knots) = basis { &knots[..] } else { &[] };
             for (row, &cell) in cells.chunks_exact_mut(width).zip(data.x.column(*input)) {
-                row[1 + at] = prior.effects.size * look_up(knots, cell.into()) as f32;
+                row[1 + at] = regressor.size * look_up(knots, cell.into()) as f32;
             }
         }
         Self { width, cells }

@@ -7,6 +7,9 @@ use rand_distr::StandardNormal;
 use super::design::Design;
 use crate::base::{math, random::Random};
 
+/// Weights are summed in runs of this many, which the processor overlaps.
+const LANES: usize = 16;
+
 /// One row of the Cholesky factor of the members' precision, carried on over all columns of the design.
 struct Row {
     member: usize,
@@ -65,24 +68,43 @@ impl<'a> Regression<'a> {
 
     /// Draws a column to join by its Bayes factor times its prior odds, against no column at odds of 1.
     pub(super) fn choose(&self, log_odds: &[f64], against: f64, random: &mut Random) -> Option<usize> {
-        let (mut weights, none) = (vec![0.0; log_odds.len()], against.ln());
-        let gain = |at: usize| log_odds[at] + 0.5 * self.pulls[at].powi(2) / self.precision(at);
-        let gains: Vec<f64> = (0..log_odds.len()).map(gain).collect();
-        let most = gains.iter().fold(none, |most, &gain| if gain > most { gain } else { most });
-        Arch::new().dispatch(
+        let (mut weights, none) = (vec![0.0; log_odds.len().next_multiple_of(LANES)], against.ln());
+        let most = Arch::new().dispatch(
             #[inline(always)]
             || {
-                for ((weight, gain), &precision) in weights.iter_mut().zip(&gains).zip(&self.precisions) {
-                    *weight = math::exp((gain - most) as f32) / math::at_least(precision as f32, 1.0).sqrt();
+                let columns = || self.precisions.iter().zip(&self.pulls).zip(log_odds);
+                let gain = |((precision, pull), odds): ((&f64, &f64), &f64)| {
+                    odds + 0.5 * pull * pull / floored(*precision)
+                };
+                let mut gains = vec![none; weights.len()];
+                gains.iter_mut().zip(columns()).for_each(|(it, column)| *it = gain(column));
+                let mut most = [none; LANES];
+                for gains in gains.as_chunks::<LANES>().0 {
+                    most =
+                        std::array::from_fn(
+                            |lane| if gains[lane] > most[lane] { gains[lane] } else { most[lane] },
+                        );
                 }
+                let most = most.into_iter().fold(none, f64::max);
+                for ((weight, gain), &precision) in weights.iter_mut().zip(&gains).zip(&self.precisions) {
+                    // The bound keeps a weight from going subnormal.
+                    *weight = math::exp(math::at_least((gain - most) as f32, -60.0))
+                        / (floored(precision) as f32).sqrt();
+                }
+                most
             },
         );
-        let total = weights.iter().map(|&weight| f64::from(weight)).sum::<f64>();
-        let mut left = random.random::<f64>() * (total + (none - most).exp());
-        weights.iter().position(|&weight| {
-            left -= f64::from(weight);
-            left < 0.0
-        })
+        let sums: Vec<f64> =
+            weights.as_chunks::<LANES>().0.iter().map(|it| it.iter().sum::<f32>().into()).collect();
+        let mut left = random.random::<f64>() * (sums.iter().sum::<f64>() + (none - most).exp());
+        let mut reaches = |weight: f64| {
+            left < weight || {
+                left -= weight;
+                false
+            }
+        };
+        let first = LANES * sums.iter().position(|&sum| reaches(sum))?;
+        weights[first..][..LANES].iter().position(|&weight| reaches(weight.into())).map(|lane| first + lane)
     }
 
     /// The members, each with a draw of its coefficient.
@@ -96,11 +118,6 @@ impl<'a> Regression<'a> {
         drawn.into_iter().map(|(member, value)| (member, value as f32)).collect()
     }
 
-    /// The prior alone gives a precision of 1, so anything less is rounding.
-    fn precision(&self, column: usize) -> f64 {
-        self.precisions[column].max(1.0)
-    }
-
     fn row(&self, member: usize) -> Row {
         let weight = |row: usize, cells: &[f32]| f64::from(self.curvatures[row]) * f64::from(cells[member]);
         let mut factor = self.design.sums(weight, |cell| cell);
@@ -108,7 +125,7 @@ impl<'a> Regression<'a> {
             let along = row.factor[member];
             factor.iter_mut().zip(&row.factor).for_each(|(own, earlier)| *own -= along * earlier);
         }
-        let root = self.precision(member).sqrt();
+        let root = floored(self.precisions[member]).sqrt();
         factor.iter_mut().for_each(|entry| *entry *= root.recip());
         factor[member] = root;
         self.rows.iter().for_each(|row| factor[row.member] = 0.0);
@@ -121,6 +138,12 @@ impl<'a> Regression<'a> {
             *pull += sign * entry * row.pull;
         }
     }
+}
+
+/// The prior alone gives a precision of 1, so anything less is rounding.
+#[inline(always)]
+fn floored(precision: f64) -> f64 {
+    if precision > 1.0 { precision } else { 1.0 }
 }
 
 #[cfg(test)]

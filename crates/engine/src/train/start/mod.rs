@@ -1,6 +1,7 @@
 //! Which columns and links a fit starts with, and which columns it has missed.
 
 mod scout;
+mod search;
 
 use std::ops::Range;
 
@@ -8,8 +9,9 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use self::scout::{Residuals, ZScores};
+pub(crate) use self::search::search_effects;
 use crate::{
-    base::{data::Matrix, random::Random},
+    base::random::Random,
     prior::{
         blueprint::Role,
         default::{DefaultPrior, Gates},
@@ -21,13 +23,14 @@ use crate::{
 const DENSITY: f32 = 0.6;
 const FAN_OUT: f32 = 29.0;
 
-/// Small random parameters, with zeros for closed gates and for links that start out dead.
-pub(crate) fn first_values(objective: &Objective, prior: &DefaultPrior, random: &mut Random) -> Vec<f32> {
+/// Small random parameters, with zeros for links that start out dead and for every gate but these `gates`.
+pub(crate) fn first_values(prior: &DefaultPrior, gates: Vec<usize>, random: &mut Random) -> Vec<f32> {
     let roles = &prior.blueprint.roles;
     let mut all: Vec<f32> = (roles.iter())
         .map(|role| match role {
             Role::Scale => 1e-3,
             Role::Gate | Role::NoiseGate | Role::Effect => 0.0,
+            Role::GroupGate => 1.0,
             Role::Switch => 0.5,
             Role::Link | Role::Knot | Role::Always => 0.3 * random.sample::<f32, _>(StandardNormal),
         })
@@ -37,10 +40,6 @@ pub(crate) fn first_values(objective: &Objective, prior: &DefaultPrior, random: 
         let links = group.parameters.clone().filter(|&parameter| roles[parameter] == Role::Link);
         links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
     }
-    let mut gates: Vec<usize> = prior.gates.iter().map(|gates| gates.mean).collect();
-    if gates.len() > room(objective) {
-        gates = scouted_gates(objective, prior);
-    }
     let size = (20.0 / gates.len() as f32).sqrt().min(1.0);
     let kept = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| roles[gate] == Role::Always);
     gates.into_iter().chain(kept).for_each(|gate| all[gate] = size);
@@ -48,17 +47,32 @@ pub(crate) fn first_values(objective: &Objective, prior: &DefaultPrior, random: 
 }
 
 /// How many columns the rows can bear at once.
-fn room(objective: &Objective) -> usize {
-    (objective.rows.len() / 20).clamp(4, 100)
+pub(crate) fn room(rows: usize) -> usize {
+    (rows / 20).clamp(4, 100)
 }
 
-/// The gates of the columns that go with the target.
-pub(crate) fn scouted_gates(objective: &Objective, prior: &DefaultPrior) -> Vec<usize> {
-    let (rows, centres) = (sample_rows(objective), &prior.blueprint.centres);
-    let outputs = Matrix::from_fn(rows.len(), centres.len(), |_, output| centres[output]);
+/// Every gate if the rows can bear that many. Else those of the columns that have an effect among the `values` of a
+/// network, or go with its residuals.
+pub(crate) fn first_gates(objective: &mut Objective, prior: &DefaultPrior, values: &[f32]) -> Vec<usize> {
+    let gates = prior.gates.iter().map(|gates| gates.mean);
+    if gates.len() <= room(objective.rows.len()) {
+        return gates.collect();
+    }
+    let scouted = scouted_gates(objective, prior, values);
+    let is_open =
+        |&(column, gate): &(usize, usize)| prior.effects.count(column, values) > 0 || scouted.contains(&gate);
+    gates.enumerate().filter(is_open).map(|(_, gate)| gate).collect()
+}
+
+/// The gates of the columns that go with the residuals of the network at `values`. At none it is a constant.
+pub(crate) fn scouted_gates(objective: &mut Objective, prior: &DefaultPrior, values: &[f32]) -> Vec<usize> {
+    objective.assemble(|parameter| values[parameter] != 0.0);
+    objective.network(&objective.assembly.gather(values));
+    let rows = sample_rows(objective);
+    let outputs = objective.outputs(rows.clone());
     let evidence = gather_evidence(&Residuals::new(objective.data, &objective.heads, rows, &outputs));
     let ranked = prior.gates.iter().zip(evidence).map(|(gates, evidence)| (gates.mean, evidence.mean));
-    strongest(ranked, 0.9 * bar(prior.gates.len()), room(objective))
+    strongest(ranked, 0.9 * bar(prior.gates.len()), room(objective.rows.len()))
 }
 
 /// The closed gates whose columns best explain what the network leaves unexplained.

@@ -107,7 +107,7 @@ impl<'a> Fit<'a> {
         let mut batches = batches(&observations.batch).into_iter().cycle();
         for round in 0..ROUNDS {
             let done = round as f32 / ROUNDS as f32;
-            if !watch.stopped() && watch.time_spent() < 0.5 {
+            if !watch.stopped() && !watch.is_past(0.5) {
                 // Much of the target counts as noise at first, so that a dense network cannot memorise it.
                 let floor = 0.5 * (1.0 - 2.0 * done).max(0.0).powi(2);
                 let heads: Vec<Likelihood> =

@@ -57,7 +57,7 @@ pub(super) fn optimise(
         } else if !best_has_memorised {
             break;
         }
-        if watch.stopped() || watch.time_spent() > STARTED {
+        if watch.stopped() || watch.is_past(STARTED) {
             break;
         }
     }

@@ -1,0 +1,80 @@
+//! Inclusion probabilities on tables whose columns are known, at sizes where the sampler's approximations are in use.
+
+use std::f64::consts::PI;
+
+use slabnet::{Column, ColumnFinding, Family, FitOptions, Model, Table};
+
+use crate::support::uniform;
+
+/// Standard normal values, by Box and Muller's transform.
+fn normal(rows: usize, stream: u64) -> Vec<f64> {
+    let seed: u64 = std::env::var("SLABNET_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let pairs = uniform(2 * rows, 10_000 * seed + stream);
+    pairs.chunks(2).map(|pair| (-2.0 * pair[0].abs().ln()).sqrt() * (PI * pair[1]).cos()).collect()
+}
+
+fn independent(rows: usize, columns: u64) -> Vec<Vec<f64>> {
+    (1..=columns).map(|stream| normal(rows, stream)).collect()
+}
+
+/// What the default fit finds about `x`, when the target is `f(row, noise)`.
+fn findings(x: Vec<Vec<f64>>, family: Family, f: impl Fn(&[f64], f64) -> f64) -> Vec<ColumnFinding> {
+    let target = |(row, noise): (usize, f64)| f(&x.iter().map(|it| it[row]).collect::<Vec<_>>(), noise);
+    let y: Vec<f64> = normal(x[0].len(), 0).into_iter().enumerate().map(target).collect();
+    let inputs = x.into_iter().enumerate().map(|(at, values)| Column::numbers(format!("x{at}"), values));
+    let mut options = FitOptions::new("y");
+    options.family = family;
+    let table = Table::new(inputs.chain([Column::numbers("y", y)]).collect()).unwrap();
+    Model::fit(&table, &options).unwrap().columns().columns
+}
+
+/// The first `real` columns must be sure. Chance may lift one other above 0.5, but none near certainty.
+#[track_caller]
+fn assert_found(found: &[ColumnFinding], real: usize) {
+    let inclusions: Vec<f64> = found.iter().map(|column| column.inclusion.unwrap()).collect();
+    let (real, others) = inclusions.split_at(real);
+    let likely: Vec<f64> = others.iter().copied().filter(|&it| it > 0.5).collect();
+    assert!(real.iter().all(|&it| it > 0.9), "{real:.2?}");
+    assert!(likely.len() <= 1 && likely.iter().all(|&it| it < 0.95), "{likely:.2?}");
+}
+
+#[test]
+fn pure_noise_on_4000_rows_selects_nothing() {
+    let found = findings(independent(4000, 10), Family::Auto, |_, noise| noise);
+    assert_found(&found, 0);
+    assert!(found.iter().all(|column| column.inclusion_error.unwrap() < 0.25), "{found:?}");
+}
+
+#[test]
+fn a_skewed_target_draws_in_no_other_column() {
+    for family in [Family::Auto, Family::Normal] {
+        let skewed = |x: &[f64], noise: f64| (x[0] + 0.5 * x[1] + 0.7 * noise).exp();
+        assert_found(&findings(independent(3000, 10), family, skewed), 2);
+    }
+}
+
+#[test]
+fn three_columns_are_found_among_500_on_70_rows() {
+    let f = |x: &[f64], noise: f64| x[0] - x[1] + 1.5 * x[2].abs() + 0.4 * noise;
+    assert_found(&findings(independent(70, 500), Family::Auto, f), 3);
+}
+
+#[test]
+fn a_collinear_group_does_not_come_in_behind_a_column_that_goes_with_its_differences() {
+    let mut x = independent(600, 6);
+    let (signal, common) = (x[0].clone(), normal(600, 99));
+    for (column, lean) in x[2..].iter_mut().zip([0.05, -0.05, 0.05, -0.05]) {
+        (0..600).for_each(|row| column[row] = common[row] + lean * signal[row] + 0.05 * column[row]);
+    }
+    assert_found(&findings(x, Family::Auto, |x, noise| x[0] + 0.5 * x[1] + 0.3 * noise), 2);
+}
+
+#[test]
+fn only_the_columns_that_move_the_noise_are_said_to() {
+    let f =
+        |x: &[f64], noise: f64| x[0] + x[1].abs() + x[2].sin() + 0.3 * (0.5 * (x[0] + x[5])).exp() * noise;
+    let found = findings(independent(2000, 6), Family::Normal, f);
+    let moves_noise: Vec<bool> = found.iter().map(|column| column.inclusion_noise.unwrap() > 0.5).collect();
+    assert_eq!(moves_noise, [true, false, false, false, false, true], "{found:?}");
+    assert_found(&found, 3);
+}
