@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     encode::{
-        Candidate, Encoder, TrainingRows, Unusable, fingerprint, has_crowd, leak_warning, screen, targets,
+        Candidate, Encoder, TrainingRows, Transform, Unusable, fingerprint, has_crowd, leak_warning, screen,
+        targets,
         targets::{Offset, Target},
         total_warning,
     },
@@ -86,7 +87,13 @@ impl Problem {
             raw: options.raw,
             private: options.private,
         };
-        let encoder = Encoder::learn(&columns, sample);
+        let mut encoder = Encoder::learn(&columns, sample);
+        // The flag of a bound such as `<5` marks one value, so it could break a column's order there.
+        let is_monotone =
+            |name: &String| options.increasing.contains(name) || options.decreasing.contains(name);
+        for feature in encoder.features.iter_mut().filter(|feature| is_monotone(&feature.name)) {
+            feature.signals[0].inputs.retain(|input| !matches!(input, Transform::Bound { .. }));
+        }
         roles::check_inputs(&options, &encoder)?;
         let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
         memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use slabnet_engine::{
     base::data::Matrix,
     likelihood::{Head, Heads, Link},
+    network::Network,
     posterior::{
         ensemble::{BLOCK_ROWS, Ensemble},
         limits::Limits,
@@ -27,6 +28,36 @@ const FEW_DRAWS: usize = 9;
 const FAULTY: f64 = 0.2;
 /// An ordinary number is rescaled only if its total is further off than this.
 const TOLERATED: f64 = 0.01;
+
+/// A chain whose draws miss the total of a rate by more than this factor has diverged.
+const DIVERGED: f64 = 3.0;
+
+/// Leaves out the chains that have diverged, with a warning, unless all have.
+pub(super) fn drop_diverged(problem: &Problem, chains: &mut Vec<ChainResult>) {
+    let has_diverged = |chain: &[ChainResult]| {
+        let ensemble = ensemble_of(&problem.heads, &problem.data.inputs, chain);
+        let misses = |head: &Head, network: &Network| {
+            let draw = Ensemble::new(&problem.heads, &problem.data.inputs, [network], None);
+            missing_factor(problem, head, &draw).is_none_or(|factor| factor.ln().abs() > DIVERGED.ln())
+        };
+        let (few, heads) = (ensemble.thinned(3), Heads::new(&problem.heads).iter());
+        let mut rates = heads.filter(|head| head.likelihood.link().is_log());
+        rates.any(|head| few.networks().into_iter().all(|network| misses(&head, network)))
+    };
+    let diverged: Vec<bool> = chains.chunks(1).map(|chain| chains.len() > 1 && has_diverged(chain)).collect();
+    let (count, all) = (diverged.iter().filter(|&&it| it).count(), chains.len());
+    if count > 0 && count < all {
+        let mut warnings: Vec<String> =
+            chains.iter_mut().flat_map(|it| std::mem::take(&mut it.warnings)).collect();
+        warnings.push(format!(
+            "left out {count} of {all} chains, which diverged: their predictions missed the training total more than \
+             threefold; another --seed may keep them all"
+        ));
+        let mut diverged = diverged.into_iter();
+        chains.retain(|_| diverged.next() == Some(false));
+        chains[0].warnings = warnings;
+    }
+}
 
 /// What becomes of the first output of each head.
 pub(super) struct Correction {
@@ -199,4 +230,47 @@ fn missing_factor(problem: &Problem, head: &Head, ensemble: &Ensemble) -> Option
     let observed: f64 = data.y.column(head.target).iter().map(|&y| y.into()).enumerate().map(term).sum();
     let predicted: f64 = means.into_iter().enumerate().map(term).sum();
     Some(observed / predicted).filter(|factor| factor.is_normal() && *factor > 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use slabnet_engine::posterior::chain::{Chain, Draw};
+
+    use super::*;
+    use crate::{
+        fit::Job,
+        options::FitOptions,
+        table::{Column, Table},
+    };
+
+    #[test]
+    fn a_chain_that_misses_the_total_is_left_out_unless_all_do() {
+        let column = |name: &str, period: u32| {
+            Column::numbers(name, (0..40).map(|row| f64::from(row % period)).collect::<Vec<_>>())
+        };
+        let table = Table::new(vec![column("x", 7), column("y", 5)]).unwrap();
+        let options = FitOptions { family: Family::Count, ..FitOptions::new("y") };
+        let problem = Job::new(&table, &options).unwrap().into_problem();
+        let kept = |means: &[f32]| {
+            let constant = |mean: &f32| {
+                let network = Network {
+                    biases: vec![mean.ln(), 0.0],
+                    ends: vec![0; 2],
+                    outputs: 2,
+                    ..Network::default()
+                };
+                ChainResult::from(Chain {
+                    draws: vec![Draw { network, ..Draw::default() }],
+                    ..Chain::default()
+                })
+            };
+            let mut chains: Vec<ChainResult> = means.iter().map(constant).collect();
+            drop_diverged(&problem, &mut chains);
+            (chains.len(), chains[0].warnings.len())
+        };
+        assert_eq!(
+            [kept(&[40.0, 2.0, 3.0, 0.1]), kept(&[1.5, 2.5]), kept(&[40.0, 50.0])],
+            [(2, 1), (2, 0), (2, 0)]
+        );
+    }
 }

@@ -31,6 +31,7 @@ pub(crate) fn assess(problem: &Problem, mut chains: Vec<ChainResult>, posterior:
         Error::new(ErrorKind::Internal, format!("the fit failed: {fault}; {remedy}"))
     };
     ensemble_of(heads, &data.inputs, &chains).check().map_err(failed)?;
+    balance::drop_diverged(problem, &mut chains);
     let correction = Correction::make(problem, &mut chains);
     chains[0].warnings.extend(correction.warnings(problem));
     if correction.factors().any(|factor| factor != 1.0) {
