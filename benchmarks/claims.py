@@ -11,7 +11,7 @@ from sklearn.linear_model import TweedieRegressor
 
 from slabnet import SlabRegressor
 
-SEEDS = range(5)
+SEEDS = range(3)
 Floats = np.ndarray[Any, np.dtype[np.float64]]
 
 
