@@ -13,8 +13,12 @@ import pandas as pd
 
 from common import output_of, write_table
 
-# The study, the rows, the chains on each side, and the default sampler's steps as a multiple of the usual.
-RUNS = (("starts", 5000, 24, 1), ("starts", 5000, 24, 8), ("starts", 50_000, 16, 4), ("exact", 2000, 16, 4))
+TABLES = ("noise", "faint", "uneven")
+# The study, the rows, and the default sampler's steps as a multiple of the usual.
+RUNS = (("starts", 5000, 1), ("starts", 5000, 8), ("starts", 50_000, 4), ("exact", 2000, 4))
+# Chains are added to each side, a batch at a time, until every error is under the aim.
+BATCH, MOST_CHAINS, AIM = 8, 96, 0.05
+EXAMPLE = ("cargo", "run", "--release", "--quiet", "--example", "agreement", "--")
 
 
 def effective_draws(means: pd.DataFrame, variances: pd.Series, seconds: float) -> float:
@@ -26,13 +30,13 @@ def compare(chains: pd.DataFrame) -> dict[str, Any]:
     """The figures of one table, from a row for each side and chain."""
     sides = [side for _, side in chains.groupby("side", sort=False)]
     inclusions = [side.filter(regex=r"^x\d") for side in sides]
-    print(pd.DataFrame([side.mean() for side in inclusions]).round(2).to_string(index=False))
     gap = (inclusions[0].mean() - inclusions[1].mean()).abs()
     error = np.hypot(inclusions[0].sem(), inclusions[1].sem())
     first, shares = sides[0], inclusions[0].mean()
     means, seconds = first.filter(like="mean"), first["seconds"].mean()
     variances = pd.concat([first.filter(like="variance").mean(), means.var()])
     return {
+        "chains": len(first),
         "largest_gap": gap.max(),
         "largest_error": max(side.sem().max() for side in inclusions),
         "agree": bool((gap <= 0.1 + 2 * error).all()),
@@ -42,21 +46,22 @@ def compare(chains: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def summarise(text: str) -> pd.DataFrame:
-    """A row for each table in what the example printed."""
-    index = ["table", "side", "chain"]
-    chains = pd.read_csv(StringIO(text)).pivot_table("value", index, "quantity", sort=False)
-    tables = chains.groupby("table", sort=False)
-    return pd.DataFrame([{"table": name, **compare(table)} for name, table in tables])
+def measure(study: str, table: str, rows: int, length: int) -> dict[str, Any]:
+    """One row of the results."""
+    batches = []
+    for end in range(BATCH, MOST_CHAINS + 1, BATCH):
+        text = output_of(*EXAMPLE, study, table, rows, length, end - BATCH, end)
+        batches.append(pd.read_csv(StringIO(text)))
+        figures = compare(pd.concat(batches).pivot_table("value", ["side", "chain"], "quantity", sort=False))
+        if end > BATCH and figures["largest_error"] < AIM:
+            break
+    return {"study": study, "table": table, "rows": rows, "length": length, **figures}
 
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    parts = []
-    for study, rows, chains, length in RUNS:
-        text = output_of("cargo", "run", "--release", "--quiet", "--example", "agreement", "--", study, rows, chains, length)
-        parts.append(summarise(text).assign(study=study, rows=rows, length=length))
-    write_table("agreement", pd.concat(parts).set_index(["study", "rows", "length"]).reset_index())
+    lines = [measure(study, table, rows, length) for study, rows, length in RUNS for table in TABLES]
+    write_table("agreement", pd.DataFrame(lines))
 
 
 if __name__ == "__main__":

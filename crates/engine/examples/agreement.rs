@@ -1,5 +1,5 @@
-//! Two ways to the same posterior, for `studies/agreement.py`. The arguments are the study, the rows, the chains,
-//! and how many times the usual length they run.
+//! Two ways to the same posterior, for `studies/agreement.py`. The arguments are the study, the table, its rows, the
+//! default sampler's steps as a multiple of the usual, and the first chain and the one after the last.
 //!
 //! `starts` runs the default sampler from every gate open and from every gate closed. `exact` sets it beside the
 //! exact sampler, on a small network, with that one started from random weights. Each chain's figures are printed.
@@ -52,46 +52,39 @@ const TABLES: [(&str, Target); 3] = [
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [rows, chains, length] = [1, 2, 3].map(|at| arguments[at].parse::<usize>().expect("a whole number"));
-    println!("table,side,chain,quantity,value");
-    for (seed, (name, target)) in TABLES.into_iter().enumerate() {
-        let data = &simulate(rows, target, seed as u64);
-        let report = |side: &str, run: &dyn Fn(usize) -> Chain| {
-            for index in 0..chains {
-                let clock = Instant::now();
-                let chain = run(index);
-                let seconds = ("seconds".to_owned(), clock.elapsed().as_secs_f64());
-                for (quantity, value) in figures(data, &chain).into_iter().chain([seconds]) {
-                    println!("{name},{side},{index},{quantity},{value}");
-                }
+    let [rows, length, first, end] =
+        [2, 3, 4, 5].map(|at| arguments[at].parse::<usize>().expect("a whole number"));
+    let table = TABLES.iter().position(|table| table.0 == arguments[1]).expect("the name of a table");
+    let data = &simulate(rows, TABLES[table].1, table as u64);
+    println!("side,chain,quantity,value");
+    let report = |side: &str, run: &dyn Fn(usize) -> Chain| {
+        for index in first..end {
+            let clock = Instant::now();
+            let chain = run(index);
+            let seconds = ("seconds".to_owned(), clock.elapsed().as_secs_f64());
+            for (quantity, value) in figures(data, &chain).into_iter().chain([seconds]) {
+                println!("{side},{index},{quantity},{value}");
             }
-        };
-        let sticky = |settings: &Settings, index: usize| {
-            sticky::run(data, &HEADS, settings, index as u64, index % settings.chains, &())
-        };
-        if arguments[0] == "starts" {
-            let usual = Settings::new(data, &HEADS, Effort::Standard, &Architecture::default());
-            for (side, start) in [("open", Start::Full), ("closed", Start::Empty)] {
-                let settings = Settings {
-                    starts: [start; 2],
-                    steps: length * usual.steps,
-                    draws: length * usual.draws,
-                    ..usual.clone()
-                };
-                report(side, &|index| sticky(&settings, index));
-            }
-        } else {
-            let small = Architecture { depth: Some(1), width: Some(12), ..Architecture::default() };
-            let usual = Settings::new(data, &HEADS, Effort::Standard, &small);
-            let settings =
-                Settings { steps: length * usual.steps, draws: length * usual.draws, ..usual.clone() };
-            report("default", &|index| sticky(&settings, index));
-            let unstarted = Settings { starts: [Start::Full; 2], warm_steps: 0, steps: 0, ..usual };
-            let plan = Plan { chains: 1, draws: 100, gradients: 200_000 };
-            report("exact", &|index| {
-                exact::default::run(data, &HEADS, &unstarted, &plan, index as u64, 0, &())
-            });
         }
+    };
+    let settings = |architecture: &Architecture| {
+        let usual = Settings::new(data, &HEADS, Effort::Standard, architecture);
+        Settings { steps: length * usual.steps, draws: length * usual.draws, ..usual }
+    };
+    let sticky = |settings: &Settings, index: usize| {
+        sticky::run(data, &HEADS, settings, index as u64, index % settings.chains, &())
+    };
+    if arguments[0] == "starts" {
+        for (side, start) in [("open", Start::Full), ("closed", Start::Empty)] {
+            let settings = Settings { starts: [start; 2], ..settings(&Architecture::default()) };
+            report(side, &|index| sticky(&settings, index));
+        }
+    } else {
+        let settings = settings(&Architecture { depth: Some(1), width: Some(12), ..Architecture::default() });
+        report("default", &|index| sticky(&settings, index));
+        let unstarted = Settings { starts: [Start::Full; 2], warm_steps: 0, steps: 0, ..settings };
+        let plan = Plan { chains: 1, draws: 100, gradients: 200_000 };
+        report("exact", &|index| exact::default::run(data, &HEADS, &unstarted, &plan, index as u64, 0, &()));
     }
 }
 
