@@ -17,7 +17,7 @@ TABLES = ("noise", "faint", "uneven")
 # The study, the rows, and the default sampler's steps as a multiple of the usual.
 RUNS = (("starts", 5000, 1), ("starts", 5000, 8), ("starts", 50_000, 4), ("exact", 2000, 4))
 # Chains are added to each side, a batch at a time, until every error is under the aim.
-BATCH, MOST_CHAINS, AIM = 8, 96, 0.05
+BATCH, AIM = 8, 0.05
 EXAMPLE = ("cargo", "run", "--release", "--quiet", "--example", "agreement", "--")
 
 
@@ -46,10 +46,10 @@ def compare(chains: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def measure(study: str, table: str, rows: int, length: int) -> dict[str, Any]:
+def measure(study: str, table: str, rows: int, length: int, most_chains: int) -> dict[str, Any]:
     """One row of the results."""
     batches = []
-    for end in range(BATCH, MOST_CHAINS + 1, BATCH):
+    for end in range(BATCH, most_chains + 1, BATCH):
         text = output_of(*EXAMPLE, study, table, rows, length, end - BATCH, end)
         batches.append(pd.read_csv(StringIO(text)))
         figures = compare(pd.concat(batches).pivot_table("value", ["side", "chain"], "quantity", sort=False))
@@ -59,8 +59,10 @@ def measure(study: str, table: str, rows: int, length: int) -> dict[str, Any]:
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    lines = [measure(study, table, rows, length) for study, rows, length in RUNS for table in TABLES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--most-chains", type=int, default=96, help="on each side, at least 8")
+    most = parser.parse_args().most_chains
+    lines = [measure(study, table, rows, length, most) for study, rows, length in RUNS for table in TABLES]
     write_table("agreement", pd.DataFrame(lines))
 
 

@@ -2,7 +2,7 @@
 //! default sampler's steps as a multiple of the usual, and the first chain and the one after the last.
 //!
 //! `starts` runs the default sampler from every gate open and from every gate closed. `exact` sets it beside the
-//! exact sampler, on a small network, with that one started from random weights. Each chain's figures are printed.
+//! exact sampler, on a small network, with that one started from an optimiser's run of its own. Each chain's figures are printed.
 
 use std::time::Instant;
 
@@ -82,9 +82,9 @@ fn main() {
     } else {
         let settings = settings(&Architecture { depth: Some(1), width: Some(12), ..Architecture::default() });
         report("default", &|index| sticky(&settings, index));
-        let unstarted = Settings { starts: [Start::Full; 2], warm_steps: 0, steps: 0, ..settings };
+        let apart = Settings { starts: [Start::Full; 2], steps: 0, ..settings };
         let plan = Plan { chains: 1, draws: 100, gradients: 200_000 };
-        report("exact", &|index| exact::default::run(data, &HEADS, &unstarted, &plan, index as u64, 0, &()));
+        report("exact", &|index| exact::default::run(data, &HEADS, &apart, &plan, !(index as u64), 0, &()));
     }
 }
 

@@ -35,13 +35,16 @@ impl Settings {
     /// The settings for `data` at this `effort`.
     pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, architecture: &Architecture) -> Self {
         let (chains, length, draws) = match effort {
-            Effort::Quick => (2, 0.36, 16),
+            Effort::Quick => (3, 0.3, 12),
             Effort::Standard => (6, 1.0, 16),
             Effort::Thorough => (8, 4.0, 32),
         };
         // With about as many columns as rows, each chain settles on its own few, so it takes more to average them.
         let is_wide = 2 * data.columns() > data.rows().max(100) && data.rows() <= 1000;
         let chains = if is_wide { chains + 2 } else { chains };
+        // A brief chain can keep a useless column to its end, so most of them start without such columns.
+        let starts =
+            if effort == Effort::Quick { [Start::Sparse, Start::Full] } else { [Start::Full, Start::Sparse] };
         let rows = data.rows() as f32;
         // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
         let steps = 3000.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
@@ -65,7 +68,7 @@ impl Settings {
         Self {
             chains,
             prior,
-            starts: [Start::Full, Start::Sparse],
+            starts,
             search_rounds: (length * search_rounds) as usize,
             warm_steps: (length * warm_steps) as usize,
             steps: (length * steps) as usize,
