@@ -1,7 +1,8 @@
 """Whether chains that start apart, and samplers that differ, reach one posterior on long tables.
 
-crates/engine/examples/agreement.rs runs the chains. Two sides agree on a column if its inclusions differ by at most
-0.1 plus two Monte Carlo errors. Chains are independent, so their spread gives those errors and the effective draws.
+crates/engine/examples/agreement.rs runs the chains. Two sides agree on a column if its inclusions differ by
+at most 0.1 plus two Monte Carlo errors. Chains are independent, so their spread gives those errors and the
+effective draws.
 """
 
 import argparse
