@@ -17,7 +17,6 @@ import polars as pl
 from sklearn.datasets import make_friedman1
 
 from slabnet import SlabRegressor, SlabWarning, _native
-from slabnet._estimator import Request
 
 
 def tables(rows: int, columns: int) -> tuple[dict[str, Any], Any]:
@@ -66,8 +65,8 @@ def time_fit(model: SlabRegressor, x: Any, y: Any) -> tuple[float, float]:
 
 def time_row(model: SlabRegressor, row: Any) -> tuple[float, float]:
     """The time of the library's prediction of one row, and that of `predict`: the best of five rounds."""
-    table, request = model._inputs(row), Request()
-    calls = [lambda: model._model.predict(table, request), lambda: model.predict(row)]
+    table = model._inputs(row)
+    calls = [lambda: model._model.predict(table, {}), lambda: model.predict(row)]
     native, whole = np.min([[cpu_seconds(call, 200) for call in calls] for _ in range(5)], axis=0)
     return native, whole
 
