@@ -96,6 +96,13 @@ impl<'a> Objective<'a> {
         loss
     }
 
+    /// The same on any `rows`, in use or not.
+    pub fn loss_on(&mut self, rows: Range<usize>, values: &[f32]) -> f64 {
+        self.network(values);
+        let outputs = self.outputs(rows.clone());
+        likelihood::loss(&self.heads, self.data, rows, outputs.values())
+    }
+
     /// Writes `power` times the gradient in each slot to `out`, estimated from the next `size` rows.
     pub fn gradient(&mut self, values: &[f32], size: usize, power: f32, out: &mut Vec<f32>) {
         let size = size.min(self.rows.len());

@@ -2,7 +2,6 @@
 //! a few of them stand out even if it is noise, and small steps never remove the last.
 
 use crate::{
-    likelihood,
     prior::blueprint::Role,
     train::{objective::Objective, start},
 };
@@ -25,12 +24,7 @@ pub(super) fn not_worth_their_links(objective: &mut Objective, values: &mut [f32
     gates.sort_by_key(|&gate| links[gate]);
 
     let (rows, all_rows) = (start::sample_rows(objective), objective.rows.len() as f64);
-    let mut loss = |values: &[f32]| {
-        objective.network(values);
-        let outputs = objective.outputs(rows.clone());
-        let loss = likelihood::loss(&objective.heads, objective.data, rows.clone(), outputs.values());
-        loss * all_rows / rows.len() as f64
-    };
+    let mut loss = |values: &[f32]| objective.loss_on(rows.clone(), values) * all_rows / rows.len() as f64;
     let mut current = loss(values);
     gates.retain(|&gate| {
         let open = std::mem::take(&mut values[gate]);

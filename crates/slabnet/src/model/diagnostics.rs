@@ -11,7 +11,11 @@ use slabnet_engine::posterior::{
 };
 
 use super::{Model, Trace, inclusion::ByChain};
-use crate::{metrics::Score, options::Effort, words::listed};
+use crate::{
+    metrics::Score,
+    options::Effort,
+    words::{self, listed},
+};
 
 /// The spread between chains is worth a warning when it is above both of these shares: of the held-out error,
 /// which is that of single chains, and of a constant's. The second spares a fit whose errors are all tiny.
@@ -91,7 +95,7 @@ pub(super) fn warnings(model: &Model) -> Vec<String> {
     if let Some(held_out) = &model.held_out
         && let [Some(own), Some(constant)] = [&held_out.model, &held_out.constant].map(typical_error)
     {
-        let rounded = |size: f64| crate::words::short(format!("{size:.1e}").parse().unwrap_or(size));
+        let rounded = |size: f64| words::short(words::rounded(size, 2));
         let is_harmful =
             |size: f64| size > SHARE_OF_OWN_ERROR * own && size > SHARE_OF_CONSTANT_ERROR * constant;
         if let Some(error) =

@@ -2,7 +2,7 @@
 
 /// A number in three significant digits.
 pub(super) fn figure(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    let rounded = crate::words::rounded(value, 3);
     let text = match rounded.abs() {
         0.0 => "0".into(),
         size @ 1e3..1e12 => format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size as usize)),

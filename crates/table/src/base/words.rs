@@ -39,3 +39,8 @@ pub(crate) fn quoted(cell: &str) -> String {
         None => format!("{cell:?}"),
     }
 }
+
+/// `value` to this many significant `digits`, of which there is at least one.
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}

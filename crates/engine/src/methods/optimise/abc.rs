@@ -154,8 +154,7 @@ struct During<'a>(&'a dyn Watch);
 
 impl Watch for During<'_> {
     fn stopped(&self) -> bool {
-        let is_late = self.0.is_past(SHARE);
-        is_late || self.0.stopped()
+        self.0.is_past(SHARE) || self.0.stopped()
     }
 }
 

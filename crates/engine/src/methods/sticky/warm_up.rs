@@ -8,7 +8,6 @@ use super::{
 };
 use crate::{
     base::random::Random,
-    likelihood,
     prior::{
         blueprint::Role,
         default::DefaultPrior,
@@ -115,11 +114,7 @@ fn needless_gates(
     let spared = scouted_gates(objective, prior, found);
     objective.assemble(|parameter| values[parameter] != 0.0);
     let (parameters, mut values) = (objective.assembly.parameters.clone(), objective.assembly.gather(values));
-    let mut loss = |values: &[f32]| {
-        objective.network(values);
-        let outputs = objective.outputs(aside.clone());
-        likelihood::loss(&objective.heads, objective.data, aside.clone(), outputs.values())
-    };
+    let mut loss = |values: &[f32]| objective.loss_on(aside.clone(), values);
     let gates = parameters.iter().map(|&parameter| parameter as usize).enumerate();
     let mut gates: Vec<(f64, usize, usize)> = (gates
         .filter(|(_, gate)| is_gate(prior, *gate) && !spared.contains(gate)))

@@ -19,7 +19,7 @@ use crate::{
     encode::targets::Family,
     fit::Problem,
     model::{ChainResult, ensemble_of},
-    words::short,
+    words::{rounded, short},
 };
 
 /// The draws behind a first look at the rates or at a total.
@@ -131,7 +131,7 @@ impl Correction {
                 "the predictions of {:?} had to be multiplied by {} to match its total, so the model fits it badly; \
                  {remedy}",
                 target.name,
-                short(format!("{factor:.2e}").parse().unwrap_or(factor))
+                short(rounded(factor, 3))
             )
         });
         warnings.collect()

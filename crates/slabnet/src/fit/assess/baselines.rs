@@ -16,7 +16,7 @@ use crate::{
     fit::Problem,
     metrics::RowScore,
     options::{Effort, Method},
-    words::short,
+    words::{rounded, short},
 };
 
 /// A loss is clearly worse if it is this many times another and this many standard errors above it.
@@ -120,7 +120,7 @@ impl Baselines {
             Family::Count => ("Poisson deviance", ratio),
             Family::Positive | Family::ZeroHeavy | Family::Tweedie => ("Tweedie deviance", ratio),
         };
-        let (name, ratio) = (&target.name, short(format!("{ratio:.2e}").parse().unwrap_or(ratio)));
+        let (name, ratio) = (&target.name, short(rounded(ratio, 3)));
         Some(format!(
             "this model predicts {name:?} worse than {rival} does: its {figure} on {which} is {ratio} times as \
              large; do not rely on it, and {}",
