@@ -40,6 +40,7 @@ pub(crate) enum Source {
 pub(crate) enum Oddity {
     UnseenCategory,
     UnseenBlank,
+    InGap,
     FarOut,
 }
 
@@ -97,6 +98,9 @@ impl Feature {
             Source::Category(_) => value.is_nan().then_some(Oddity::UnseenCategory),
             Source::Number(spread) | Source::Time(_, spread) if value.is_nan() => {
                 (spread.blank == 0.0).then_some(Oddity::UnseenBlank)
+            }
+            Source::Number(spread) | Source::Time(_, spread) if spread.is_in_gap(value) => {
+                Some(Oddity::InGap)
             }
             Source::Number(spread) | Source::Time(_, spread) => {
                 spread.is_far(value).then_some(Oddity::FarOut)

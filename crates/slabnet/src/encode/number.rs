@@ -18,6 +18,8 @@ pub(crate) struct Spread {
     pub whole: bool,
     /// The share of rows that were blank.
     pub blank: f64,
+    /// A wide stretch among the values that has none, less its edges.
+    pub gap: Option<[f64; 2]>,
 }
 
 impl Spread {
@@ -26,11 +28,16 @@ impl Spread {
         (self.deciles[0], self.deciles[10])
     }
 
-    /// Whether `value` lies outside the range by more than half the range's length.
+    /// Whether `value` lies outside the range by more than a tenth of the range's length.
     pub fn is_far(&self, value: f64) -> bool {
         let (least, greatest) = self.range();
-        let margin = (greatest - least) / 2.0;
+        let margin = (greatest - least) / 10.0;
         value < least - margin || value > greatest + margin
+    }
+
+    /// Whether `value` lies within the range, but well away from all that occurred.
+    pub fn is_in_gap(&self, value: f64) -> bool {
+        self.gap.is_some_and(|[low, high]| low < value && value < high)
     }
 }
 
@@ -44,6 +51,7 @@ pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Sp
         distinct: exact.values.len(),
         whole: ecdf.values.iter().all(|value| value.fract() == 0.0),
         blank: ecdf.blank / (ecdf.blank + ecdf.total()),
+        gap: exact.gap().filter(|_| !training.private),
     };
     let fill = spread.deciles[5];
     let mut inputs = Vec::new();
@@ -132,6 +140,16 @@ impl Ecdf {
         let greatest = (high..values.len() - 1).find(|&at| is_gap(at, at + 1, low)).map(|at| values[at]);
         (low < high && least.or(greatest).is_some())
             .then(|| [least.unwrap_or(f64::MIN), greatest.unwrap_or(f64::MAX)])
+    }
+
+    /// The middle of the widest step between the outer deciles, if it is wide and chance would hardly leave it.
+    fn gap(&self) -> Option<[f64; 2]> {
+        let values = &self.values[self.quantile(1, 10)..=self.quantile(9, 10)];
+        let widest = values.windows(2).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
+        let (width, count) = (widest[1] - widest[0], values.len() as f64);
+        let share = width / (values[values.len() - 1] - values[0]);
+        let is_gap = count >= 10.0 && share > 0.15 && count * (1.0 - share).powf(count) < 1e-3;
+        is_gap.then(|| [widest[0] + width / 10.0, widest[1] - width / 10.0])
     }
 
     /// The mean and the standard deviation of the values held within limits, worked out on [0, 1] so that no unit or

@@ -54,6 +54,9 @@ impl Oddities {
                     format!("a category that was rare or unseen in training, such as {cell:?}")
                 }
                 (Oddity::UnseenCategory, _) => format!("a category unseen in training, such as {cell:?}"),
+                (Oddity::InGap, _) => {
+                    format!("a value in a wide gap between those of training, such as {cell}")
+                }
                 (Oddity::FarOut, Source::Number(spread)) => {
                     let (least, greatest) = (short(spread.range().0), short(spread.range().1));
                     format!("a value far outside the training range of {least} to {greatest}, such as {cell}")
@@ -78,6 +81,7 @@ impl Oddity {
         match self {
             Self::UnseenCategory => "unseen",
             Self::UnseenBlank => "blank",
+            Self::InGap => "gap",
             Self::FarOut => "far",
         }
     }

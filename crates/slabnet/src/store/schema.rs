@@ -39,7 +39,7 @@ records! {
     enum Source = encode::Source {
         Number(spread: Spread), Time(part: CalendarPart, spread: Spread), Category(levels: Levels)
     }
-    struct Spread = encode::Spread { deciles: [f64; 11], distinct: usize, whole: bool, blank: f64 }
+    struct Spread = encode::Spread { deciles: [f64; 11], distinct: usize, whole: bool, blank: f64, gap: Option<[f64; 2]> }
     enum CalendarPart = table::CalendarPart {
         Trend, SeasonSine, SeasonCosine, Weekday, Weekend, Hour, HourSine, HourCosine
     }
