@@ -99,6 +99,7 @@ class Answers(Estimator):
         *,
         candidates: Any = None,
         fixed: Mapping[str | int, object] | None = None,
+        bounds: Mapping[str | int, tuple[object, object]] | None = None,
         reach: float | None = None,
         strategy: str = "improvement",
         target: Any = None,
@@ -107,13 +108,16 @@ class Answers(Estimator):
         """The next `count` settings to try, in order to "maximise" or "minimise" the target.
 
         They are `rows` of `candidates`, by position, or else points within the training ranges at which the
-        columns in `fixed` have the given values. `settings` is a dict of columns, which `predict` takes. Each
-        has its `prediction`, `sd_model` and `expected_improvement`. The other `strategy` is "thompson".
+        columns in `fixed` have the given values. `bounds` gives some columns another range, as (low, high).
+        `settings` is a dict of columns, which `predict` takes. Each has its `prediction`, `sd_model` and
+        `expected_improvement`. The other `strategy` is "thompson".
         After up to 256 rows it looks near the best one: `reach` says how far, as a share of each range.
         """
         model, request, fixed = self._fitted(), self._request(target), fixed or {}
-        names = names_of(fixed, self._schema.features)
+        names, bounds = names_of(fixed, self._schema.features), bounds or {}
+        ranges = zip(names_of(bounds, self._schema.features), bounds.values(), strict=True)
         request |= {
+            "bounds": [(name, spell(low), spell(high)) for name, (low, high) in ranges],
             "count": whole("count", count),
             "reach": None if reach is None else float(reach),
             "fixed": list(zip(names, map(spell, fixed.values()), strict=True)),

@@ -115,7 +115,7 @@ pub fn suggest(
     let candidates = candidates.map(|table| Arc::clone(&table.0));
     let mut options = SuggestOptions::new(goal.parse().map_err(exception)?);
     options.strategy = strategy.parse().map_err(exception)?;
-    let options = requested!(options, request; count, target, fixed, reach, seed, threads);
+    let options = requested!(options, request; count, target, fixed, bounds, reach, seed, threads);
     let found = model.ask(py, move |model| model.suggest(candidates.as_deref(), &options))?;
     Ok(Suggested {
         settings: found.settings.into_iter().map(|it| (it.name, Array(it.numbers), it.cells)).collect(),

@@ -81,6 +81,16 @@ def test_suggestions_are_settings_that_predict_takes(regressor):
     np.testing.assert_allclose(regressor.predict(found.settings), found.prediction, rtol=1e-4)
 
 
+def test_suggestions_keep_to_bounds_inside_or_outside_the_training_range(regressor):
+    for low, high in [(60.5, 70), (400, 500)]:
+        found = regressor.suggest("maximise", 2, bounds={"area": (low, high)}, reach=1)
+        assert ((low <= found.settings["area"]) & (found.settings["area"] <= high)).all()
+    with pytest.raises(ValueError, match="lower first"):
+        regressor.suggest("maximise", bounds={"area": (9, 1)})
+    with pytest.raises(ValueError, match="a category has no range"):
+        regressor.suggest("maximise", bounds={"district": ("harbour", "harbour")})
+
+
 def test_suggestions_from_candidates_are_their_positions(regressor, new_houses):
     X, y = new_houses
     assert (

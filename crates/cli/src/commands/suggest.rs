@@ -34,6 +34,9 @@ pub struct Args {
     /// Hold a column at one value. Repeat it for several
     #[arg(long, value_name = "COL=VALUE", value_parser = assignment)]
     fix: Vec<(String, String)>,
+    /// Search this range of a column, inside or outside its training range. Repeat it for several
+    #[arg(long, value_name = "COL=LOW:HIGH", value_parser = range)]
+    bounds: Vec<(String, String, String)>,
     /// How far from the best row to look, as a share of each range [default: grows with the model's accuracy]
     #[arg(long, value_name = "SHARE")]
     reach: Option<f64>,
@@ -63,6 +66,7 @@ pub fn run(args: Args) -> Result<()> {
     options.strategy = args.strategy;
     options.target = args.subject.target;
     options.fixed = args.fix;
+    options.bounds = args.bounds;
     options.reach = args.reach;
     options.seed = args.seed;
     options.threads = args.subject.threads;
@@ -89,4 +93,12 @@ fn sheet(found: Suggestions) -> Sheet {
 fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
     let (name, cell) = text.split_once('=').ok_or("give a column and its value, such as temperature=20")?;
     Ok((name.into(), cell.into()))
+}
+
+fn range(text: &str) -> std::result::Result<(String, String, String), &'static str> {
+    let advice = "give a column and its range, such as temperature=20:80";
+    let (name, ends) = text.split_once('=').ok_or(advice)?;
+    // Times of day have colons of their own, so the middle one divides.
+    let (middle, _) = ends.match_indices(':').nth(ends.matches(':').count() / 2).ok_or(advice)?;
+    Ok((name.into(), ends[..middle].into(), ends[middle + 1..].into()))
 }

@@ -58,6 +58,8 @@ pub struct SuggestOptions {
     pub target: Option<String>,
     /// Columns that cannot be chosen, each with its cell. Not for use with candidates.
     pub fixed: Vec<(String, String)>,
+    /// Numbers and times, each with the lowest and the highest cell to try in place of its training range.
+    pub bounds: Vec<(String, String, String)>,
     /// How far from the best training row to look, as a share of each column's range, in a table of up to 256
     /// rows. With 1 there is no limit. The default grows with the model's held-out accuracy.
     pub reach: Option<f64>,
@@ -70,8 +72,8 @@ pub struct SuggestOptions {
 impl SuggestOptions {
     /// The default options for `goal`.
     pub fn new(goal: Goal) -> Self {
-        let (strategy, target, fixed) = Default::default();
-        Self { goal, count: 1, strategy, target, fixed, reach: None, seed: 0, threads: None }
+        let (strategy, target, fixed, bounds) = Default::default();
+        Self { goal, count: 1, strategy, target, fixed, bounds, reach: None, seed: 0, threads: None }
     }
 }
 
@@ -114,9 +116,11 @@ pub(crate) fn suggest(
     if !(1..=MOST_SUGGESTIONS).contains(&count) {
         return Err(Error::input(format!("--count must be from 1 to {MOST_SUGGESTIONS}, not {count}")));
     }
-    if candidates.is_some() && (!options.fixed.is_empty() || options.reach.is_some()) {
+    if candidates.is_some()
+        && (!options.fixed.is_empty() || !options.bounds.is_empty() || options.reach.is_some())
+    {
         return Err(Error::input(
-            "--fix and --reach do not go with candidates; list only the rows that can be tried",
+            "--fix, --bounds and --reach do not go with candidates; list only the rows that can be tried",
         ));
     }
     if let Some(reach) = options.reach.filter(|&reach| !(reach > 0.0 && reach <= 1.0)) {
@@ -180,7 +184,7 @@ fn within_ranges(
     acquisition: &mut Acquisition,
     options: &SuggestOptions,
 ) -> Result<(Suggestions, Matrix)> {
-    let mut space = Space::new(surface, &options.fixed)?;
+    let mut space = Space::new(surface, options)?;
     let mut warnings = Vec::new();
     match region::trusted(surface, options) {
         Some((row, reach)) => {

@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use slabnet_engine::base::{data::Matrix, random::Random};
 
+use super::SuggestOptions;
 use crate::{
     answers::explain::Surface,
     encode::{Feature, Source},
@@ -36,16 +37,22 @@ pub(super) struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    /// The training ranges, but for the columns that are `fixed` at a cell.
-    pub fn new(surface: &'a Surface<'a>, fixed: &[(String, String)]) -> Result<Self> {
+    /// The training ranges, but for the columns that `options` bound or fix.
+    pub fn new(surface: &'a Surface<'a>, options: &SuggestOptions) -> Result<Self> {
         let features = &surface.model.encoder.features;
         let names: Vec<&str> = features.iter().map(|feature| &*feature.name).collect();
+        let named = |name: &String, flag| {
+            resolve_names(std::slice::from_ref(name), &names).map_err(|it| it.within(flag))
+        };
         let mut axes: Vec<Axis> = features.iter().map(Axis::of).collect();
-        for (name, cell) in fixed {
-            for feature in
-                resolve_names(std::slice::from_ref(name), &names).map_err(|it| it.within("--fix"))?
-            {
-                axes[feature] = Axis::Choices(vec![parse(surface, &features[feature], cell)?]);
+        for (name, low, high) in &options.bounds {
+            for feature in named(name, "--bounds")? {
+                axes[feature] = Axis::between(surface, &features[feature], low, high)?;
+            }
+        }
+        for (name, cell) in &options.fixed {
+            for feature in named(name, "--fix")? {
+                axes[feature] = Axis::Choices(vec![parse(surface, &features[feature], cell, "--fix")?]);
             }
         }
         let varies =
@@ -58,7 +65,8 @@ impl<'a> Space<'a> {
     pub fn narrow(&mut self, row: usize, reach: f64) {
         for (feature, axis) in self.axes.iter_mut().enumerate() {
             if let Axis::Range { low, high, step } = *axis
-                && let Some(centre) = self.surface.model.sketch.background.values(feature).get(row)
+                && let Some(&best) = self.surface.model.sketch.background.values(feature).get(row)
+                && let Some(centre) = axis.allowed(best)
                 && let span = (reach * (high - low)).max(step)
                 && let [Some(low), Some(high)] = [centre - span, centre + span].map(|end| axis.allowed(end))
             {
@@ -119,16 +127,16 @@ impl<'a> Space<'a> {
 }
 
 /// The value that `cell` spells for `feature`.
-fn parse(surface: &Surface, feature: &Feature, cell: &str) -> Result<f64> {
+fn parse(surface: &Surface, feature: &Feature, cell: &str, flag: &str) -> Result<f64> {
     let read = || {
         let table = Table::new(vec![Column::text(&feature.name, [cell])])?;
         Ok(feature.values(&*column_for(surface.model, feature, &table)?, &[0])[0])
     };
-    let value: f64 = read().map_err(|error: Error| error.within("--fix"))?;
+    let value: f64 = read().map_err(|error: Error| error.within(flag))?;
     match feature.levels() {
         Some(levels) if value.is_nan() => {
             let labels = levels.known.iter().map(|level| &*level.label);
-            Err(Error::unknown("category", cell, labels).within(format!("--fix {}", feature.name)))
+            Err(Error::unknown("category", cell, labels).within(format!("{flag} {}", feature.name)))
         }
         _ => Ok(value),
     }
@@ -144,10 +152,7 @@ impl Axis {
             Source::Number(spread) => match spread.range() {
                 (low, high) if spread.distinct <= 2 => Self::Choices(vec![low, high]),
                 (low, high) if spread.whole => Self::Range { low, high, step: 1.0 },
-                // Four digits of the range are more than anyone can set.
-                (low, high) => {
-                    Self::Range { low, high, step: 10_f64.powf((high - low).log10().round() - 4.0) }
-                }
+                (low, high) => Self::continuous(low, high),
             },
             Source::Time(_, days) => {
                 let (low, high) = days.range();
@@ -155,6 +160,28 @@ impl Axis {
                 Self::Range { low: (low * DAY).round(), high: (high * DAY).round(), step }
             }
         }
+    }
+
+    fn continuous(low: f64, high: f64) -> Self {
+        // Four digits of the range are more than anyone can set.
+        Self::Range { low, high, step: 10_f64.powf((high - low).log10().round() - 4.0) }
+    }
+
+    /// The values of `feature` from the cell `from` to the cell `to`.
+    fn between(surface: &Surface, feature: &Feature, from: &str, to: &str) -> Result<Self> {
+        let refuse = |reason: &str| Err(Error::input(format!("--bounds {}: {reason}", feature.name)));
+        let (whole, unit) = match &feature.signals[0].source {
+            Source::Category(_) => return refuse("a category has no range; use --fix or --candidates"),
+            Source::Number(spread) => (spread.whole, 1.0),
+            Source::Time(_, days) => (days.whole, DAY),
+        };
+        let (low, high) =
+            (parse(surface, feature, from, "--bounds")?, parse(surface, feature, to, "--bounds")?);
+        if !(low < high && (high - low).is_finite()) {
+            return refuse(&format!("give two finite values with the lower first, not {from:?} and {to:?}"));
+        }
+        let is_whole = whole && low % unit == 0.0 && high % unit == 0.0;
+        Ok(if is_whole { Self::Range { low, high, step: unit } } else { Self::continuous(low, high) })
     }
 
     fn anywhere(&self, random: &mut Random) -> f64 {
