@@ -114,3 +114,29 @@ def test_fewer_draws_make_a_smaller_file_and_the_loss_is_as_reported(command, tm
     rows = make_table(1000, 3)
     gaps = run_graph(part, rows)[1]["prediction"] - run_graph(whole, rows)[1]["prediction"]
     assert said["losses"][0]["rms"] == pytest.approx(np.sqrt(np.mean(gaps**2)), rel=0.4)
+
+
+@pytest.mark.parametrize(("rows", "target"), [(150, "y"), (1500, "y"), (1500, "pair"), (1500, "band")])
+def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path, rows, target):
+    random = np.random.default_rng(0)
+    table = make_table(rows + 100, 1)[["_7", "decoy", "open", "when"]]
+    ripples = np.sin(25 * table.decoy) * np.cos(6 * table._7) if rows > 500 else np.sin(3 * table.decoy)
+    y = table._7 / 2 + table.decoy + ripples + (table.open == "yes") / 3 + random.normal(0, 0.01, len(table))
+    targets = {
+        "y": y,
+        "pair": np.where(y > 0.7, "high", "low"),
+        "band": np.array(list("abc"))[np.digitize(y, [0, 1])],
+    }
+    table.assign(y=targets[target])[:rows].drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
+    table[rows:].to_csv(tmp_path / "new.csv", index=False)
+    model, graph = tmp_path / "train.slab", tmp_path / "model.onnx"
+    fitted = command(
+        "fit", tmp_path / "train.csv", "--target", "y", "--effort", "quick", "--out", model, "--json"
+    )
+    assert json.loads(fitted.stdout)["kernel_rows"] == rows
+    expected = pd.read_csv(StringIO(command("predict", model, tmp_path / "new.csv").stdout))
+    for flags, summary, tolerance in [((), np.max, 2e-4), (("--max-draws", 17), np.mean, 0.03)]:
+        command("export", model, "--out", graph, *flags)
+        for name, output in run_graph(graph, table[rows:])[1].items():
+            if output.dtype != object:
+                assert summary(np.abs(output - expected[name])) < tolerance

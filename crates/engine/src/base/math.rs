@@ -2,7 +2,7 @@
 //!
 //! They avoid `mul_add`, which is a slow library call on a processor without FMA. None returns NaN.
 
-use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E, TAU};
 
 /// ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 const LN_2_HIGH: f32 = 355.0 / 512.0;
@@ -82,6 +82,18 @@ pub fn tanh(x: f32) -> f32 {
     (growth / (growth + 2.0)).copysign(x)
 }
 
+/// The cosine of so many whole `turns`, to an absolute error of 1e-6 where they are few.
+#[inline(always)]
+pub fn cos_turns(turns: f32) -> f32 {
+    // As in `exp_parts`. The cosine is then the sine of an angle within a quarter turn.
+    const ROUND: f32 = 12_582_912.0;
+    let turns = clamp(turns, -4e6, 4e6);
+    let x = TAU * (0.25 - (turns - ((turns + ROUND) - ROUND)).abs());
+    let square = x * x;
+    let terms = [110.0, 72.0, 42.0, 20.0, 6.0].into_iter();
+    x * terms.fold(1.0, |rest, divisor| 1.0 - square * (1.0 / divisor) * rest)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,6 +114,8 @@ mod tests {
         assert!(worst_error(ln_1p, f64::ln_1p, grid(-0.9, 50.0).chain(small())) < 5e-7);
         assert!(worst_error(sigmoid, |x| 1.0 / (1.0 + (-x).exp()), grid(-80.0, 80.0)) < 5e-7);
         assert!(worst_error(tanh, f64::tanh, grid(-15.0, 15.0).chain(small())) < 1e-6);
+        let cosine = |turns: f32| (f64::from(turns) * std::f64::consts::TAU).cos();
+        assert!(grid(-3.0, 3.0).all(|turns| (f64::from(cos_turns(turns)) - cosine(turns)).abs() < 1e-6));
     }
 
     #[test]

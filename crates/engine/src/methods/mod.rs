@@ -4,4 +4,5 @@ pub mod baseline;
 pub mod convex;
 pub mod exact;
 pub mod optimise;
+pub mod process;
 pub mod sticky;

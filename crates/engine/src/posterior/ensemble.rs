@@ -1,8 +1,12 @@
 //! Running the draws of a model, be they networks or a kernel in closed form.
 
-use std::{borrow::Cow, cell::RefCell, ops::Range};
+use std::{borrow::Cow, cell::RefCell, ops::Range, sync::OnceLock};
 
-use super::{arc_cosine::KernelModel, limits::Limits};
+use super::{
+    arc_cosine::KernelModel,
+    limits::Limits,
+    process::{Field, Process},
+};
 use crate::{
     base::data::{Input, Matrix},
     likelihood::{Heads, Likelihood, Link},
@@ -33,6 +37,20 @@ pub struct Ensemble<'a> {
     draws: Vec<Function<'a>>,
     /// Those of the first heads.
     limits: Vec<Limits>,
+    /// The kernel parts: one for each fit that has one.
+    processes: Vec<&'a Process>,
+    /// For each draw that is blended with one of them, which that is, and which of its draws this is.
+    blended: Vec<Option<(usize, usize)>>,
+    /// Whether the draws carry the uncertainty of the kernel parts.
+    has_waves: bool,
+}
+
+/// An ensemble on some rows. Its draws share the work of the kernel parts.
+pub struct Evaluation<'a> {
+    ensemble: &'a Ensemble<'a>,
+    x: &'a Matrix,
+    rows: Range<usize>,
+    fields: Vec<OnceLock<Field>>,
 }
 
 impl<'a> Ensemble<'a> {
@@ -44,8 +62,41 @@ impl<'a> Ensemble<'a> {
         kernel: Option<&'a KernelModel>,
     ) -> Self {
         let networks = networks.into_iter().map(|network| Function::Network(Cow::Borrowed(network)));
-        let draws = networks.chain(kernel.map(Function::Kernel)).collect();
-        Self { heads, inputs, draws, limits: Vec::new() }
+        let draws: Vec<Function> = networks.chain(kernel.map(Function::Kernel)).collect();
+        let (limits, processes, blended) = (Vec::new(), Vec::new(), vec![None; draws.len()]);
+        Self { heads, inputs, draws, limits, processes, blended, has_waves: true }
+    }
+
+    /// The same with `process` blended into its draws, from number `first` on.
+    pub fn with_process(mut self, process: &'a Process, first: usize) -> Self {
+        let own = self.blended.iter_mut().skip(first).take(process.blending.draws);
+        own.enumerate().for_each(|(draw, blended)| *blended = Some((self.processes.len(), draw)));
+        self.processes.push(process);
+        self
+    }
+
+    /// The networks alone.
+    pub fn without_processes(self) -> Self {
+        Self { processes: Vec::new(), blended: vec![None; self.draws()], ..self }
+    }
+
+    /// The same average, from draws that leave out the uncertainty of the kernel parts.
+    pub fn without_waves(self) -> Self {
+        Self { has_waves: false, ..self }
+    }
+
+    /// The kernel parts.
+    pub fn processes(&self) -> &[&'a Process] {
+        &self.processes
+    }
+
+    /// Which of them `draw` is blended with, and which of that one's draws it is.
+    pub fn blended(&self, draw: usize) -> Option<(usize, usize)> {
+        self.blended[draw]
+    }
+
+    fn process(&self, draw: usize) -> Option<&'a Process> {
+        self.blended[draw].map(|(process, _)| self.processes[process])
     }
 
     /// The same with each head's outputs held within its `limits`.
@@ -56,6 +107,9 @@ impl<'a> Ensemble<'a> {
     /// Whether it is safe to run, as one from a file or from a fit that diverged may not be.
     pub fn check(&self) -> Result<(), &'static str> {
         let outputs = Heads::new(self.heads).outputs();
+        if !self.processes.iter().all(|process| process.is_valid(self.heads, self.inputs)) {
+            return Err("its kernel part has the wrong size or a number that is not finite");
+        }
         self.draws.iter().try_for_each(|draw| match draw {
             Function::Network(network) if network.outputs != outputs || !network.is_valid(self.inputs) => {
                 Err("a network has a broken link or a weight that is not finite")
@@ -83,8 +137,9 @@ impl<'a> Ensemble<'a> {
 
     /// At most `most` of its draws, evenly spread.
     pub fn thinned(&self, most: usize) -> Self {
-        let draws = thinned(self.draws(), most).into_iter().map(|draw| self.draws[draw].clone()).collect();
-        Self { draws, limits: self.limits.clone(), ..*self }
+        let kept = thinned(self.draws(), most).into_iter();
+        let (draws, blended) = kept.map(|draw| (self.draws[draw].clone(), self.blended[draw])).unzip();
+        Self { draws, blended, limits: self.limits.clone(), processes: self.processes.clone(), ..*self }
     }
 
     /// The number of draws.
@@ -110,42 +165,79 @@ impl<'a> Ensemble<'a> {
         }
     }
 
+    /// What the kernel parts cost on one row, in links. The draws of an [`Evaluation`] pay that once between them.
+    pub fn shared_cost(&self) -> usize {
+        self.processes.iter().map(|process| process.kriging.cost()).sum()
+    }
+
     /// For each of the user's columns, whether any draw reads it.
     pub fn columns_read(&self) -> Vec<bool> {
         let networks = self.networks();
         let mut read = vec![networks.is_empty(); self.inputs.last().map_or(0, |input| input.column + 1)];
-        let input_nodes = networks.iter().flat_map(|network| &network.input_nodes);
+        let maps = self.processes.iter().map(|process| &process.kriging.observations().metric.map);
+        let input_nodes = networks.into_iter().chain(maps).flat_map(|network| &network.input_nodes);
         input_nodes.for_each(|input_node| read[self.inputs[input_node.input as usize].column] = true);
         read
     }
 
-    /// The columns, in order, on which `draw`'s means depend, or else its noise.
+    /// The columns, in order, that `draw` includes for its means, or else for its noise.
     pub fn columns_used(&self, draw: usize, for_mean: bool) -> Vec<usize> {
-        match self.network(draw) {
+        let own = match self.network(draw) {
             Some(network) => {
                 network.columns_used(self.inputs, |it| Heads::new(self.heads).is_mean(it) == for_mean)
             }
             None => (0..self.columns_read().len()).filter(|_| for_mean).collect(),
-        }
+        };
+        union(own, self.process(draw).filter(|_| for_mean).map(|process| process.blending.proven.clone()))
+    }
+
+    /// The columns, in order, on which its means depend: those, and the others that its kernel part reads.
+    pub fn columns_felt(&self, draw: usize) -> Vec<usize> {
+        union(
+            self.columns_used(draw, true),
+            self.process(draw).map(|process| process.kriging.columns(self.inputs)),
+        )
     }
 
     /// The outputs on `rows` of `x`, which are best about [`BLOCK_ROWS`]: a column for each output of each draw.
     pub fn outputs(&self, x: &Matrix, rows: Range<usize>) -> Matrix {
-        let width = Heads::new(self.heads).outputs();
+        let (width, at) = (Heads::new(self.heads).outputs(), self.at(x, rows.clone()));
         let mut outputs = Matrix::zeros(rows.len(), self.draws() * width);
         for (draw, own) in outputs.values_mut().chunks_exact_mut(width * rows.len().max(1)).enumerate() {
-            self.run(draw, x, rows.clone(), own);
+            at.run(draw, own);
         }
         outputs
     }
 
-    /// `draw`'s mean of each target, or its probability of each class: for each a run over the rows of `x`.
+    /// The draws on `rows` of `x`, to be run one at a time.
+    pub fn at<'e>(&'e self, x: &'e Matrix, rows: Range<usize>) -> Evaluation<'e> {
+        Evaluation {
+            ensemble: self,
+            x,
+            rows,
+            fields: self.processes.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// [`Evaluation::means`] on all of `x`.
     pub fn means(&self, draw: usize, x: &Matrix, offsets: Option<&[f32]>) -> Vec<f64> {
-        let rows = x.rows();
-        let mut outputs = Matrix::zeros(rows, Heads::new(self.heads).outputs());
-        self.run(draw, x, 0..rows, outputs.values_mut());
+        self.at(x, 0..x.rows()).means(draw, offsets)
+    }
+}
+
+impl Evaluation<'_> {
+    /// How many rows it has.
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// `draw`'s mean of each target, or its probability of each class: for each a run over the rows.
+    pub fn means(&self, draw: usize, offsets: Option<&[f32]>) -> Vec<f64> {
+        let (rows, heads) = (self.rows.len(), self.ensemble.heads);
+        let mut outputs = Matrix::zeros(rows, Heads::new(heads).outputs());
+        self.run(draw, outputs.values_mut());
         let (mut means, mut first) = (Vec::new(), 0);
-        for head in self.heads {
+        for head in heads {
             let (mut own, mut of_row) = (vec![0.0; head.outputs()], vec![0.0; head.classes().max(1)]);
             let (start, read) = (means.len(), head.mean_outputs());
             means.resize(start + of_row.len() * rows, 0.0);
@@ -165,15 +257,28 @@ impl<'a> Ensemble<'a> {
         means
     }
 
-    fn run(&self, draw: usize, x: &Matrix, rows: Range<usize>, out: &mut [f32]) {
-        match &self.draws[draw] {
-            Function::Network(network) => EVALUATOR.with_borrow_mut(|it| it.forward(network, x, rows, out)),
-            Function::Kernel(kernel) => out.copy_from_slice(kernel.outputs(x, rows).values()),
+    fn run(&self, draw: usize, out: &mut [f32]) {
+        let (Self { ensemble, x, .. }, rows) = (self, || self.rows.clone());
+        match &ensemble.draws[draw] {
+            Function::Network(network) => EVALUATOR.with_borrow_mut(|it| it.forward(network, x, rows(), out)),
+            Function::Kernel(kernel) => out.copy_from_slice(kernel.outputs(x, rows()).values()),
         }
-        for (head, limits) in Heads::new(self.heads).iter().zip(&self.limits) {
-            limits.apply(&head, out, out.len() / Heads::new(self.heads).outputs());
+        if let Some((at, own)) = ensemble.blended[draw] {
+            let (process, has_waves) = (ensemble.processes[at], ensemble.has_waves);
+            let field = self.fields[at].get_or_init(|| process.kriging.at(x, rows()));
+            process.apply(own, field, has_waves, out);
+        }
+        for (head, limits) in Heads::new(ensemble.heads).iter().zip(&ensemble.limits) {
+            limits.apply(&head, out, self.rows.len());
         }
     }
+}
+
+fn union(mut columns: Vec<usize>, more: Option<Vec<usize>>) -> Vec<usize> {
+    columns.extend(more.into_iter().flatten());
+    columns.sort_unstable();
+    columns.dedup();
+    columns
 }
 
 /// At most `most` of the numbers below `count`, evenly spread.

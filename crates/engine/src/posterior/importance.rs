@@ -18,6 +18,7 @@ const BUDGET: usize = 2_000_000_000;
 /// The importance of each column, as a share of the target's standard deviation, on the current pool.
 /// None for a kernel so wide that this would take longer than its fit.
 pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
+    let ensemble = &ensemble.clone().without_waves();
     let (all, last) = (ensemble.draws(), ensemble.draws().checked_sub(1)?);
     let cost = (ensemble.cost(last) * ensemble.columns_used(last, true).len()).max(1);
     if ensemble.network(last).is_none() && cost > BUDGET {
@@ -27,18 +28,19 @@ pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
     let rows = (BUDGET / cost / draws).clamp(ROWS.0, ROWS.1).min(data.rows());
 
     let sample = data.select_rows(&(0..rows).collect::<Vec<_>>());
-    let means = |draw: usize, x: &Matrix| ensemble.means(draw, x, sample.offsets.as_deref());
+    let (offsets, unshuffled) = (sample.offsets.as_deref(), ensemble.at(&sample.x, 0..rows));
     let runs: Vec<_> = ((0..draws).into_par_iter().map(|step| step * all / draws))
-        .map(|draw| (draw, ensemble.columns_used(draw, true), means(draw, &sample.x)))
+        .map(|draw| (draw, ensemble.columns_felt(draw), unshuffled.means(draw, offsets)))
         .collect();
     let variances = variances(ensemble.heads, data);
     let total_weight: f64 = (0..rows).map(|row| f64::from(sample.weight(row))).sum();
     let importance = |x: &mut Matrix, column: usize| {
         // The rows are in random order, so turning them round by one is a shuffle.
         span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_left(1));
-        let mut shift = vec![0.0; rows * variances.len()];
+        let (mut shift, shuffled) = (vec![0.0; rows * variances.len()], ensemble.at(x, 0..rows));
         for (draw, _, before) in runs.iter().filter(|(_, used, _)| used.binary_search(&column).is_ok()) {
-            let changes = means(*draw, x).into_iter().zip(before).map(|(after, before)| after - before);
+            let changes =
+                shuffled.means(*draw, offsets).into_iter().zip(before).map(|(after, before)| after - before);
             shift.iter_mut().zip(changes).for_each(|(sum, change)| *sum += change);
         }
         span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_right(1));

@@ -8,3 +8,4 @@ pub mod importance;
 pub mod inclusion;
 pub mod limits;
 pub mod predictive;
+pub mod process;

@@ -21,6 +21,8 @@ const LINK_RATE: f32 = 0.3;
 /// The sizes of a link that skips a layer and of a link into the noise, beside that of any other.
 const SKIP: f32 = 0.5;
 const NOISE: f32 = 0.3;
+/// The factor on links from the inputs in a gentle network.
+const GENTLE: f32 = 0.4;
 /// The prior sd of an output's bias.
 pub(crate) const OUTPUT_BIAS: f32 = 2.0;
 /// The same for the log odds of an outlier. It must reach "none at all", or n clean rows would leave one in n.
@@ -110,7 +112,7 @@ impl DefaultPrior {
         let mut prior = Self { blueprint, inclusion, gates, effects: Effects::default() };
         let layout = prior.add_units(data, heads, architecture, has_noise);
         prior.set_trends(&layout);
-        prior.link_means(&sources, &contrasts, &layout);
+        prior.link_means(&sources, &contrasts, &layout, if architecture.is_gentle { GENTLE } else { 1.0 });
         prior.link_noises(&sources, &layout);
         prior.link_effects(shapes, &effects::sizes(data.rows(), heads), &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
@@ -187,9 +189,9 @@ impl DefaultPrior {
         }
     }
 
-    fn link_means(&mut self, sources: &[Source], contrasts: &[[usize; 3]], layout: &Layout) {
+    fn link_means(&mut self, sources: &[Source], contrasts: &[[usize; 3]], layout: &Layout, gain: f32) {
         let [into_layer, into_output] = [(); 2].map(|()| Some(self.blueprint.add_factor(Role::Scale)));
-        let base = fan_in(self.gates.len());
+        let base = gain * fan_in(self.gates.len());
         let first = &layout.layers[..layout.layers.len().min(1)];
         for &[node, gate, switch] in contrasts {
             self.link(node, first, Role::Link, base, &[Some(gate), Some(switch), into_layer]);

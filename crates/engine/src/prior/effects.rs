@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::scores::mid_ranks;
 use crate::{base::data::InputKind, likelihood::Likelihood};
 
 /// For a column that is included, the prior odds of its open gate. Those of its effects follow.
@@ -95,11 +96,7 @@ pub(super) fn shapes(kind: InputKind, shares: &[f32]) -> Vec<(Vec<f32>, f64)> {
 
 /// The first orthonormal polynomials in the mid-rank, without the constant.
 fn polynomials(shares: &[f32]) -> Vec<Vec<f32>> {
-    let mid_rank = |below: &mut f32, share: &f32| {
-        *below += share;
-        Some(*below - share / 2.0 - 0.5)
-    };
-    let ranks: Vec<f32> = shares.iter().scan(0.0, mid_rank).collect();
+    let ranks: Vec<f32> = mid_ranks(shares).into_iter().map(|rank| rank - 0.5).collect();
     let inner = |a: &[f32], b: &[f32]| (0..shares.len()).map(|at| shares[at] * a[at] * b[at]).sum::<f32>();
     let mut basis = vec![vec![1.0; shares.len()]];
     for degree in 0..MOST_DEGREE.min(shares.len() - 1) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Architecture,
     blueprint::{Basis, Blueprint, Destination, Hats, Rising, Role, Trend},
-    contrasts, effects,
+    contrasts, effects, scores,
 };
 use crate::base::data::{Data, InputKind};
 
@@ -33,11 +33,15 @@ impl Inputs {
         let (mut sources, mut shapes) = (Vec::new(), vec![Vec::new(); data.columns()]);
         for (input, description) in data.inputs.iter().enumerate() {
             let (first, column) = (blueprint.input_nodes.len(), description.column);
-            let shares = knot_shares(data.x.column(input), description.kind.knots());
+            let shares = scores::knot_shares(data.x.column(input), description.kind.knots(), 0.4);
             let trend = architecture.trend(input);
+            let mut first_source = first;
             let switch = match description.kind {
                 InputKind::Number => {
                     blueprint.add_input_node(input, Basis::Plain);
+                    if let Some((position, knots)) = scores::of_skewed(data, input) {
+                        first_source = blueprint.add_input_node(position, Basis::Fixed(knots.into()));
+                    }
                     None
                 }
                 InputKind::Level { levels } => {
@@ -47,7 +51,7 @@ impl Inputs {
                 InputKind::Position { .. } => Some(add_warps(blueprint, input, shares.clone(), warps, trend)),
             };
             let source = |node| Source { node, column, switch, is_warp: switch.is_some() };
-            sources.extend((first..blueprint.input_nodes.len()).map(source));
+            sources.extend((first_source..blueprint.input_nodes.len()).map(source));
             // The coefficient of a main effect may take either sign.
             for (knots, odds) in
                 effects::shapes(description.kind, &shares).into_iter().filter(|_| trend == Trend::Flat)
@@ -111,15 +115,4 @@ fn add_contrasts(blueprint: &mut Blueprint, data: &Data, architecture: &Architec
         }
     }
     found
-}
-
-/// The share of the rows nearest each knot, mixed with an even share so that rare values can differ too.
-fn knot_shares(places: &[f32], knots: usize) -> Vec<f32> {
-    let Some(last) = knots.checked_sub(1) else { return Vec::new() };
-    let (places, even) = (&places[..places.len().min(2048)], if places.is_empty() { 1.0 } else { 0.4 });
-    let mut shares = vec![even / knots as f32; knots];
-    for place in places {
-        shares[((place + 0.5) as usize).min(last)] += (1.0 - even) / places.len() as f32;
-    }
-    shares
 }

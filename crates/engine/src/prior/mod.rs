@@ -7,6 +7,7 @@ pub mod effects;
 mod inputs;
 pub mod paper;
 pub mod rates;
+pub(crate) mod scores;
 pub mod theory;
 pub mod variant;
 
@@ -22,6 +23,8 @@ pub struct Architecture {
     pub width: Option<usize>,
     /// What they apply.
     pub activation: Activation,
+    /// Whether links from the inputs are smaller, which favours smoother functions.
+    pub is_gentle: bool,
     /// Columns that are always in the model.
     pub keep: Vec<usize>,
     /// Inputs that no mean may fall with. A position among them needs three knots.
@@ -31,6 +34,15 @@ pub struct Architecture {
 }
 
 impl Architecture {
+    /// That of chain number `index`. No one prior suits every table, and the errors of different ones partly cancel.
+    pub fn of_chain(self, index: usize) -> Self {
+        match index % 3 {
+            0 => self,
+            1 => Self { activation: Activation::Tanh, ..self },
+            _ => Self { is_gentle: true, ..self },
+        }
+    }
+
     fn trend(&self, input: usize) -> Trend {
         match (self.increasing.contains(&input), self.decreasing.contains(&input)) {
             (true, _) => Trend::Rising,

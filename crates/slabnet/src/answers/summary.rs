@@ -33,6 +33,8 @@ pub struct Summary {
     pub chains: usize,
     /// The networks that it averages. A closed-form kernel counts as one.
     pub draws: usize,
+    /// The different training rows that its kernel part keeps. Without that part it is 0.
+    pub kernel_rows: usize,
     /// Nonzero weights and biases per draw, on a path to an output or not.
     pub links_mean: Option<f64>,
     /// The posterior of the width multiplier N, under the paper's prior.
@@ -106,6 +108,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         rows: model.training.rows,
         chains: model.chains.len(),
         draws: draws.max(1),
+        kernel_rows: model.kernel_rows(),
         links_mean: (draws > 0).then(|| links / draws as f64),
         width_posterior: of_size(model.draws().filter_map(|draw| draw.width_multiplier).collect()),
         sparsity_posterior: of_size(model.draws().map(|draw| draw.links).collect()),
@@ -115,7 +118,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
         settings: model.options.clone(),
-        notices: model.training.notices.clone(),
+        notices: model.training.notices.iter().cloned().chain(model.kept_rows_notice()).collect(),
         warnings: model.warnings(),
     }
 }

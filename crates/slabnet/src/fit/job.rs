@@ -125,7 +125,7 @@ impl Job {
         let model = self.conclude(results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?)?;
         let mut warnings = model.warnings();
         warnings.retain(|warning| !self.problem.training.warnings.contains(warning));
-        control.announce(&[], &warnings);
+        control.announce(model.kept_rows_notice().as_slice(), &warnings);
         Ok(model)
     }
 
@@ -167,8 +167,9 @@ impl Job {
                 "stopped before the first draw, so there is no model",
             ));
         };
+        let is_cut_short = warnings.iter().any(|warning| [INTERRUPTED, HURRIED, LATE].contains(&&**warning));
         first.warnings = warnings;
-        assess(&self.problem, results, self.fitter.needs(&self.problem.options).posterior)
+        assess(&self.problem, results, self.fitter.needs(&self.problem.options).posterior, is_cut_short)
     }
 }
 

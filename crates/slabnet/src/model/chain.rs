@@ -1,12 +1,13 @@
 //! What one chain of any method gives.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use serde_json::{Map, Value};
 use slabnet_engine::{
     base::data::{Input, Matrix},
     likelihood::Likelihood,
-    posterior::{arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble},
+    network::Network,
+    posterior::{arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, process::Process},
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +15,8 @@ pub(crate) struct ChainResult {
     pub chain: Chain,
     /// The closed-form kernel, which stands in place of draws.
     pub kernel: Option<KernelModel>,
+    /// The kernel part of a fit of the default method. The fit's first chain has it for all of them.
+    pub process: Option<Arc<Process>>,
     /// Folds with the outputs of a fit that had not seen them, from a method that cross-validates by itself.
     pub folds: Vec<(Range<usize>, Matrix)>,
     /// Figures that only this method has. Those of the first chain are fields of the model's summary.
@@ -32,6 +35,11 @@ impl ChainResult {
     pub fn is_empty(&self) -> bool {
         self.chain.draws.is_empty() && self.kernel.is_none()
     }
+
+    /// The networks of its draws, and those that had not seen its fold.
+    pub fn networks_mut(&mut self) -> impl Iterator<Item = &mut Network> {
+        self.chain.draws.iter_mut().map(|draw| &mut draw.network).chain(&mut self.chain.unseen)
+    }
 }
 
 /// The draws of all `chains`, in order.
@@ -41,5 +49,13 @@ pub(crate) fn ensemble_of<'a>(
     chains: &'a [ChainResult],
 ) -> Ensemble<'a> {
     let networks = chains.iter().flat_map(|result| &result.chain.draws).map(|draw| &draw.network);
-    Ensemble::new(heads, inputs, networks, chains.iter().find_map(|result| result.kernel.as_ref()))
+    let kernel = chains.iter().find_map(|result| result.kernel.as_ref());
+    let (mut ensemble, mut first) = (Ensemble::new(heads, inputs, networks, kernel), 0);
+    for ChainResult { chain, process, .. } in chains {
+        if let Some(process) = process {
+            ensemble = ensemble.with_process(process, first);
+        }
+        first += chain.draws.len();
+    }
+    ensemble
 }

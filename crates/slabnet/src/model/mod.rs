@@ -47,6 +47,7 @@ use crate::{
     options::FitOptions,
     pool,
     table::{Conventions, ReadOptions, Table, TableReader},
+    words::counted,
 };
 
 /// A fitted model. It holds all that predicting needs, the encoding of the columns included, and never changes.
@@ -191,6 +192,18 @@ impl Model {
     /// The positions of the inputs that come from `feature`.
     pub(crate) fn span(&self, feature: usize) -> Range<usize> {
         data::span(&self.inputs, feature)
+    }
+
+    /// The different training rows that its kernel part keeps.
+    pub(crate) fn kernel_rows(&self) -> usize {
+        let processes = self.chains.iter().filter_map(|result| result.process.as_ref());
+        processes.map(|process| process.kriging.observations().points.rows()).max().unwrap_or(0)
+    }
+
+    /// What to say of those, if there are any.
+    pub(crate) fn kept_rows_notice(&self) -> Option<String> {
+        let rows = counted(Some(self.kernel_rows()).filter(|&rows| rows > 0)?, "different training row");
+        Some(format!("the model keeps {rows}, to predict from the nearest of them; --private does without"))
     }
 
     /// Every warning once: any shortfall first, and then those about the table.

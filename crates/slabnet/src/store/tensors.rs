@@ -1,6 +1,6 @@
 //! The chains of a fit as a few long tensors, with the networks end to end.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -13,7 +13,10 @@ use slabnet_engine::{
     },
 };
 
-use super::archive::{Reader, Writer, corrupt};
+use super::{
+    archive::{Reader, Writer, corrupt},
+    process::{self, ProcessRecord},
+};
 use crate::{error::Result, model::ChainResult};
 
 const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Sigmoid, Activation::Tanh];
@@ -30,6 +33,8 @@ pub(super) struct ChainRecord {
     kernel: Option<[usize; 2]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     folds: Vec<Range<usize>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    process: Option<ProcessRecord>,
     facts: Map<String, Value>,
     warnings: Vec<String>,
 }
@@ -37,9 +42,10 @@ pub(super) struct ChainRecord {
 /// Adds the networks of `chains` to `writer`, and gives what else must be stored.
 pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<ChainRecord> {
     let mut tensors = Tensors::default();
-    for ChainResult { chain, .. } in chains {
+    for ChainResult { chain, process, .. } in chains {
         chain.draws.iter().for_each(|draw| tensors.push(&draw.network, draw.links, draw.width_multiplier));
-        chain.unseen.iter().for_each(|network| tensors.push(network, 0, None));
+        let map = process.as_ref().map(|process| &process.kriging.observations().metric.map);
+        chain.unseen.iter().chain(map).for_each(|network| tensors.push(network, 0, None));
     }
     writer.add("shapes", &tensors.shapes);
     writer.add("bounds", &tensors.bounds);
@@ -58,16 +64,17 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
     if !fold_outputs.is_empty() {
         writer.add("fold_outputs", &fold_outputs);
     }
-    let record = |result: &ChainResult| ChainRecord {
+    let record = |(at, result): (usize, &ChainResult)| ChainRecord {
         draws: result.chain.draws.len(),
         unseen: result.chain.unseen.len(),
         held_out: result.chain.held_out.clone(),
         kernel: result.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
         folds: result.folds.iter().map(|(rows, _)| rows.clone()).collect(),
+        process: result.process.as_ref().map(|it| process::write(writer, at, it)),
         facts: result.facts.clone(),
         warnings: result.warnings.clone(),
     };
-    chains.iter().map(record).collect()
+    chains.iter().enumerate().map(record).collect()
 }
 
 /// The chains that [`write_chains`] stored. Their networks are still to be checked.
@@ -84,17 +91,27 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     };
     let mismatch = || corrupt("the sizes of its networks do not add up");
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
-    let result = |ChainRecord { draws: kept, unseen, held_out, kernel, folds, facts, warnings }| {
-        if draws.len() < usize::saturating_add(kept, unseen) {
-            return Err(mismatch());
-        }
-        let kept = draws.by_ref().take(kept).collect();
-        let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
-        let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
-        let folds = read_folds(reader, folds)?;
-        Ok(ChainResult { chain: Chain { draws: kept, held_out, unseen }, kernel, folds, facts, warnings })
-    };
-    records.into_iter().map(result).collect()
+    let result =
+        |(at, ChainRecord { draws: kept, unseen, held_out, kernel, folds, process, facts, warnings })| {
+            if draws.len() < usize::saturating_add(kept, unseen) {
+                return Err(mismatch());
+            }
+            let kept = draws.by_ref().take(kept).collect();
+            let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
+            let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
+            let folds = read_folds(reader, folds)?;
+            let read = |record| process::read(reader, at, record, draws.next().ok_or_else(mismatch)?.network);
+            let process = process.map(read).transpose()?.map(Arc::new);
+            Ok(ChainResult {
+                chain: Chain { draws: kept, held_out, unseen },
+                kernel,
+                process,
+                folds,
+                facts,
+                warnings,
+            })
+        };
+    records.into_iter().enumerate().map(result).collect()
 }
 
 fn read_kernel(reader: &Reader, [rows, inputs]: [usize; 2]) -> Result<KernelModel> {

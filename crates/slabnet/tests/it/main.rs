@@ -11,6 +11,7 @@ mod monotone;
 mod options;
 mod predicting;
 mod private;
+mod process;
 mod released;
 mod routes;
 mod scoring;

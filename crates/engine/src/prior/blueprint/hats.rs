@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::prior::scores::mid_ranks;
+
 /// One hat: it lifts the knot `middle` above the line between `low` and `high`.
 #[derive(Clone, Copy, Debug)]
 struct Hat {
@@ -27,11 +29,7 @@ impl Hats {
     /// The basis for two or more knots, given the positive share of the rows that lies at each.
     pub fn new(shares: Vec<f32>) -> Self {
         // A knot's time is its mid-rank, so a value that many rows share stands apart from its neighbours.
-        let mid_rank = |below: &mut f32, share: &f32| {
-            *below += share;
-            Some(*below - share / 2.0)
-        };
-        let times: Vec<f32> = shares.iter().scan(0.0, mid_rank).collect();
+        let times = mid_ranks(&shares);
         let whole = times[times.len() - 1] - times[0];
         let mut spans = std::collections::VecDeque::from([(0, times.len() - 1)]);
         let mut hats = Vec::new();

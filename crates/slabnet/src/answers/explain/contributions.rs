@@ -3,11 +3,13 @@
 //! A path starts at a background row and takes on the explained row's cells one at a time, in a random order.
 //! Each column is credited with the change that it brings. Every background row starts as many paths, so where
 //! effects add up the order does not matter and sampling adds no error. All rows follow the same paths.
+//!
+//! A kernel part on many rows costs far more than a network. What it changes is measured on fewer of the paths.
 
 use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Matrix, random::random},
-    posterior::ensemble::thinned,
+    posterior::ensemble::{Ensemble, thinned},
 };
 
 use super::{
@@ -21,6 +23,8 @@ use crate::{
 };
 
 const LEAST_PATHS: usize = 256;
+/// The paths that a dear kernel part follows.
+const KERNEL_PATHS: usize = 48;
 const MOST_PASSES: usize = 1000;
 /// A model with a dearer sweep gets one pass by default.
 const CHEAP_SWEEP: usize = 40_000;
@@ -33,13 +37,21 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
         return Err(Error::input(format!("--passes must be from 1 to {MOST_PASSES}, not {passes}")));
     }
     let (surface, warnings) = rows::surface(model, options)?;
-    let passes = options.passes.unwrap_or(if surface.sweep_cost() <= CHEAP_SWEEP { 2 } else { 1 });
+    let passes = options.passes.unwrap_or(if surface.sweep_cost(1) <= CHEAP_SWEEP { 2 } else { 1 });
     let spread = options.spread && surface.is_uncertain();
     let features: Vec<usize> = (0..model.encoder.features.len()).collect();
+    let steady = surface.ensemble.clone().without_waves();
+    let is_dear = steady.processes().iter().any(|process| process.kriging.exact().is_none());
+    let networks = is_dear.then(|| steady.clone().without_processes());
     let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
         let mixed = model.encoder.matrix(block.rows.len());
         let mut walker = Walker { surface: &surface, block, mixed };
-        let mut means = walker.means(passes);
+        let (mut means, paths) = (walker.nothing(), LEAST_PATHS.next_multiple_of(surface.background.rows()));
+        walker.follow(networks.as_ref().unwrap_or(&steady), passes, paths, 1.0, &mut means);
+        if let Some(networks) = &networks {
+            walker.follow(&steady, passes, KERNEL_PATHS, 1.0, &mut means);
+            walker.follow(networks, passes, KERNEL_PATHS, -1.0, &mut means);
+        }
         settle(&mut means, block);
         [means, if spread { walker.spreads() } else { Cells::new() }]
     })?;
@@ -59,11 +71,10 @@ impl Walker<'_> {
         vec![Vec::new(); self.surface.model.encoder.features.len()]
     }
 
-    /// Each path has a draw of its own. Every second pass retraces the one before in reverse, which splits the
-    /// interaction of any two columns evenly.
-    fn means(&mut self, passes: usize) -> Cells {
+    /// Adds the mean contributions under `ensemble`, times `sign`, to `cells`. Each path has a draw of its own. Every
+    /// second pass retraces the one before in reverse, which splits the interaction of any two columns evenly.
+    fn follow(&mut self, ensemble: &Ensemble, passes: usize, paths: usize, sign: f64, cells: &mut Cells) {
         let (draws, starts) = (self.surface.draws(), self.surface.background.rows());
-        let (paths, mut cells) = (LEAST_PATHS.next_multiple_of(starts), self.nothing());
         for (pass, path) in (0..passes).flat_map(|pass| (0..paths).map(move |path| (pass, path))) {
             let draw = (path * draws / paths + pass / 2) % draws;
             let mut order = self.surface.reads[draw].clone();
@@ -71,9 +82,9 @@ impl Walker<'_> {
             if pass % 2 == 1 {
                 order.reverse();
             }
-            self.walk(draw, path % starts, &order, 1.0 / (passes * paths) as f64, &mut cells);
+            let start = (pass / 2 * paths + path) % starts;
+            self.walk((ensemble, draw), start, &order, sign / (passes * paths) as f64, cells);
         }
-        cells
     }
 
     fn spreads(&mut self) -> Cells {
@@ -91,7 +102,7 @@ impl Walker<'_> {
                 let own: Vec<usize> =
                     order.iter().copied().filter(|it| reads.binary_search(it).is_ok()).collect();
                 self.walk(
-                    draw,
+                    (&self.surface.ensemble, draw),
                     path % self.surface.background.rows(),
                     &own,
                     1.0 / SPREAD_PATHS as f64,
@@ -108,13 +119,21 @@ impl Walker<'_> {
     }
 
     /// Follows one path from the background row `start`, and adds `weight` times each change to `cells`.
-    fn walk(&mut self, draw: usize, start: usize, order: &[usize], weight: f64, cells: &mut Cells) {
+    fn walk(
+        &mut self,
+        (ensemble, draw): (&Ensemble, usize),
+        start: usize,
+        order: &[usize],
+        weight: f64,
+        cells: &mut Cells,
+    ) {
         let Self { surface, block, mixed } = self;
         order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
-        let mut before = block.respond(surface, draw, mixed);
+        let respond = |x: &Matrix| block.respond(surface, draw, &ensemble.at(x, 0..x.rows()));
+        let mut before = respond(mixed);
         for &feature in order {
             surface.copy(mixed, feature, &block.x);
-            let after = block.respond(surface, draw, mixed);
+            let after = respond(mixed);
             cells[feature].resize(after.len(), 0.0);
             for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
                 *cell += weight * (after - before);

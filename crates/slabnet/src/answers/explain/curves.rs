@@ -55,7 +55,7 @@ pub(super) struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub fn new(surface: &'a Surface<'a>, options: &EffectOptions, level: Option<f64>) -> Self {
         let EffectOptions { points, ratios, .. } = *options;
-        let affordable = BUDGET / (surface.sweep_cost() * points);
+        let affordable = BUDGET / (surface.sweep_cost(DRAWS.0) * points);
         let draws = thinned(surface.draws(), (affordable / FEWEST_ROWS).clamp(DRAWS.0, DRAWS.1));
         let rows = (affordable / draws.len()).max(FEWEST_ROWS).min(surface.background.rows());
         let x = surface.background.select_rows(&(0..rows).collect::<Vec<_>>());
@@ -126,11 +126,11 @@ impl<'a> Tracer<'a> {
 
     /// For each draw and each response, the mean over `x`. It is zero in a draw that does not read `feature`.
     fn means(&self, x: &Matrix, feature: usize) -> Vec<f64> {
-        let responses = self.surface.responses.len();
+        let (responses, at) = (self.surface.responses.len(), self.surface.at(x));
         let mut means = vec![0.0; self.draws.len() * responses];
         for (&draw, means) in self.draws.iter().zip(means.chunks_exact_mut(responses)) {
             if self.surface.reads[draw].binary_search(&feature).is_ok() {
-                let values = self.surface.respond(draw, x);
+                let values = self.surface.responses(draw, &at, None);
                 let runs = means.iter_mut().zip(values.chunks_exact(x.rows()));
                 runs.for_each(|(mean, run)| *mean = mean_and_sd(run.iter().copied()).0);
             }

@@ -55,8 +55,9 @@ pub(crate) fn gradients(model: &Model, table: &Table, options: &ExplainOptions) 
 
 /// Each row's own response in each draw, or zeros in a draw that does not read `feature`.
 fn in_each_draw(surface: &Surface, block: &Block, feature: usize, x: &Matrix) -> Vec<Vec<f64>> {
+    let at = surface.at(x);
     let of_draw = |draw: usize| match surface.reads[draw].binary_search(&feature) {
-        Ok(_) => block.respond(surface, draw, x),
+        Ok(_) => block.respond(surface, draw, &at),
         Err(_) => vec![0.0; block.rows.len()],
     };
     (0..surface.draws()).map(of_draw).collect()

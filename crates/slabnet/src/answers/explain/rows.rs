@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use slabnet_engine::posterior::ensemble::Evaluation;
 use slabnet_engine::{base::data::Matrix, likelihood::Link, posterior::ensemble::BLOCK_ROWS};
 
 use super::Surface;
@@ -79,9 +80,9 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Each row's own response in `draw`, if its inputs were `x`.
-    pub fn respond(&self, surface: &Surface, draw: usize, x: &Matrix) -> Vec<f64> {
-        let (rows, values) = (self.rows.len(), surface.respond_at(draw, x, self.offsets.as_deref()));
+    /// Each row's own response in `draw`, if its inputs were those of `at`.
+    pub fn respond(&self, surface: &Surface, draw: usize, at: &Evaluation) -> Vec<f64> {
+        let (rows, values) = (self.rows.len(), surface.responses(draw, at, self.offsets.as_deref()));
         self.responses.iter().enumerate().map(|(row, response)| values[response * rows + row]).collect()
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Shares {
 
 /// The shares in each of a sample of the draws, on the current pool.
 pub(super) fn measure(surface: &Surface) -> Vec<Shares> {
-    let affordable = BUDGET / (surface.sweep_cost() * BLOCK_ROWS);
+    let affordable = BUDGET / (surface.sweep_cost(1) * BLOCK_ROWS);
     let draws = thinned(surface.draws(), (affordable / BLOCKS.0).clamp(DRAWS.0, DRAWS.1));
     let blocks = (affordable / draws.len()).clamp(BLOCKS.0, BLOCKS.1);
     let design = Design::new(surface);

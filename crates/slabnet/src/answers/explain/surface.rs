@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use slabnet_engine::{
     base::data::Matrix,
-    posterior::{ensemble::Ensemble, inclusion::Usage},
+    posterior::ensemble::{Ensemble, Evaluation},
 };
 
 use crate::{
@@ -38,7 +38,7 @@ impl<'a> Surface<'a> {
     /// The response called `wanted`, or else each target, the second of two classes, or each of more.
     pub fn new(model: &'a Model, wanted: Option<&str>) -> Result<Self> {
         let ensemble = model.ensemble().without_noise();
-        let Usage(reads) = Usage::new(&ensemble, true);
+        let reads = (0..ensemble.draws()).map(|draw| ensemble.columns_felt(draw)).collect();
         let (responses, background) =
             (responses(model, wanted)?, model.sketch.background.encoded(&model.encoder));
         Ok(Self { model, responses, ensemble, reads, background })
@@ -69,28 +69,35 @@ impl<'a> Surface<'a> {
     }
 
     /// About how many multiplications it takes to run a draw on a row, once for each feature that it reads.
-    pub fn sweep_cost(&self) -> usize {
+    /// So many draws are run on the same rows, and are `sharing` the work of the kernel part.
+    pub fn sweep_cost(&self, sharing: usize) -> usize {
         const OVERHEAD: usize = 200;
         let of_kernel = self.model.training.rows * (self.ensemble.inputs.len() + OVERHEAD);
         let of_draw = |draw: usize| {
             let links = self.ensemble.network(draw).map_or(of_kernel, |network| network.weights.len());
-            (links + OVERHEAD * self.responses.len()) * (self.reads[draw].len() + 1)
+            let shared = self.ensemble.shared_cost() / sharing.max(self.ensemble.processes().len());
+            (links + shared + OVERHEAD * self.responses.len()) * (self.reads[draw].len() + 1)
         };
         (0..self.draws()).map(of_draw).sum::<usize>() / self.draws()
     }
 
-    /// One draw's responses on the rows of `x`: a run of rows for each response.
-    pub fn respond(&self, draw: usize, x: &Matrix) -> Vec<f64> {
-        self.respond_at(draw, x, None)
+    /// The draws on the rows of `x`, for [`responses`](Self::responses).
+    pub fn at<'e>(&'e self, x: &'e Matrix) -> Evaluation<'e> {
+        self.ensemble.at(x, 0..x.rows())
     }
 
-    /// The same with `offsets` on the log odds of the rows.
-    pub fn respond_at(&self, draw: usize, x: &Matrix, offsets: Option<&[f32]>) -> Vec<f64> {
-        let means = self.ensemble.means(draw, x, offsets);
-        let mut values = Vec::with_capacity(self.responses.len() * x.rows());
+    /// One draw's responses on the rows of `x`: a run of rows for each response.
+    pub fn respond(&self, draw: usize, x: &Matrix) -> Vec<f64> {
+        self.responses(draw, &self.at(x), None)
+    }
+
+    /// The same on rows that other draws are run on too, with `offsets` on their log odds.
+    pub fn responses(&self, draw: usize, at: &Evaluation, offsets: Option<&[f32]>) -> Vec<f64> {
+        let means = at.means(draw, offsets);
+        let mut values = Vec::with_capacity(self.responses.len() * at.rows());
         for &Response { head, class, .. } in &self.responses {
-            let (target, run) = (&self.model.targets[head], &means[class.unwrap_or(head) * x.rows()..]);
-            values.extend(run[..x.rows()].iter().map(|mean| target.center + target.scale * mean));
+            let (target, run) = (&self.model.targets[head], &means[class.unwrap_or(head) * at.rows()..]);
+            values.extend(run[..at.rows()].iter().map(|mean| target.center + target.scale * mean));
         }
         values
     }
@@ -100,17 +107,17 @@ impl<'a> Surface<'a> {
         self.average_at(draws, x, None)
     }
 
-    /// The average of [`respond_at`](Self::respond_at) over `draws`.
+    /// The average of [`responses`](Self::responses) over `draws`.
     pub fn average_at(
         &self,
         draws: impl ExactSizeIterator<Item = usize>,
         x: &Matrix,
         offsets: Option<&[f32]>,
     ) -> Vec<f64> {
-        let count = draws.len() as f64;
+        let (count, at) = (draws.len() as f64, self.at(x));
         let mut means = vec![0.0; self.responses.len() * x.rows()];
         for draw in draws {
-            means.iter_mut().zip(self.respond_at(draw, x, offsets)).for_each(|(mean, own)| *mean += own);
+            means.iter_mut().zip(self.responses(draw, &at, offsets)).for_each(|(mean, own)| *mean += own);
         }
         means.into_iter().map(|sum| sum / count).collect()
     }

@@ -48,8 +48,13 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         Draw { network, ..Draw::default() }
     };
     let chain = Chain { draws: (0..16).map(draw).collect(), ..Chain::default() };
-    crate::fit::assess::assess(&Job::new(&table, &options).unwrap().into_problem(), vec![chain.into()], true)
-        .unwrap()
+    crate::fit::assess::assess(
+        &Job::new(&table, &options).unwrap().into_problem(),
+        vec![chain.into()],
+        true,
+        false,
+    )
+    .unwrap()
 });
 
 /// The standard deviation of the factors.

@@ -52,13 +52,15 @@ impl Graph {
     pub fn output(&mut self, name: &str, element: Element, value: Value) {
         self.proto.output.push(ValueInfo::column(name, element, ""));
         let output = self.named(name.into());
-        self.push("Transpose", &[value], Vec::new(), output);
+        self.push("Transpose", &[value], Vec::new(), &[output]);
     }
 
-    fn push(&mut self, operator: &str, inputs: &[Value], attribute: Vec<Attribute>, output: Value) {
+    fn push(&mut self, operator: &str, inputs: &[Value], attribute: Vec<Attribute>, outputs: &[Value]) {
+        let [input, output] =
+            [inputs, outputs].map(|all| all.iter().map(|it| self.names[it.0].clone()).collect());
         self.proto.node.push(Node {
-            input: inputs.iter().map(|input| self.names[input.0].clone()).collect(),
-            output: vec![self.names[output.0].clone()],
+            input,
+            output,
             op_type: operator.into(),
             attribute,
             domain: if operator == "LabelEncoder" { ML_DOMAIN.into() } else { String::new() },
@@ -67,7 +69,7 @@ impl Graph {
 
     pub fn apply_with(&mut self, operator: &str, inputs: &[Value], attributes: Vec<Attribute>) -> Value {
         let output = self.fresh();
-        self.push(operator, inputs, attributes, output);
+        self.push(operator, inputs, attributes, &[output]);
         output
     }
 
@@ -77,7 +79,19 @@ impl Graph {
 
     /// Applies `operator` along the first axis.
     pub fn across(&mut self, operator: &str, inputs: &[Value]) -> Value {
-        self.apply_with(operator, inputs, vec![Attribute::of_int("axis", 0)])
+        self.along(operator, inputs, 0)
+    }
+
+    pub fn along(&mut self, operator: &str, inputs: &[Value], axis: i64) -> Value {
+        self.apply_with(operator, inputs, vec![Attribute::of_int("axis", axis)])
+    }
+
+    /// The `count` least values along the first axis, in rising order, and their places.
+    pub fn least(&mut self, value: Value, count: usize) -> [Value; 2] {
+        let (count, outputs) = (self.indices(&[1], &[count]), [self.fresh(), self.fresh()]);
+        let attributes = ["axis", "largest"].map(|name| Attribute::of_int(name, 0));
+        self.push("TopK", &[value, count], attributes.into(), &outputs);
+        outputs
     }
 
     /// Applies each operator in turn, with its double as the second operand.

@@ -2,14 +2,22 @@
 
 mod graph;
 mod inputs;
+mod kriging;
 mod networks;
 mod outputs;
+mod process;
 mod proto;
 
 use std::collections::HashSet;
 
 use serde::Serialize;
-use slabnet_engine::{network::Network, posterior::ensemble::thinned};
+use slabnet_engine::{
+    network::Network,
+    posterior::{
+        ensemble::{Ensemble, thinned},
+        process::PHASES,
+    },
+};
 
 use crate::{
     answers::explain::{Surface, mean_and_sd},
@@ -19,6 +27,7 @@ use crate::{
 use graph::Graph;
 use networks::Readings;
 use outputs::Averages;
+use process::Blender;
 use proto::Element;
 
 /// How to export.
@@ -85,8 +94,8 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
             "column {name:?} has the name of an output, which ONNX forbids; rename it and fit again"
         )));
     }
-    let networks: Vec<_> = kept.iter().map(|&draw| networks::with_a_input_node(all[draw])).collect();
-    let onnx = write(model, Graph::new(reserved), &networks, spread);
+    let (part, is_whole) = (surface.ensemble.thinned(kept.len()), kept.len() == surface.draws());
+    let onnx = write(model, Graph::new(reserved), &part, is_whole, spread);
     if i32::try_from(onnx.len()).is_err() {
         return Err(Error::input("the file would pass ONNX's limit of 2 GB; give a smaller --max-draws"));
     }
@@ -94,7 +103,7 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
     Ok(Export { onnx, draws, total_draws, inputs, outputs, losses })
 }
 
-fn write(model: &Model, mut graph: Graph, networks: &[Network], spread: bool) -> Vec<u8> {
+fn write(model: &Model, mut graph: Graph, ensemble: &Ensemble, is_whole: bool, spread: bool) -> Vec<u8> {
     let features = &model.encoder.features;
     let columns: Vec<_> = features.iter().map(|feature| inputs::declare(&mut graph, feature)).collect();
     let logs = model.options.exposure.as_ref().map(|name| {
@@ -107,15 +116,28 @@ fn write(model: &Model, mut graph: Graph, networks: &[Network], spread: bool) ->
         graph.apply("Transpose", &[column])
     });
     let offsets = logs.into_iter().chain(added).reduce(|logs, added| graph.apply("Add", &[logs, added]));
-    let inputs = model.ensemble().inputs;
-    let readings = Readings::new(&mut graph, networks, |graph, input| {
-        let feature = inputs[input].column;
-        inputs::encode(graph, &features[feature], columns[feature], input - model.span(feature).start)
-    });
+    let (inputs, processes) = (ensemble.inputs, ensemble.processes());
+    let networks: Vec<Network> = ensemble.networks().into_iter().map(networks::with_a_input_node).collect();
+    let maps = processes.iter().map(|process| &process.kriging.observations().metric.map);
+    let readings =
+        Readings::new(&mut graph, &networks.iter().chain(maps).collect::<Vec<_>>(), |graph, input| {
+            let feature = inputs[input].column;
+            inputs::encode(graph, &features[feature], columns[feature], input - model.span(feature).start)
+        });
     let mut averages = Averages::new(model, offsets, spread);
-    for network in networks {
-        let outputs = networks::forward(&mut graph, &readings, network);
-        averages.add(&mut graph, network, outputs);
+    let blenders: Vec<_> =
+        processes.iter().map(|process| Blender::new(&mut graph, &readings, process)).collect();
+    // Waves cancel over the draws that share them. Where some of those are left out, each draw takes every phase.
+    let phases = if is_whole || !processes.iter().any(|process| process.has_level()) { 1 } else { PHASES };
+    for (draw, network) in networks.iter().enumerate() {
+        let own = networks::bounded(&mut graph, &readings, network);
+        for phase in 0..phases {
+            let blend = |(at, place): (usize, usize)| {
+                blenders[at].blend(&mut graph, place - place % phases + phase, own)
+            };
+            let outputs = ensemble.blended(draw).map_or(own, blend);
+            averages.add(&mut graph, outputs);
+        }
     }
     averages.finish(&mut graph);
     graph.finish()

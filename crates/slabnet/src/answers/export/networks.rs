@@ -20,7 +20,7 @@ pub(super) struct Readings {
 
 impl Readings {
     /// For the input nodes of `networks`. `input` makes the doubles of an input.
-    pub fn new(graph: &mut Graph, networks: &[Network], input: impl Fn(&mut Graph, usize) -> Value) -> Self {
+    pub fn new(graph: &mut Graph, networks: &[&Network], input: impl Fn(&mut Graph, usize) -> Value) -> Self {
         let input_nodes = networks.iter().flat_map(|network| &network.input_nodes);
         let kinds: Vec<_> = input_nodes
             .map(|input_node| (input_node.input, input_node.knots))
@@ -81,6 +81,21 @@ pub(super) fn with_a_input_node(network: &Network) -> Network {
         network.sources.iter_mut().for_each(|source| *source += 1);
     }
     network
+}
+
+/// The outputs of `network` in doubles, within its bound.
+pub(super) fn bounded(graph: &mut Graph, readings: &Readings, network: &Network) -> Value {
+    let outputs = forward(graph, readings, network);
+    let mut outputs = graph.cast(outputs, Element::Double);
+    if let Some(bound) = network.bound {
+        for (operator, sign) in [("Max", -1.0), ("Min", 1.0)] {
+            let mut ends = vec![sign * f64::MAX; network.outputs];
+            ends[0] = sign * f64::from(bound);
+            let ends = graph.doubles(&[ends.len(), 1], &ends);
+            outputs = graph.apply(operator, &[outputs, ends]);
+        }
+    }
+    outputs
 }
 
 /// The outputs of `network`, before any bound.

@@ -1,9 +1,6 @@
 //! From the outputs of the draws to the columns that `predict` gives, in doubles.
 
-use slabnet_engine::{
-    likelihood::{Head, Heads, LOG_MEAN, Link},
-    network::Network,
-};
+use slabnet_engine::likelihood::{Head, Heads, LOG_MEAN, Link};
 
 use super::{
     graph::{Graph, Value},
@@ -42,17 +39,9 @@ impl<'a> Averages<'a> {
         Self { model, offsets, spread, sums: vec![Vec::new(); model.targets.len()], draws: 0 }
     }
 
-    /// Adds the draw whose `network` has these `outputs`.
-    pub fn add(&mut self, graph: &mut Graph, network: &Network, outputs: Value) {
-        let (heads, mut outputs) = (self.model.ensemble().heads, graph.cast(outputs, Element::Double));
-        if let Some(bound) = network.bound {
-            for (operator, sign) in [("Max", -1.0), ("Min", 1.0)] {
-                let mut ends = vec![sign * f64::MAX; network.outputs];
-                ends[0] = sign * f64::from(bound);
-                let ends = graph.doubles(&[ends.len(), 1], &ends);
-                outputs = graph.apply(operator, &[outputs, ends]);
-            }
-        }
+    /// Adds a draw with these `outputs`, in doubles.
+    pub fn add(&mut self, graph: &mut Graph, outputs: Value) {
+        let heads = self.model.ensemble().heads;
         for head in Heads::new(heads).iter() {
             let (mean, likelihood, head) = (self.mean(graph, &head, outputs), head.likelihood, head.target);
             let square = (self.spread && !likelihood.is_classes()).then(|| graph.apply("Mul", &[mean, mean]));

@@ -35,8 +35,9 @@ pub(super) struct Acquisition<'a> {
 impl<'a> Acquisition<'a> {
     pub fn new(surface: &'a Surface<'a>, options: &SuggestOptions, random: &mut Random) -> Self {
         let sign = if options.goal == Goal::Maximise { 1.0 } else { -1.0 };
+        let background = surface.at(&surface.background);
         let best = |draw: usize| {
-            let responses = surface.respond(draw, &surface.background);
+            let responses = surface.responses(draw, &background, None);
             responses.into_iter().map(|response| sign * response).fold(f64::MIN, f64::max)
         };
         let incumbents: Vec<f64> = (0..surface.draws()).map(best).collect();
@@ -47,8 +48,8 @@ impl<'a> Acquisition<'a> {
 
     /// For each row of `x`, its gain in each draw, on the current pool.
     pub fn gains(&self, x: &Matrix) -> Vec<Vec<f64>> {
-        let draws = (0..self.surface.draws()).into_par_iter();
-        let runs: Vec<_> = draws.map(|draw| self.surface.respond(draw, x)).collect();
+        let (draws, at) = ((0..self.surface.draws()).into_par_iter(), self.surface.at(x));
+        let runs: Vec<_> = draws.map(|draw| self.surface.responses(draw, &at, None)).collect();
         (0..x.rows()).map(|row| runs.iter().map(|run| self.sign * run[row]).collect()).collect()
     }
 

@@ -185,9 +185,9 @@ impl Line {
     fn extend(&mut self, chains: &mut [ChainResult], gain: f32, shift: f32, factor: f64) {
         (self.gain, self.shift, self.factor) =
             (gain * self.gain, gain * self.shift + shift, factor * self.factor);
-        for ChainResult { chain, kernel, .. } in chains {
-            chain.draws.iter_mut().for_each(|draw| draw.network.rescale(self.head.means.start, gain, shift));
-            kernel.iter_mut().for_each(|kernel| kernel.rescale(self.head.means.start, gain, shift));
+        for result in chains {
+            result.networks_mut().for_each(|network| network.rescale(self.head.means.start, gain, shift));
+            result.kernel.iter_mut().for_each(|kernel| kernel.rescale(self.head.means.start, gain, shift));
         }
     }
 }

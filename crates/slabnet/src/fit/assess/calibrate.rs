@@ -1,6 +1,9 @@
 //! Calibrating a fit on the rows that it held out, and scoring those rows.
 
-use slabnet_engine::posterior::predictive::{Calibration, Placement};
+use slabnet_engine::posterior::{
+    ensemble::Ensemble,
+    predictive::{Calibration, Placement},
+};
 
 use super::folds::{Fold, measure, weights};
 use crate::{
@@ -10,7 +13,12 @@ use crate::{
 };
 
 /// Learns each target's calibration, and gives the scores of the rows with it. It runs on the current pool.
-pub(super) fn calibrate(problem: &Problem, targets: &mut [Target], folds: &[Fold]) -> Option<Vec<RowScore>> {
+pub(super) fn calibrate(
+    problem: &Problem,
+    targets: &mut [Target],
+    folds: &[Fold],
+    model: &Ensemble,
+) -> Option<Vec<RowScore>> {
     let (weights, heads) = (weights(problem, folds), targets.len());
     if folds.is_empty() {
         return None;
@@ -50,8 +58,11 @@ pub(super) fn calibrate(problem: &Problem, targets: &mut [Target], folds: &[Fold
         score
     };
     let scores = placed.iter().zip(targets.iter().cycle()).map(score).collect();
+    // More chains mend only that part of the error which a kernel part leaves to the networks.
+    let share = model.processes().first().map_or(1.0, |process| process.share_of_networks());
+    let times = 1.0 / (1.0 - share * (1.0 - 1.0 / folds.len() as f64));
     for target in targets.iter_mut().filter(|target| target.intervals == Intervals::Calibrated) {
-        target.calibration = target.calibration.for_more_chains(folds.len() as f64);
+        target.calibration = target.calibration.for_more_chains(times);
     }
     Some(scores)
 }

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use slabnet_engine::{base::data::Matrix, network::Network, posterior::ensemble::Ensemble};
+use slabnet_engine::{
+    base::data::Matrix,
+    methods::process::Fold as Unseen,
+    posterior::{ensemble::Ensemble, process::Process},
+};
 
 use super::balance::Correction;
 use crate::{
@@ -24,32 +28,47 @@ impl<'a> Fold<'a> {
     }
 }
 
-/// Each fold with the draws that had not seen it. Chains that held out the same rows make one fold.
+/// Each fold with the networks that had not seen it. Chains that held out the same rows make one fold.
+pub(super) fn unseen<'a>(problem: &Problem, chains: &'a [ChainResult]) -> Vec<Unseen<'a>> {
+    let mut folds: Vec<Unseen> = Vec::new();
+    for chain in chains.iter().map(|result| &result.chain).filter(|chain| !chain.unseen.is_empty()) {
+        match folds.iter_mut().find(|fold| fold.rows == chain.held_out) {
+            Some(fold) => fold.unseen.extend(&chain.unseen),
+            None => {
+                folds.push(Unseen { rows: chain.held_out.clone(), unseen: chain.unseen.iter().collect() })
+            }
+        }
+    }
+    folds.retain(|fold| is_sound(problem, &fold.rows));
+    folds
+}
+
+fn is_sound(problem: &Problem, rows: &Range<usize>) -> bool {
+    !rows.is_empty() && rows.end <= problem.data.rows()
+}
+
+/// Each fold with the draws that had not seen it. `processes` has the kernel part of each of [`unseen`], or none.
 pub(super) fn held_out<'a>(
     problem: &'a Problem,
     chains: &'a [ChainResult],
     correction: &'a Correction,
+    processes: &'a [Process],
 ) -> Vec<Fold<'a>> {
     let Problem { data, heads, .. } = problem;
-    let mut unseen: Vec<(Range<usize>, Vec<&Network>)> = Vec::new();
-    for chain in chains.iter().map(|result| &result.chain).filter(|chain| !chain.unseen.is_empty()) {
-        match unseen.iter_mut().find(|(rows, _)| *rows == chain.held_out) {
-            Some((_, networks)) => networks.extend(&chain.unseen),
-            None => unseen.push((chain.held_out.clone(), chain.unseen.iter().collect())),
-        }
-    }
-    let computed = chains.iter().flat_map(|result| &result.folds).map(|(fold, outputs)| Fold {
-        rows: fold.clone(),
-        outputs: Box::new(|rows| outputs.select_rows(&rows.map(|row| row - fold.start).collect::<Vec<_>>())),
-    });
-    let of_networks =
-        |(rows, networks)| Fold::new(rows, Ensemble::new(heads, &data.inputs, networks, None), &data.x);
-    let corrected = |Fold { rows, outputs }: Fold<'a>| Fold {
-        rows,
-        outputs: Box::new(move |rows| correction.applied(outputs(rows))),
+    let of_networks = |(at, Unseen { rows, unseen }): (usize, Unseen<'a>)| {
+        let draws = processes.get(at).map_or(unseen.len(), |process| process.blending.draws);
+        let plain = Ensemble::new(heads, &data.inputs, unseen.into_iter().cycle().take(draws), None);
+        let ensemble = processes.get(at).into_iter().fold(plain, |it, process| it.with_process(process, 0));
+        Fold::new(rows, ensemble.within(correction.limits()), &data.x)
     };
-    let folds = unseen.into_iter().map(of_networks).chain(computed);
-    folds.filter(|fold| !fold.rows.is_empty() && fold.rows.end <= data.rows()).map(corrected).collect()
+    let computed = chains.iter().flat_map(|result| &result.folds).filter(|(fold, _)| is_sound(problem, fold));
+    let computed = computed.map(|(fold, outputs)| Fold {
+        rows: fold.clone(),
+        outputs: Box::new(|rows| {
+            correction.applied(outputs.select_rows(&rows.map(|row| row - fold.start).collect::<Vec<_>>()))
+        }),
+    });
+    unseen(problem, chains).into_iter().enumerate().map(of_networks).chain(computed).collect()
 }
 
 /// The weight of each row of each fold.

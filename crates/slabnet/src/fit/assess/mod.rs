@@ -6,6 +6,7 @@ mod baselines;
 mod calibrate;
 mod folds;
 mod limits;
+mod process;
 mod proxies;
 mod score;
 mod substitute;
@@ -23,8 +24,14 @@ use crate::{
     options::Method,
 };
 
-/// The model of `chains`, none of which is empty, on the current pool.
-pub(crate) fn assess(problem: &Problem, mut chains: Vec<ChainResult>, posterior: bool) -> Result<Model> {
+/// The model of `chains`, none of which is empty, on the current pool. A fit that `is_cut_short` has no time for a
+/// kernel part.
+pub(crate) fn assess(
+    problem: &Problem,
+    mut chains: Vec<ChainResult>,
+    posterior: bool,
+    is_cut_short: bool,
+) -> Result<Model> {
     let Problem { data, heads, options, .. } = problem;
     let failed = |fault: &str| {
         let remedy = if options.raw { "try without --raw" } else { "try another --seed" };
@@ -38,10 +45,6 @@ pub(crate) fn assess(problem: &Problem, mut chains: Vec<ChainResult>, posterior:
         chains[0].facts.insert("rescaled_by".into(), correction.factors().collect());
     }
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
-    let mut targets = problem.targets.clone();
-    let (held_out, shortfalls) =
-        score::score(problem, &mut targets, &folds::held_out(problem, &chains, &correction), &ensemble);
-    targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
     // A prediction at a training row can be close to its target.
     let stand_ins = options.private.then(|| {
@@ -53,9 +56,26 @@ pub(crate) fn assess(problem: &Problem, mut chains: Vec<ChainResult>, posterior:
     } else {
         Vec::new()
     };
-    let (importance, used) = (importance::measure(&ensemble, data), ensemble.columns_read());
+    let importance = importance::measure(&ensemble, data);
     let proxies = (posterior && options.prior.has_spikes())
         .then(|| proxies::find(problem, &ensemble, importance.as_deref()));
+
+    let of_folds = match (importance.as_deref(), correction.limits().next()) {
+        (Some(importance), Some(limits)) if !is_cut_short => {
+            process::add(problem, &mut chains, limits, importance)
+        }
+        _ => Vec::new(),
+    };
+    let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
+    let importance = if of_folds.is_empty() { importance } else { importance::measure(&ensemble, data) };
+    let (mut targets, used) = (problem.targets.clone(), ensemble.columns_read());
+    let (held_out, shortfalls) = score::score(
+        problem,
+        &mut targets,
+        &folds::held_out(problem, &chains, &correction, &of_folds),
+        &ensemble,
+    );
+    targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
     let background = problem.background.of_features(&used);
     let hashes = if options.private { RowHashes::default() } else { RowHashes::take(data, &used) };
     let sketch = Sketch { background, proxies: proxies.unwrap_or_default(), hashes };

@@ -26,7 +26,12 @@ impl Fitter for Sample {
 
     fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
-        Ok(sticky::run(data, heads, &settings(problem), options.seed, index, watch).into())
+        let mut architecture = architecture(problem);
+        if options.activation.is_none() {
+            architecture = architecture.of_chain(index);
+        }
+        let settings = sticky::Settings::new(data, heads, options.effort.for_engine(), &architecture);
+        Ok(sticky::run(data, heads, &settings, options.seed, index, watch).into())
     }
 }
 
@@ -46,6 +51,7 @@ pub(super) fn architecture(problem: &Problem) -> Architecture {
         depth: if let Some(Depth::Layers(layers)) = options.depth { Some(layers) } else { None },
         width: if let Some(Width::Units(units)) = options.width { Some(units) } else { None },
         activation: options.activation.map(Activation::for_engine).unwrap_or_default(),
+        is_gentle: false,
         keep: problem.keep.clone(),
         increasing: inputs_of(problem, &options.increasing),
         decreasing: inputs_of(problem, &options.decreasing),

@@ -1,0 +1,83 @@
+//! What some networks say between them, and what that leaves for the kernel part.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Task;
+use crate::{
+    base::{data::Matrix, linear::blocks},
+    likelihood::{Link, Observed},
+    network::Network,
+    posterior::ensemble::{BLOCK_ROWS, Ensemble},
+};
+
+/// More draws than this hardly change their average.
+const DRAWS: usize = 24;
+
+/// For each of `rows`, the outputs of the mean that give the average of what the `networks` predict.
+pub(super) fn consensus(task: &Task, networks: &[&Network], rows: Range<usize>) -> Matrix {
+    let (heads, width) = ([task.head], task.head.mean_outputs());
+    let ensemble = Ensemble::new(&heads, &task.data.inputs, networks.iter().copied(), None);
+    let ensemble = ensemble.thinned(DRAWS).within([task.limits]).without_noise();
+    let of_block = |rows: Range<usize>| {
+        let (count, at) = (rows.len(), ensemble.at(&task.data.x, rows));
+        let mut sums = vec![0.0; count * task.head.classes().max(1)];
+        for draw in 0..ensemble.draws() {
+            sums.iter_mut().zip(at.means(draw, None)).for_each(|(sum, mean)| *sum += mean);
+        }
+        let mean = |row: usize, run: usize| sums[run * count + row] / ensemble.draws() as f64;
+        let log = |row: usize, class: usize| mean(row, class).max(1e-30).ln();
+        Matrix::from_fn(count, width, |row, output| match task.head.link() {
+            Link::Logit => log(row, 1) - log(row, 0),
+            Link::Softmax(_) => log(row, output),
+            _ => mean(row, 0),
+        } as f32)
+    };
+    let found: Vec<Matrix> =
+        blocks(rows.clone(), BLOCK_ROWS).collect::<Vec<_>>().into_par_iter().map(of_block).collect();
+    Matrix::from_fn(rows.len(), width, |row, output| found[row / BLOCK_ROWS].column(output)[row % BLOCK_ROWS])
+}
+
+/// For each of the first rows and each output: the target, or whether it is that class, less what `outputs` expect.
+pub(super) fn residuals(task: &Task, rows: usize, outputs: impl Fn(usize, usize) -> f32) -> Matrix {
+    let width = task.head.mean_outputs();
+    let (mut own, mut chances, mut found) =
+        (vec![0.0; width], vec![0.0; width.max(2)], Matrix::zeros(rows, width));
+    for row in 0..rows {
+        let Observed { y, offset } = Observed::new(task.data, 0, row);
+        own.iter_mut().enumerate().for_each(|(output, own)| *own = outputs(row, output).into());
+        if width == 1 {
+            found.column_mut(0)[row] = (y - task.head.mean(&own, offset)) as f32;
+            continue;
+        }
+        task.head.probabilities(&own, &mut chances);
+        for (class, chance) in chances.iter().enumerate() {
+            found.column_mut(class)[row] = (f64::from(y == class as f64) - chance) as f32;
+        }
+    }
+    found
+}
+
+/// The squared error of a number, or the log loss of a class.
+pub(super) fn loss(task: &Task, row: usize, outputs: &[f64]) -> f64 {
+    let observed = Observed::new(task.data, 0, row);
+    if task.head.is_classes() {
+        -task.head.log_density(outputs, observed)
+    } else {
+        (observed.y - outputs[0]).powi(2)
+    }
+}
+
+/// By how much the mean [`loss`] of one chain exceeds that of all of them together.
+pub(super) fn gain_of_pooling(task: &Task) -> f64 {
+    let rows = 0..task.data.rows().min(1024);
+    let mean_loss = |networks: &[&Network]| {
+        let outputs = consensus(task, networks, rows.clone());
+        let of_row = |row: usize| loss(task, row, &outputs.row(row).map(f64::from).collect::<Vec<_>>());
+        let weight = |row: usize| f64::from(task.data.weight(row));
+        rows.clone().map(|row| weight(row) * of_row(row)).sum::<f64>() / rows.clone().map(weight).sum::<f64>()
+    };
+    let alone = task.chains.iter().map(|chain| mean_loss(chain)).sum::<f64>() / task.chains.len() as f64;
+    (alone - mean_loss(&task.chains.concat())).max(0.0)
+}

@@ -1,0 +1,51 @@
+//! How much of the networks' noise is left once the process explains some of it.
+
+use super::Task;
+use crate::{
+    base::data::Matrix,
+    likelihood::{Likelihood, Observed},
+};
+
+/// The range of the log of the factor on the noise.
+const AMOUNTS: (f32, f32) = (-9.0, 1.0);
+const ROUNDS: usize = 12;
+
+/// For each output, the gain and the shift that multiply the noise by e^`amount`.
+pub(super) fn widening(head: Likelihood, amount: f32) -> Vec<[f32; 2]> {
+    let [at_zero, at_one] = [0.0, 1.0].map(|output| {
+        let mut outputs = vec![output; head.outputs()];
+        head.widen(&mut outputs, &mut [], amount);
+        outputs
+    });
+    at_zero.into_iter().zip(at_one).map(|(shift, one)| [one - shift, shift]).collect()
+}
+
+/// The amount of [`widening`] under which the held-out rows are likeliest, and their log likelihood then. Each of
+/// `outputs` has those of some draws on the first rows of a fold.
+pub(super) fn best_amount(task: &Task, outputs: &[Matrix]) -> (f32, f64) {
+    let log_likelihood = |amount: f32| {
+        let (lines, mut own) = (widening(task.head, amount), Vec::new());
+        let (mut sum, mut weights, mut count) = (0.0, 0.0, 0.0);
+        for (fold, outputs) in task.folds.iter().zip(outputs) {
+            for (place, row) in fold.rows.clone().take(outputs.rows()).enumerate() {
+                let values = outputs.row(place).zip(lines.iter().cycle());
+                own.clear();
+                own.extend(values.map(|(value, [gain, shift])| f64::from(gain * value + shift)));
+                let (observed, weight) = (Observed::new(task.data, 0, row), f64::from(task.data.weight(row)));
+                let draws =
+                    own.chunks_exact(lines.len()).map(|draw| task.head.log_density(draw, observed).exp());
+                sum += weight * (draws.sum::<f64>() * lines.len() as f64 / own.len() as f64).max(1e-30).ln();
+                (weights, count) = (weights + weight, count + 1.0);
+            }
+        }
+        (amount, sum * count / weights)
+    };
+    // A golden-section search.
+    let (mut outer, mut far) = AMOUNTS;
+    let mut best = log_likelihood(outer + 0.618 * (far - outer));
+    for _ in 0..ROUNDS {
+        let other = log_likelihood(outer + 0.618 * (best.0 - outer));
+        (outer, far, best) = if other.1 > best.1 { (outer, best.0, other) } else { (far, other.0, best) };
+    }
+    best
+}

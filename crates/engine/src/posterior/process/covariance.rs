@@ -1,0 +1,44 @@
+//! How alike the values at two points are: a polynomial in their distance r, times e^−r.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::math;
+
+/// The polynomial's coefficients of r, r², r³ and r⁴. Its constant is 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Covariance(pub [f64; 4]);
+
+impl Covariance {
+    /// Matérn's of order 9/2, whose functions have four derivatives.
+    pub const SMOOTH: Self = Self([1.0, 3.0 / 7.0, 2.0 / 21.0, 1.0 / 105.0]);
+
+    /// A mixture of Laplace's, and of Matérn's of order 5/2 with this `share`.
+    pub fn mixed(share: f64) -> Self {
+        Self([share, share / 3.0, 0.0, 0.0])
+    }
+
+    /// Its value at the distance `r`.
+    pub fn at(self, r: f64) -> f64 {
+        self.polynomial(r) * (-r).exp()
+    }
+
+    /// The same in single precision, without a call.
+    #[inline(always)]
+    pub(super) fn fast_at(self, r: f32) -> f32 {
+        let ([a, b, c, d], r) = (self.0.map(|it| it as f32), math::at_most(r, 40.0));
+        (1.0 + r * (a + r * (b + r * (c + r * d)))) * math::exp(-r)
+    }
+
+    #[inline(always)]
+    pub(crate) fn polynomial(self, r: f64) -> f64 {
+        let [a, b, c, d] = self.0;
+        1.0 + r * (a + r * (b + r * (c + r * d)))
+    }
+
+    /// Its slope in r², over e^−r.
+    #[inline(always)]
+    pub(crate) fn slope(self, r: f64) -> f64 {
+        let [a, b, c, d] = self.0;
+        ((a - 1.0) / (r + 1e-12) + (2.0 * b - a) + r * ((3.0 * c - b) + r * ((4.0 * d - c) - r * d))) / 2.0
+    }
+}

@@ -1,0 +1,120 @@
+//! Regression by a Gaussian process with a mean of zero, on several channels of values at once.
+
+use std::{fmt, ops::Range};
+
+use super::{
+    covariance::Covariance,
+    exact::Exact,
+    local::{Local, NEIGHBOURS},
+    metric::Metric,
+};
+use crate::base::data::{Input, Matrix};
+
+/// Up to so many points, every one of them counts for each query.
+pub const MOST_EXACT: usize = 512;
+
+/// What the process has seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observations {
+    /// From inputs to points.
+    pub metric: Metric,
+    /// From distances to correlations.
+    pub covariance: Covariance,
+    /// A column for each axis.
+    pub points: Matrix,
+    /// A column for each channel.
+    pub values: Matrix,
+    /// The variance of each point's noise, as a share of that of the process.
+    pub noises: Vec<f32>,
+}
+
+/// What the process says at some rows.
+pub struct Field {
+    /// The rows as points.
+    pub points: Matrix,
+    /// A column for each channel.
+    pub means: Matrix,
+    /// For each channel, the variance of the process, as the points that counted suggest.
+    pub variances: Matrix,
+    /// The share of that which those points leave unknown.
+    pub unknown: Vec<f32>,
+}
+
+enum Solver {
+    Exact(Exact),
+    Local(Local),
+}
+
+/// Observations, made ready to predict from.
+pub struct Kriging {
+    observations: Observations,
+    solver: Solver,
+}
+
+impl Kriging {
+    /// None if the `observations` are inconsistent, as those from a file may be.
+    pub fn new(observations: Observations) -> Option<Self> {
+        let Observations { metric, points, values, noises, covariance } = &observations;
+        let is_sound = points.rows() > 0
+            && points.columns() == metric.axes.len()
+            && [values.rows(), noises.len()] == [points.rows(); 2]
+            && points.values().iter().chain(values.values()).chain(noises).all(|value| value.is_finite())
+            && covariance.0.iter().all(|it| (0.0..=1.0).contains(it));
+        if !is_sound || metric.axes.is_empty() {
+            return None;
+        }
+        let solver = match points.rows() {
+            ..=MOST_EXACT => Solver::Exact(Exact::new(&observations)?),
+            _ => Solver::Local(Local::new(&observations)),
+        };
+        Some(Self { observations, solver })
+    }
+
+    /// What it was made of.
+    pub fn observations(&self) -> &Observations {
+        &self.observations
+    }
+
+    /// The solved system, unless each query has its own.
+    pub fn exact(&self) -> Option<&Exact> {
+        if let Solver::Exact(exact) = &self.solver { Some(exact) } else { None }
+    }
+
+    /// The field at `rows` of `x`.
+    pub fn at(&self, x: &Matrix, rows: Range<usize>) -> Field {
+        let channels = Matrix::zeros(rows.len(), self.observations.values.columns());
+        let (unknown, points) = (vec![0.0; rows.len()], self.observations.metric.points(x, rows));
+        let mut field = Field { points, means: channels.clone(), variances: channels, unknown };
+        match &self.solver {
+            Solver::Exact(exact) => exact.fill(&self.observations, &mut field),
+            Solver::Local(local) => local.fill(&self.observations, &mut field),
+        }
+        field
+    }
+
+    /// About what one row costs, in links of a network.
+    pub fn cost(&self) -> usize {
+        let (count, axes) = (self.observations.points.rows(), self.observations.points.columns());
+        match self.solver {
+            Solver::Exact(_) => count * (4 * axes + 300 + count),
+            Solver::Local(_) => axes * (count / 2 + 100 * NEIGHBOURS) + 50_000,
+        }
+    }
+
+    /// The columns that it reads, in order.
+    pub fn columns(&self, inputs: &[Input]) -> Vec<usize> {
+        self.observations.metric.columns(inputs)
+    }
+}
+
+impl PartialEq for Kriging {
+    fn eq(&self, other: &Self) -> bool {
+        self.observations == other.observations
+    }
+}
+
+impl fmt::Debug for Kriging {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kriging").field("points", &self.observations.points.rows()).finish_non_exhaustive()
+    }
+}
