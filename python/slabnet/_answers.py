@@ -71,6 +71,28 @@ class Answers(Estimator):
         """
         return self._by_row(X, target, exposure, gradients=True, passes=None)
 
+    def contrast(
+        self,
+        X: Any,
+        column: str | int,
+        start: Any,
+        end: Any,
+        *,
+        target: Any = None,
+        level: float = 0.9,
+        exposure: Any = None,
+    ) -> Bunch:
+        """The mean change in the prediction over the rows of X, when `column` goes from `start` to `end`.
+
+        It is the `difference`, with its credible interval from `lower` to `upper`. Name the column in `keep`,
+        or selection shrinks it. It is a causal effect only without hidden confounding, as its `note` says.
+        """
+        model, request = self._fitted(), self._request(target) | {"level": float(level)}
+        (name,) = names_of([column], self._schema.features)
+        found = _native.contrast(model, self._inputs(X, exposure), (name, spell(start), spell(end)), request)
+        warn(found["warnings"])
+        return Bunch(**found)
+
     def report(
         self,
         X: Any,
@@ -154,6 +176,8 @@ class Answers(Estimator):
         request = self._request(target) | {"passes": passes}
         found = _native.explain(model, self._inputs(X, exposure), gradients, request)
         warn(found["warnings"])
+        # Groups that came as an array have a share too.
+        names = names + [name for name, _, _ in found["columns"] if name not in names]
         values, sd = np.full((2, len(found["prediction"]), len(names)), np.nan if gradients else 0.0)
         places = {name: place for place, name in enumerate(names)}
         for name, means, spreads in found["columns"]:

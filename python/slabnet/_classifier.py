@@ -1,6 +1,7 @@
 """The estimator for classes."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -11,9 +12,9 @@ from sklearn.utils import column_or_1d
 
 from slabnet import _native
 from slabnet._answers import Answers
-from slabnet._cells import Column, Floats, as_array, is_blank, spell
+from slabnet._cells import Column, Floats, as_array, is_blank, is_pandas, spell
 from slabnet._messages import SlabError
-from slabnet._parameters import Flags, Seed
+from slabnet._parameters import Flags, Seed, each
 from slabnet._schema import WEIGHT, per_row, target_name
 
 Labels = NDArray[Any]
@@ -28,7 +29,7 @@ class SlabClassifier(ClassifierMixin, Answers):
     Attributes
     ----------
     classes_ : array
-        The labels, sorted. It is the order of the columns of `predict_proba`.
+        The labels, in the order of the columns of `predict_proba`: sorted, or for "ordinal" rising.
     inclusion_probabilities_ : array with a value per column of X
         The probability that the column matters, or NaN if the method gives no posterior.
     inclusion_errors_ : array with a value per column of X
@@ -39,22 +40,30 @@ class SlabClassifier(ClassifierMixin, Answers):
         As everywhere in scikit-learn.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fits to the labels y. A row with a blank label is left out.
 
-        A `sample_weight` of 2 counts the row twice. Ctrl-C ends the fit with the draws so far, and a warning.
+        A `sample_weight` of 2 counts the row twice. Rows with equal `groups` are related. Ctrl-C ends the fit
+        with the draws so far, and a warning.
         """
-        if str(self.family).strip().lower() not in ("auto", "class"):
+        family = str(self.family).strip().lower()
+        if family not in ("auto", "class", "ordinal"):
             raise SlabError(
-                f'a classifier\'s family is "class", not {self.family!r}; use SlabRegressor', option="family"
+                f'a classifier\'s family is "class" or "ordinal", not {self.family!r}; use SlabRegressor',
+                option="family",
             )
         frame = self._training_frame(X, y)
-        classes, codes = _encode(y)
+        is_ordinal = family == "ordinal" or self.levels is not None
+        classes, codes = _encode(y, must_be_whole=not is_ordinal)
         _refuse_one_class(classes, codes, sample_weight)
+        levels = _levels(self.levels, y, classes) if is_ordinal else []
+        if levels:
+            classes, codes = _levels_first(levels, classes, codes)
         spellings = _distinct_spellings(classes)
-        raised = self._fit(
-            frame, [Column(target_name(y), "categories", codes, spellings)], sample_weight, None
-        )
+        flags = [("levels", spelling) for spelling in spellings[: len(levels)]]
+        flags += [("family", "class")] if not is_ordinal else []
+        target = Column(target_name(y), "categories", codes, spellings)
+        raised = self._fit(frame, [target], flags, {"weight": sample_weight, "group": groups})
         self.classes_, self._spellings = classes, spellings
         self._places = np.array([spellings.index(label) for label in self._schema.labels])
         if self._places[0] != 0 and (self.increasing is not None or self.decreasing is not None):
@@ -71,11 +80,15 @@ class SlabClassifier(ClassifierMixin, Answers):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, in the shape (rows, classes)."""
-        known = self._predict(X)["probabilities"]
-        # A class whose rows all weighed nothing is unknown to the model.
-        probabilities = np.zeros((len(known[0]), len(self.classes_)))
-        probabilities[:, self._places] = np.transpose(known)
-        return probabilities
+        return self._by_class(self._predict(X)["probabilities"])
+
+    def predict_proba_interval(self, X: Any, level: float = 0.9) -> Floats:
+        """The credible interval of each probability, in the shape (rows, classes, 2).
+
+        It is NaN if the method gives no posterior.
+        """
+        predicted = self._predict(X, level=float(level), intervals=True)
+        return np.stack([self._by_class(predicted["lower"]), self._by_class(predicted["upper"])], axis=-1)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The natural log of `predict_proba`."""
@@ -87,8 +100,14 @@ class SlabClassifier(ClassifierMixin, Answers):
         sampled = self._sample(X, None, n_samples, random_state)["sampled_classes"]
         return self.classes_[self._places[np.array(sampled, np.intp).T]]
 
+    def _by_class(self, known: list[Floats]) -> Floats:
+        # A class whose rows all weighed nothing is unknown to the model.
+        probabilities = np.zeros((len(known[0]), len(self.classes_)))
+        probabilities[:, self._places] = np.transpose(known)
+        return probabilities
+
     def _target_flags(self, name: str) -> Flags:
-        return [("target", name), ("family", "class")]
+        return [("target", name)]
 
     def _observed(self, y: Any) -> list[Column]:
         classes, codes = _encode(y, must_be_whole=False)
@@ -106,6 +125,10 @@ class SlabClassifier(ClassifierMixin, Answers):
         labels = targets[0]["labels"]
         if not labels:
             raise SlabError("this model predicts numbers; load it with SlabRegressor.load or slabnet.load")
+        if targets[0]["family"] == "ordinal":
+            self.classes_, self._spellings, self._places = _typed(labels), labels, np.arange(len(labels))
+            self.levels = self.classes_.tolist()
+            return
         self.classes_, order, self._places = np.unique(_typed(labels), return_index=True, return_inverse=True)
         self._spellings = [labels[place] for place in order]
 
@@ -130,6 +153,29 @@ def _encode(y: Any, must_be_whole: bool = True) -> tuple[Labels, Floats]:
     return classes, codes
 
 
+def _levels(given: Any, y: Any, classes: Labels) -> list[Any]:
+    """The classes in rising order, or none if nothing gives them one."""
+    if given is not None:
+        return given.split(",") if isinstance(given, str) else list(each(given))
+    dtype: Any = getattr(y, "dtype", None)
+    if is_pandas(dtype, "CategoricalDtype") and dtype.ordered:
+        return dtype.categories.tolist()
+    return classes.tolist() if classes.dtype.kind in "biuf" else []
+
+
+def _levels_first(levels: list[Any], classes: Labels, codes: Floats) -> tuple[Labels, Floats]:
+    """The levels and then any other classes, which the library refuses by row, and each row's place there."""
+    if len(set(levels)) < len(levels):
+        raise SlabError(f"levels must give each label once, not {levels}", option="levels")
+    labels = levels + [label for label in classes.tolist() if label not in levels]
+    place_of = {label: place for place, label in enumerate(labels)}
+    places = np.array([*(place_of[label] for label in classes.tolist()), np.nan])
+    are_numbers = all(isinstance(label, (int, float, np.number, np.bool_)) for label in labels)
+    return np.array(labels, None if are_numbers else object), places[
+        np.nan_to_num(codes, nan=len(classes)).astype(np.intp)
+    ]
+
+
 def _refuse_one_class(classes: Labels, codes: Floats, sample_weight: Any) -> None:
     """The library would first object to how few rows are left, and scikit-learn's checks expect this."""
     if sample_weight is None or isinstance(sample_weight, str):
@@ -142,7 +188,7 @@ def _refuse_one_class(classes: Labels, codes: Floats, sample_weight: Any) -> Non
             raise SlabError(f"only the class {only!r} has any weight, and a fit needs at least two classes")
 
 
-def _distinct_spellings(classes: Labels) -> list[str]:
+def _distinct_spellings(classes: Iterable[Any]) -> list[str]:
     """To the library "a" and "a " are one class, and to scikit-learn two, so such labels are numbered."""
     spellings = [spell(label) for label in classes]
     read = _native.as_categories(spellings)

@@ -15,9 +15,13 @@ from slabnet._frames import Frame, read_frame
 from slabnet._messages import SlabError, calling_packages, losses, warn
 from slabnet._parameters import Flags, Parameters, Seed, names_of, seed_of, whole
 from slabnet._progress import Display
-from slabnet._schema import EXPOSURE, WEIGHT, Schema, add_column, numbered, per_row
+from slabnet._schema import EXPOSURE, GROUPS, WEIGHT, Schema, add_column, numbered, per_row, target_name
 
 Path = str | PathLike[str]
+# For each flag that names a column, what `fit` was given for it: a value per row, a name or None.
+Arrays = dict[str, Any]
+
+_ARGUMENTS = {"weight": WEIGHT, "exposure": EXPOSURE, "group": GROUPS, "event": "y"}
 
 
 class Estimator(Parameters, metaclass=ABCMeta):
@@ -26,6 +30,8 @@ class Estimator(Parameters, metaclass=ABCMeta):
     _model: _native.Model
     _schema: Schema
     _doubts: list[str]
+    # Groups that are routed to a splitter need not be refused here.
+    __metadata_request__fit = {"groups": False}
 
     def save(self, path: Path) -> None:
         """Writes the model file that the command reads. If that fails, an earlier file is left as it was."""
@@ -89,6 +95,10 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
         """Takes what the estimator needs to know of its targets from a model file's summary."""
 
+    def _events(self, y: Any) -> Any:
+        """Whether each duration ended in the event, if y says."""
+        return None
+
     def _training_frame(self, X: Any, y: Any) -> Frame:
         frame = read_frame(X)
         if y is None:
@@ -101,25 +111,29 @@ class Estimator(Parameters, metaclass=ABCMeta):
         return frame
 
     def _fit(
-        self, frame: Frame, targets: list[Column], sample_weight: Any, exposure: Any
+        self, frame: Frame, targets: list[Column], target_flags: Flags, arrays: Arrays
     ) -> BaseException | None:
         """Fits and keeps a model. Gives what cut the fit short, for `_conclude`."""
         features = frame.names or numbered("x", frame.width)
-        flags = self._flags(features)
-        categories = {name for flag, text in flags if flag == "category" for name in (text, *text.split(","))}
+        flags = self._flags(features) + target_flags
+        labelling = (text for flag, text in flags if flag in ("category", "group"))
+        categories = {name for text in labelling for name in (text, *text.split(","))}
         columns = [frame.column(at, name) for at, name in enumerate(features)]
         columns = [column.as_category() if column.name in categories else column for column in columns]
         for target in targets:
             flags += self._target_flags(add_column(columns, target))
-        for flag, name, values in [("weight", WEIGHT, sample_weight), ("exposure", EXPOSURE, exposure)]:
+        for flag, values in arrays.items():
             if values is None:
                 continue
-            if getattr(self, flag) in features:
+            name = _ARGUMENTS[flag]
+            if any(given == flag and text in features for given, text in flags):
                 raise SlabError(f"give the parameter {flag} or the argument {name}, not both", option=flag)
-            is_name = isinstance(values, str)
-            flags.append(
-                (flag, values if is_name else add_column(columns, per_row(name, values, frame.rows)))
-            )
+            if not isinstance(values, str):
+                column = per_row("event" if flag == "event" else name, values, frame.rows)
+                values = (
+                    _add_groups(columns, column, values) if flag == "group" else add_column(columns, column)
+                )
+            flags.append((flag, values))
         model, raised = _fitting.run(columns, flags, self._threads(), self.n_jobs, Display(self.verbose))
         self._keep(model, frame)
         return raised
@@ -166,10 +180,12 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def _around(cls, model: _native.Model) -> Self:
         estimator = cls()
         summary = estimator._keep(model, None)
-        estimator._recall_targets(summary["targets"])
         estimator._recall(summary["settings"])
         if estimator.weight == WEIGHT:
             estimator.weight = None
+        if estimator.group == GROUPS:
+            estimator.group = None
+        estimator._recall_targets(summary["targets"])
         return estimator
 
     def _fitted(self) -> _native.Model:
@@ -189,10 +205,11 @@ class Estimator(Parameters, metaclass=ABCMeta):
                 "the model was fitted without weights, so its score cannot take sample_weight",
                 option="sample_weight",
             )
-        if schema.weight and schema.weight in (frame.names or ()):
-            also = [*also, schema.weight]
+        also = [*also, *(name for name in frame.names or () if name in (schema.weight, schema.event))]
         columns = {it.name: it for it in schema.inputs(frame, type(self).__name__, exposure, also)}
         columns |= {name: it._replace(name=name) for name, it in zip(schema.targets, targets, strict=True)}
+        if schema.event and (events := self._events(y)) is not None:
+            columns[schema.event] = per_row(schema.event, events, frame.rows)
         if schema.weight and (sample_weight is not None or schema.weight not in columns):
             weights = 1.0 if sample_weight is None else sample_weight
             columns[schema.weight] = per_row(schema.weight, weights, frame.rows)
@@ -206,3 +223,17 @@ class Estimator(Parameters, metaclass=ABCMeta):
 
     def _sample(self, X: Any, exposure: Any, n_samples: int, random_state: Seed) -> dict[str, Any]:
         return self._predict(X, exposure, samples=whole("n_samples", n_samples), seed=seed_of(random_state))
+
+
+def _add_groups(columns: list[Column], groups: Column, given: Any) -> str:
+    """Gives the name of the column of groups. A series that was taken from X is that column, and no input."""
+    name = getattr(given, "name", None)
+    own = next((at for at, column in enumerate(columns) if column.name == name), None)
+    if own is None:
+        return add_column(columns, groups._replace(name=target_name(given, GROUPS)).as_category())
+    if not np.array_equal(
+        columns[own].cells, groups.cells, equal_nan=groups.kind == columns[own].kind != "text"
+    ):
+        raise SlabError(f"groups differs from the column {name!r} of X; rename one of them", option="group")
+    columns[own] = columns[own].as_category()
+    return columns[own].name

@@ -14,6 +14,9 @@ KEYWORDS = {
     "samples": "n_samples",
     "fix": "fixed",
     "class": "target",
+    "from": "start",
+    "to": "end",
+    "at": "times",
 }
 # These say how to read a file, which Python leaves to others.
 _COMMAND_ONLY = {"sheet", "separator", "decimal", "date_order", "header", "no_header", "encoding"}

@@ -15,7 +15,7 @@ Fitted = TypeVar("Fitted", SlabRegressor, SlabClassifier)
 def load(path: Path) -> SlabRegressor | SlabClassifier:
     """Reads a model file, from `save` or from the command, as the estimator that suits it."""
     model = _native.Model.load(path)
-    if model.summary()["family"] == "class":
+    if model.summary()["targets"][0]["labels"]:
         return SlabClassifier._around(model)
     return SlabRegressor._around(model)
 

@@ -31,8 +31,10 @@ class Parameters(BaseEstimator):
     ----------
     effort : "quick", "standard" or "thorough"
         The one knob.
-    family : "auto", "normal", "count", "tweedie", "positive" or "zero-heavy"
-        The regressor's likelihood. The classifier's is always "class".
+    family : "auto", "normal", "count", "tweedie", "positive", "zero-heavy", "survival", "class" or "ordinal"
+        The likelihood. The last two are the classifier's, and "auto" there means "class".
+    levels : list of labels
+        The classifier's classes in rising order, which makes the family "ordinal".
     time : float
         A cap on the wall time in seconds. A fit that it cuts short is not repeatable.
     random_state : int, RandomState, Generator or None
@@ -55,6 +57,12 @@ class Parameters(BaseEstimator):
         The column of X that holds these. `fit` also takes them as arrays.
     offset : name or position of a column
         The column of X that is added to the mean on its link's scale, such as the log of a present tariff.
+    event : name or position of a column
+        The column of X that is 0 or false where y, a duration, is censored. It makes the family "survival".
+    group : name or position of a column
+        The column of X whose equal values mark related rows. `fit` also takes an array, as `groups`.
+    order : name or position of a column
+        The time or number in X that the rows are in order of. The model is for later rows.
     method : "sample", "exact", "em", "vb", "bootstrap", "convex" or "kernel"
         The default is the first that suits the prior.
     prior : "default", "paper", "horseshoe" or "dropout"
@@ -79,6 +87,7 @@ class Parameters(BaseEstimator):
 
     effort: str = "standard"
     family: str = "auto"
+    levels: Iterable[Any] | None = None
     time: float | None = None
     random_state: Seed = 0
     n_jobs: int | None = None
@@ -94,6 +103,9 @@ class Parameters(BaseEstimator):
     weight: str | int | None = None
     exposure: str | int | None = None
     offset: str | int | None = None
+    event: str | int | None = None
+    group: str | int | None = None
+    order: str | int | None = None
     method: str | None = None
     prior: str = "default"
     spike: str | None = None
@@ -115,10 +127,10 @@ class Parameters(BaseEstimator):
     steps: str | None = None
 
     def _flags(self, features: Sequence[str]) -> Flags:
-        """The flags for a fit to these columns, but for the targets and the threads."""
+        """The flags for a fit to these columns, but for those on the targets and the threads."""
         flags = [("seed", str(seed_of(self.random_state)))]
         for name, (is_list, names_columns, _) in OPTIONS.items():
-            if name in ("target", "seed", "threads") or (value := getattr(self, name)) is None:
+            if name in ("target", "levels", "seed", "threads") or (value := getattr(self, name)) is None:
                 continue
             if names_columns:
                 flags += [(name, column) for column in names_of(value, features)]

@@ -40,16 +40,22 @@ class SlabRegressor(RegressorMixin, Answers):
         As everywhere in scikit-learn.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, groups: Any = None
+    ) -> Self:
         """Fits to one target or several. A row with a blank target is left out.
 
         A `sample_weight` of 2 counts the row twice. Each row's mean is proportional to its `exposure`.
-        Ctrl-C ends the fit with the draws so far, and a warning.
+        Rows with equal `groups` are related. For survival, y may be a structured array of events and
+        durations, as in scikit-survival. Ctrl-C ends the fit with the draws so far, and a warning.
         """
-        if str(self.family).strip().lower() == "class":
-            raise SlabError('family="class" is for SlabClassifier', option="family")
+        if (family := str(self.family).strip().lower()) in ("class", "ordinal"):
+            raise SlabError(f'family="{family}" is for SlabClassifier', option="family")
+        if self.levels is not None:
+            raise SlabError("levels is for SlabClassifier", option="levels")
         frame = self._training_frame(X, y)
-        raised = self._fit(frame, self._observed(y), sample_weight, exposure)
+        arrays = {"weight": sample_weight, "exposure": exposure, "group": groups, "event": self._events(y)}
+        raised = self._fit(frame, self._observed(y), [], arrays)
         self._has_target_axis = _is_table(y)
         return self._conclude(raised)
 
@@ -62,7 +68,10 @@ class SlabRegressor(RegressorMixin, Answers):
     def predict(
         self, X: Any, return_std: bool = False, *, exposure: Any = None
     ) -> Floats | tuple[Floats, Floats]:
-        """The mean of each row, and with `return_std` the standard deviation of a new observation there."""
+        """The mean of each row, and with `return_std` the standard deviation of a new observation there.
+
+        For survival it is the median duration.
+        """
         if not return_std:
             return self._figure(self._predict(X, exposure), "prediction")
         # Calibration reshapes the distribution, so its variance is a sum over its quantiles.
@@ -75,7 +84,10 @@ class SlabRegressor(RegressorMixin, Answers):
         )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
-        """R², the share of the variance of y that the predictions account for."""
+        """R², the share of the variance of y that is predicted. For survival, the concordance."""
+        self._fitted()
+        if self._schema.event:
+            return float(self.evaluate(X, y, sample_weight=sample_weight).get("concordance", np.nan))
         return float(r2_score(y, self.predict(X, exposure=exposure), sample_weight=sample_weight))
 
     def predict_interval(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Floats:
@@ -93,13 +105,22 @@ class SlabRegressor(RegressorMixin, Answers):
         values = self._figure(self._predict(X, exposure, quantiles=tuple(levels.flat)), "quantiles")
         return values.reshape(values.shape[:-1] + levels.shape)
 
+    def predict_survival(self, X: Any, times: ArrayLike) -> Floats:
+        """The probability of outlasting each time, in the shape (rows, times), or (rows,) for one."""
+        at = np.asarray(times, np.float64)
+        if at.size == 0:
+            raise SlabError("times needs at least one duration", option="times")
+        values = self._figure(self._predict(X, at=tuple(at.flat)), "survival")
+        return values.reshape(values.shape[:-1] + at.shape)
+
     def predict_details(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Bunch:
         """The columns of `slabnet predict`: `prediction`, `lower`, `upper`, `sd_model` and `sd_noise`.
 
-        Also `flagged`, which is true for a row with an unseen category, a new blank or a far-out value.
+        Also `flagged`, which is true for a row with an unseen category, a new blank, a far-out value or a
+        later date. Survival has no standard deviations.
         """
         predicted = self._predict(X, exposure, level=float(level), spread=True)
-        names = ("prediction", "lower", "upper", "sd_model", "sd_noise")
+        names = ("prediction", "lower", "upper", "sd_model", "sd_noise")[: 3 if self._schema.event else 5]
         details = Bunch(**{name: self._figure(predicted, name) for name in names})
         details.flagged = np.isin(np.arange(len(details.prediction)), predicted["flagged"])
         return details
@@ -121,7 +142,12 @@ class SlabRegressor(RegressorMixin, Answers):
         # Left to itself, the library takes a target of few values for classes.
         return [("target", name), ("number", name)]
 
+    def _events(self, y: Any) -> Any:
+        return y[fields[0]] if (fields := _survival_fields(y)) else None
+
     def _observed(self, y: Any) -> list[Column]:
+        if fields := _survival_fields(y):
+            return [read_column(fields[1], y[fields[1]])]
         if not _is_table(y):
             return [read_column(target_name(y), y)]
         frame = read_frame(y)
@@ -135,3 +161,14 @@ class SlabRegressor(RegressorMixin, Answers):
 
 def _is_table(y: Any) -> bool:
     return len(y.shape if hasattr(y, "shape") else as_array(y).shape) > 1
+
+
+def _survival_fields(y: Any) -> tuple[str, ...]:
+    """The names of the event and the duration, if y is a structured array."""
+    if not isinstance(y, np.ndarray) or not (names := y.dtype.names):
+        return ()
+    if len(names) != 2 or y.dtype[0].kind != "b":
+        raise SlabError(
+            f"a structured y needs two fields, the event as truth values and then the duration, not {y.dtype}"
+        )
+    return names

@@ -10,9 +10,10 @@ from slabnet._cells import Column, read_column
 from slabnet._frames import Frame
 from slabnet._messages import SlabError, warn
 
-# The names of the columns for weights and exposures that come as arrays.
+# The names of the columns for weights, exposures and groups that come as arrays.
 WEIGHT = "sample_weight"
 EXPOSURE = "exposure"
+GROUPS = "groups"
 
 
 def numbered(stem: str, count: int) -> list[str]:
@@ -20,10 +21,10 @@ def numbered(stem: str, count: int) -> list[str]:
     return [f"{stem}{position}" for position in range(count)]
 
 
-def target_name(y: Any) -> str:
-    """The name of a series, which the command then knows the target by."""
+def target_name(y: Any, default: str = "y") -> str:
+    """The name of a series, which the command then knows the column by."""
     name = getattr(y, "name", None)
-    return name if isinstance(name, str) and name else "y"
+    return name if isinstance(name, str) and name else default
 
 
 def add_column(columns: list[Column], column: Column) -> str:
@@ -54,6 +55,8 @@ class Schema:
     labels: list[str]
     weight: str | None
     exposure: str | None
+    event: str | None = None
+    group: str | None = None
 
     @classmethod
     def of(cls, summary: dict[str, Any], frame: Frame | None) -> Self:
@@ -62,18 +65,21 @@ class Schema:
         if frame:
             features, named = [column["name"] for column in columns[: frame.width]], bool(frame.names)
         else:
-            roles = ("target", "weight", "exposure")
+            roles = ("target", "weight", "exposure", "event")
             features = [column["name"] for column in columns if column["role"] not in roles]
+            features = [name for name in features if not name == settings["group"] == GROUPS]
             named = features != numbered("x", len(features))
         categories = frozenset(column["name"] for column in columns if column["kind"] == "text")
         targets, labels = settings["targets"], summary["targets"][0]["labels"]
-        return cls(features, named, categories, targets, labels, settings["weight"], settings["exposure"])
+        special = (settings[role] for role in ("weight", "exposure", "event", "group"))
+        return cls(features, named, categories, targets, labels, *special)
 
     def inputs(
         self, frame: Frame, owner: str, exposure: Any = None, also: Sequence[str] = ()
     ) -> list[Column]:
         """The columns of `frame` that the model knows or that are named in `also`, and the exposure."""
-        places = self._find(frame, owner, also)
+        group = [name for name in frame.names or () if name == self.group]
+        places = self._find(frame, owner, [*also, *group])
         if exposure is not None:
             if self.exposure is None:
                 raise SlabError(
@@ -84,6 +90,9 @@ class Schema:
         columns = [column.as_category() if column.name in self.categories else column for column in columns]
         if self.exposure is not None and exposure is not None:
             columns.append(per_row(self.exposure, exposure, frame.rows))
+        if self.group and self.group not in (*self.features, *(column.name for column in columns)):
+            # The groups came as an array, and these rows are of new ones.
+            columns.append(Column(self.group, "text", [""] * frame.rows))
         return columns
 
     def _find(self, frame: Frame, owner: str, also: Sequence[str]) -> list[tuple[int, str]]:

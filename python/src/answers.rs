@@ -4,7 +4,8 @@ use std::{io::Write, path::PathBuf, sync::Arc};
 
 use pyo3::prelude::*;
 use slabnet::{
-    EffectOptions, ExplainOptions, Explanations, ExportOptions, OutputFile, ReportOptions, SuggestOptions,
+    ContrastOptions, EffectOptions, ExplainOptions, Explanations, ExportOptions, OutputFile, ReportOptions,
+    SuggestOptions,
 };
 
 use crate::{
@@ -18,6 +19,19 @@ pub fn effects<'py>(py: Python<'py>, model: &Model, request: Request) -> PyResul
     let options =
         requested!(EffectOptions::default(), request; target, columns, level, points, ratios, threads);
     plain(py, &model.ask(py, move |model| model.effects(&options))?)
+}
+
+#[pyfunction]
+pub fn contrast<'py>(
+    py: Python<'py>,
+    model: &Model,
+    table: &Table,
+    change: (String, String, String),
+    request: Request,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (table, (column, from, to)) = (Arc::clone(&table.0), change);
+    let options = requested!(ContrastOptions::new(column, from, to), request; target, level, threads);
+    plain(py, &model.ask(py, move |model| model.contrast(&table, &options))?)
 }
 
 /// Contributions or gradients, as a dict.

@@ -30,6 +30,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<fit::Job>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<table::Table>()?;
+    module.add_function(wrap_pyfunction!(answers::contrast, module)?)?;
     module.add_function(wrap_pyfunction!(answers::effects, module)?)?;
     module.add_function(wrap_pyfunction!(answers::explain, module)?)?;
     module.add_function(wrap_pyfunction!(answers::export, module)?)?;

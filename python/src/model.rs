@@ -77,8 +77,7 @@ impl Model {
 
     fn predict(&self, py: Python<'_>, table: &Table, request: Request) -> PyResult<Predicted> {
         let table = Arc::clone(&table.0);
-        let options =
-            requested!(PredictOptions::means(), request; level, spread, quantiles, samples, seed, threads);
+        let options = requested!(PredictOptions::means(), request; level, spread, quantiles, at, intervals, samples, seed, threads);
         let predictions = if table.rows() <= FEW_ROWS {
             py.detach(|| self.0.predict(&table, &options)).map_err(exception)
         } else {
@@ -105,6 +104,8 @@ impl Model {
 struct Predicted {
     numbers: Vec<Numbers>,
     probabilities: Vec<Array>,
+    lower: Vec<Array>,
+    upper: Vec<Array>,
     sampled_classes: Vec<Array>,
     flagged: Vec<usize>,
     warnings: Vec<String>,
@@ -118,6 +119,7 @@ struct Numbers {
     sd_model: Array,
     sd_noise: Array,
     quantiles: Vec<Array>,
+    survival: Vec<Array>,
     samples: Vec<Array>,
 }
 
@@ -127,6 +129,8 @@ impl From<Predictions> for Predicted {
         Self {
             numbers: predictions.numbers.into_iter().map(Numbers::from).collect(),
             probabilities: Array::each(classes.probabilities),
+            lower: Array::each(classes.lower),
+            upper: Array::each(classes.upper),
             sampled_classes: classes.samples.into_iter().map(Array::of_positions).collect(),
             flagged: predictions.flagged,
             warnings: predictions.warnings,
@@ -143,6 +147,7 @@ impl From<NumberPredictions> for Numbers {
             sd_model: Array(numbers.sd_model),
             sd_noise: Array(numbers.sd_noise),
             quantiles: Array::each(numbers.quantiles),
+            survival: Array::each(numbers.survival),
             samples: Array::each(numbers.samples),
         }
     }

@@ -84,6 +84,9 @@ def fit_and_predict(command, folder, targets, flags, inputs=INPUTS):
         ("pair", "--offset span"),
         ("pair", "--activation sigmoid"),
         ("band", ""),
+        ("events", "--family ordinal"),
+        ("pair", "--levels low,high"),
+        ("y", "--order _7"),
         ("y", "--prior paper --depth 2 --bound 1"),
         ("y", "--method kernel --features 50"),
     ],
@@ -97,7 +100,7 @@ def test_onnx_runtime_agrees_with_predict(command, tmp_path, targets, flags):
     assert {name for name in expected if name.endswith("prediction") or name.startswith("p_")} <= set(outputs)
     for name, output in outputs.items():
         if output.dtype == object:
-            assert list(output) == list(expected[name])
+            assert list(output) == list(expected[name].astype(str))
         else:
             target = next((it for it in targets if name.startswith(it)), targets[0])
             scale = 1 if name.startswith("p_") else new[target].std()
@@ -114,6 +117,13 @@ def test_fewer_draws_make_a_smaller_file_and_the_loss_is_as_reported(command, tm
     rows = make_table(1000, 3)
     gaps = run_graph(part, rows)[1]["prediction"] - run_graph(whole, rows)[1]["prediction"]
     assert said["losses"][0]["rms"] == pytest.approx(np.sqrt(np.mean(gaps**2)), rel=0.4)
+
+
+def test_a_known_group_and_a_new_one_are_exported(command, tmp_path):
+    model, new, expected = fit_and_predict(command, tmp_path, ["y"], ["--group", "colour"])
+    command("export", model, "--out", tmp_path / "model.onnx")
+    outputs = run_graph(tmp_path / "model.onnx", new)[1]
+    np.testing.assert_allclose(pd.DataFrame(outputs), expected[list(outputs)], rtol=0, atol=1e-3)
 
 
 @pytest.mark.parametrize(("rows", "target"), [(150, "y"), (1500, "y"), (1500, "pair"), (1500, "band")])

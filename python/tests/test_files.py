@@ -31,7 +31,10 @@ def test_the_command_reads_a_saved_model(regressor, new_houses, command, tmp_pat
         np.testing.assert_allclose(details[name], values, rtol=1e-6)
     assert json.loads(command("inspect", model, "--json").stdout) == regressor.summary()
     assert json.loads(command("columns", model, "--json").stdout) == regressor.columns()
-    assert json.loads(command("score", model, data, "--json").stdout) == regressor.evaluate(X, y)
+    scores = [json.loads(command("score", model, data, "--json").stdout), regressor.evaluate(X, y)]
+    # One names a line of the file, and the other a row.
+    assert all("later date" in score.pop("warnings")[0] for score in scores)
+    assert scores[0] == scores[1]
 
 
 def test_the_commands_fit_loads_and_is_the_fit_that_python_makes(houses, command, tmp_path):

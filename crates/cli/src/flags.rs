@@ -15,9 +15,13 @@ pub struct FitFlags(Vec<(&'static str, String)>);
 impl FitFlags {
     /// The options that the flags give, checked.
     pub fn options(&self) -> Result<FitOptions> {
+        self.unchecked().and_then(|options| options.check().map(|()| options))
+    }
+
+    /// The same, whether or not they go together.
+    pub fn unchecked(&self) -> Result<FitOptions> {
         let mut options = FitOptions::default();
-        self.0.iter().try_for_each(|(name, text)| options.set(name, text))?;
-        options.check().map(|()| options)
+        self.0.iter().try_for_each(|(name, text)| options.set(name, text)).map(|()| options)
     }
 }
 
@@ -61,7 +65,11 @@ fn argument(flag: &Flag) -> Arg {
     let argument = Arg::new(flag.keyword).long(&*flag.name().leak()).action(action).help(help);
     match flag.value_name {
         "" => argument.num_args(0).default_missing_value("true"),
-        name => argument.value_name(name).allow_negative_numbers(true),
+        // A list of levels may start with a negative one.
+        name => argument
+            .value_name(name)
+            .allow_negative_numbers(true)
+            .allow_hyphen_values(flag.keyword == "levels"),
     }
     .help_heading(flag.heading)
 }

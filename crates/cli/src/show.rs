@@ -19,7 +19,12 @@ pub fn held_out(summary: &Summary) -> Result<()> {
     let Some(held_out) = &summary.held_out else { return heading("This fit has no held-out score.") };
     let sides = [&held_out.model, &held_out.linear, &held_out.constant];
     if held_out.model.targets.is_empty() {
-        heading(&format!("Score on {} held-out rows, from draws that had not seen them:", held_out.rows))?;
+        let unseen = match &summary.settings {
+            settings if settings.order.is_some() => "of the latest times, from fits to the rows before them",
+            settings if settings.group.is_some() => "in whole groups, from draws that had not seen those",
+            _ => "from draws that had not seen them",
+        };
+        heading(&format!("Score on {} held-out rows, {unseen}:", held_out.rows))?;
         return comparison(sides);
     }
     for (position, target) in summary.targets.iter().enumerate() {

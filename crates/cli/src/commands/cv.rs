@@ -18,9 +18,6 @@ pub struct Args {
     /// How many folds, and so how many fits
     #[arg(long, value_name = "N", default_value_t = CvOptions::default().folds)]
     folds: usize,
-    /// Keep the rows that share this column's value in one fold. The column is then not an input
-    #[arg(long, value_name = "COL")]
-    group: Option<String>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -31,14 +28,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let fit = args.fit.options()?;
+    // Every method takes --group and --order here, if only for its folds.
+    let mut fit = args.fit.unchecked()?;
+    let (group, order) = (fit.group.take(), fit.order.take());
+    fit.check()?;
+    fit.order = order;
     let mut reading = fit.read_options(args.read.options());
     // As numbers, long identifiers would lose the digits that tell them apart.
-    reading.verbatim.extend(args.group.clone());
+    reading.verbatim.extend(group.clone());
     let table = Table::read(&args.data, &reading)?;
     let mut options = CvOptions::default();
     options.folds = args.folds;
-    options.group = args.group;
+    options.group = group;
     let found = {
         let mut display = Display::new();
         cross_validate_watched(&table, &fit, &options, |progress| display.update(progress))?

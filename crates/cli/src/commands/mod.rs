@@ -21,6 +21,7 @@ macro_rules! commands {
 }
 
 mod columns;
+mod contrast;
 mod cv;
 mod demo;
 mod effects;
@@ -52,6 +53,8 @@ commands! {
     Effects => effects,
     /// Split each row's prediction into one contribution per column, as CSV
     Explain => explain,
+    /// Estimate how the prediction changes when one column goes from one value to another
+    Contrast => contrast,
     /// Write one page of HTML about a model and a table
     Report => report,
     /// Write a model as ONNX, to run where slabnet is not installed

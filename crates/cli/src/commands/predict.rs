@@ -22,13 +22,19 @@ pub struct Args {
     /// Add these quantiles of a new observation, such as 0.1,0.5,0.9
     #[arg(long, value_name = "LEVELS", value_delimiter = ',')]
     quantiles: Vec<f64>,
+    /// For durations: add the probability of lasting longer than each of these times
+    #[arg(long, value_name = "TIMES", value_delimiter = ',')]
+    at: Vec<f64>,
+    /// For classes: add the credible interval of each probability, at --level
+    #[arg(long, conflicts_with = "mean_only")]
+    intervals: bool,
     /// Add this many simulated observations to each row
     #[arg(long, value_name = "N", default_value_t = 0)]
     samples: usize,
     /// Copy these columns of DATA to the output
     #[arg(long, value_name = "COLS")]
     carry: Vec<String>,
-    /// Add a column that names each row's unseen categories, new blanks and far-out values
+    /// Add a column that names each row's unseen categories, new blanks, far-out values and later dates
     #[arg(long)]
     flags: bool,
     /// Give the prediction alone, without interval or spread, which is faster
@@ -56,6 +62,8 @@ pub fn run(args: Args) -> Result<()> {
     options.level = (!args.mean_only).then_some(args.level);
     options.spread = !args.mean_only;
     options.quantiles = args.quantiles;
+    options.at = args.at;
+    options.intervals = args.intervals;
     options.samples = args.samples;
     options.carry = args.carry;
     options.flags = args.flags;

@@ -26,4 +26,7 @@ fn cv_scores_every_row_once() {
     );
     folder.refuses("cv shop.csv --target sales --folds 1", &["--folds"]);
     folder.refuses("cv shop.csv --target sales --group region", &["3 groups"]);
+    let rolled =
+        folder.json("cv shop.csv --target sales --ignore grade --order decoy --group region --method kernel");
+    assert_eq!(rolled["rows"], 125);
 }

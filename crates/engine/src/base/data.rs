@@ -1,6 +1,11 @@
 //! An encoded table, as the fitting methods see it.
 
+use std::ops::Range;
+
+use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
+
+use super::random::random;
 
 /// One encoded input. A column of the user's table gives one or more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,7 +17,7 @@ pub struct Input {
 }
 
 /// The positions among `inputs` of those that come from `column`.
-pub fn span(inputs: &[Input], column: usize) -> std::ops::Range<usize> {
+pub fn span(inputs: &[Input], column: usize) -> Range<usize> {
     let before = |column: usize| inputs.partition_point(|input| input.column < column);
     before(column)..before(column + 1)
 }
@@ -109,7 +114,39 @@ impl Matrix {
     }
 }
 
-/// A training table. Its rows are in random order, so any range of them is a fair batch or fold.
+/// Runs of rows that are held out together.
+#[derive(Clone, Debug)]
+pub struct Related {
+    /// Where each run starts, and then where the last one ends. There are two runs or more.
+    pub cuts: Vec<usize>,
+    /// What the rows of a run have in common.
+    pub by: Relation,
+}
+
+/// Why rows belong together.
+#[derive(Clone, Copy, Debug)]
+pub enum Relation {
+    /// They are copies of one row, or share a key.
+    Key,
+    /// They are a group with an effect of its own.
+    Group(GroupInput),
+    /// They are a period of time. The latest comes first.
+    Period,
+}
+
+/// Where a table says which group each row is in.
+#[derive(Clone, Copy, Debug)]
+pub struct GroupInput {
+    /// The column of [`Data::x`]. It comes after all that [`Data::inputs`] describes.
+    pub input: usize,
+    /// How many levels it has, the last of which stands for any new group.
+    pub levels: usize,
+    /// The seed of the effects' draws.
+    pub seed: u64,
+}
+
+/// A training table. Its rows, or its runs of related rows, are in random order, so any range of them is a fair batch
+/// or fold.
 #[derive(Clone, Debug, Default)]
 pub struct Data {
     /// What each column of `x` is, in order of [`Input::column`].
@@ -122,13 +159,15 @@ pub struct Data {
     pub weights: Option<Vec<f32>>,
     /// Added to each row's log mean, as the log of its exposure is, or to its log odds of two classes.
     pub offsets: Option<Vec<f32>>,
+    /// Present if some rows must be held out together.
+    pub related: Option<Related>,
 }
 
 impl Data {
     /// A table in which each column of `x` is a plain number.
     pub fn numeric(x: Matrix, y: Matrix) -> Self {
         let inputs = (0..x.columns()).map(|column| Input { column, kind: InputKind::Number }).collect();
-        Self { inputs, x, y, weights: None, offsets: None }
+        Self { inputs, x, y, ..Self::default() }
     }
 
     /// The number of rows.
@@ -151,7 +190,35 @@ impl Data {
         self.offsets.as_ref().map_or(0.0, |offsets| offsets[row])
     }
 
-    /// A table of the given rows, in the given order.
+    /// Why some of its rows belong together, if they do.
+    pub fn relation(&self) -> Option<Relation> {
+        self.related.as_ref().map(|related| related.by)
+    }
+
+    /// The last place up to `row` at which the table can be cut without parting related rows.
+    pub fn cut(&self, row: usize) -> usize {
+        self.related.as_ref().map_or(row, |it| it.cuts[it.cuts.partition_point(|&cut| cut <= row) - 1])
+    }
+
+    /// About `rows`, as one or more whole runs of related rows.
+    pub fn whole(&self, rows: Range<usize>) -> Range<usize> {
+        let Some(Related { cuts, .. }) = self.related.as_ref().filter(|_| !rows.is_empty()) else {
+            return rows;
+        };
+        let next = cuts[cuts.partition_point(|&cut| cut <= rows.start)];
+        self.cut(rows.start)..self.cut(rows.end).max(next)
+    }
+
+    /// A table of `rows` of its rows in random order, related or not.
+    pub fn sample(&self, rows: usize) -> Self {
+        let mut chosen: Vec<usize> = (0..if self.related.is_some() { self.rows() } else { rows }).collect();
+        if self.related.is_some() {
+            chosen.shuffle(&mut random(0, 0));
+        }
+        self.select_rows(&chosen[..rows])
+    }
+
+    /// A table of the given rows, in the given order, which knows of no relation between them.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let pick = |values: &Vec<f32>| rows.iter().map(|&row| values[row]).collect();
         Self {
@@ -160,6 +227,7 @@ impl Data {
             y: self.y.select_rows(rows),
             weights: self.weights.as_ref().map(pick),
             offsets: self.offsets.as_ref().map(pick),
+            related: None,
         }
     }
 }

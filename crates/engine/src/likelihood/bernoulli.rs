@@ -26,7 +26,7 @@ impl Definition for Bernoulli {
             outputs: Outputs { mean: 1, noise: 0, shared: 0 },
             support: Support::Classes(2),
             link: Link::Logit,
-            loss: Loss::Logistic,
+            loss: Some(Loss::Logistic),
             baseline: Likelihood::Bernoulli,
         }
     }

@@ -49,8 +49,8 @@ pub(crate) struct Properties {
     pub outputs: Outputs,
     pub support: Support,
     pub link: Link,
-    /// What the convex methods fit the mean by. They leave the noise to held-out rows.
-    pub loss: Loss,
+    /// What the convex methods fit the mean by. They leave the noise to held-out rows, and cannot fit without one.
+    pub loss: Option<Loss>,
     /// It has the same scale and no outputs for noise.
     pub baseline: Likelihood,
 }
@@ -75,6 +75,8 @@ pub enum Support {
     Counts,
     /// The indices of this many classes.
     Classes(usize),
+    /// Numbers above zero, where −y stands for any duration longer than y.
+    Durations,
 }
 
 impl Support {
@@ -84,6 +86,7 @@ impl Support {
             Self::Real => true,
             Self::Positive => y > 0.0,
             Self::NonNegative => y >= 0.0,
+            Self::Durations => y != 0.0,
             Self::Counts | Self::Classes(_) => self.has_atom(y),
         }
     }
@@ -91,7 +94,7 @@ impl Support {
     /// Whether `y` has a probability to itself, and not a density.
     pub fn has_atom(self, y: f64) -> bool {
         match self {
-            Self::Real | Self::Positive => false,
+            Self::Real | Self::Positive | Self::Durations => false,
             Self::NonNegative => y == 0.0,
             Self::Counts => y >= 0.0 && y.fract() == 0.0,
             Self::Classes(classes) => Self::Counts.has_atom(y) && y < classes as f64,

@@ -56,7 +56,7 @@ impl Definition for Gamma {
             outputs: Outputs { mean: 1, noise: 4, shared: 0 },
             support: Support::Positive,
             link: Link::Log,
-            loss: Loss::Gamma,
+            loss: Some(Loss::Gamma),
             baseline: Likelihood::Poisson,
         }
     }

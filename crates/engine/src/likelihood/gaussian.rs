@@ -24,7 +24,7 @@ impl Definition for Gaussian {
             outputs: Outputs { mean: 1, noise: 0, shared: 0 },
             support: Support::Real,
             link: Link::Identity,
-            loss: Loss::Squared,
+            loss: Some(Loss::Squared),
             baseline: Likelihood::Gaussian { sd: 1.0 },
         }
     }

@@ -61,6 +61,12 @@ impl<'a> Heads<'a> {
         self.iter().any(|head| head.means.contains(&output))
     }
 
+    /// Whether `output` has any say in a mean or a class, as under some links the noise has.
+    pub fn moves_mean(self, output: usize) -> bool {
+        self.is_mean(output)
+            || self.iter().any(|it| it.likelihood.link().reads_noise() && it.outputs.contains(&output))
+    }
+
     /// The outputs of a good constant model. Dispersions match the variance, and a mixture starts near one part.
     pub fn constants(self, data: &Data) -> Vec<f32> {
         let own = |head: Head| head.likelihood.ask(|it| it.constant(&Sample { data, target: head.target }));

@@ -18,7 +18,7 @@ impl Definition for Hurdle {
             outputs: Outputs { mean: 2, noise: 4, shared: 0 },
             support: Support::NonNegative,
             link: Link::Hurdle,
-            loss: Loss::Hurdle,
+            loss: Some(Loss::Hurdle),
             baseline: Likelihood::Poisson,
         }
     }

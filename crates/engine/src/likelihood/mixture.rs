@@ -58,7 +58,7 @@ impl Definition for Mixture {
             outputs: Outputs { mean: 1, noise: 4, shared: 0 },
             support: Support::Real,
             link: Link::Identity,
-            loss: Loss::Squared,
+            loss: Some(Loss::Squared),
             baseline: Likelihood::Gaussian { sd: 1.0 },
         }
     }

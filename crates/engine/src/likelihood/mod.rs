@@ -6,6 +6,7 @@ pub(crate) mod convex;
 mod definition;
 mod gamma;
 mod gaussian;
+mod hazard;
 mod heads;
 mod hurdle;
 mod link;
@@ -13,10 +14,12 @@ pub(crate) mod marginal;
 mod mixture;
 mod negative_binomial;
 mod normal;
+mod ordinal;
 mod poisson;
 mod softmax;
 mod special;
 mod steady;
+mod survival;
 #[cfg(test)]
 mod tests;
 mod tweedie;
@@ -24,10 +27,13 @@ mod tweedie;
 use serde::{Deserialize, Serialize};
 
 pub use batch::{loss, slopes};
+pub(crate) use definition::Sample;
 use definition::{Definition, Properties};
 pub use definition::{Observed, Support};
+pub use hazard::Curve;
 pub use heads::{Head, Heads};
 pub use link::Link;
+pub use ordinal::{LOG_GAP, gap_in_cut};
 pub use special::LOG_MEAN;
 pub use steady::steady;
 
@@ -77,6 +83,19 @@ pub enum Likelihood {
         /// The first output of a typical row.
         log_rate: f32,
     },
+    /// Classes in order. Outputs: the centre of a logistic variable, and the log gaps between the cuts that part it.
+    Ordinal {
+        /// At least two.
+        classes: usize,
+    },
+    /// A duration that may be censored. Outputs: its delay and the log steepness of its curve. Then, for all rows, how
+    /// the curve departs from the table's own.
+    Survival {
+        /// The table's own curve.
+        curve: Curve,
+        /// Without this it has only the first output, as a baseline does.
+        flexible: bool,
+    },
 }
 
 impl Likelihood {
@@ -96,6 +115,8 @@ impl Likelihood {
             Self::Gamma => question(&gamma::Gamma),
             Self::Hurdle => question(&hurdle::Hurdle),
             Self::Tweedie { log_rate } => question(&tweedie::Tweedie { log_rate }),
+            Self::Ordinal { classes } => question(&ordinal::Ordinal { classes }),
+            Self::Survival { ref curve, flexible } => question(&survival::Survival { curve, flexible }),
         }
     }
 
@@ -145,6 +166,11 @@ impl Likelihood {
         self.support() == Support::Counts
     }
 
+    /// Whether the target is a duration that may be censored.
+    pub fn is_duration(&self) -> bool {
+        self.support() == Support::Durations
+    }
+
     /// Whether it learns its noise above a floor.
     pub fn has_floor(&self) -> bool {
         self.ask(|it| it.with_floor(0.0)).is_some()
@@ -162,7 +188,7 @@ impl Likelihood {
 
     /// Whether it has noise but no output for it, so that only a calibration's factor can change it.
     pub fn takes_noise_factor(&self) -> bool {
-        !self.is_classes() && self.outputs() == self.mean_outputs()
+        !self.is_classes() && !self.is_duration() && self.outputs() == self.mean_outputs()
     }
 
     /// Whether its fields are usable, as those read from a file may not be.

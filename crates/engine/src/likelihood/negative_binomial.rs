@@ -33,7 +33,7 @@ impl Definition for NegativeBinomial {
             outputs: Outputs { mean: 1, noise: 1, shared: 0 },
             support: Support::Counts,
             link: Link::Log,
-            loss: Loss::Poisson,
+            loss: Some(Loss::Poisson),
             baseline: Likelihood::Poisson,
         }
     }

@@ -32,7 +32,7 @@ impl Definition for Normal {
             outputs: Outputs { mean: 1, noise: 1, shared: 0 },
             support: Support::Real,
             link: Link::Identity,
-            loss: Loss::Squared,
+            loss: Some(Loss::Squared),
             baseline: Likelihood::Gaussian { sd: 1.0 },
         }
     }

@@ -24,7 +24,7 @@ impl Definition for Poisson {
             outputs: Outputs { mean: 1, noise: 0, shared: 0 },
             support: Support::Counts,
             link: Link::Log,
-            loss: Loss::Poisson,
+            loss: Some(Loss::Poisson),
             baseline: Likelihood::Poisson,
         }
     }

@@ -20,7 +20,7 @@ impl Definition for Softmax {
             outputs: Outputs { mean: self.classes, noise: 0, shared: 0 },
             support: Support::Classes(self.classes),
             link: Link::Softmax(self.classes),
-            loss: Loss::Softmax,
+            loss: Some(Loss::Softmax),
             baseline: Likelihood::Softmax { classes: self.classes },
         }
     }

@@ -25,7 +25,10 @@ const ALL: [Likelihood; 10] = [
 
 fn target(head: Likelihood, random: &mut Random) -> f32 {
     match head {
-        Bernoulli | Softmax { .. } => random.random_range(0..head.classes()) as f32,
+        Survival { curve, .. } => {
+            duration(random).clamp(-curve.range().1 as f32, curve.range().1 as f32) * 0.99
+        }
+        Bernoulli | Softmax { .. } | Ordinal { .. } => random.random_range(0..head.classes()) as f32,
         Poisson | NegativeBinomial { .. } => random.random_range(-2.0..4.0_f32).exp().floor(),
         Hurdle | Tweedie { .. } if random.random() => 0.0,
         Gamma | Hurdle | Tweedie { .. } => random.random_range(-3.0..2.0_f32).exp(),
@@ -34,30 +37,49 @@ fn target(head: Likelihood, random: &mut Random) -> f32 {
 }
 
 /// A weighted table with exposures, and a target for each likelihood.
-fn table(rows: usize, random: &mut Random) -> Data {
-    let y = Matrix::from_fn(rows, ALL.len(), |_, head| target(ALL[head], random));
+fn table(heads: &[Likelihood], rows: usize, random: &mut Random) -> Data {
+    let y = Matrix::from_fn(rows, heads.len(), |_, head| target(heads[head], random));
     let mut column = |low, high| Some((0..rows).map(|_| random.random_range(low..high)).collect());
     Data { y, weights: column(0.5, 2.0), offsets: column(-1.0, 1.0), ..Data::default() }
 }
 
+/// The likelihoods whose noise moves their mean.
+fn cumulative() -> [Likelihood; 5] {
+    let random = &mut random(4, 0);
+    let rows = (0..200).map(|_| (duration(random).into(), 1.0)).collect();
+    let curve = Curve::new(rows, 0.01);
+    let [two, three, six] = [2, 3, 6].map(|classes| Ordinal { classes });
+    [two, three, six, Survival { curve, flexible: true }, Survival { curve, flexible: false }]
+}
+
+fn duration(random: &mut Random) -> f32 {
+    random.random_range(-3.0..1.0_f32).exp() * if random.random_bool(0.7) { 1.0 } else { -1.0 }
+}
+
 #[test]
 fn slopes_match_differences_of_the_loss() {
+    compare_slopes(&ALL);
+    compare_slopes(&cumulative());
+}
+
+fn compare_slopes(heads: &[Likelihood]) {
     let random = &mut random(1, 0);
-    let (data, rows, stride, count) = (table(160, random), 7..157, 152, Heads::new(&ALL).outputs());
+    let (data, rows, stride, count) = (table(heads, 160, random), 7..157, 152, Heads::new(heads).outputs());
     let values: Vec<f32> = (0..count * stride).map(|_| random.random_range(-2.0..3.0)).collect();
     let mut fast = vec![f32::NAN; values.len()];
-    slopes(&ALL, &data, rows.clone(), &values, &mut fast);
+    slopes(heads, &data, rows.clone(), &values, &mut fast);
     for (place, row) in rows.clone().enumerate() {
         for output in 0..count {
             let moved = |step: f32| {
                 let mut own: Vec<f32> = values.iter().skip(place).step_by(stride).copied().collect();
                 own[output] += step;
-                (f64::from(own[output]), loss(&ALL, &data, row..row + 1, &own))
+                (f64::from(own[output]), loss(heads, &data, row..row + 1, &own))
             };
             let (above, below) = (moved(1e-4), moved(-1e-4));
             let slow = (above.1 - below.1) / (above.0 - below.0);
             // The slopes of a Tweedie sum a series over a fixed number of terms.
-            let slack = if output < count - CLAIMS.outputs() { 2e-4 } else { 1e-2 };
+            let slack =
+                if heads.ends_with(&[CLAIMS]) && output >= count - CLAIMS.outputs() { 1e-2 } else { 2e-4 };
             let fast = f64::from(fast[output * stride + place]);
             assert!((fast - slow).abs() < slack * (1.0 + slow.abs()), "output {output}: {fast} and {slow}");
         }
@@ -89,8 +111,8 @@ fn dispersion_slopes_keep_their_digits_at_the_extremes() {
 fn wild_outputs_give_finite_slopes() {
     let random = &mut random(2, 0);
     let wild = [0.0, 50.0, -50.0, 1e8, -1e8, 1e38, -1e38, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
-    let data = table(2000, random);
-    let mut heads = ALL;
+    let mut heads = [&ALL[..], &cumulative()].concat();
+    let data = table(&heads, 2000, random);
     heads[1..3].copy_from_slice(&[Normal { floor: 0.0 }, Mixture { floor: 0.0 }]);
     let values: Vec<f32> =
         (0..Heads::new(&heads).outputs() * 2000).map(|_| wild[random.random_range(0..10)]).collect();
@@ -122,8 +144,35 @@ fn each_density_sums_to_one_and_has_the_stated_mean() {
 }
 
 #[test]
+fn ordinal_probabilities_are_the_steps_of_a_logistic_cdf() {
+    let (head, outputs, mut found) = (Ordinal { classes: 4 }, [0.3, -0.5, 0.8], [0.0; 4]);
+    let cuts = [f64::MIN, -f64::exp(-0.5), 0.0, f64::exp(0.8), f64::MAX];
+    let below = cuts.map(|cut| 1.0 / (1.0 + (0.3 - cut).exp()));
+    head.probabilities(&outputs, &mut found);
+    for (class, found) in found.into_iter().enumerate() {
+        let (step, observed) = (below[class + 1] - below[class], Observed { y: class as f64, offset: 0.0 });
+        assert!((found - step).abs() + (head.log_density(&outputs, observed).exp() - step).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn the_density_of_a_duration_adds_up_to_its_survival_curve_and_its_median() {
+    let (head, random) = (cumulative()[3], &mut random(5, 0));
+    // The second row mostly outlasts the curve.
+    for delay in [0.0, 3.0] {
+        let mut outputs: Vec<f64> = (0..head.outputs()).map(|_| random.random_range(-0.5..0.5)).collect();
+        outputs[0] += delay;
+        let at = |y: f64| head.log_density(&outputs, Observed { y, offset: 0.0 }).exp();
+        let median = head.mean(&outputs, 0.0);
+        let logs = (0..200_000).map(|step| (-2e-4 * (f64::from(step) + 0.5)).exp());
+        let ended: f64 = logs.map(|share| 2e-4 * share * median * at(share * median)).sum();
+        assert!((ended - 0.5).abs() < 1e-3 && (at(-median) - 0.5).abs() < 1e-9, "{ended} by {median}");
+    }
+}
+
+#[test]
 fn the_constant_model_is_level_in_its_mean_outputs() {
-    let mut data = table(500, &mut random(3, 0));
+    let mut data = table(&ALL, 500, &mut random(3, 0));
     data.offsets = None;
     let biases = Heads::new(&ALL).constants(&data);
     let values: Vec<f32> = biases.iter().flat_map(|&bias| [bias; 500]).collect();

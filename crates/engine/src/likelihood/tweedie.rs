@@ -99,7 +99,7 @@ impl Definition for Tweedie {
             outputs: Outputs { mean: 1, noise: 1, shared: 3 },
             support: Support::NonNegative,
             link: Link::Log,
-            loss: Loss::Tweedie,
+            loss: Some(Loss::Tweedie),
             baseline: Likelihood::Poisson,
         }
     }

@@ -3,6 +3,7 @@
 pub mod baseline;
 pub mod convex;
 pub mod exact;
+pub mod forecast;
 pub mod optimise;
 pub mod process;
 pub mod sticky;

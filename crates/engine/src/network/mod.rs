@@ -1,5 +1,6 @@
 //! A sparse feed-forward network: what every fitting method ends in.
 
+mod addend;
 pub mod passes;
 
 use std::ops::Range;

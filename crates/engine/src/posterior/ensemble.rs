@@ -126,7 +126,7 @@ impl<'a> Ensemble<'a> {
         for draw in &mut self.draws {
             let Function::Network(network) = draw else { continue };
             let network = network.to_mut();
-            for output in (0..network.outputs).filter(|&output| !Heads::new(self.heads).is_mean(output)) {
+            for output in (0..network.outputs).filter(|&output| !Heads::new(self.heads).moves_mean(output)) {
                 let links = network.links(network.biases.len() - network.outputs + output);
                 network.weights[links].fill(0.0);
             }
@@ -184,7 +184,10 @@ impl<'a> Ensemble<'a> {
     pub fn columns_used(&self, draw: usize, for_mean: bool) -> Vec<usize> {
         let own = match self.network(draw) {
             Some(network) => {
-                network.columns_used(self.inputs, |it| Heads::new(self.heads).is_mean(it) == for_mean)
+                let heads = Heads::new(self.heads);
+                network.columns_used(self.inputs, |it| {
+                    if for_mean { heads.moves_mean(it) } else { !heads.is_mean(it) }
+                })
             }
             None => (0..self.columns_read().len()).filter(|_| for_mean).collect(),
         };
@@ -239,7 +242,8 @@ impl Evaluation<'_> {
         let (mut means, mut first) = (Vec::new(), 0);
         for head in heads {
             let (mut own, mut of_row) = (vec![0.0; head.outputs()], vec![0.0; head.classes().max(1)]);
-            let (start, read) = (means.len(), head.mean_outputs());
+            let (start, read) =
+                (means.len(), if head.link().reads_noise() { head.outputs() } else { head.mean_outputs() });
             means.resize(start + of_row.len() * rows, 0.0);
             for row in 0..rows {
                 (0..read).for_each(|output| own[output] = outputs.column(first + output)[row].into());

@@ -27,20 +27,24 @@ pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
     let draws = (BUDGET / cost / (2 * ROWS.0)).clamp(DRAWS.0, DRAWS.1).min(all);
     let rows = (BUDGET / cost / draws).clamp(ROWS.0, ROWS.1).min(data.rows());
 
-    let sample = data.select_rows(&(0..rows).collect::<Vec<_>>());
+    let sample = data.sample(rows);
     let (offsets, unshuffled) = (sample.offsets.as_deref(), ensemble.at(&sample.x, 0..rows));
     let runs: Vec<_> = ((0..draws).into_par_iter().map(|step| step * all / draws))
         .map(|draw| (draw, ensemble.columns_felt(draw), unshuffled.means(draw, offsets)))
         .collect();
     let variances = variances(ensemble.heads, data);
     let total_weight: f64 = (0..rows).map(|row| f64::from(sample.weight(row))).sum();
+    let comparable = |mean: f64| comparable(&ensemble.heads[0], mean);
     let importance = |x: &mut Matrix, column: usize| {
         // The rows are in random order, so turning them round by one is a shuffle.
         span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_left(1));
         let (mut shift, shuffled) = (vec![0.0; rows * variances.len()], ensemble.at(x, 0..rows));
         for (draw, _, before) in runs.iter().filter(|(_, used, _)| used.binary_search(&column).is_ok()) {
-            let changes =
-                shuffled.means(*draw, offsets).into_iter().zip(before).map(|(after, before)| after - before);
+            let changes = shuffled
+                .means(*draw, offsets)
+                .into_iter()
+                .zip(before)
+                .map(|(after, &before)| comparable(after) - comparable(before));
             shift.iter_mut().zip(changes).for_each(|(sum, change)| *sum += change);
         }
         span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_right(1));
@@ -57,12 +61,17 @@ pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
     found.iter().all(|importance| importance.is_finite()).then_some(found)
 }
 
+/// Durations are compared by their logs, or a few medians far past the longest follow-up would decide.
+fn comparable(head: &Likelihood, value: f64) -> f64 {
+    if head.is_duration() { value.abs().ln() } else { value }
+}
+
 /// For each run of [`Ensemble::means`], the variance of its target. That of classes is summed over them.
 fn variances(heads: &[Likelihood], data: &Data) -> Vec<f64> {
     let total: f64 = (0..data.rows()).map(|row| f64::from(data.weight(row))).sum();
     let of_head = |(position, head): (usize, &Likelihood)| {
         let cells = data.y.column(position).iter().enumerate();
-        let cells = cells.map(|(row, &y)| (f64::from(y), f64::from(data.weight(row)) / total));
+        let cells = cells.map(|(row, &y)| (comparable(head, y.into()), f64::from(data.weight(row)) / total));
         if head.is_classes() {
             let mut shares = vec![0.0; head.classes()];
             cells.for_each(|(class, share)| shares[class as usize] += share);

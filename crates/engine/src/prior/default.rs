@@ -258,7 +258,9 @@ impl DefaultPrior {
 
 /// The hidden layers and the units in each. Numbers repay depth, and many classes repay width.
 pub fn default_size(rows: usize, heads: &[Likelihood]) -> (usize, usize) {
-    let (depth, width, rows_to_grow) = match heads.iter().map(Likelihood::classes).max().unwrap_or(0) {
+    // Classes in order share one output.
+    let free_classes = |head: &Likelihood| head.classes().min(head.mean_outputs());
+    let (depth, width, rows_to_grow) = match heads.iter().map(free_classes).max().unwrap_or(0) {
         0 => (3, 40.0, 12_000.0),
         1..=4 => (2, 48.0, 12_000.0),
         _ => (2, 80.0, 3000.0),

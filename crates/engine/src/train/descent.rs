@@ -181,7 +181,8 @@ impl<'a, 'b> Descent<'a, 'b> {
         let (mut best, mut least) = (self.end(), f64::INFINITY);
         while let Some(outputs) = self.explore_block(&mut clock) {
             let Objective { ref heads, data, .. } = *self.objective;
-            let loss = likelihood::loss(heads, data, self.measured_rows(), outputs.values());
+            let loss = likelihood::loss(heads, data, self.measured_rows(), outputs.values())
+                + self.objective.group_penalty(self.measured_rows());
             if loss < least {
                 (best, least) = (self.end(), loss);
             }

@@ -7,6 +7,7 @@ use crate::{
     likelihood::{self, Likelihood},
     network::{Network, passes::Evaluator},
     prior::blueprint::{Assembly, Blueprint},
+    train::groups::GroupEffects,
 };
 
 /// Everything needed to take gradients on one thread.
@@ -23,6 +24,8 @@ pub struct Objective<'a> {
     pub assembly: Assembly,
     /// The share of the pull on each mean that ignores the learned noise. See [`likelihood::steady`].
     pub least_squares: f32,
+    /// The effects of the table's groups, if it has any. Every output, loss and gradient here includes them.
+    pub(crate) groups: Option<GroupEffects<'a>>,
     /// The running dispersion of each head.
     variances: Vec<f32>,
     evaluator: Evaluator,
@@ -46,6 +49,7 @@ impl<'a> Objective<'a> {
             rows: 0..0,
             assembly,
             least_squares: 0.0,
+            groups: GroupEffects::new(data, heads),
             variances: vec![1.0; heads.len()],
             evaluator,
             cursor: 0,
@@ -69,17 +73,29 @@ impl<'a> Objective<'a> {
     pub fn assemble(&mut self, in_play: impl FnMut(usize) -> bool) {
         self.assembly.build(self.blueprint, in_play);
         self.evaluator.prepare(&self.assembly.network);
+        self.groups.iter_mut().for_each(|groups| groups.prepare(&self.assembly.network));
     }
 
-    /// The network at these `values` of the slots.
+    /// The network at these `values` of the slots, which the groups' effects then follow.
     pub fn network(&mut self, values: &[f32]) -> &Network {
         self.assembly.set(self.blueprint, values);
+        self.groups.iter_mut().for_each(|groups| groups.follow(&self.assembly.network, 0..self.data.rows()));
         &self.assembly.network
     }
 
     /// The outputs on `rows`, at the values last used.
     pub fn outputs(&mut self, rows: Range<usize>) -> Matrix {
-        self.evaluator.outputs(&self.assembly.network, &self.data.x, rows)
+        let mut outputs = self.evaluator.outputs(&self.assembly.network, &self.data.x, rows.clone());
+        if let Some(groups) = &mut self.groups {
+            groups.follow(&self.assembly.network, rows.clone());
+            groups.shift(rows.clone(), outputs.values_mut(), rows.len());
+        }
+        outputs
+    }
+
+    /// What the groups' effects add to the loss of the `rows` whose [`outputs`](Self::outputs) were last taken.
+    pub(crate) fn group_penalty(&self, rows: Range<usize>) -> f64 {
+        self.groups.as_ref().map_or(0.0, |groups| groups.penalty(rows))
     }
 
     /// The negative log likelihood of all the rows in use, at these `values`.
@@ -87,20 +103,20 @@ impl<'a> Objective<'a> {
         self.assembly.set(self.blueprint, values);
         let cursor = self.cursor;
         self.next_batch(self.rows.len());
-        let on_rows = |rows: &Range<usize>| {
-            let outputs = self.evaluator.outputs(&self.assembly.network, &self.data.x, rows.clone());
-            likelihood::loss(&self.heads, self.data, rows.clone(), outputs.values())
-        };
-        let loss = self.batch.iter().map(on_rows).sum();
+        let loss = self.batch.clone().into_iter().map(|rows| self.last_loss_on(rows)).sum();
         self.cursor = cursor;
         loss
     }
 
     /// The same on any `rows`, in use or not.
     pub fn loss_on(&mut self, rows: Range<usize>, values: &[f32]) -> f64 {
-        self.network(values);
+        self.assembly.set(self.blueprint, values);
+        self.last_loss_on(rows)
+    }
+
+    fn last_loss_on(&mut self, rows: Range<usize>) -> f64 {
         let outputs = self.outputs(rows.clone());
-        likelihood::loss(&self.heads, self.data, rows, outputs.values())
+        likelihood::loss(&self.heads, self.data, rows.clone(), outputs.values()) + self.group_penalty(rows)
     }
 
     /// Writes `power` times the gradient in each slot to `out`, estimated from the next `size` rows.
@@ -116,7 +132,10 @@ impl<'a> Objective<'a> {
                 likelihood::steady(heads, data, rows, (outputs, slopes), least_squares, variances);
             }
         };
-        let gradient = self.evaluator.gradient(&self.assembly.network, &data.x, &self.batch, slopes);
+        let gradient = match &mut self.groups {
+            Some(groups) => groups.gradient((&self.assembly.network, heads), self.rows.clone(), size, slopes),
+            None => self.evaluator.gradient(&self.assembly.network, &data.x, &self.batch, slopes),
+        };
         let times = power * self.rows.len() as f32 / size.max(1) as f32;
         self.assembly.pull_back(self.blueprint, values, gradient, times, out);
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::data::Data;
+
 /// How much work a fit may do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
@@ -86,9 +88,15 @@ impl Clock<'_> {
     }
 }
 
-/// The rows that chain `index` of `chains` leaves out at first: its own fold, of at most a tenth of the rows.
-pub fn fold(rows: usize, index: usize, chains: usize) -> Range<usize> {
+/// The rows that chain `index` of `chains` leaves out at first: its own fold, of at most a tenth of the rows or of
+/// the runs of related rows.
+pub fn fold(data: &Data, index: usize, chains: usize) -> Range<usize> {
     const MOST_ROWS: usize = 5000;
-    let size = (rows / chains.max(10)).clamp(1, MOST_ROWS);
-    (index * size).min(rows)..((index + 1) * size).min(rows)
+    let cuts = data.related.as_ref().map(|related| &related.cuts);
+    let runs = cuts.map_or(data.rows(), |cuts| cuts.len() - 1);
+    let size = (runs / chains.max(10)).min(MOST_ROWS * runs / data.rows()).max(1);
+    // With fewer runs than chains, several chains leave out the same one.
+    let first = if cuts.is_some() { index * size % runs } else { index * size };
+    let start = |run: usize| cuts.map_or(run.min(runs), |cuts| cuts[run.min(runs)]);
+    start(first)..start(first + size)
 }

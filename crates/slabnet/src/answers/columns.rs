@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Columns {
-    /// In the order of the training table. Columns that were left out of the fit are not here.
+    /// In the order of the training table. The group, and columns that were left out of the fit, are not here.
     pub columns: Vec<ColumnFinding>,
     /// The rule by which columns are selected, in words.
     pub rule: String,
@@ -108,7 +108,7 @@ pub(crate) fn columns(model: &Model) -> Columns {
     let undecided =
         model.sketch.proxies.iter().filter(|proxies| proxies.columns.iter().all(|&it| of_mean[it] < SURE));
     let mut columns = Columns {
-        columns: (0..of_mean.len()).map(finding).collect(),
+        columns: (0..model.group().unwrap_or(of_mean.len())).map(finding).collect(),
         rule: rule.into(),
         expected_false_picks: None,
         sets: undecided.map(set).filter(|set| set.probability > 0.5).collect(),

@@ -1,6 +1,7 @@
 //! What can be asked of a model, besides its predictions.
 
 pub(crate) mod columns;
+pub(crate) mod contrast;
 pub(crate) mod explain;
 pub(crate) mod export;
 pub(crate) mod score;
@@ -15,6 +16,7 @@ use crate::{
     table::{Table, TableReader},
 };
 use columns::Columns;
+use contrast::{Contrast, ContrastOptions};
 use explain::{EffectOptions, Effects, ExplainOptions, Explanations};
 use export::{Export, ExportOptions};
 use score::ScoreOptions;
@@ -65,6 +67,11 @@ impl Model {
     /// The derivative of each row's prediction by each numeric column, as a central difference in every draw.
     pub fn gradients(&self, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
         pool::run(options.threads, || explain::gradients(self, table, options))
+    }
+
+    /// The mean change in the prediction over the rows of `table`, when one column goes from one value to another.
+    pub fn contrast(&self, table: &Table, options: &ContrastOptions) -> Result<Contrast> {
+        pool::run(options.threads, || contrast::contrast(self, table, options))
     }
 
     /// Different settings to try next: rows of `candidates`, or else points within the training ranges.

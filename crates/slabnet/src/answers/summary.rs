@@ -2,6 +2,11 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+use slabnet_engine::{
+    likelihood::{Heads, Link},
+    posterior::diagnostics::mean,
+    train::groups,
+};
 
 use crate::{
     encode::{
@@ -81,7 +86,7 @@ pub struct TargetSummary {
 pub struct ColumnSummary {
     /// The column's name.
     pub name: String,
-    /// One of `input`, `target`, `weight`, `exposure`, `offset`, `ignored` and `left out`.
+    /// One of `input`, `target`, `weight`, `exposure`, `offset`, `event`, `group`, `ignored` and `left out`.
     pub role: &'static str,
     /// What an input was read as.
     pub kind: Option<Kind>,
@@ -113,7 +118,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         width_posterior: of_size(model.draws().filter_map(|draw| draw.width_multiplier).collect()),
         sparsity_posterior: of_size(model.draws().map(|draw| draw.links).collect()),
         diagnostics: Diagnostics::of(model),
-        facts: model.chains[0].facts.clone(),
+        facts: model.chains[0].facts.clone().into_iter().chain(group_sd(model)).collect(),
         held_out: model.held_out.clone(),
         shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
@@ -123,13 +128,30 @@ pub(crate) fn summary(model: &Model) -> Summary {
     }
 }
 
+/// The posterior mean of the spread of the groups' effects, or a list of those if each group has several.
+fn group_sd(model: &Model) -> Option<(String, Value)> {
+    let (input, mut spreads) = (model.span(model.group()?).start, Vec::new());
+    for head in Heads::new(model.ensemble().heads).iter() {
+        let unit =
+            if head.likelihood.link() == Link::Identity { model.targets[head.target].scale } else { 1.0 };
+        for output in head.means {
+            let draws = model.draws().map(|draw| groups::spread(&draw.network, input, output).into());
+            spreads.push(unit * mean(&draws.collect::<Vec<f64>>()));
+        }
+    }
+    Some(("group_sd".into(), if let [only] = spreads[..] { only.into() } else { spreads.into() }))
+}
+
 fn column_summaries(model: &Model) -> Vec<ColumnSummary> {
     // Both lists are in the order of the header.
-    let mut features = model.encoder.features.iter().peekable();
+    let group = model.group().map(|position| &model.encoder.features[position]);
+    let mut features = model.encoder.features.iter().take(model.group().unwrap_or(usize::MAX)).peekable();
     let mut left_out = model.training.left_out.iter().peekable();
     let summary = |name: &String| {
         let (role, kind, details) = if let Some(feature) = features.next_if(|it| it.name == *name) {
             ("input", Some(feature.kind), details(feature))
+        } else if let Some(feature) = group.filter(|it| it.name == *name) {
+            ("group", Some(feature.kind), details(feature))
         } else if let Some((_, unusable)) = left_out.next_if(|(other, _)| other == name) {
             ("left out", None, unusable.reason().into())
         } else {
@@ -141,12 +163,13 @@ fn column_summaries(model: &Model) -> Vec<ColumnSummary> {
 }
 
 fn role(model: &Model, name: &String) -> &'static str {
-    let FitOptions { targets, weight, exposure, offset, .. } = &model.options;
+    let FitOptions { targets, weight, exposure, offset, event, .. } = &model.options;
     let roles = [
         ("target", &targets[..]),
         ("weight", weight.as_slice()),
         ("exposure", exposure.as_slice()),
         ("offset", offset.as_slice()),
+        ("event", event.as_slice()),
     ];
     roles.into_iter().find(|(_, names)| names.contains(name)).map_or("ignored", |(role, _)| role)
 }

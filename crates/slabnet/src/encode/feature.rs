@@ -42,6 +42,8 @@ pub(crate) enum Oddity {
     UnseenBlank,
     InGap,
     FarOut,
+    /// A date after the last one.
+    Later,
 }
 
 impl Feature {
@@ -84,6 +86,19 @@ impl Feature {
         }
     }
 
+    /// The last day in training, counted from 1970, if it holds dates and not bare times of day.
+    pub fn last_date(&self) -> Option<f64> {
+        let Source::Time(CalendarPart::Trend, spread) = &self.signals[0].source else { return None };
+        let (first, last) = spread.range();
+        (first < 0.0 || last >= 1.0).then_some(last)
+    }
+
+    /// Whether it is a number or a time, and `row` of `column` lies after all training rows.
+    pub fn is_ahead(&self, column: &Column, row: usize) -> bool {
+        let source = &self.signals[0].source;
+        matches!(source, Source::Number(spread) | Source::Time(_, spread) if source.read(column, &[row])[0] > spread.range().1)
+    }
+
     /// Writes its inputs for `rows` of `column` into `cells`, one input after another.
     pub fn encode(&self, column: &Column, rows: &[usize], cells: &mut [f32]) {
         self.encode_values(&self.values(column, rows), cells);
@@ -92,7 +107,7 @@ impl Feature {
     /// The rows of `column` whose cells are unlike the training rows.
     pub fn oddities(&self, column: &Column, rows: &[usize]) -> Vec<(usize, Oddity)> {
         // The first signal of a time is its trend. The others are cycles.
-        let source = &self.signals[0].source;
+        let (source, last_date) = (&self.signals[0].source, self.last_date());
         let judge = |row: usize, value: f64| match source {
             Source::Category(_) if value.is_nan() && column.is_blank(row) => Some(Oddity::UnseenBlank),
             Source::Category(_) => value.is_nan().then_some(Oddity::UnseenCategory),
@@ -103,7 +118,8 @@ impl Feature {
                 Some(Oddity::InGap)
             }
             Source::Number(spread) | Source::Time(_, spread) => {
-                spread.is_far(value).then_some(Oddity::FarOut)
+                let is_later = last_date.is_some_and(|last| value > last);
+                spread.is_far(value).then_some(Oddity::FarOut).or(is_later.then_some(Oddity::Later))
             }
         };
         let cells = rows.iter().zip(source.read(column, rows));

@@ -17,10 +17,10 @@ use crate::{
 const SAMPLE_ROWS: usize = 2000;
 const FEWEST_ROWS: usize = 20;
 
-/// A warning about the `columns` that give the target away, if any do. `rows` are the table's rows behind
+/// A warning about the `columns`, but for the `spared`, that give the target away. `rows` are the table's rows behind
 /// `data`, and `head` is the target's column in it.
 pub(crate) fn leak_warning(
-    encoder: &Encoder,
+    (encoder, spared): (&Encoder, &[&String]),
     columns: &[&Column],
     rows: &[usize],
     data: &Data,
@@ -36,7 +36,8 @@ pub(crate) fn leak_warning(
     let leaks = |(feature, column): &(&Feature, &&Column)| {
         feature.signals.iter().any(|signal| target.follows(&signal.source.read(column, &rows)))
     };
-    let pairs = encoder.features.par_iter().zip(columns);
+    let pairs =
+        encoder.features.par_iter().zip(columns).filter(|(feature, _)| !spared.contains(&&feature.name));
     let names: Vec<&str> = pairs.filter(leaks).map(|(feature, _)| feature.name.as_str()).collect();
     let (verb, pronoun) = if names.len() == 1 { ("predicts", "it") } else { ("each predict", "one") };
     (!names.is_empty()).then(|| {

@@ -7,6 +7,7 @@ mod bounds;
 mod category;
 mod feature;
 mod fingerprint;
+mod group;
 mod leak;
 mod number;
 mod privacy;

@@ -179,7 +179,7 @@ fn leak(columns: &[&Column], y: &[f64], is_class: bool) -> Option<String> {
     );
     let data =
         Data::numeric(encoder.encode(columns, &rows), Matrix::from_fn(y.len(), 1, |row, _| y[row] as f32));
-    leak_warning(&encoder, columns, &rows, &data, (0, "y", is_class))
+    leak_warning((&encoder, &[]), columns, &rows, &data, (0, "y", is_class))
 }
 
 #[test]

@@ -102,7 +102,7 @@ impl Job {
 
     /// [`new`](Self::new), on the current pool.
     pub(super) fn prepare(table: &Table, options: &FitOptions) -> Result<Self> {
-        let fitter = methods::fitter(options.method());
+        let fitter = methods::fitter(options);
         let problem = Problem::new(table, options, fitter.needs(options))?;
         Ok(Self { chains: fitter.chains(&problem)?.max(1), problem, fitter, threads: options.threads })
     }

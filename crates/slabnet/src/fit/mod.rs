@@ -7,6 +7,7 @@ mod memory;
 pub(crate) mod methods;
 mod problem;
 mod progress;
+pub(crate) mod relations;
 mod roles;
 
 use std::ops::ControlFlow;

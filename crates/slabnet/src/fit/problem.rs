@@ -1,27 +1,30 @@
 //! From a table and options to the numbers that a method fits.
 
+use std::collections::HashSet;
+
 use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Data, random::random},
     likelihood::{Likelihood, Link},
-    methods::optimise::abc::Trials,
+    methods::{optimise::abc::Trials, sticky},
 };
 
 use super::{
     Needs, doubts, memory,
+    relations::{self, Arrangement, Copies, Timeline},
     roles::{self, Rows},
 };
 use crate::{
     encode::{
-        Candidate, Encoder, TrainingRows, Transform, Unusable, fingerprint, has_crowd, leak_warning, screen,
-        targets,
+        Candidate, Encoder, TrainingRows, Transform, Unusable, fingerprint, has_crowd, leak_warning,
+        readable, screen, targets,
         targets::{Offset, Target},
         total_warning,
     },
     error::{Error, Result},
     model::{Background, Meanings, Training},
-    options::FitOptions,
-    table::{Column, Table},
+    options::{FitOptions, Method},
+    table::{Column, Kind, Table},
     words::{counted, listed},
 };
 
@@ -30,7 +33,12 @@ const SHUFFLE_STREAM: u64 = u64::MAX;
 
 /// Everything that a method needs to run a chain.
 pub(crate) struct Problem {
+    /// With `--group`, its last input is the group.
     pub data: Data,
+    /// The row of the table behind each of its rows.
+    pub rows: Vec<usize>,
+    /// Present with `--order`.
+    pub timeline: Option<Timeline>,
     /// The likelihood of each target.
     pub heads: Vec<Likelihood>,
     pub targets: Vec<Target>,
@@ -40,7 +48,7 @@ pub(crate) struct Problem {
     pub offsets: Option<Vec<Offset>>,
     /// With exact column names, and the method filled in.
     pub options: FitOptions,
-    /// The columns that `--keep` forces in, as `Input::column` counts them.
+    /// The columns that `--keep`, `--group` and `--order` force in, as `Input::column` counts them.
     pub keep: Vec<usize>,
     /// The work of `--width abc`, which its chains share.
     pub width_trials: Trials,
@@ -57,7 +65,8 @@ impl Problem {
         options.missing = table.missing().to_vec();
         let rows = Rows::find(table, &options)?;
         let mut order: Vec<usize> = (0..rows.usable.len()).collect();
-        order.shuffle(&mut random(options.seed, SHUFFLE_STREAM));
+        let random = &mut random(options.seed, SHUFFLE_STREAM);
+        order.shuffle(random);
         let shuffled: Vec<usize> = order.iter().map(|&place| rows.usable[place]).collect();
 
         let weights: Option<Vec<f32>> =
@@ -79,7 +88,11 @@ impl Problem {
         let logs = logs.map(|offsets| offsets.iter().map(|offset| offset.log() as f32).collect());
 
         let candidates = roles::candidates(table, &options)?;
-        let (columns, left_out) = sift(&candidates, &rows.usable, options.private)?;
+        let is_order = |column: &Column| options.order.as_deref() == Some(column.name());
+        if let Some(Candidate { column, .. }) = candidates.iter().find(|it| is_order(&it.column)) {
+            relations::check_order(table, column, &rows.usable)?;
+        }
+        let (mut columns, left_out) = sift(&candidates, &rows.usable, options.private)?;
         let sample = TrainingRows {
             rows: &rows.usable,
             weights: rows.weights.as_deref(),
@@ -95,17 +108,41 @@ impl Problem {
             feature.signals[0].inputs.retain(|input| !matches!(input, Transform::Bound { .. }));
         }
         roles::check_inputs(&options, &encoder)?;
+        let group = options.group.as_ref().map(|name| readable(table.column(name)?, Kind::Text, table));
+        let (group, mut notices, mut warnings) = (group.transpose()?, encoder.notices(), Vec::new());
+        if let Some(column) = &group {
+            let feature;
+            (feature, warnings) = relations::group_feature(table, column, &rows.usable)?;
+            encoder.features.push(feature);
+            columns.push(column);
+        }
         let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
         memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;
         let background = Background::learn(&encoder, &columns, sample, &prepared.y, &shuffled);
         let x = encoder.encode(&columns, &shuffled);
-        let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs };
+        let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs, related: None };
 
         let targets = prepared.targets;
-        let leaks = targets.iter().enumerate().filter_map(|(head, Target { name, likelihood, .. })| {
-            leak_warning(&encoder, &columns, &shuffled, &data, (head, name, likelihood.is_classes()))
-                .or_else(|| total_warning(&columns, &shuffled, table.column(name).ok()?))
-        });
+        let leaks = leaks(table, &options, &targets, (&encoder, &columns), (&data, &shuffled));
+        let (mut timeline, mut arrangement) = (None, None::<Arrangement>);
+        if let Some(feature) = columns.iter().position(|column| is_order(column)) {
+            (timeline, arrangement) =
+                Some(Timeline::new((&mut encoder, feature), columns[feature], &shuffled, &data)).unzip();
+        } else if group.is_some() {
+            arrangement = Some(relations::by_group(&data, 0..data.rows(), random));
+        } else if let Some(copies) = Copies::find(&data) {
+            let (remark, are_many) = copies.remark(table, &shuffled);
+            if are_many { &mut warnings } else { &mut notices }.push(remark);
+            let held =
+                if options.method() == Method::Sample { sticky::held_rows(&data) } else { data.rows() };
+            arrangement = Some(copies.arrange(held, random));
+        }
+        notices.extend(relations::note_on_dates(&encoder, &options));
+        let (data, shuffled, offsets) = match arrangement {
+            Some(order) => (order.of(&data), order.pick(&shuffled), offsets.map(|it| order.pick(&it))),
+            None => (data, shuffled, offsets),
+        };
+
         let amounts = targets.iter().filter(|target| !target.likelihood.is_classes());
         let doubts = amounts.filter_map(|target| table.column(&target.name).ok());
         let doubts = doubts.flat_map(|target| doubts::about_target(table, target, &rows.usable));
@@ -116,22 +153,18 @@ impl Problem {
             header: table.columns().iter().map(|column| column.name().to_owned()).collect(),
             conventions: table.conventions(),
             meanings: Some(Meanings::learn(table, &left_out, rows.usable[0])),
-            notices: [
-                table.notices(),
-                &rows.notices,
-                &notices(&left_out),
-                &encoder.notices(),
-                &prepared.notices,
-            ]
-            .concat(),
-            warnings: rows.warnings.into_iter().chain(doubts).chain(prepared.warnings).chain(leaks).collect(),
+            notices: [table.notices(), &rows.notices, &reasons(&left_out), &notices, &prepared.notices]
+                .concat(),
+            warnings: [rows.warnings, doubts.collect(), prepared.warnings, leaks, warnings].concat(),
             left_out,
         };
-        let is_kept = |&column: &usize| options.keep.contains(&encoder.features[column].name);
+        let is_kept = |&column: &usize| options.is_kept(&encoder.features[column].name);
         let keep = (0..columns.len()).filter(is_kept).collect();
         let heads = targets.iter().map(|target| target.likelihood).collect();
         Ok(Self {
             data,
+            rows: shuffled,
+            timeline,
             heads,
             targets,
             has_total: prepared.has_total,
@@ -144,6 +177,31 @@ impl Problem {
             background,
         })
     }
+}
+
+/// A warning for each target that some of the `columns` give away. `rows` are the table's rows behind `data`.
+fn leaks(
+    table: &Table,
+    options: &FitOptions,
+    targets: &[Target],
+    (encoder, columns): (&Encoder, &[&Column]),
+    (data, rows): (&Data, &[usize]),
+) -> Vec<String> {
+    // The rows of a group are neighbours in every column that describes the group, so one stands for each.
+    let firsts = options.group.as_ref().map(|_| {
+        let (groups, mut seen) = (data.x.column(data.inputs.len() - 1), HashSet::new());
+        let rows = (0..data.rows()).filter(|&row| seen.insert(groups[row].to_bits())).collect();
+        Arrangement { rows, related: None }
+    });
+    let sample = firsts.map(|firsts| (firsts.of(data), firsts.pick(rows)));
+    let (data, rows) = sample.as_ref().map_or((data, rows), |(data, rows)| (data, rows));
+    // Those two are known at the time of any prediction.
+    let spared: Vec<&String> = options.group.iter().chain(&options.order).collect();
+    let of_target = |(head, Target { name, likelihood, .. }): (usize, &Target)| {
+        leak_warning((encoder, &spared), columns, rows, data, (head, name, likelihood.is_classes()))
+            .or_else(|| total_warning(columns, rows, table.column(name).ok()?))
+    };
+    targets.iter().enumerate().filter_map(of_target).collect()
 }
 
 type LeftOut = Vec<(String, Unusable)>;
@@ -162,7 +220,7 @@ fn sift<'a>(
         }
     }
     if columns.is_empty() {
-        let why: String = notices(&left_out).iter().map(|notice| format!("; {notice}")).collect();
+        let why: String = reasons(&left_out).iter().map(|notice| format!("; {notice}")).collect();
         return Err(Error::input(format!(
             "the table has no column to predict from, besides the target{why}"
         )));
@@ -170,7 +228,7 @@ fn sift<'a>(
     Ok((columns, left_out))
 }
 
-fn notices(left_out: &LeftOut) -> Vec<String> {
+fn reasons(left_out: &LeftOut) -> Vec<String> {
     let notice = |unusable: Unusable| {
         let names: Vec<&str> =
             left_out.iter().filter(|(_, why)| *why == unusable).map(|(name, _)| &**name).collect();

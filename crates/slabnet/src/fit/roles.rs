@@ -62,6 +62,7 @@ pub(super) fn candidates<'a>(table: &'a Table, options: &FitOptions) -> Result<V
         };
         let vouched = category
             || number
+            || is_in(options.order.as_slice())
             || [&options.keep, &options.increasing, &options.decreasing].into_iter().any(|it| is_in(it));
         Ok(Candidate { column: readable(column, kind, table)?, vouched })
     };
@@ -94,6 +95,10 @@ impl Rows {
         for name in &options.targets {
             let column = table.column(name)?;
             leave_out(format!("a blank target {name:?}"), &|row| column.is_blank(row));
+        }
+        if let Some(name) = &options.event {
+            let column = table.column(name)?;
+            leave_out(format!("a blank event {name:?}"), &|row| column.is_blank(row));
         }
         let mut weights = options.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
         if let Some(weights) = &weights {

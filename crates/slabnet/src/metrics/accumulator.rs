@@ -1,6 +1,10 @@
 //! From what happened in each row to a [`Score`], as a running total.
 
-use super::{Score, ranking::Ranking};
+use super::{
+    Score,
+    concordance::{Outcome, concordance},
+    ranking::Ranking,
+};
 use crate::encode::targets::{Family, Forecast, Target};
 
 /// A class that a model rules out, or has never seen, costs this much and no more.
@@ -46,13 +50,24 @@ pub(crate) struct RowScore {
     correct: Option<bool>,
     /// With two classes: the log odds of the second, and whether it happened.
     ranked: Option<(f64, bool)>,
+    brier: Option<f64>,
+    /// A duration, with a minus sign if it is censored, and its predicted median.
+    lasted: Option<(f64, f64)>,
 }
 
 impl RowScore {
     /// Judges the mean or the class probabilities alone. `y` is as [`Target::observed`] gives it.
     pub fn of_point(forecast: &Forecast, y: f64) -> Self {
         let target = forecast.target;
-        if target.family() == Family::Class {
+        if target.likelihood.is_duration() {
+            // Narrowing lets durations tie again after the scales of different folds.
+            let lasted = Some((f64::from((target.scale * y) as f32), forecast.mean()));
+            // A probability, unlike a density, has no units.
+            let units = if y > 0.0 { target.scale.ln() } else { 0.0 };
+            let log_likelihood = Some(forecast.predictive.log_density(y) - units);
+            return Self { log_likelihood, lasted, ..Self::default() };
+        }
+        if target.likelihood.is_classes() {
             let (class, probabilities) = (y as usize, forecast.probabilities());
             let probability = probabilities.get(class).map_or(0.0, |&own| own).max(LEAST_PROBABILITY);
             let ranked = match *probabilities {
@@ -60,7 +75,10 @@ impl RowScore {
                 _ => None,
             };
             let (log_loss, correct) = (Some(-probability.ln()), Some(forecast.class() == class));
-            return Self { log_loss, correct, ranked, ..Self::default() };
+            let squares: f64 = probabilities.iter().map(|own| own * own).sum();
+            let errors = (squares - 2.0 * probabilities.get(class).unwrap_or(&0.0) + 1.0).max(0.0);
+            let brier = Some(if probabilities.len() == 2 { errors / 2.0 } else { errors });
+            return Self { log_loss, correct, ranked, brier, ..Self::default() };
         }
         let mean = forecast.predictive.mean();
         let deviance = (target.family() == Family::Count)
@@ -74,13 +92,17 @@ impl RowScore {
     /// The figure that best judges a mean of its family. An error is squared in units of `scale`.
     pub fn loss(&self, scale: f64) -> f64 {
         let squared_error = self.error.map(|error| (error / scale).powi(2));
-        self.log_loss.or(self.deviance).or(self.tweedie_deviance).or(squared_error).unwrap_or(f64::NAN)
+        let of_mean = self.log_loss.or(self.deviance).or(self.tweedie_deviance).or(squared_error);
+        of_mean.or(self.log_likelihood.map(|it| -it)).unwrap_or(f64::NAN)
     }
 
     /// Adds the log likelihood. For a number it comes from `log_density`, in the units of the likelihood.
     pub fn with_likelihood(self, target: &Target, y: f64, log_density: impl FnOnce() -> f64) -> Self {
         let log_likelihood = match target.family() {
-            Family::Class => return Self { log_likelihood: self.log_loss.map(|loss| -loss), ..self },
+            Family::Class | Family::Ordinal => {
+                return Self { log_likelihood: self.log_loss.map(|loss| -loss), ..self };
+            }
+            Family::Survival => return self,
             Family::Count if y < 0.0 || y.fract() != 0.0 => f64::NEG_INFINITY,
             // A probability, unlike a density, has no units.
             Family::ZeroHeavy | Family::Tweedie if y == 0.0 => log_density(),
@@ -93,7 +115,7 @@ impl RowScore {
     pub fn of(forecast: &Forecast, y: f64) -> Self {
         let Forecast { target, predictive, .. } = forecast;
         let mut score = Self::of_point(forecast, y).with_likelihood(target, y, || predictive.log_density(y));
-        if target.family() != Family::Class {
+        if score.amount.is_some() {
             score.crps = Some(target.scale * predictive.crps(y));
             score.covered = Some((predictive.quantile(0.05)..=predictive.quantile(0.95)).contains(&y));
         }
@@ -135,6 +157,8 @@ struct Totals {
     log_loss: Mean,
     correct: Mean,
     ranking: Ranking,
+    brier: Mean,
+    outcomes: Vec<Outcome>,
     /// In `unit`s.
     observed: f64,
     predicted: f64,
@@ -170,6 +194,12 @@ impl Accumulator {
             totals.deviance.add(score.deviance, weight);
             totals.log_loss.add(score.log_loss, weight);
             totals.correct.add(score.correct, weight);
+            totals.brier.add(score.brier, weight);
+            totals.outcomes.extend(score.lasted.map(|(duration, predicted)| Outcome {
+                duration,
+                predicted,
+                weight,
+            }));
             if let Some((log_odds, second)) = score.ranked {
                 totals.ranking.add(log_odds, [!second, second].map(|it| weight * f64::from(it)));
             }
@@ -188,7 +218,7 @@ impl Accumulator {
     }
 
     pub fn finish(self, targets: &[Target]) -> Score {
-        let score = |(totals, target): (Totals, &Target)| Score {
+        let score = |(mut totals, target): (Totals, &Target)| Score {
             name: (targets.len() > 1).then(|| target.name.clone()),
             rows: totals.rows,
             log_likelihood: totals.log_likelihood.get(),
@@ -204,6 +234,9 @@ impl Accumulator {
                 .then(|| totals.predicted / totals.observed),
             tweedie_deviance: totals.tweedie_deviance.get(),
             gini: totals.lorenz.area().filter(|_| !totals.has_negatives).map(|area| 2.0 * area - 1.0),
+            average_precision: totals.ranking.average_precision(),
+            brier: totals.brier.get(),
+            concordance: concordance(totals.outcomes),
             ..Score::default()
         };
         let mut targets: Vec<Score> = self.totals.into_iter().zip(targets).map(score).collect();

@@ -1,6 +1,7 @@
 //! Measuring predictions against what happened.
 
 mod accumulator;
+mod concordance;
 mod ranking;
 mod score;
 

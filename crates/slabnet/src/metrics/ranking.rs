@@ -35,15 +35,26 @@ impl Ranking {
     }
 
     /// The chance that a row of the second class outranks one of the first. A tie counts as half.
-    pub fn area(mut self) -> Option<f64> {
+    pub fn area(&mut self) -> Option<f64> {
         self.merge_ties();
         let (mut firsts, mut seconds, mut wins) = (0.0, 0.0, 0.0);
-        for (_, [first, second]) in self.points {
+        for &(_, [first, second]) in &self.points {
             wins += second * (firsts + 0.5 * first);
             firsts += first;
             seconds += second;
         }
         (firsts > 0.0 && seconds > 0.0).then(|| wins / (firsts * seconds))
+    }
+
+    /// The share of the second class among the rows that rank as high as one of that class, as a mean over those.
+    pub fn average_precision(&mut self) -> Option<f64> {
+        self.merge_ties();
+        let (mut all, mut seconds, mut sum) = (0.0, 0.0, 0.0);
+        for &(_, [first, second]) in self.points.iter().rev() {
+            (all, seconds) = (all + first + second, seconds + second);
+            sum += second * seconds / all;
+        }
+        (seconds > 0.0).then(|| sum / seconds)
     }
 }
 
@@ -71,6 +82,17 @@ mod tests {
             pairs += a.2 * b.2;
         }
         let rounded = Ranking { rounded: true, ..ranking.clone() };
-        assert!([ranking, rounded].into_iter().all(|it| (it.area().unwrap() - wins / pairs).abs() < 1e-12));
+        assert!(
+            [ranking, rounded].into_iter().all(|mut it| (it.area().unwrap() - wins / pairs).abs() < 1e-12)
+        );
+    }
+
+    #[test]
+    fn tied_rows_share_one_precision() {
+        let mut ranking = Ranking::default();
+        [(3.0, [0.0, 1.0]), (2.0, [2.0, 0.0]), (2.0, [0.0, 1.0]), (1.0, [0.0, 2.0]), (0.0, [5.0, 0.0])]
+            .into_iter()
+            .for_each(|(odds, weights)| ranking.add(odds, weights));
+        assert_eq!(ranking.average_precision(), Some((1.0 + 2.0 / 4.0 + 2.0 * 4.0 / 6.0) / 4.0));
     }
 }

@@ -32,7 +32,7 @@ pub struct Score {
     /// The rows that were scored.
     pub rows: usize,
     /// The log density or log probability of the truth: higher is better. Several targets add up.
-    /// It is `None` for a baseline, and if the family rules out a value that happened.
+    /// It is `None` for a baseline but that of a duration, and if the family rules out a value that happened.
     pub log_likelihood: Option<f64>,
     /// The root mean squared error of the predicted mean.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,6 +68,15 @@ pub struct Score {
     /// over the exposure, with rows in order of their predicted rate. It is 0 for a constant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gini: Option<f64>,
+    /// With two classes: the precision at each row of the second, in order of its probability, as a mean over those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub average_precision: Option<f64>,
+    /// The squared error of the probabilities: that of one of two classes, or the sum over more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brier: Option<f64>,
+    /// For durations, Harrell's index: of two rows, how often the one known to end first has the shorter median.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub concordance: Option<f64>,
     /// With several targets, the figures of each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<Score>,
@@ -95,6 +104,9 @@ impl Score {
             ("balance", self.balance),
             ("tweedie_deviance", self.tweedie_deviance),
             ("gini", self.gini),
+            ("average_precision", self.average_precision),
+            ("brier", self.brier),
+            ("concordance", self.concordance),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use slabnet_engine::base::random::random;
+use slabnet_engine::{base::random::random, posterior::predictive::among_draws};
 
 use super::{Encoded, Model, PredictOptions};
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    words::short,
+};
 
 const MOST_SAMPLES: usize = 100_000;
 
@@ -19,8 +22,13 @@ pub(super) enum Field {
     SdModel,
     SdNoise,
     Quantile(f64),
+    /// The probability of lasting longer than this.
+    Survival(f64),
     Class,
     Probability(usize),
+    /// The lower end of the interval for a class's probability, at this quantile of the draws.
+    ProbabilityLower(usize, f64),
+    ProbabilityUpper(usize, f64),
     Sample(usize),
 }
 
@@ -29,13 +37,26 @@ pub(super) struct Request<'a> {
     model: &'a Model,
     /// Each figure with the position of its target, in the order of the CSV's columns.
     pub fields: Vec<(usize, Field)>,
+    /// Reasons to doubt some of those figures in any row.
+    pub warnings: Vec<String>,
     seed: u64,
 }
 
 impl<'a> Request<'a> {
     pub fn new(model: &'a Model, options: &PredictOptions) -> Result<Self> {
         check(options)?;
-        let mut fields = Vec::new();
+        let (mut fields, mut warnings) = (Vec::new(), Vec::new());
+        match (options.at.iter().copied().reduce(f64::max), model.targets[0].follow_up()) {
+            (Some(_), None) => {
+                return Err(Error::input("--at is for durations, and this model was fitted without --event").with_option("at"));
+            }
+            (Some(latest), Some(longest)) if latest > longest => warnings.push(format!(
+                "no duration in training was longer than {}, so survival at {} is extrapolated; trust it less",
+                short(longest),
+                short(latest)
+            )),
+            _ => {}
+        }
         for (head, target) in model.targets.iter().enumerate() {
             let mut own = Vec::new();
             if target.labels().is_empty() {
@@ -43,20 +64,28 @@ impl<'a> Request<'a> {
                 if let Some(level) = options.level {
                     own.extend([Field::Lower((1.0 - level) / 2.0), Field::Upper((1.0 + level) / 2.0)]);
                 }
-                if options.spread {
+                if options.spread && !target.likelihood.is_duration() {
                     own.extend([Field::SdModel, Field::SdNoise]);
                 }
                 own.extend(options.quantiles.iter().copied().map(Field::Quantile));
+                own.extend(options.at.iter().copied().map(Field::Survival));
             } else if options.quantiles.is_empty() {
                 own.push(Field::Class);
                 own.extend((0..target.labels().len()).map(Field::Probability));
+                let tail = (1.0 - options.level.unwrap_or(0.9)) / 2.0;
+                for class in (0..target.labels().len()).filter(|_| options.intervals) {
+                    own.extend([
+                        Field::ProbabilityLower(class, tail),
+                        Field::ProbabilityUpper(class, 1.0 - tail),
+                    ]);
+                }
             } else {
                 return Err(Error::input("--quantiles is for numbers, and this model predicts classes"));
             }
             own.extend((0..options.samples).map(Field::Sample));
             fields.extend(own.into_iter().map(|field| (head, field)));
         }
-        Ok(Self { model, fields, seed: options.seed })
+        Ok(Self { model, fields, warnings, seed: options.seed })
     }
 
     /// The name of each field's column.
@@ -71,6 +100,9 @@ impl<'a> Request<'a> {
                 Field::SdNoise => "sd_noise".into(),
                 Field::Quantile(level) => format!("q_{level}"),
                 Field::Probability(class) => format!("p_{}", target.labels()[class]),
+                Field::ProbabilityLower(class, _) => format!("lower_{}", target.labels()[class]),
+                Field::ProbabilityUpper(class, _) => format!("upper_{}", target.labels()[class]),
+                Field::Survival(time) => format!("survival_{time}"),
                 Field::Sample(number) => format!("sample_{}", number + 1),
             };
             if self.model.targets.len() > 1 { format!("{}_{name}", target.name) } else { name }
@@ -81,7 +113,7 @@ impl<'a> Request<'a> {
     pub fn values(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
         encoded.forecast(rows, |row, forecasts, values| {
             // Equal rows must not get equal samples, so the stream goes by the row's number.
-            let mut stream = None;
+            let (mut stream, mut by_draw) = (None, None);
             for &(head, field) in &self.fields {
                 let forecast = &forecasts[head];
                 values.push(match field {
@@ -95,6 +127,17 @@ impl<'a> Request<'a> {
                     Field::SdNoise => forecast.sd_noise(),
                     Field::Class => forecast.class() as f64,
                     Field::Probability(class) => forecast.probabilities()[class],
+                    Field::ProbabilityLower(class, level) | Field::ProbabilityUpper(class, level) => {
+                        let draws = &mut by_draw
+                            .get_or_insert_with(|| forecast.predictive.draw_probabilities())[class];
+                        draws.sort_unstable_by(f64::total_cmp);
+                        if self.model.posterior && draws.len() > 1 {
+                            among_draws(draws, level)
+                        } else {
+                            f64::NAN
+                        }
+                    }
+                    Field::Survival(time) => forecast.survival(time),
                     Field::Sample(_) => forecast
                         .sample(stream.get_or_insert_with(|| random(self.seed, (before + row) as u64))),
                 });
@@ -111,6 +154,9 @@ fn check(options: &PredictOptions) -> Result<()> {
                 "{flag} must be above 0 and below 1, such as 0.9, not {value}"
             )));
         }
+    }
+    if let Some(time) = options.at.iter().find(|time| !time.is_finite() || **time < 0.0) {
+        return Err(Error::input(format!("--at takes durations of 0 or more, not {time}")).with_option("at"));
     }
     if options.samples > MOST_SAMPLES {
         return Err(Error::input(format!(

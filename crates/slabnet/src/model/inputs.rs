@@ -30,17 +30,36 @@ pub(crate) struct Encoded<'a> {
 impl<'a> Encoded<'a> {
     /// Encodes every row of `table`.
     pub fn new(model: &'a Model, table: &'a Table) -> Result<Self> {
+        Self::without(model, table, usize::MAX)
+    }
+
+    /// The same but for the feature at position `unread`, which the table need not have.
+    pub fn without(model: &'a Model, table: &'a Table, unread: usize) -> Result<Self> {
         let read = &*table.interpret(&model.read_options(ReadOptions::default()))?;
         let rows: Vec<usize> = (0..read.rows()).collect();
         let mut x = model.encoder.matrix(rows.len());
         let mut cells = model.encoder.split(&mut x);
         let (mut odd_cells, mut oddities) = (Vec::new(), Oddities::default());
-        for (position, feature) in model.used_features() {
+        for (position, feature) in model.used_features().filter(|&(position, _)| position != unread) {
+            let [is_group, is_order] =
+                [&model.options.group, &model.options.order].map(|it| it.as_ref() == Some(&feature.name));
+            if is_group && read.column(&feature.name).is_err() {
+                let name = &feature.name;
+                oddities.remark(
+                    name,
+                    Some(format!("column {name:?} is missing, so each row is taken to be of a new group")),
+                );
+                feature.encode_values(&vec![f64::NAN; rows.len()], cells[position]);
+                continue;
+            }
             let column = column_for(model, feature, read)?;
             let unit = meanings::compare_units(model, &feature.name, &column, read)?;
             oddities.remark(&feature.name, unit.or_else(|| meanings::new_bound(feature, &column)));
             feature.encode(&column, &rows, cells[position]);
-            for (row, oddity) in feature.oddities(&column, &rows) {
+            // New groups and later times are what such a model is for.
+            let is_odd =
+                |&(row, _): &(usize, Oddity)| !(is_group || is_order && feature.is_ahead(&column, row));
+            for (row, oddity) in feature.oddities(&column, &rows).into_iter().filter(is_odd) {
                 oddities.count(position, oddity, || (column.cell(row).into_owned(), read.locate(row)));
                 odd_cells.push((row, position, oddity));
             }
@@ -92,9 +111,10 @@ pub(super) fn read_options(model: &Model, mut base: ReadOptions, labelled: bool)
     if labelled {
         kinds.extend(model.targets.iter().map(|target| (&target.name, target.kind())));
         kinds.extend(model.options.weight.iter().map(|name| (name, Kind::Number)));
+        kinds.extend(model.options.event.iter().map(|name| (name, Kind::Text)));
     }
     let columns = model.training.header.iter().map(|name| (name.clone(), kinds.get(name).copied()));
-    let targets = model.targets.iter().map(|target| target.name.clone()).collect();
+    let targets = model.options.targets.iter().chain(&model.options.event).cloned().collect();
     let mut levels =
         model.encoder.features.iter().filter_map(Feature::levels).flat_map(|levels| &levels.known);
     base.total_is_data = levels.any(|level| is_total(&level.key));

@@ -189,6 +189,11 @@ impl Model {
         self.encoder.features.iter().enumerate().filter(|&(position, _)| self.used[position])
     }
 
+    /// The position of the feature that says which group a row is in. It is the last.
+    pub(crate) fn group(&self) -> Option<usize> {
+        self.options.group.as_ref().map(|_| self.encoder.features.len() - 1)
+    }
+
     /// The positions of the inputs that come from `feature`.
     pub(crate) fn span(&self, feature: usize) -> Range<usize> {
         data::span(&self.inputs, feature)

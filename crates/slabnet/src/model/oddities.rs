@@ -62,6 +62,10 @@ impl Oddities {
                     format!("a value far outside the training range of {least} to {greatest}, such as {cell}")
                 }
                 (Oddity::FarOut, _) => "a time far outside the training range".into(),
+                (Oddity::Later, _) => format!(
+                    "a later date than any in training, such as {cell}, which only a fit with --order {:?} allows for",
+                    feature.name
+                ),
             };
             let (name, rows) = (&feature.name, counted(found.rows, "row"));
             format!("in {rows}, column {name:?} has {what} (first: {place}); trust those predictions less")
@@ -83,6 +87,7 @@ impl Oddity {
             Self::UnseenBlank => "blank",
             Self::InGap => "gap",
             Self::FarOut => "far",
+            Self::Later => "later",
         }
     }
 }

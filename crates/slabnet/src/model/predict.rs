@@ -17,6 +17,10 @@ pub struct PredictOptions {
     pub spread: bool,
     /// The levels of further quantiles, between 0 and 1.
     pub quantiles: Vec<f64>,
+    /// For a duration: the times at which to give the probability of lasting longer.
+    pub at: Vec<f64>,
+    /// For classes: whether to give each probability a credible interval, at `level` or else at 0.9.
+    pub intervals: bool,
     /// How many new observations to simulate for each row.
     pub samples: usize,
     /// The samples depend on this and on the row's number. Nothing else is random.
@@ -37,6 +41,8 @@ impl PredictOptions {
             level: None,
             spread: false,
             quantiles,
+            at: Vec::new(),
+            intervals: false,
             samples: 0,
             seed: 0,
             threads: None,
@@ -72,7 +78,7 @@ pub struct Predictions {
 pub struct NumberPredictions {
     /// The target's name.
     pub target: String,
-    /// The mean, exposure included.
+    /// The mean, exposure included. For a duration it is the median, and there are no standard deviations.
     pub mean: Vec<f64>,
     /// The lower end of the interval for a new observation.
     pub lower: Vec<f64>,
@@ -84,6 +90,8 @@ pub struct NumberPredictions {
     pub sd_noise: Vec<f64>,
     /// One list per level that was asked for.
     pub quantiles: Vec<Vec<f64>>,
+    /// For a duration, one list per time that was asked for, with the probability of lasting longer.
+    pub survival: Vec<Vec<f64>>,
     /// One list per sample.
     pub samples: Vec<Vec<f64>>,
 }
@@ -98,6 +106,11 @@ pub struct ClassPredictions {
     pub class: Vec<usize>,
     /// One list per label, with its probability in each row.
     pub probabilities: Vec<Vec<f64>>,
+    /// If intervals were asked for, one list per label with the lower end for its probability. It is NaN if the method
+    /// gives no posterior.
+    pub lower: Vec<Vec<f64>>,
+    /// The same for the upper end.
+    pub upper: Vec<Vec<f64>>,
     /// One list per sample, with a class for each row.
     pub samples: Vec<Vec<usize>>,
 }
@@ -117,7 +130,7 @@ pub(crate) fn predict(model: &Model, table: &Table, options: &PredictOptions) ->
     }
     predictions.flagged = encoded.odd_cells.iter().map(|&(row, ..)| row).collect();
     predictions.flagged.dedup();
-    predictions.warnings = encoded.oddities.warnings(&model.encoder);
+    predictions.warnings = [request.warnings, encoded.oddities.warnings(&model.encoder)].concat();
     Ok(predictions)
 }
 
@@ -141,6 +154,8 @@ impl Predictions {
             return match field {
                 Field::Class => classes.class = positions(),
                 Field::Sample(_) => classes.samples.push(positions()),
+                Field::ProbabilityLower(..) => classes.lower.push(values),
+                Field::ProbabilityUpper(..) => classes.upper.push(values),
                 _ => classes.probabilities.push(values),
             };
         }
@@ -152,6 +167,7 @@ impl Predictions {
             Field::SdNoise => numbers.sd_noise = values,
             Field::Quantile(_) => numbers.quantiles.push(values),
             Field::Sample(_) => numbers.samples.push(values),
+            Field::Survival(_) => numbers.survival.push(values),
             _ => numbers.mean = values,
         }
     }

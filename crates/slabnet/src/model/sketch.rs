@@ -18,6 +18,8 @@ pub(crate) struct Sketch {
     pub background: Background,
     /// No column is in two of them.
     pub proxies: Vec<Proxies>,
+    /// Pairs of a column of `--keep` and another that is associated with it.
+    pub confounders: Vec<[usize; 2]>,
     pub hashes: RowHashes,
 }
 
@@ -39,7 +41,9 @@ impl Sketch {
                 && set.columns.iter().all(|&column| column < used.len())
                 && set.alone.iter().all(|weight| (0.0..=1.0).contains(weight))
         };
-        self.background.is_valid(used) && self.proxies.iter().all(is_valid)
+        self.background.is_valid(used)
+            && self.proxies.iter().all(is_valid)
+            && self.confounders.as_flattened().iter().all(|&column| column < used.len())
     }
 }
 

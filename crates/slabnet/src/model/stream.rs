@@ -53,7 +53,7 @@ pub(crate) fn predict_csv(
     }
     rows.write_header(header)?;
     rows.csv.finish()?;
-    Ok([notices, oddities.warnings(&model.encoder)].concat())
+    Ok([notices, request.warnings, oddities.warnings(&model.encoder)].concat())
 }
 
 struct RowWriter<'a, W: Write> {
@@ -70,7 +70,7 @@ impl<W: Write> RowWriter<'_, W> {
         let mut seen = HashSet::new();
         match names.iter().find(|&name| !seen.insert(name)) {
             Some(name) => Err(Error::input(format!(
-                "the output would have two columns named {name:?}; check --carry and --quantiles"
+                "the output would have two columns named {name:?}; check --carry, --quantiles and --at"
             ))),
             None => Ok(names),
         }

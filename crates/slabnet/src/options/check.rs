@@ -1,6 +1,6 @@
 //! Refusing options that are out of range or make no sense together.
 
-use super::{Family, FitOptions, Flag, Prior, table::RIVALS, value::Given};
+use super::{Family, FitOptions, Flag, Prior, Width, table::RIVALS, value::Given};
 use crate::error::{Error, Result};
 
 impl FitOptions {
@@ -26,7 +26,37 @@ impl FitOptions {
             let family = self.family;
             return refuse("noise", format!("--noise fixes a Gaussian noise, which --family {family} lacks"));
         }
-        Ok(())
+        self.check_family()
+    }
+
+    fn check_family(&self) -> Result<()> {
+        let family = self.family;
+        let implied = [
+            ("event", self.event.is_some(), Family::Survival),
+            ("levels", !self.levels.is_empty(), Family::Ordinal),
+        ];
+        for (flag, _, own) in implied.into_iter().filter(|&(_, is_given, _)| is_given) {
+            if family != Family::Auto && family != own {
+                return refuse(
+                    flag,
+                    format!("--{flag} means --family {own}, not {family}; leave one of them out"),
+                );
+            }
+        }
+        match &self.event {
+            None if family == Family::Survival => refuse(
+                "event",
+                "--family survival needs --event, the column that is 0 where a duration is censored".into(),
+            ),
+            Some(_) if self.targets.len() > 1 => {
+                refuse("event", "--event is for one duration; fit each target on its own".into())
+            }
+            Some(_) if self.width == Some(Width::Abc) => refuse(
+                "width",
+                "--width abc compares simulated targets, which are never censored; give a number".into(),
+            ),
+            _ => Ok(()),
+        }
     }
 
     fn check_method(&self) -> Result<()> {
@@ -41,8 +71,11 @@ impl FitOptions {
             );
         }
         let Some((flag, given)) = self.given().find(|(flag, _)| !(flag.is_read)(self)) else { return Ok(()) };
-        let (name, word) =
-            (flag.name(), if let Given::Word(word) = given { format!(" {word}") } else { String::new() });
+        let (name, word) = match given {
+            Given::Word(word) => (flag.name(), format!(" {word}")),
+            _ if flag.keyword == "family" => (flag.name(), format!(" {}", self.family)),
+            _ => (flag.name(), String::new()),
+        };
         let (here, there) = (self.route(), self.readers_of(flag).join(", or "));
         refuse(&name, format!("--{name}{word} has no meaning for {here}; it goes with {there}"))
     }

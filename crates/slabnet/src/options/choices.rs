@@ -45,6 +45,10 @@ choice! {
         ZeroHeavy = "zero-heavy",
         /// A Poisson number of gamma amounts, such as the claims on a policy.
         Tweedie = "tweedie",
+        /// One of several labels that have an order.
+        Ordinal = "ordinal",
+        /// The time to an event, which for some rows has yet to happen.
+        Survival = "survival",
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) enum Role {
     Target,
     /// A number about each row that is not an input, such as its weight.
     Measure,
+    /// It says which rows are related.
+    Group,
     Ignored,
     /// It must be an input.
     Input,
@@ -23,12 +25,14 @@ pub(super) enum Role {
 impl Role {
     /// Whether a fit reads the column, but not as an input.
     fn is_special(self) -> bool {
-        matches!(self, Self::Target | Self::Measure)
+        matches!(self, Self::Target | Self::Measure | Self::Group)
     }
 
     fn excludes(self, other: Self) -> bool {
         match self {
-            Self::Target | Self::Measure | Self::Ignored => !matches!(other, Self::Category | Self::Number),
+            Self::Target | Self::Measure | Self::Group | Self::Ignored => {
+                !matches!(other, Self::Category | Self::Number)
+            }
             Self::Category => matches!(other, Self::Number | Self::Measure),
             Self::Input | Self::Number => false,
         }
@@ -41,7 +45,7 @@ impl FitOptions {
         for (_, role, name) in self.named() {
             match role {
                 // A stray word in a column that is ignored must not stop the fit.
-                Role::Category | Role::Ignored => base.text.push(name.clone()),
+                Role::Category | Role::Group | Role::Ignored => base.text.push(name.clone()),
                 Role::Number | Role::Measure => base.numbers.push(name.clone()),
                 Role::Target => base.verbatim.push(name.clone()),
                 Role::Input => base.keep.push(name.clone()),
@@ -71,17 +75,34 @@ impl FitOptions {
                 }
             }
         }
-        if let Some(name) = resolved.increasing.iter().find(|name| resolved.decreasing.contains(name)) {
-            return refuse(
-                "decreasing",
-                format!("column {name:?} is named by both --increasing and --decreasing; choose one"),
-            );
+        let (increasing, decreasing) =
+            (("increasing", &resolved.increasing[..]), ("decreasing", &resolved.decreasing[..]));
+        let order = ("order", resolved.order.as_slice());
+        for ((one, names), (other, others)) in
+            [(increasing, decreasing), (increasing, order), (decreasing, order)]
+        {
+            if let Some(name) = names.iter().find(|name| others.contains(name)) {
+                return refuse(
+                    other,
+                    format!("column {name:?} is named by both --{one} and --{other}; choose one"),
+                );
+            }
+        }
+        if resolved.event.is_some() {
+            resolved.family = Family::Survival;
+        } else if !resolved.levels.is_empty() {
+            resolved.family = Family::Ordinal;
         }
         if resolved.family == Family::Auto && resolved.targets.iter().any(|it| resolved.category.contains(it))
         {
             resolved.family = Family::Class;
         }
         Ok(resolved)
+    }
+
+    /// Whether the column `name` is in every draw.
+    pub(crate) fn is_kept(&self, name: &String) -> bool {
+        self.keep.iter().chain(&self.group).chain(&self.order).any(|kept| kept == name)
     }
 
     /// The columns that a fit reads, but not as inputs.

@@ -41,7 +41,10 @@ options! {
         /// The column to predict, or several numeric ones.
         targets: Vec<String> = "COL", spelled("target"), role(Role::Target);
         /// The likelihood.
-        family: Family = "FAMILY";
+        family: Family = "FAMILY",
+            only(|it| has_default_network(it) || !matches!(it.family, Family::Ordinal | Family::Survival));
+        /// The target's classes in rising order, which makes the family ordinal.
+        levels: Vec<String> = "A,B,C", only(has_default_network);
         /// How much work to do.
         effort: Effort = "EFFORT";
         /// A cap on the wall time, in seconds. A fit that this cuts short is not repeatable.
@@ -75,6 +78,12 @@ options! {
         exposure: Option<String> = "COL", role(Role::Measure);
         /// The column that is added to each row's mean on the scale of its link, such as the log of a present tariff.
         offset: Option<String> = "COL", role(Role::Measure);
+        /// The column that is 0 or false where the target, a duration, is censored. It makes the family survival.
+        event: Option<String> = "COL", role(Role::Target), only(has_default_network);
+        /// The column whose equal values mark related rows. Each group gets an effect, and is held out whole.
+        group: Option<String> = "COL", role(Role::Group), only(is_sampled);
+        /// The time or number that the rows are in order of. The model is for later rows, and is scored on the latest.
+        order: Option<String> = "COL", role(Role::Input), only(is_sampled);
     }
     "Network" {
         /// How to fit. The default is the first method that suits the prior.
@@ -133,10 +142,24 @@ pub(super) const RIVALS: &[(&str, &str, &str)] = &[
     // `--width abc` is not meant, since it draws the width from the prior that the rate sets.
     ("width", "width-rate", "one fixes the width and the other puts a prior on it"),
     ("penalty", "radius", "they are two forms of the same problem"),
+    ("event", "levels", "one makes the target a duration and the other a class"),
+    ("private", "group", "a group's effect is close to its rows' targets"),
+    ("private", "order", "the level that is carried on is close to the last rows' targets"),
+    ("private", "event", "a survival curve keeps the shortest and the longest duration"),
+    ("raw", "order", "a trend is carried on through the warp of its column"),
+    ("event", "exposure", "a duration has no rate to scale"),
+    ("event", "offset", "a duration has no mean to add to"),
+    ("event", "increasing", "survival curves may cross, which would break the order"),
+    ("event", "decreasing", "survival curves may cross, which would break the order"),
+    ("event", "noise", "a duration has no Gaussian noise"),
 ];
 
 fn is_convex(options: &FitOptions) -> bool {
     options.method().solver() == Solver::Convex
+}
+
+fn is_sampled(options: &FitOptions) -> bool {
+    options.method() == Method::Sample
 }
 
 fn has_paper_prior(options: &FitOptions) -> bool {

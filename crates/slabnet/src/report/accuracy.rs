@@ -7,6 +7,7 @@ use super::{
     drawing::{Drawing, width},
     evaluation::{Case, Overlap, mean},
     page::{Cell, Figure, Layout, Part, Section},
+    survival,
     wording::{count, counted, figure, percent},
 };
 use crate::metrics::Score;
@@ -24,6 +25,9 @@ pub(super) fn section(findings: &Findings) -> Section {
         parts.push(scores(findings, head));
         let figures = match &target.labels[..] {
             _ if cases.is_empty() => continue,
+            [] if findings.summary.settings.event.is_some() => {
+                vec![survival::by_risk(&target.name, &findings.evaluation.times, cases), coverage(cases)]
+            }
             [] => vec![scatter(&target.name, cases), coverage(cases)],
             labels => vec![confusion(labels, cases), reliability(labels, cases)],
         };
@@ -33,9 +37,14 @@ pub(super) fn section(findings: &Findings) -> Section {
         }
     }
     if let Some(held_out) = &findings.summary.held_out {
+        let unseen = match &findings.summary.settings {
+            settings if settings.order.is_some() => "it or any later row",
+            settings if settings.group.is_some() => "its group",
+            _ => "it",
+        };
         parts.push(Part::Note(format!(
-            "The held-out figures come from {}, each predicted by draws that had not seen it. The linear model and \
-             the constant were scored on the same rows.",
+            "The held-out figures come from {}, each predicted by draws that had not seen {unseen}. The linear model \
+             and the constant were scored on the same rows.",
             counted(held_out.rows, "training row")
         )));
     }
@@ -70,6 +79,9 @@ fn scores(findings: &Findings, head: usize) -> Part {
             "balance" => ("Predicted total ÷ observed", figure),
             "tweedie_deviance" => ("Tweedie deviance", figure),
             "gini" => ("Gini index", figure),
+            "average_precision" => ("Average precision", figure),
+            "brier" => ("Brier score", figure),
+            "concordance" => ("Concordance", figure),
             other => (other, figure),
         };
         let found = sides.iter().map(|(_, score)| metrics(score).into_iter().find(|it| it.0 == metric));

@@ -15,15 +15,17 @@ use crate::{
 
 /// A longer table is judged by a random sample of its rows.
 const MOST_ROWS: usize = 10_000;
+/// The steps of a survival curve.
+const TIMES: usize = 30;
 
 /// What became of one target in one row.
 pub(super) struct Case {
-    /// The value, or the position of the class.
+    /// The value, or the position of the class. A censored duration has a minus sign.
     pub observed: f64,
     pub predicted: f64,
     /// Where a number fell in its predictive distribution, from 0 to 1, with ties broken at random.
     pub level: f64,
-    /// For classes.
+    /// That of each class, or of lasting longer than each of [`Evaluation::times`].
     pub probabilities: Vec<f64>,
     pub weight: f64,
 }
@@ -45,6 +47,8 @@ pub(super) struct Evaluation {
     pub cases: Vec<Vec<Case>>,
     /// For each target that has a balance, its totals over all the rows, since a sample would miss the large claims.
     pub deciles: Vec<Vec<Decile>>,
+    /// For a duration, evenly spaced times up to the longest in training.
+    pub times: Vec<f64>,
     pub overlap: Overlap,
     /// The rows of the table, if only a sample of them was judged.
     pub sampled_from: Option<usize>,
@@ -61,8 +65,10 @@ impl Evaluation {
         let sample = table.select_rows(&rows);
         let score = score(model, &sample, None)?;
         let sampled_from = (table.rows() > MOST_ROWS).then_some(table.rows());
-        let (cases, deciles) = (cases(model, &sample)?, deciles(model, table, &score)?);
-        Ok(Self { score, cases, deciles, overlap: overlap(model, table)?, sampled_from })
+        let steps = |longest: f64| (0..=TIMES).map(move |step| longest * step as f64 / TIMES as f64);
+        let times: Vec<f64> = model.targets[0].follow_up().into_iter().flat_map(steps).collect();
+        let (cases, deciles) = (cases(model, &sample, &times)?, deciles(model, table, &score)?);
+        Ok(Self { score, cases, deciles, times, overlap: overlap(model, table)?, sampled_from })
     }
 }
 
@@ -108,12 +114,13 @@ fn deciles(model: &Model, table: &Table, score: &Score) -> Result<Vec<Vec<Decile
     Ok(rows.into_iter().map(Decile::split).collect())
 }
 
-fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
+fn cases(model: &Model, table: &Table, times: &[f64]) -> Result<Vec<Vec<Case>>> {
     let (table, Labelled { observed, weights, .. }) = counted(model, table)?;
     let mut all = Encoded::new(model, &table)?.forecast(0..table.rows(), |row, forecasts, cases| {
         let mut random = random(1, row as u64);
         for (head, forecast) in forecasts.iter().enumerate().filter(|it| !observed[it.0][row].is_nan()) {
-            cases.push((head, Case::new(forecast, observed[head][row], weights[row], random.random())));
+            cases
+                .push((head, Case::new(forecast, observed[head][row], weights[row], random.random(), times)));
         }
     })?;
     all.shuffle(&mut random(0, 1));
@@ -123,9 +130,10 @@ fn cases(model: &Model, table: &Table) -> Result<Vec<Vec<Case>>> {
 }
 
 impl Case {
-    /// The level goes `luck` of the way through any probability that `y` has to itself.
-    fn new(forecast: &Forecast, y: f64, weight: f64, luck: f64) -> Self {
-        let (target, probabilities) = (forecast.target, forecast.probabilities().to_vec());
+    /// The level goes `luck` of the way through any probability that `y` has to itself, or that lies past its censoring.
+    fn new(forecast: &Forecast, y: f64, weight: f64, luck: f64, times: &[f64]) -> Self {
+        let (target, surviving) = (forecast.target, times.iter().map(|&time| forecast.survival(time)));
+        let probabilities = forecast.probabilities().iter().copied().chain(surviving).collect();
         if target.likelihood.is_classes() {
             return Self {
                 observed: y,
@@ -135,9 +143,10 @@ impl Case {
                 weight,
             };
         }
-        let at = forecast.predictive.cdf(y);
-        let below =
-            if target.likelihood.support().has_atom(y) { forecast.predictive.cdf_below(y) } else { at };
+        let (below, at) = match &forecast.predictive {
+            predictive if target.likelihood.is_duration() && y < 0.0 => (predictive.cdf(-y), 1.0),
+            predictive => (predictive.cdf_below(y), predictive.cdf(y)),
+        };
         let (observed, level) = (target.center + target.scale * y, below + luck * (at - below));
         Self { observed, predicted: forecast.mean(), level, probabilities, weight }
     }

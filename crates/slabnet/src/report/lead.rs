@@ -57,11 +57,18 @@ fn quality(findings: &Findings, head: usize) -> Option<String> {
             (own(&findings.evaluation.score), format!("On {} of this table", counted(cases.len(), "row")))
         }
     };
-    let measure = |score: &Score| score.accuracy.or(score.rmse);
-    let spell = |value: f64| if findings.is_classes() { percent(value) } else { figure(value) };
+    let measure = |score: &Score| score.accuracy.or(score.rmse).or(score.concordance);
+    let is_duration = score.concordance.is_some();
+    let spell =
+        |value: f64| if findings.is_classes() || is_duration { percent(value) } else { figure(value) };
     let achieved = measure(&score)?;
     let mut text = if findings.is_classes() {
         format!("{place}, the model gets {name} right {} of the time.", spell(achieved))
+    } else if is_duration {
+        format!(
+            "{place}, the model tells which of two rows has the shorter {name} {} of the time.",
+            spell(achieved)
+        )
     } else {
         let centre = mean(cases, |case| case.observed);
         let variance = honest.and_then(|it| own(&it.constant).rmse).map(|rmse| rmse * rmse);
@@ -76,7 +83,8 @@ fn quality(findings: &Findings, head: usize) -> Option<String> {
     if let Some(sides) = held_out.map(|it| [&it.model, &it.linear, &it.constant].map(|it| measure(&own(it))))
         && let [Some(model), Some(linear), Some(constant)] = sides.map(|side| side.map(spell))
     {
-        let guess = if findings.is_classes() { "the commonest class" } else { "the mean" };
+        let usual = if is_duration { "the same curve" } else { "the mean" };
+        let guess = if findings.is_classes() { "the commonest class" } else { usual };
         text += &match honest {
             Some(_) => {
                 format!(" A linear model scores {linear}, and always guessing {guess} scores {constant}.")

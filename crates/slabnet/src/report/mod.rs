@@ -9,6 +9,7 @@ mod influence;
 mod lead;
 mod network;
 mod page;
+mod survival;
 mod wording;
 mod workings;
 
@@ -55,6 +56,7 @@ impl Findings {
         let (target, name) = (&response.target, &response.name);
         let subject = match &self.summary.settings.exposure {
             _ if self.is_classes() => format!("the probability that {target} is {name}"),
+            _ if self.summary.settings.event.is_some() => format!("the median {name}"),
             Some(exposure) => format!("the predicted {name} per unit of {exposure}"),
             None => format!("the predicted {name}"),
         };
@@ -77,7 +79,8 @@ impl Model {
             let curves = influence::curves_for(surface.responses.len());
             let effects = surface.effects(&features, curves, &EffectOptions::default());
             let findings = Findings { summary: self.summary(), columns: self.columns(), effects, evaluation };
-            let (rows, columns) = (counted(self.training.rows, "row"), counted(features.len(), "column"));
+            let (rows, columns) =
+                (counted(self.training.rows, "row"), counted(findings.columns.columns.len(), "column"));
             let page = Page {
                 title: options
                     .title

@@ -11,7 +11,7 @@ use super::record::{Record, records};
 use crate::{encode, encode::targets, metrics, model, options::FitOptions, table};
 
 records! {
-    plain bool, usize, u64, f32, f64, String, [f64; 2], [f64; 11], [usize; 2];
+    plain bool, usize, u64, f32, f64, String, [f64; 2], [f64; 11], [usize; 2], [f32; 8], [f32; 9];
 
     struct Content = model::Parts {
         options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool,
@@ -53,14 +53,15 @@ records! {
     }
 
     struct Target = targets::Target {
-        name: String, likelihood: Likelihood, center: f64, scale: f64, labels: Labels, intervals: Intervals,
-        calibration: Calibration, limits: Limits
+        name: String, likelihood: Likelihood, center: f64, scale: f64, labels: Labels, event: Option<String>,
+        intervals: Intervals, calibration: Calibration, limits: Limits
     }
     enum Likelihood = likelihood::Likelihood {
         Gaussian { sd: f32 }, Normal { floor: f32 }, Mixture { floor: f32 }, Bernoulli, Softmax { classes: usize },
         Poisson, NegativeBinomial { least_shape: f32 }, Gamma, Hurdle,
-        Tweedie { log_rate: f32 }
+        Tweedie { log_rate: f32 }, Ordinal { classes: usize }, Survival { curve: Curve, flexible: bool }
     }
+    struct Curve = likelihood::Curve { points: [f32; 9], slopes: [f32; 8], level: f32 }
     struct Limits = limits::Limits { ceiling: Option<f32>, floor: Option<f32> }
     struct Labels = targets::Labels { spellings: Vec<String>, values: Option<Vec<f64>> }
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals }
@@ -72,12 +73,14 @@ records! {
         rmse: Option<f64>, mae: Option<f64>, crps: Option<f64>, coverage_90: Option<f64>,
         poisson_deviance: Option<f64>, log_loss: Option<f64>, accuracy: Option<f64>, auc: Option<f64>,
         balance: Option<f64>, tweedie_deviance: Option<f64>, gini: Option<f64>,
+        average_precision: Option<f64>, brier: Option<f64>, concordance: Option<f64>,
         #[serde(default)] targets: Vec<Score>;
         groups, warnings
     }
 
     struct Sketch = model::Sketch {
-        background: Background, #[serde(rename = "twins")] proxies: Vec<Proxies>, #[serde(rename = "marks")] hashes: RowHashes
+        background: Background, #[serde(rename = "twins")] proxies: Vec<Proxies>, #[serde(rename = "marks")] hashes: RowHashes,
+        #[serde(default)] confounders: Vec<[usize; 2]>
     }
     struct Background = model::Background { rows: usize, cells: Vec<Vec<Option<f64>>>, extremes: Vec<[usize; 2]> }
     struct Proxies = model::Proxies { columns: Vec<usize>, alone: Vec<f64>, correlation: f64 }

@@ -2,13 +2,18 @@
 
 mod amounts;
 mod answers;
+mod contrast;
 mod convex;
+mod copies;
 mod fitting;
+mod grouped;
 mod inclusion;
 mod layout;
 mod model_file;
 mod monotone;
 mod options;
+mod ordered;
+mod ordinal;
 mod predicting;
 mod private;
 mod process;
@@ -16,3 +21,4 @@ mod released;
 mod routes;
 mod scoring;
 mod support;
+mod survival;

@@ -6,15 +6,13 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Gamma, Poisson};
 use slabnet::{
-    Column, CvOptions, ErrorKind, Family, Model, PredictOptions, Score, ScoreOptions, Table, cross_validate,
+    Column, CvOptions, ErrorKind, Family, Model, PredictOptions, ScoreOptions, Table, cross_validate,
     cross_validate_watched,
 };
 
-use crate::support::{MODEL, TABLE, assert_refused, means, numbers, quick, rmse, simulate, uniform, with};
-
-fn score(model: &Model, table: &Table) -> Score {
-    model.score(table, &ScoreOptions::default()).unwrap()
-}
+use crate::support::{
+    MODEL, TABLE, assert_refused, means, numbers, quick, rmse, score, simulate, uniform, with,
+};
 
 fn assert_close(found: Option<f64>, expected: f64) {
     assert!((found.unwrap() - expected).abs() < 1e-9 * (1.0 + expected.abs()), "{found:?} is not {expected}");
@@ -121,7 +119,7 @@ fn several_targets_are_scored_one_by_one() {
 
 #[test]
 fn cross_validation_by_group_does_not_let_a_model_recognise_its_rows() {
-    // Each patient has six rows that are alike, and a label that nothing else predicts.
+    // Each patient has six rows that are alike but no copies, and a label that nothing else predicts.
     let patients: Vec<f64> = (0..240).map(|row| f64::from(row / 6)).collect();
     let labels = uniform(40, 7);
     let table = Table::new(vec![
@@ -131,6 +129,7 @@ fn cross_validation_by_group_does_not_let_a_model_recognise_its_rows() {
             patients.iter().map(|&patient| if labels[patient as usize] > 0.0 { "ill" } else { "well" }),
         ),
         Column::numbers("patient", patients),
+        Column::numbers("pulse", uniform(240, 8)),
     ])
     .unwrap();
     let (mut fit, mut options) = (quick("y"), CvOptions::default());

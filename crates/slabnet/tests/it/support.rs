@@ -4,7 +4,10 @@ use std::{fmt::Debug, sync::LazyLock};
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use slabnet::{Column, Effort, ErrorKind, FitOptions, Model, PredictOptions, Result, Table};
+use rand_distr::StandardNormal;
+use slabnet::{
+    Column, Effort, ErrorKind, FitOptions, Model, PredictOptions, Result, Score, ScoreOptions, Table,
+};
 
 pub static TABLE: LazyLock<Table> = LazyLock::new(|| simulate(200, 1));
 pub static MODEL: LazyLock<Model> = LazyLock::new(|| Model::fit(&TABLE, &quick("y")).unwrap());
@@ -18,6 +21,49 @@ pub fn quick(target: &str) -> FitOptions {
 pub fn uniform(rows: usize, seed: u64) -> Vec<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     (0..rows).map(|_| random.random_range(-1.0..1.0)).collect()
+}
+
+pub fn normal(rows: usize, seed: u64) -> Vec<f64> {
+    ChaCha8Rng::seed_from_u64(seed).sample_iter(StandardNormal).take(rows).collect()
+}
+
+/// A quick fit of `y` with these further flags.
+pub fn flagged(flags: &[(&str, &str)]) -> FitOptions {
+    let mut options = quick("y");
+    flags.iter().for_each(|(flag, text)| options.set(flag, text).unwrap());
+    options
+}
+
+pub fn column(name: &str, rows: usize, cell: impl Fn(usize) -> f64) -> Column {
+    Column::numbers(name, (0..rows).map(cell).collect::<Vec<_>>())
+}
+
+pub fn score(model: &Model, table: &Table) -> Score {
+    model.score(table, &ScoreOptions::default()).unwrap()
+}
+
+pub fn selected(model: &Model) -> Vec<String> {
+    model.columns().columns.into_iter().filter(|it| it.selected).map(|it| it.name).collect()
+}
+
+/// Asserts that `model`, which was fitted to `table`, can be saved, merged, explained and reported on. Gives the page.
+#[track_caller]
+pub fn assert_answers(model: &Model, table: &Table, strongest: &str) -> String {
+    let (few, options) = (table.select_rows(&[0, 1, 2]), PredictOptions::default());
+    let loaded = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    assert_eq!(loaded.predict(&few, &options).unwrap(), model.predict(&few, &options).unwrap());
+    let mut other = model.summary().settings;
+    other.seed += 1;
+    let merged = Model::merge([loaded, Model::fit(table, &other).unwrap()]).unwrap();
+    assert_eq!(merged.summary().draws, 2 * model.summary().draws);
+
+    let explained = model.explain(&few, &Default::default()).unwrap();
+    let sum = explained.baseline[0] + explained.columns.iter().map(|column| column.mean[0]).sum::<f64>();
+    assert!((sum - explained.prediction[0]).abs() < 1e-4 * (1.0 + sum.abs()), "{explained:?}");
+    assert_eq!(model.effects(&Default::default()).unwrap().responses[0].columns[0].name, strongest);
+    let page = model.report(table, &Default::default()).unwrap();
+    assert!(page.contains("made from the training table") && !page.contains("NaN"));
+    page
 }
 
 /// y = 3a + (2 if the colour is red) + noise with a standard deviation of 0.29. `decoy` does nothing.

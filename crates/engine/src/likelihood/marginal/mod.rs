@@ -1,6 +1,7 @@
 //! A likelihood averaged over draws, before calibration. Several likelihoods share each form.
 
 mod counts;
+mod durations;
 mod gammas;
 mod gaussians;
 mod solve;
@@ -10,6 +11,7 @@ use std::slice::ChunksExact;
 use super::Link;
 use crate::base::standard_normal;
 pub(super) use counts::Counts;
+pub(super) use durations::Durations;
 pub(super) use gammas::{GammaPart, Gammas};
 pub(super) use gaussians::{Gaussians, Spread, Wide};
 

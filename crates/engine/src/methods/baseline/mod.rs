@@ -10,7 +10,7 @@ mod tests;
 use std::{f64::consts::TAU, ops::Range};
 
 use crate::{
-    base::data::{Data, Matrix},
+    base::data::{Data, Relation},
     likelihood::{self, Heads, Likelihood, Link},
     network::{Network, passes::Evaluator},
 };
@@ -25,7 +25,7 @@ const WORK: usize = 4_000_000;
 /// The best constant outputs.
 pub fn constant(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<Network> {
     let network = |fold: &Range<usize>| {
-        let biases = best_constant(data, heads, &around(fold, data.rows(), ROWS.end));
+        let biases = best_constant(data, heads, &around(fold, data, ROWS.end));
         Network { ends: vec![0; biases.len()], outputs: biases.len(), biases, ..Network::default() }
     };
     folds.iter().map(network).collect()
@@ -39,11 +39,11 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
     let all = folds.iter().map(|fold| fold.start).min().unwrap_or(0)
         ..folds.iter().map(|fold| fold.end).max().unwrap_or(0);
     // Where rows are plentiful, one fit serves every fold.
-    let shared = data.rows() - all.len() >= most;
+    let shared = data.rows() - all.len() >= most && !is_in_order(data);
     let left_out = if shared { std::slice::from_ref(&all) } else { folds };
     let design = Design::new(data);
     let ridge = |fold| {
-        let rows = around(fold, data.rows(), most);
+        let rows = around(fold, data, most);
         Ridge::new(data, heads, &design, &best_constant(data, heads, &rows), rows)
     };
     let mut fits: Vec<Ridge> = left_out.iter().map(ridge).collect();
@@ -57,7 +57,12 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
     // Least squares takes the noise to be 1, so a nat is worth more where the errors are smaller.
     let nat = |loss: f64| match heads[0].link() {
         Link::Identity => (2.0 * loss / weight - TAU.ln()).clamp(1e-9, 1.0),
-        Link::Log | Link::Hurdle | Link::Logit | Link::Softmax(_) => 1.0,
+        Link::Log
+        | Link::Hurdle
+        | Link::Logit
+        | Link::Softmax(_)
+        | Link::Cumulative(_)
+        | Link::Survival(_) => 1.0,
     };
     let (mut best, mut networks, mut stalls) = (f64::INFINITY, Vec::new(), 0);
     let mut penalty = 10.0 * design.len() as f64;
@@ -74,18 +79,21 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
     networks.into_iter().cycle().take(folds.len()).collect()
 }
 
-/// Up to `most` rows outside `fold`.
-fn around(fold: &Range<usize>, rows: usize, most: usize) -> Vec<Range<usize>> {
-    let after = fold.end..rows.min(fold.end + most);
-    let before = 0..fold.start.min(most - after.len());
+/// Up to `most` rows outside `fold`, none of which is known to be later in time.
+fn around(fold: &Range<usize>, data: &Data, most: usize) -> Vec<Range<usize>> {
+    let after = fold.end..data.rows().min(fold.end + most);
+    let before = if is_in_order(data) { 0..0 } else { 0..fold.start.min(most - after.len()) };
     [before, after].into_iter().filter(|rows| !rows.is_empty()).collect()
+}
+
+fn is_in_order(data: &Data) -> bool {
+    matches!(data.relation(), Some(Relation::Period))
 }
 
 fn best_constant(data: &Data, heads: &[Likelihood], rows: &[Range<usize>]) -> Vec<f32> {
     let rows: Vec<usize> = rows.iter().cloned().flatten().collect();
     let pick = |values: &Vec<f32>| rows.iter().map(|&row| values[row]).collect();
     let (weights, offsets) = (data.weights.as_ref().map(pick), data.offsets.as_ref().map(pick));
-    let targets =
-        Data { inputs: Vec::new(), x: Matrix::default(), y: data.y.select_rows(&rows), weights, offsets };
+    let targets = Data { y: data.y.select_rows(&rows), weights, offsets, ..Data::default() };
     Heads::new(heads).constants(&targets)
 }

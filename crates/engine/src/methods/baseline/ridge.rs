@@ -48,7 +48,8 @@ impl<'a> Ridge<'a> {
         let of_row = |row: usize| match heads[0].link() {
             Link::Identity => 1.0,
             Link::Log | Link::Hurdle => f64::from(data.y.column(0)[row]).max(1e-3),
-            Link::Logit | Link::Softmax(_) => 0.5 / heads[0].classes() as f64,
+            Link::Logit | Link::Softmax(_) | Link::Cumulative(_) => 0.5 / heads[0].classes() as f64,
+            Link::Survival(_) => f64::from(data.y.column(0)[row] > 0.0).max(1e-3),
         };
         let curvature =
             rows.iter().cloned().flatten().map(|row| f64::from(data.weight(row)) * of_row(row)).sum();

@@ -4,7 +4,10 @@ use rand::RngExt;
 use rand_distr::{Poisson, StandardNormal};
 
 use super::*;
-use crate::base::{data::InputKind, random::random};
+use crate::base::{
+    data::{InputKind, Matrix},
+    random::random,
+};
 
 /// A category, then numbers that are nearly collinear and far from zero.
 fn table(rows: usize, columns: usize, head: Likelihood) -> (Data, Vec<f32>) {

@@ -42,7 +42,10 @@ impl Targets {
         // Only the outputs for the means are here, so they lie closer than in `Heads`.
         let place = |head: &Likelihood| {
             end += head.mean_outputs();
-            (head.properties().loss, end - head.mean_outputs()..end)
+            (
+                head.properties().loss.expect("the options allow only families with a convex loss"),
+                end - head.mean_outputs()..end,
+            )
         };
         let heads: Vec<_> = heads.iter().map(place).collect();
         let total: f64 = rows.iter().map(|&row| f64::from(data.weight(row))).sum();

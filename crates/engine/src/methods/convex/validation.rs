@@ -35,7 +35,7 @@ pub(crate) struct Trial<State> {
 impl<'a> Folds<'a> {
     pub fn new(data: &'a Data, heads: &'a [Likelihood]) -> Self {
         let rows = data.rows();
-        let edge = |fold: usize| (fold * rows / 5).min(fold * MOST_FOLD_ROWS);
+        let edge = |fold: usize| data.cut((fold * rows / 5).min(fold * MOST_FOLD_ROWS));
         let ranges = (0..5).map(|fold| edge(fold)..edge(fold + 1));
         Self {
             data,

@@ -45,7 +45,7 @@ pub fn run(
     index: usize,
     watch: &dyn Watch,
 ) -> Chain {
-    let held_out = fold(data.rows(), index, plan.chains);
+    let held_out = fold(data, index, plan.chains);
     let seen = data.select_rows(&(0..data.rows()).filter(|row| !held_out.contains(row)).collect::<Vec<_>>());
     let (_, values) = sticky::run_keeping_values(&seen, heads, settings, seed, index, &Starting(watch));
     let walk = DefaultWalk::new(&settings.prior, values, 0.05, 10.0 * seen.rows() as f64);
@@ -147,7 +147,8 @@ impl<'a> DefaultWalk<'a> {
     fn choose_effects(&mut self, observations: &Observations, adapt: bool, random: &mut Random) {
         let (data, heads, left_out) = (observations.data, observations.heads, observations.left_out.clone());
         let effects = self.effects.get_or_insert_with(|| EffectMove::new(self.prior, data.rows(), heads));
-        let site = Site { data, heads, left_out, network: &self.current.network, rates: &self.rates };
+        let site =
+            Site { data, heads, left_out, network: &self.current.network, rates: &self.rates, groups: None };
         if effects.run(&site, &mut self.values, if adapt { 0.2 } else { 0.0 }, random) {
             self.settle();
         }

@@ -156,7 +156,7 @@ pub fn run(
     index: usize,
     watch: &dyn Watch,
 ) -> Chain {
-    let held_out = fold(data.rows(), index % settings.folds, settings.folds);
+    let held_out = fold(data, index % settings.folds, settings.folds);
     let mut chain = fit((data, heads), settings, held_out, random(seed, index as u64), watch);
     // A half-fitted chain would spoil finished ones, but a model needs one draw.
     if chain.unseen.is_empty() && index > 0 {

@@ -13,6 +13,8 @@ mod state;
 mod tests;
 mod warm_up;
 
+use std::ops::Range;
+
 use self::{
     adaptation::Adaptation,
     constants::*,
@@ -26,9 +28,9 @@ use crate::{
 };
 
 use crate::{
-    base::data::Data,
+    base::data::{Data, Relation},
     likelihood::Likelihood,
-    train::{objective::Objective, start},
+    train::{descent::MEASURED_ROWS, objective::Objective, start},
 };
 
 /// Runs chain number `index`.
@@ -43,6 +45,18 @@ pub fn run(
     run_keeping_values(data, heads, settings, seed, index, watch).0
 }
 
+/// In a long table one fold is enough, and if every chain leaves it out it calibrates their average itself. It would
+/// hold too few groups.
+fn shared_fold(data: &Data) -> Option<Range<usize>> {
+    let has_groups = matches!(data.relation(), Some(Relation::Group(_)));
+    (data.rows() >= 6000 && !has_groups).then(|| 0..(data.rows() / 16).clamp(600, 4000))
+}
+
+/// No chain holds out or sets aside a row of `data` past this many.
+pub fn held_rows(data: &Data) -> usize {
+    shared_fold(data).map_or(data.rows(), |fold| fold.end + MEASURED_ROWS)
+}
+
 /// Also gives the last value of every parameter, from which the exact sampler starts.
 pub(super) fn run_keeping_values(
     data: &Data,
@@ -52,11 +66,7 @@ pub(super) fn run_keeping_values(
     index: usize,
     watch: &dyn Watch,
 ) -> (Chain, Vec<f32>) {
-    let held_out = match data.rows() {
-        ..6000 => fold(data.rows(), index, settings.chains),
-        // One fold is enough here, and if every chain leaves it out it calibrates their average itself.
-        rows => 0..(rows / 16).clamp(600, 4000),
-    };
+    let held_out = shared_fold(data).map_or_else(|| fold(data, index, settings.chains), |it| data.whole(it));
     let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
     objective.least_squares = LEAST_SQUARES;
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
@@ -70,6 +80,7 @@ pub(super) fn run_keeping_values(
         objective.least_squares *= (information / (information + 10_000.0)).max(0.2);
         step_size *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
     }
+    objective.groups.iter_mut().for_each(|groups| groups.start_sampling());
     let blend = objective.least_squares;
     let adaptation =
         &mut Adaptation::new(&objective, &settings.prior, &start.values, start.squares, step_size);

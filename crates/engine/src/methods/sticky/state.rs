@@ -143,9 +143,16 @@ impl<'a> State<'a> {
 
     fn choose_effects(&mut self, pace: Pace) {
         self.objective.network(&self.particles.values);
-        let Objective { data, ref heads, ref assembly, .. } = self.objective;
+        let Objective { data, ref heads, ref assembly, ref groups, .. } = self.objective;
         let left_out = self.objective.left_out();
-        let site = Site { data, heads, left_out, network: &assembly.network, rates: &self.rates };
+        let site = Site {
+            data,
+            heads,
+            left_out,
+            network: &assembly.network,
+            rates: &self.rates,
+            groups: groups.as_ref(),
+        };
         let learning = if self.block == 1 { 1.0 } else { ANCHOR_RATES[usize::from(!pace.burning_in)] };
         self.effects.run(&site, &mut self.values, learning, &mut self.random);
     }
@@ -153,11 +160,9 @@ impl<'a> State<'a> {
     /// The state at the end of the last block.
     pub(super) fn draw(&mut self) -> Draw {
         let links = self.objective.assembly.nonzero(&self.particles.values);
-        Draw {
-            network: self.objective.network(&self.particles.values).pruned(),
-            links,
-            width_multiplier: None,
-        }
+        let network = self.objective.network(&self.particles.values).pruned();
+        let network = self.objective.groups.iter().fold(network, |network, groups| groups.added_to(network));
+        Draw { network, links, width_multiplier: None }
     }
 
     /// The `invited` gates are put in play even if they stay closed.

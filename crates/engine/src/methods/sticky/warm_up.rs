@@ -79,6 +79,9 @@ pub(super) fn run(
     // Rows set aside tell how much noise is left, which the network's own residuals would understate.
     let from = all_rows.start % objective.data.rows();
     let aside = from..(from + (all_rows.len() / 10).clamp(1, MEASURED_ROWS)).min(objective.data.rows());
+    let aside = Some(objective.data.whole(aside.clone()))
+        .filter(|it| 3 * it.len() <= all_rows.len())
+        .unwrap_or(aside);
     objective.rows.start += aside.len();
     // The scales stay fixed, because their mode is degenerate.
     let variant =

@@ -72,6 +72,11 @@ impl Default for Calibration {
 impl Calibration {
     /// Learns from held-out rows and their weights. Each factor stays at 1 unless it differs by more than chance.
     pub fn learn(rows: &[(Placement, f64)]) -> Self {
+        Self::learn_as(rows, rows.len())
+    }
+
+    /// The same from related rows, which say no more than this many `independent` ones would.
+    pub fn learn_as(rows: &[(Placement, f64)], independent: usize) -> Self {
         let total: f64 = rows.iter().map(|(_, weight)| weight).sum();
         if rows.len() < 20 || total <= 0.0 {
             return Self::default();
@@ -88,6 +93,7 @@ impl Calibration {
         let excess = mean(&|placement| placement.excess(high).min(LARGEST_EXCESS)) / 0.1;
         // The standard errors are those of the factors' logarithms under a model that is right.
         let effective = total * total / rows.iter().map(|(_, weight)| weight * weight).sum::<f64>();
+        let effective = effective.min(independent as f64);
         let body = shrunk(high / EDGE, 0.89 / effective.sqrt());
         let tail = shrunk((excess / MEAN_EXCESS).max(0.25), 4.0 / effective.sqrt());
         Self { body, tail, noise: 1.0, rows: rows.len() }

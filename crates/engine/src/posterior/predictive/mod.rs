@@ -60,6 +60,16 @@ impl Predictive {
         self.marginal.probabilities()
     }
 
+    /// For each class, its probability in each draw.
+    pub fn draw_probabilities(&self) -> Vec<Vec<f64>> {
+        let (mut all, mut own) = (vec![Vec::new(); self.likelihood.classes()], self.probabilities().to_vec());
+        for outputs in self.outputs.chunks_exact(self.likelihood.outputs()) {
+            self.likelihood.probabilities(outputs, &mut own);
+            all.iter_mut().zip(&own).for_each(|(draws, &own)| draws.push(own));
+        }
+        all
+    }
+
     /// The mean, which calibration leaves alone. For classes it is the mean index.
     pub fn mean(&self) -> f64 {
         match self.probabilities() {
@@ -146,4 +156,12 @@ impl Predictive {
         }
         crps::by_quadrature(|x| self.cdf(x), [low, middle, high], y)
     }
+}
+
+/// The quantile at `level` of a figure, from its `sorted` values in the draws. A further draw falls between two such
+/// quantiles as often as it should.
+pub fn among_draws(sorted: &[f64], level: f64) -> f64 {
+    let place = (level * (sorted.len() + 1) as f64 - 1.0).clamp(0.0, (sorted.len() - 1) as f64);
+    let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
+    below + place.fract() * (above - below)
 }

@@ -5,6 +5,7 @@
 //! odds: Bach's search for the best neuron, among linear ones. A Metropolis test on the true loss ends the move.
 
 mod design;
+mod pinned;
 mod quadratic;
 mod regression;
 #[cfg(test)]
@@ -24,6 +25,7 @@ use crate::{
     likelihood::{self, Heads, Likelihood},
     network::{Network, passes::Evaluator},
     prior::{default::DefaultPrior, rates::Rates},
+    train::groups::GroupEffects,
 };
 
 /// The most cells in a design. A larger table offers each move a random part of its columns.
@@ -47,6 +49,8 @@ pub(crate) struct Site<'a> {
     pub(crate) left_out: Range<usize>,
     pub(crate) network: &'a Network,
     pub(crate) rates: &'a Rates,
+    /// They must have followed the network.
+    pub(crate) groups: Option<&'a GroupEffects<'a>>,
 }
 
 impl<'a> EffectMove<'a> {
@@ -73,30 +77,37 @@ impl<'a> EffectMove<'a> {
         }
         let mut evaluator = Evaluator::new();
         let stretches = [0..site.left_out.start, site.left_out.end..data.rows(), site.left_out.clone()];
-        let outputs: Outputs =
+        let mut outputs: Outputs =
             stretches.map(|rows| (rows.clone(), evaluator.outputs(network, &data.x, rows))).into();
+        for (rows, outputs) in &mut outputs {
+            site.groups.inspect(|groups| groups.shift(rows.clone(), outputs.values_mut(), rows.len()));
+        }
         let mean = random.random_range(0..self.prior.effects.intercepts.len());
         let output = Heads::new(heads).means().nth(mean).expect("each has an intercept");
         let quadratic = self.anchor.quadratic((data, heads), &outputs[..2], (mean, output));
         self.anchor.follow(heads, &outputs, learning);
+        let pinned =
+            site.groups.map(|it| pinned::pinned((&self.design, &quadratic), it.pins(mean), &site.left_out));
+        let (design, whole) =
+            pinned.as_ref().map_or((&self.design, &quadratic), |(design, whole)| (design, whole));
 
         let mut choice = Choice::new(self.prior, &self.columns, mean, site.rates.of_columns(), values);
         let old: Vec<(usize, f32)> = (choice.parameters.iter().map(|&it| values[it]).enumerate())
             .filter(|&(at, value)| at == 0 || value != 0.0)
             .collect();
-        let before = self.design.combine(&old);
+        let before = design.combine(&old);
         let pull = |row: usize| {
-            f64::from(quadratic.curvatures[row]) * f64::from(before[row]) - f64::from(quadratic.slopes[row])
+            f64::from(whole.curvatures[row]) * f64::from(before[row]) - f64::from(whole.slopes[row])
         };
-        let pulls: Vec<f64> = (0..data.rows()).map(pull).collect();
-        let mut regression = Regression::new(&self.design, &quadratic.curvatures, &pulls);
+        let pulls: Vec<f64> = (0..before.len()).map(pull).collect();
+        let mut regression = Regression::new(design, &whole.curvatures, &pulls);
         old.iter().for_each(|&(member, _)| regression.add(member));
         for _ in 0..1 << random.random_range(0..=LONGEST) {
             choice.step(&mut regression, random);
         }
         let new = regression.draw(random);
 
-        let mut shifts = self.design.combine(&new);
+        let mut shifts = design.combine(&new);
         shifts.iter_mut().zip(&before).for_each(|(shift, before)| *shift -= before);
         let mut rise = 0.0;
         for (rows, mut outputs) in outputs.into_iter().take(2) {

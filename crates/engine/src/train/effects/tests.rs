@@ -55,7 +55,7 @@ fn it_matches_importance_sampling() {
     values[prior.effects.intercepts[0]] = random.random_range(0.01..0.1);
     let mut step = |_| {
         let (network, rates) = (&network(&prior, &values), &Rates::draw(&prior, &values, random));
-        let site = Site { data: &data, heads: &HEADS, left_out: 0..0, network, rates };
+        let site = Site { data: &data, heads: &HEADS, left_out: 0..0, network, rates, groups: None };
         effects.run(&site, &mut values, 0.0, random);
         figures(&values)
     };

@@ -55,7 +55,14 @@ pub(crate) fn search_effects(
         objective.assembly.scatter(&slots, &mut values);
         objective.network(&slots);
         let (network, rates) = (&objective.assembly.network, &Rates::draw(prior, &values, random));
-        let site = Site { data, heads: &objective.heads, left_out: objective.left_out(), network, rates };
+        let site = Site {
+            data,
+            heads: &objective.heads,
+            left_out: objective.left_out(),
+            network,
+            rates,
+            groups: objective.groups.as_ref(),
+        };
         effects.run(&site, &mut values, if round == 0 { 1.0 } else { 0.5 }, random);
     }
     values

@@ -202,6 +202,13 @@ impl Surface<'_> {
                     .into(),
             );
         }
+        if self.model.targets[0].likelihood.is_duration() {
+            caveats.push(
+                "these figures are about the mean of the draws' median durations, which is longer than the predicted \
+                 median where that is uncertain"
+                    .into(),
+            );
+        }
         caveats
     }
 

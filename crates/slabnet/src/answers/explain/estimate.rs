@@ -1,6 +1,7 @@
 //! Summing up what each draw says about one figure.
 
 use serde::Serialize;
+use slabnet_engine::posterior::predictive::among_draws;
 
 /// A posterior mean with a central credible interval. A method that gives no posterior has no interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -16,16 +17,11 @@ pub struct Estimate {
 
 impl Estimate {
     /// From the figure in each draw, with an interval that holds this `level` of them.
-    pub(super) fn of(draws: impl Iterator<Item = f64>, level: Option<f64>) -> Self {
+    pub(crate) fn of(draws: impl Iterator<Item = f64>, level: Option<f64>) -> Self {
         let mut sorted: Vec<f64> = draws.collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let count = sorted.len() as f64;
-        let quantile = |share: f64| {
-            // With these places, a further draw falls between two quantiles as often as it should.
-            let place = (share * (count + 1.0) - 1.0).clamp(0.0, count - 1.0);
-            let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
-            below + place.fract() * (above - below)
-        };
+        let quantile = |share: f64| among_draws(&sorted, share);
         Self {
             mean: sorted.iter().fold(0.0, |sum, value| sum + value) / count,
             lower: level.map(|level| quantile((1.0 - level) / 2.0)),

@@ -140,7 +140,7 @@ pub(super) fn gather(
             let (exposure, shift) = match link {
                 Link::Identity => (1.0, offset.added),
                 Link::Log | Link::Hurdle => (offset.exposure * offset.added.exp(), 0.0),
-                Link::Logit | Link::Softmax(_) => (1.0, 0.0),
+                Link::Logit | Link::Softmax(_) | Link::Cumulative(_) | Link::Survival(_) => (1.0, 0.0),
             };
             let about = &surface.responses[block.responses[place]];
             all.class.extend(about.class.map(|_| about.name.clone()));

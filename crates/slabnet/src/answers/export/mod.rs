@@ -75,6 +75,12 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
     if options.max_draws == Some(0) {
         return Err(Error::input("--max-draws must be 1 or more"));
     }
+    if model.targets[0].likelihood.is_duration() {
+        return Err(Error::input(
+            "a median duration is found by a search over all the draws' curves, which the exported graph cannot \
+             make; use predict",
+        ));
+    }
     let surface = Surface::new(model, None)?;
     let all = surface.ensemble.networks();
     if all.is_empty() {

@@ -1,6 +1,6 @@
 //! From the outputs of the draws to the columns that `predict` gives, in doubles.
 
-use slabnet_engine::likelihood::{Head, Heads, LOG_MEAN, Link};
+use slabnet_engine::likelihood::{Head, Heads, LOG_GAP, LOG_MEAN, Link, gap_in_cut};
 
 use super::{
     graph::{Graph, Value},
@@ -20,6 +20,24 @@ pub(super) fn names(model: &Model, spread: bool) -> Vec<String> {
     let own = &["prediction", "sd_model"][..1 + usize::from(spread)];
     let prefix = |name: &str| if model.targets.len() > 1 { format!("{name}_") } else { String::new() };
     model.targets.iter().flat_map(|target| own.iter().map(move |name| prefix(&target.name) + name)).collect()
+}
+
+/// The probabilities of classes in order, as the steps of the logistic cdf between their cuts.
+fn ordinal(graph: &mut Graph, head: &Head, outputs: Value) -> Value {
+    let (classes, centre) = (head.likelihood.classes(), graph.pick(outputs, head.means.clone()));
+    let logs = graph.pick(outputs, head.noises.clone());
+    let logs = graph.chain(logs, &[("Max", LOG_GAP.0.into()), ("Min", LOG_GAP.1.into())]);
+    let gaps = graph.apply("Exp", &[logs]);
+    let terms = graph.across("Concat", &[centre, gaps]);
+    let of_cut =
+        |cut: usize| [-1.0].into_iter().chain((0..classes - 2).map(move |gap| gap_in_cut(classes, gap, cut)));
+    let counts = graph.doubles(&[classes - 1; 2], &(0..classes - 1).flat_map(of_cut).collect::<Vec<f64>>());
+    let cuts = graph.apply("MatMul", &[counts, terms]);
+    let below = graph.apply("Sigmoid", &[cuts]);
+    let none = graph.apply("Sub", &[centre, centre]);
+    let all = graph.chain(none, &[("Add", 1.0)]);
+    let ends = [[below, all], [none, below]].map(|parts| graph.across("Concat", &parts));
+    graph.apply("Sub", &ends)
 }
 
 /// Running sums over the draws, so that a runtime need hold only one draw at a time.
@@ -82,6 +100,8 @@ impl<'a> Averages<'a> {
                 let odds = graph.across("Concat", &[against, own]);
                 graph.apply("Sigmoid", &[odds])
             }
+            Link::Cumulative(_) => ordinal(graph, head, outputs),
+            Link::Survival(_) => unreachable!("durations are not exported"),
             Link::Log => amount(graph),
             Link::Hurdle => {
                 let (amount, odds) = (amount(graph), graph.pick(outputs, [first + 1]));

@@ -1,28 +1,23 @@
 //! Cross-validation: every row is scored by a whole fit that never saw it, or its group.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    ops::ControlFlow,
-};
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use serde::Serialize;
-use slabnet_engine::{base::random::random, posterior::diagnostics};
+use slabnet_engine::posterior::diagnostics;
 
-use super::{Labelled, folds::deal, labelled::Scorer};
+use super::{
+    labelled::Scorer,
+    splits::{Split, Splits},
+};
 use crate::{
-    encode::targets::Target,
     error::{Error, ErrorKind, Result},
-    fit::{Job, Progress, Stage},
+    fit::{Progress, Stage},
     metrics::{Accumulator, Score},
     model::Model,
     options::FitOptions,
     pool,
     table::Table,
-    words::counted,
 };
-
-/// A fit shuffles with the last stream of its seed, and its chains use the first ones.
-const DEALING_STREAM: u64 = u64::MAX - 1;
 
 /// How to cross-validate.
 #[derive(Clone, Debug)]
@@ -31,7 +26,7 @@ pub struct CvOptions {
     /// The number of folds, and so of fits. The default is 5.
     pub folds: usize,
     /// A column whose equal values mark related rows, which stay in one fold. It is not an input, unless
-    /// [`FitOptions::keep`] names it.
+    /// [`FitOptions::keep`] names it. Each fit takes it as its [`FitOptions::group`] if it can.
     pub group: Option<String>,
 }
 
@@ -66,6 +61,8 @@ impl CrossValidation {
 }
 
 /// Cross-validates a fit. Classes are spread evenly over the folds, and a cap on the time covers all the fits.
+///
+/// With [`FitOptions::order`] the folds roll forward, and the earliest rows are only learned from.
 pub fn cross_validate(table: &Table, fit: &FitOptions, options: &CvOptions) -> Result<CrossValidation> {
     cross_validate_watched(table, fit, options, |_| ControlFlow::Continue(()))
 }
@@ -80,10 +77,8 @@ pub fn cross_validate_watched(
     let Splits { fit, targets, folds, notices, warnings } = Splits::new(table, fit, options)?;
     let mut stopped = watcher(&Progress { stage: Stage::Preparing, done: 0.0, notices, warnings }).is_break();
     let (mut whole, mut scores) = (Accumulator::new(&targets), Vec::new());
-    for (index, rows) in folds.iter().enumerate() {
-        let mut others = [&folds[..index], &folds[index + 1..]].concat().concat();
-        others.sort_unstable();
-        let fitted = Model::fit_watched(&table.select_rows(&others), &fit, |progress| {
+    for (index, Split { training, scored }) in folds.iter().enumerate() {
+        let fitted = Model::fit_watched(&table.select_rows(training), &fit, |progress| {
             // What a fold notices was said of the whole table.
             let done = (index as f64 + progress.done) / folds.len() as f64;
             stopped |= watcher(&Progress { done, notices: Vec::new(), ..progress.clone() }).is_break();
@@ -98,7 +93,7 @@ pub fn cross_validate_watched(
         let score = fitted.and_then(|model| {
             pool::run(fit.threads, || {
                 let mut scorer = Scorer::new(&model, None);
-                scorer.add(&table.select_rows(rows), &mut |row, weight| {
+                scorer.add(&table.select_rows(scored), &mut |row, weight| {
                     whole.add(row.iter().copied(), weight)
                 })?;
                 scorer.finish()
@@ -107,75 +102,4 @@ pub fn cross_validate_watched(
         scores.push(score.map_err(|error| error.within(format_args!("fold {}", index + 1)))?);
     }
     Ok(CrossValidation { score: whole.finish(&targets), folds: scores })
-}
-
-/// What is settled once, on the whole table.
-struct Splits {
-    /// The options of each fit.
-    fit: FitOptions,
-    targets: Vec<Target>,
-    folds: Vec<Vec<usize>>,
-    notices: Vec<String>,
-    warnings: Vec<String>,
-}
-
-impl Splits {
-    fn new(table: &Table, fit: &FitOptions, options: &CvOptions) -> Result<Self> {
-        if options.folds < 2 {
-            return Err(Error::input(format!("--folds must be at least 2, not {}", options.folds)));
-        }
-        let group = options.group.as_ref().map(|name| table.column(name)).transpose();
-        let group = group.map_err(|error| error.within("--group"))?;
-        let mut fit = fit.clone();
-        if let Some(name) = group.map(|column| column.name().to_owned()) {
-            let roles: Vec<String> = fit
-                .targets
-                .iter()
-                .chain(&fit.keep)
-                .chain(&fit.increasing)
-                .chain(&fit.decreasing)
-                .chain(&fit.weight)
-                .chain(&fit.exposure)
-                .chain(&fit.offset)
-                .cloned()
-                .collect();
-            if !table.resolve(&roles).is_ok_and(|roles| roles.contains(&name)) {
-                fit.ignore.push(name);
-            }
-        }
-        let problem = Job::new(table, &fit)?.into_problem();
-        let (targets, mut notices) = (problem.targets, problem.training.notices);
-        // Left to itself, `auto` might choose differently in some fold.
-        if targets.iter().all(|target| target.family() == targets[0].family()) {
-            fit.family = targets[0].family();
-        }
-        fit.time = fit.time.map(|time| time / options.folds as f64);
-
-        let Labelled { observed, weights, .. } = Labelled::new(&targets, &problem.options, table)?;
-        let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().all(|own| !own[row].is_nan());
-        let (mut groups, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
-        for row in (0..table.rows()).filter(counts) {
-            let key = group.filter(|column| !column.is_blank(row)).map(|column| column.value(row));
-            let place = key.map_or(groups.len(), |key| *known.entry(key).or_insert(groups.len()));
-            match groups.get_mut(place) {
-                Some(rows) => rows.push(row),
-                None => groups.push(vec![row]),
-            }
-        }
-        if group.is_some() && groups.len() > known.len() {
-            let rows = counted(groups.len() - known.len(), "row");
-            notices.push(format!("took {rows} with a blank --group as unrelated to any other"));
-        }
-        if groups.len() < options.folds {
-            let units = counted(groups.len(), if group.is_some() { "group" } else { "row" });
-            return Err(Error::input(format!(
-                "--folds is {}, but the table has only {units}",
-                options.folds
-            )));
-        }
-        let class =
-            |row: usize| if targets[0].likelihood.is_classes() { observed[0][row] as usize } else { 0 };
-        let folds = deal(groups, class, options.folds, &mut random(fit.seed, DEALING_STREAM));
-        Ok(Self { fit, targets, folds, notices, warnings: problem.training.warnings })
-    }
 }

@@ -117,7 +117,8 @@ impl<'a> Scorer<'a> {
     /// Scores the rows of `table` on the current pool.
     pub fn add(&mut self, table: &Table, listener: &mut Listener) -> Result<()> {
         let Parts { targets, options, .. } = &**self.model;
-        if let Some(Target { name, .. }) = targets.iter().find(|target| table.column(&target.name).is_err()) {
+        let mut needed = targets.iter().flat_map(|target| [&target.name].into_iter().chain(&target.event));
+        if let Some(name) = needed.find(|name| table.column(name).is_err()) {
             return Err(Error::input(format!(
                 "column {name:?} is missing, and scoring needs the target; for rows without it, use predict"
             )));
@@ -203,6 +204,9 @@ impl<'a> Scorer<'a> {
         for ((head, fault), (rows, first)) in self.faults {
             let (rows, name, family) = (counted(rows, "row"), &targets[head].name, targets[head].family());
             let (what, so) = match fault {
+                Fault::Blank if options.event.is_some() => {
+                    ("or its event is blank".into(), "those are left out")
+                }
                 Fault::Blank => ("is blank".into(), "those are left out"),
                 Fault::Unexposed => ("is zero and has no exposure".into(), "those are left out"),
                 Fault::UnknownLabel => {

@@ -30,6 +30,8 @@ impl Family {
             Likelihood::Gamma => Self::Positive,
             Likelihood::Hurdle => Self::ZeroHeavy,
             Likelihood::Tweedie { .. } => Self::Tweedie,
+            Likelihood::Ordinal { .. } => Self::Ordinal,
+            Likelihood::Survival { .. } => Self::Survival,
         }
     }
 
@@ -37,7 +39,7 @@ impl Family {
     pub(super) fn refuses(self, y: f64) -> Option<&'static str> {
         let negative = (y < 0.0).then_some("only --family normal takes negative numbers");
         match self {
-            Self::Auto | Self::Class | Self::Normal => None,
+            Self::Auto | Self::Class | Self::Ordinal | Self::Normal => None,
             Self::Count => negative
                 .or((y.fract() != 0.0)
                     .then_some("--family count needs whole numbers; use positive, zero-heavy or normal"))
@@ -45,7 +47,7 @@ impl Family {
             Self::Positive => {
                 negative.or((y == 0.0).then_some("--family positive needs amounts above 0; use zero-heavy"))
             }
-            Self::ZeroHeavy | Self::Tweedie => negative,
+            Self::ZeroHeavy | Self::Tweedie | Self::Survival => negative,
         }
     }
 
@@ -59,7 +61,9 @@ impl Family {
     ) -> Result<(Likelihood, f64, f64)> {
         let unit = if options.raw { 1.0 } else { profile.mean / (1.0 - profile.share(0.0)) };
         Ok(match self {
-            Self::Auto | Self::Class => unreachable!("the family is chosen, and classes are not numbers"),
+            Self::Auto | Self::Class | Self::Ordinal | Self::Survival => {
+                unreachable!("the family is chosen, and is one of plain numbers")
+            }
             Self::Normal => normal(profile, options, noise)?,
             Self::Count if noise == Noise::Residual => (Likelihood::Poisson, 0.0, 1.0),
             Self::Count => (Likelihood::NegativeBinomial { least_shape: least_shape(exposed) }, 0.0, 1.0),

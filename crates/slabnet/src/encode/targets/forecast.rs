@@ -47,8 +47,18 @@ impl Forecast<'_> {
         self.offset = offset;
     }
 
+    /// The mean, or for a duration the median.
     pub fn mean(&self) -> f64 {
-        self.unscaled(self.predictive.mean())
+        if self.target.likelihood.is_duration() {
+            self.quantile(0.5)
+        } else {
+            self.unscaled(self.predictive.mean())
+        }
+    }
+
+    /// The probability that a duration is longer than `time`.
+    pub fn survival(&self, time: f64) -> f64 {
+        1.0 - self.predictive.cdf(time / self.target.scale)
     }
 
     /// Only draws from a posterior have one.

@@ -10,7 +10,7 @@ use crate::{
     table::{Column, Kind, Table, Values, category_key, other_truth, spelling_key},
 };
 
-/// Sorted by value or by text, so that the order of the rows does not matter.
+/// In the order of `--levels`, or else sorted by value or by text, so that the order of the rows does not matter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Labels {
     /// As each was first written.
@@ -62,10 +62,9 @@ impl Labels {
     pub fn indices(&self, table: &Table, name: &str) -> Result<Vec<f64>> {
         let unknown = self.spellings.len();
         if let Some(known) = &self.values {
-            let index = |value: f64| {
-                let place = known.partition_point(|&other| other < value);
-                if known.get(place) == Some(&value) { place } else { unknown }
-            };
+            let places: HashMap<u64, usize> =
+                known.iter().map(|value| (value + 0.0).to_bits()).zip(0..).collect();
+            let index = |value: f64| places.get(&(value + 0.0).to_bits()).copied().unwrap_or(unknown);
             let values = numbers(table, name)?.into_iter();
             return Ok(values
                 .map(|value| if value.is_nan() { value } else { index(value) as f64 })

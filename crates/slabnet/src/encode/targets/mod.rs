@@ -2,9 +2,11 @@
 
 mod choose;
 mod codes;
+mod durations;
 mod family;
 mod forecast;
 mod labels;
+mod levels;
 mod offset;
 mod prepare;
 mod profile;
@@ -62,6 +64,8 @@ pub(crate) struct Target {
     pub scale: f64,
     /// Empty for a numeric target.
     pub labels: Labels,
+    /// For a duration, the column that says whether it ended in the event.
+    pub event: Option<String>,
     pub intervals: Intervals,
     pub calibration: Calibration,
     /// What each draw is truncated to.
@@ -87,6 +91,7 @@ impl Target {
     pub fn interval_source(&self) -> &'static str {
         match (self.intervals, self.calibration.rows) {
             _ if self.likelihood.is_classes() => "none",
+            _ if self.likelihood.is_duration() => "the posterior",
             (Intervals::FixedNoise, _) => "the draws and the noise given by --noise",
             (Intervals::Calibrated, 0) => "the posterior, with too few held-out rows to calibrate it",
             (Intervals::Calibrated, _) => "the posterior, calibrated on held-out rows",
@@ -110,16 +115,20 @@ impl Target {
         let scaled = self.center.is_finite() && self.scale.is_finite() && self.scale > 0.0;
         self.likelihood.is_valid()
             && scaled
+            && self.event.is_some() == self.likelihood.is_duration()
             && self.limits.is_valid()
             && self.labels.is_valid(self.likelihood.classes())
             && self.calibration.is_valid()
     }
 
     /// The target in each row of `table`, as the likelihood describes it. A blank is NaN, and a label that the
-    /// model does not know is the index after the last.
+    /// model does not know is the index after the last. A duration that is censored has a minus sign.
     pub fn observed(&self, table: &Table) -> Result<Vec<f64>> {
         if self.likelihood.is_classes() {
             return self.labels.indices(table, &self.name);
+        }
+        if let (Likelihood::Survival { curve, .. }, Some(event)) = (&self.likelihood, &self.event) {
+            return self.durations(table, event, curve);
         }
         Ok(roles::numbers(table, &self.name)?.iter().map(|y| (y - self.center) / self.scale).collect())
     }

@@ -68,7 +68,7 @@ pub(super) fn scale_of(link: Link) -> &'static str {
     match link {
         Link::Identity => "the mean",
         Link::Log | Link::Hurdle => "the log of the mean",
-        Link::Logit | Link::Softmax(_) => "the log odds",
+        Link::Logit | Link::Softmax(_) | Link::Cumulative(_) | Link::Survival(_) => "the log odds",
     }
 }
 

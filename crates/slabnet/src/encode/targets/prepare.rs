@@ -10,6 +10,7 @@ use super::{
     Family, Intervals, Labels, Noise, Offset, Target,
     choose::for_amount,
     codes::reason_for_classes,
+    durations,
     family::Exposed,
     offset::scale_of,
     profile::Profile,
@@ -24,6 +25,7 @@ use crate::{
 };
 
 const MOST_CLASSES: usize = 1000;
+const MOST_LEVELS: usize = 100;
 /// A class with fewer rows than this gets a warning.
 const RARE_ROWS: usize = CROWD;
 /// A lone value that is this many times the others' range away from them is probably a slip.
@@ -131,8 +133,19 @@ impl TargetColumn<'_> {
                  or name it in --category"
             )));
         }
+        if let Some(event) = &options.event {
+            let found = durations::learn(self.table, (name, event), self.rows, |place| self.weight(place))?;
+            prepared.notices.push(found.notice);
+            prepared.warnings.extend(found.warnings);
+            return Ok(Target {
+                event: Some(event.clone()),
+                ..self.target(found.likelihood, 0.0, found.scale)
+            });
+        }
         let is_text = self.column.kind() == Kind::Text;
-        if options.family == Family::Class || (auto && is_text && !options.number.contains(name)) {
+        if matches!(options.family, Family::Class | Family::Ordinal)
+            || (auto && is_text && !options.number.contains(name))
+        {
             if auto {
                 explain(Family::Class, "it holds text", "--family overrides this");
             }
@@ -200,15 +213,25 @@ impl TargetColumn<'_> {
 
     fn classes(&self) -> Result<Target> {
         let Self { name, options, .. } = *self;
-        let labels = Labels::learn(self.column, self.rows);
+        let (seen, is_ordinal) = (Labels::learn(self.column, self.rows), options.family == Family::Ordinal);
+        if seen.spellings.len() < 2 {
+            return Err(self.constant());
+        }
+        let labels = if is_ordinal {
+            Labels::in_order(self.table, self.column, self.rows, &options.levels)?
+        } else {
+            seen
+        };
         let (classes, rows) = (labels.spellings.len(), self.rows.len());
         let amounts = "if it holds amounts, use --family normal";
-        let fault = if classes < 2 {
-            return Err(self.constant());
-        } else if options.targets.len() > 1 {
+        let fault = if options.targets.len() > 1 {
             "holds classes, but several targets must all be numbers; fit it on its own".to_owned()
         } else if options.exposure.is_some() {
             "holds classes, but --exposure needs counts or amounts".to_owned()
+        } else if options.offset.is_some() && is_ordinal {
+            "is ordinal, but --offset needs numbers or --family class".to_owned()
+        } else if is_ordinal && classes > MOST_LEVELS {
+            format!("has {classes} levels, and the limit is {MOST_LEVELS}; merge some or, {amounts}")
         } else if options.offset.is_some() && classes > 2 {
             format!("has {classes} classes, but --offset needs numbers or two classes")
         } else if classes > 2 && options.increasing.len() + options.decreasing.len() > 0 {
@@ -222,8 +245,11 @@ impl TargetColumn<'_> {
         } else if classes > 20 && 3 * classes > 2 * rows {
             format!("has {classes} different values in {rows} rows, too many to learn as classes; {amounts}")
         } else {
-            let likelihood =
-                if classes == 2 { Likelihood::Bernoulli } else { Likelihood::Softmax { classes } };
+            let likelihood = match classes {
+                _ if is_ordinal => Likelihood::Ordinal { classes },
+                2 => Likelihood::Bernoulli,
+                _ => Likelihood::Softmax { classes },
+            };
             return Ok(Target { labels, ..self.target(likelihood, 0.0, 1.0) });
         };
         Err(Error::input(format!("the target {name:?} {fault}")))
@@ -313,6 +339,7 @@ impl TargetColumn<'_> {
             center,
             scale,
             labels,
+            event: None,
             intervals,
             calibration,
             limits: Default::default(),

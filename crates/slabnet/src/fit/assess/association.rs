@@ -95,6 +95,38 @@ impl Ranks {
         f64::from(self.ranks.iter().zip(&other.ranks).map(|(a, b)| a * b).sum::<f32>()).clamp(-1.0, 1.0)
     }
 
+    /// Pearson's statistic for the table of the two columns' categories or quarters, and its degrees of freedom.
+    pub fn chi_squared(&self, other: &Self) -> (f64, f64) {
+        let (mut joint, mut margins) = (vec![0.0; MOST_VALUES * MOST_VALUES], [[0.0; MOST_VALUES]; 2]);
+        for (own, others) in self.bins().zip(other.bins()) {
+            joint[own * MOST_VALUES + others] += 1.0;
+            margins[0][own] += 1.0;
+            margins[1][others] += 1.0;
+        }
+        let share = |(at, &count): (usize, &f64)| {
+            count * count / (margins[0][at / MOST_VALUES] * margins[1][at % MOST_VALUES])
+        };
+        let total: f64 = joint.iter().enumerate().filter(|(_, count)| **count > 0.0).map(share).sum();
+        let freedom = margins.iter().map(|counts| counts.iter().filter(|&&it| it > 0.0).count() - 1);
+        (self.codes.len() as f64 * (total - 1.0), freedom.product::<usize>() as f64)
+    }
+
+    /// Each row's category, with the last ones pooled, or else the quarter that its rank lies in.
+    fn bins(&self) -> impl Iterator<Item = usize> {
+        let (mut counts, mut below) = (vec![0; self.distinct], 0);
+        self.codes.iter().for_each(|&code| counts[code] += 1);
+        let bin = |(code, count): (usize, usize)| {
+            below += count;
+            if self.ranks.is_empty() {
+                code.min(MOST_VALUES - 1)
+            } else {
+                2 * (2 * below - count) / self.codes.len()
+            }
+        };
+        let bins: Vec<usize> = counts.into_iter().enumerate().map(bin).collect();
+        self.codes.iter().map(move |&code| bins[code])
+    }
+
     /// The share of wrong guesses at this column that knowing `other` saves.
     fn lambda(&self, other: &Self) -> f64 {
         let (mut joint, mut alone) =
@@ -127,6 +159,18 @@ mod tests {
         let source = keys(false, |row| (-column.values[row]).exp());
         assert!(column.ranks().correlation(&source.ranks()) < -0.9999);
         assert_eq!(rebuilt(&column, &source), column.values);
+    }
+
+    #[test]
+    fn the_chi_squared_statistic_counts_quarters_and_categories() {
+        let (number, thirds) =
+            (keys(false, |row| row as f32).ranks(), keys(true, |row| (row % 3) as f32).ranks());
+        let halves = keys(false, |row| f32::from(row < 30)).ranks();
+        for ((found, freedom), expected) in
+            [(number.chi_squared(&halves), (60.0, 3.0)), (thirds.chi_squared(&number), (0.0, 6.0))]
+        {
+            assert!((found - expected.0).abs() < 1e-9 && freedom == expected.1, "{found} on {freedom}");
+        }
     }
 
     #[test]

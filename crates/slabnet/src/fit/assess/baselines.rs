@@ -109,13 +109,19 @@ impl Baselines {
             let other = self.mean_loss(baseline, head);
             let gaps = self.losses(model, head).zip(self.losses(baseline, head)).zip(&self.weights);
             let squares: f64 = gaps.map(|((a, b), weight)| (weight * (a - b - (own - other))).powi(2)).sum();
+            if target.likelihood.is_duration() {
+                // A log likelihood has no zero, so it is the likelihoods that have a ratio.
+                let is_clear = own - other > WORSE.ln().max(STANDARD_ERRORS * squares.sqrt() / total);
+                return is_clear.then(|| (own - other).exp());
+            }
             let is_clear = own > worse * other && own - other > STANDARD_ERRORS * squares.sqrt() / total;
             (own - other > slight && (is_clear || own > FAR_WORSE * worse * other)).then_some(own / other)
         };
         let (rival, ratio) = (ratio_to(&self.constant).map(|ratio| ("a constant", ratio)))
             .or_else(|| Some(("a linear model", ratio_to(&self.linear)?)))?;
         let (figure, ratio) = match target.family() {
-            Family::Class => ("log loss", ratio),
+            Family::Class | Family::Ordinal => ("log loss", ratio),
+            Family::Survival => ("likelihood per row", ratio.recip()),
             Family::Auto | Family::Normal => ("RMSE", ratio.sqrt()),
             Family::Count => ("Poisson deviance", ratio),
             Family::Positive | Family::ZeroHeavy | Family::Tweedie => ("Tweedie deviance", ratio),
@@ -148,6 +154,7 @@ fn unclipped(problem: &Problem, folds: &[Range<usize>]) -> Option<Data> {
     let rows =
         folds.iter().map(|fold| fold.end + baseline::ROWS.end).max().filter(|_| !clipped.is_empty())?;
     let mut data = problem.data.select_rows(&(0..rows.min(problem.data.rows())).collect::<Vec<_>>());
+    data.related.clone_from(&problem.data.related);
     for input in clipped {
         for cell in data.x.column_mut(input) {
             *cell /= (1.0 - (f64::from(*cell) / SOFT_CLIP).powi(2)).max(1e-7).sqrt() as f32;

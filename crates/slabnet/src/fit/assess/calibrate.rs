@@ -5,7 +5,7 @@ use slabnet_engine::posterior::{
     predictive::{Calibration, Placement},
 };
 
-use super::folds::{Fold, measure, weights};
+use super::folds::{Fold, independent_rows, measure, weights};
 use crate::{
     encode::targets::{Intervals, Target},
     fit::Problem,
@@ -37,13 +37,15 @@ pub(super) fn calibrate(
         }
     }
     let placed: Vec<(RowScore, f64, Option<Placement>)> = measure(problem, targets, folds, |forecast, y| {
-        let is_number = !forecast.target.likelihood.is_classes();
+        // A censored duration has no one place in its distribution.
+        let is_number = !forecast.target.likelihood.is_classes() && !forecast.target.likelihood.is_duration();
         (RowScore::of_point(forecast, y), y, is_number.then(|| forecast.predictive.place(y)))
     })?;
     for (head, target) in targets.iter_mut().enumerate() {
         let own = placed.iter().skip(head).step_by(heads).zip(&weights);
         let own: Vec<(Placement, f64)> = own.filter_map(|(row, &weight)| Some((row.2?, weight))).collect();
-        let (noise, learned) = (target.calibration.noise, Calibration::learn(&own));
+        let (noise, learned) =
+            (target.calibration.noise, Calibration::learn_as(&own, independent_rows(problem, folds)));
         target.calibration = match target.intervals {
             Intervals::FixedNoise => Calibration::default(),
             Intervals::Calibrated => learned,

@@ -1,6 +1,6 @@
 //! The rows that a fit held out, and forecasts for them.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use slabnet_engine::{
     base::data::Matrix,
@@ -61,11 +61,21 @@ pub(super) fn held_out<'a>(
         let ensemble = processes.get(at).into_iter().fold(plain, |it, process| it.with_process(process, 0));
         Fold::new(rows, ensemble.within(correction.limits()), &data.x)
     };
-    let computed = chains.iter().flat_map(|result| &result.folds).filter(|(fold, _)| is_sound(problem, fold));
-    let computed = computed.map(|(fold, outputs)| Fold {
+    let mut computed: Vec<(&Range<usize>, Vec<&[f32]>)> = Vec::new();
+    for (fold, outputs) in
+        chains.iter().flat_map(|result| &result.folds).filter(|(fold, _)| is_sound(problem, fold))
+    {
+        let runs = (0..outputs.columns()).map(|run| outputs.column(run));
+        match computed.iter_mut().find(|(rows, _)| *rows == fold) {
+            Some((_, all)) => all.extend(runs),
+            None => computed.push((fold, runs.collect())),
+        }
+    }
+    let computed = computed.into_iter().map(|(fold, runs)| Fold {
         rows: fold.clone(),
-        outputs: Box::new(|rows| {
-            correction.applied(outputs.select_rows(&rows.map(|row| row - fold.start).collect::<Vec<_>>()))
+        outputs: Box::new(move |rows| {
+            let first = rows.start - fold.start;
+            correction.applied(Matrix::from_fn(rows.len(), runs.len(), |row, run| runs[run][first + row]))
         }),
     });
     unseen(problem, chains).into_iter().enumerate().map(of_networks).chain(computed).collect()
@@ -74,6 +84,12 @@ pub(super) fn held_out<'a>(
 /// The weight of each row of each fold.
 pub(super) fn weights(problem: &Problem, folds: &[Fold]) -> Vec<f64> {
     folds.iter().flat_map(|fold| fold.rows.clone()).map(|row| problem.data.weight(row).into()).collect()
+}
+
+/// How many independent rows those of `folds` are worth. Each run of related rows counts as one.
+pub(super) fn independent_rows(Problem { data, timeline, .. }: &Problem, folds: &[Fold]) -> usize {
+    let run = |row: usize| timeline.as_ref().map_or_else(|| data.cut(row), |it| it.stretches[row]);
+    folds.iter().flat_map(|fold| fold.rows.clone()).map(run).collect::<HashSet<usize>>().len()
 }
 
 /// The score of rows with these `weights`, which have one of `scores` for each target.

@@ -4,6 +4,7 @@ mod association;
 mod balance;
 mod baselines;
 mod calibrate;
+mod confounders;
 mod folds;
 mod limits;
 mod process;
@@ -78,7 +79,12 @@ pub(crate) fn assess(
     targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
     let background = problem.background.of_features(&used);
     let hashes = if options.private { RowHashes::default() } else { RowHashes::take(data, &used) };
-    let sketch = Sketch { background, proxies: proxies.unwrap_or_default(), hashes };
+    let sketch = Sketch {
+        background,
+        proxies: proxies.unwrap_or_default(),
+        confounders: confounders::find(problem),
+        hashes,
+    };
     for result in &mut chains {
         (result.chain.unseen, result.folds) = (Vec::new(), Vec::new());
     }

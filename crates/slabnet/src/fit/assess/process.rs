@@ -27,7 +27,9 @@ pub(super) fn add(
     let &[head] = &problem.heads[..] else { return Vec::new() };
     // A known noise asks for the plain posterior, and so does a network whose shape is given.
     let suits = matches!(head.link(), Link::Logit | Link::Softmax(_)) || head.has_floor();
-    if options.method() != Method::Sample || !suits || options.raw || options.depth.is_some() {
+    // The process would take the rows to be independent.
+    let is_related = options.group.is_some() || options.order.is_some();
+    if options.method() != Method::Sample || is_related || !suits || options.raw || options.depth.is_some() {
         return Vec::new();
     }
     let is_monotone =

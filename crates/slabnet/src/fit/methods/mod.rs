@@ -5,6 +5,7 @@ mod cost;
 mod exact;
 mod kernel;
 mod optimise;
+mod related;
 mod sample;
 
 use slabnet_engine::train::schedule::Watch;
@@ -17,9 +18,10 @@ use crate::{
     options::{FitOptions, Method},
 };
 
-/// The code behind `method`.
-pub(crate) fn fitter(method: Method) -> &'static dyn Fitter {
-    match method {
+/// The code behind the method of `options`.
+pub(crate) fn fitter(options: &FitOptions) -> &'static dyn Fitter {
+    match options.method() {
+        Method::Sample if options.group.is_some() || options.order.is_some() => &related::Related,
         Method::Sample => &sample::Sample,
         Method::Exact => &exact::Exact,
         Method::Convex => &convex::Convex,

@@ -26,10 +26,7 @@ impl Fitter for Sample {
 
     fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
-        let mut architecture = architecture(problem);
-        if options.activation.is_none() {
-            architecture = architecture.of_chain(index);
-        }
+        let architecture = architecture_of_chain(problem, index);
         let settings = sticky::Settings::new(data, heads, options.effort.for_engine(), &architecture);
         Ok(sticky::run(data, heads, &settings, options.seed, index, watch).into())
     }
@@ -42,6 +39,12 @@ pub(super) fn settings(problem: &Problem) -> sticky::Settings {
         problem.options.effort.for_engine(),
         &architecture(problem),
     )
+}
+
+/// Unless the activation is given, chains differ in their priors.
+pub(super) fn architecture_of_chain(problem: &Problem, index: usize) -> Architecture {
+    let shared = architecture(problem);
+    if problem.options.activation.is_none() { shared.of_chain(index) } else { shared }
 }
 
 /// What the options fix about the default network.

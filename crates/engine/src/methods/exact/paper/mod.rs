@@ -42,7 +42,7 @@ pub fn run(
     watch: &dyn Watch,
 ) -> Chain {
     let random = &mut random(seed, index as u64);
-    let held_out = fold(data.rows(), index, plan.chains);
+    let held_out = fold(data, index, plan.chains);
     let observations = Observations::new(data, heads, held_out.clone());
     let state = start::optimise(prior, &observations, plan.gradients / 12, random, watch);
     let walk = PaperWalk::new(prior, state, 0.1, 100.0 * observations.rows() as f64);

@@ -1,0 +1,78 @@
+//! The survival curve of a whole table, from which every row's own is a departure.
+
+use serde::{Deserialize, Serialize};
+
+use super::{PIECES, USUAL_FRAILTY};
+
+/// The shares of the events at which the pieces meet.
+const JOINTS: [f64; PIECES - 1] = [0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95];
+/// A piece with this many events has a slope halfway between its own and the whole curve's.
+const DOUBTFUL_EVENTS: f64 = 5.0;
+
+/// About the log of the cumulative hazard, as a piecewise-linear function of the log duration.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Curve {
+    /// The logs of a duration before the first, of those at which the pieces meet, and of the longest.
+    pub points: [f32; PIECES + 1],
+    /// That of each piece.
+    pub slopes: [f32; PIECES],
+    /// Its height at the middle point.
+    pub level: f32,
+}
+
+impl Curve {
+    /// The curve through the Nelson–Aalen estimate. Each of `rows` is a duration, negative if it is censored, and
+    /// its weight. None is shorter than `first`, and there is an event.
+    pub fn new(mut rows: Vec<(f64, f64)>, first: f64) -> Self {
+        rows.sort_by(|a, b| {
+            a.0.abs().total_cmp(&b.0.abs()).then(a.0.total_cmp(&b.0)).then(a.1.total_cmp(&b.1))
+        });
+        // At each time with an event: its log, and the events and the cumulative hazard so far.
+        let (mut steps, mut at_risk) = (Vec::new(), rows.iter().map(|row| row.1).sum::<f64>());
+        let (mut events, mut hazard) = (0.0, 0.0);
+        for ties in rows.chunk_by(|a, b| a.0.abs() == b.0.abs()) {
+            let (own, all) = ties.iter().fold((0.0, 0.0), |sums, &(y, weight)| {
+                (sums.0 + weight * f64::from(y > 0.0), sums.1 + weight)
+            });
+            (events, hazard) = (events + own, hazard + own / at_risk.max(all));
+            steps.extend((own > 0.0).then_some([ties[0].0.abs().ln(), events, hazard]));
+            at_risk -= all;
+        }
+        let end = [rows[rows.len() - 1].0.abs().ln(), events, hazard];
+        let mut points = [end; PIECES + 1];
+        points[0] = [first.ln(), 0.0, 0.5 * steps[0][2]];
+        for (point, share) in points[1..].iter_mut().zip(JOINTS) {
+            // Tied events at the very start of a piece would reward any slope, however steep.
+            if let [[before, events, hazard], [after, ..], ..] =
+                steps[steps.partition_point(|it| it[1] < share * events)..]
+            {
+                *point = [0.5 * (before + after), events, hazard];
+            }
+        }
+        let height = |point: &[f64; 3]| ((USUAL_FRAILTY * point[2]).exp_m1() / USUAL_FRAILTY).ln();
+        let slope = |from: &[f64; 3], to: &[f64; 3]| (height(to) - height(from)) / (to[0] - from[0]);
+        let whole = Some(slope(&points[0], &end)).filter(|it| it.is_normal()).unwrap_or(1.0);
+        let slopes = std::array::from_fn(|piece| {
+            let (own, events) =
+                (slope(&points[piece], &points[piece + 1]), points[piece + 1][1] - points[piece][1]);
+            let trust = events / (events + DOUBTFUL_EVENTS);
+            (if own.is_normal() { whole * (own / whole).powf(trust) } else { whole }) as f32
+        });
+        Self {
+            points: points.map(|point| point[0] as f32),
+            slopes,
+            level: height(&points[PIECES / 2]) as f32,
+        }
+    }
+
+    /// The shortest duration that it tells from zero, and the longest that it has seen.
+    pub fn range(&self) -> (f64, f64) {
+        (f64::from(self.points[0]).exp(), f64::from(self.points[PIECES]).exp())
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        self.points.iter().chain([&self.level]).all(|it| it.is_finite())
+            && self.points.is_sorted()
+            && self.slopes.iter().all(|&slope| slope.is_normal() && slope > 0.0)
+    }
+}

@@ -1,0 +1,226 @@
+//! How the prediction changes, on average over some rows, when one column goes from one value to another.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use slabnet_engine::{base::data::Matrix, likelihood::Link, posterior::inclusion::Usage};
+
+use super::explain::{Estimate, Surface};
+use crate::{
+    encode::{Feature, Oddity, targets},
+    error::{Error, Result},
+    model::{Encoded, Model, SURE, column_for, inclusion},
+    options::FitOptions,
+    table::{Column, ReadOptions, Table, resolve_names},
+};
+
+const CAUSAL: &str = "this is the effect of changing the column only if there is no hidden confounding: every common \
+                      cause of it and the target must be an input, and no input a consequence of it";
+/// The rows are run this many at a time.
+const BLOCK_ROWS: usize = 4096;
+
+/// Which contrast to work out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ContrastOptions {
+    /// The column to change.
+    pub column: String,
+    /// The value that it starts from, as a cell of a file would spell it.
+    pub from: String,
+    /// The value that it goes to.
+    pub to: String,
+    /// The target or the class. The default is the first target, or the second of two classes.
+    pub target: Option<String>,
+    /// The probability in the credible interval. The default is 0.9.
+    pub level: f64,
+    /// How many threads to use. The default is one per core.
+    pub threads: Option<usize>,
+}
+
+impl ContrastOptions {
+    /// The default options for changing `column`.
+    pub fn new(column: impl Into<String>, from: impl Into<String>, to: impl Into<String>) -> Self {
+        Self {
+            column: column.into(),
+            from: from.into(),
+            to: to.into(),
+            target: None,
+            level: 0.9,
+            threads: None,
+        }
+    }
+}
+
+/// The mean change in a prediction over some rows.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Contrast {
+    /// The column that was changed.
+    pub column: String,
+    /// The target's name.
+    pub target: String,
+    /// For classes, the one whose probability this is about.
+    pub class: Option<String>,
+    /// The rows that it is the mean over.
+    pub rows: usize,
+    /// The posterior mean of the change.
+    pub difference: f64,
+    /// The lower end of its credible interval, if the method gives a posterior.
+    pub lower: Option<f64>,
+    /// The upper end.
+    pub upper: Option<f64>,
+    /// The probability in that interval.
+    pub level: f64,
+    /// What it takes for the change to be a causal effect.
+    pub note: String,
+    /// Reasons to read the figures with care.
+    pub warnings: Vec<String>,
+}
+
+pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) -> Result<Contrast> {
+    let level = options.level;
+    if !(level > 0.0 && level < 1.0) {
+        return Err(Error::input(format!("--level must be above 0 and below 1, such as 0.9, not {level}")));
+    }
+    let position = position(model, &options.column)?;
+    let feature = &model.encoder.features[position];
+    let mut surface = Surface::new(model, options.target.as_deref())?;
+    if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
+        return Err(Error::input(
+            "the model has several classes; name the one whose probability to compare with --class",
+        ));
+    }
+    let mut warnings: Vec<String> = surface
+        .keep_first()
+        .into_iter()
+        .chain(shrinkage(model, feature))
+        .chain(confounding(model, position))
+        .collect();
+    let mut value =
+        |flag, cell| value(model, feature, cell, &mut warnings).map_err(|error| error.in_option(flag));
+    let ends = [value("from", &options.from)?, value("to", &options.to)?];
+
+    let encoded = Encoded::without(model, table, position)?;
+    let weights = match model.options.weight.as_ref().filter(|name| table.column(name).is_ok()) {
+        Some(name) => targets::weights(table, name)?,
+        None => vec![1.0; table.rows()],
+    };
+    let total: f64 = weights.iter().sum();
+    if total <= 0.0 {
+        return Err(Error::input("there is no row to average over"));
+    }
+    // On the scale of a mean, an offset cancels.
+    let offsets = encoded.offsets.as_ref().filter(|_| model.targets[0].likelihood.link() != Link::Identity);
+    let mut changes = vec![0.0; surface.draws()];
+    for rows in (0..table.rows()).collect::<Vec<usize>>().chunks(BLOCK_ROWS) {
+        let offsets: Option<Vec<f32>> =
+            offsets.map(|all| rows.iter().map(|&row| all[row].log() as f32).collect());
+        let [from, to]: [Matrix; 2] = ends.map(|value| {
+            let mut x = encoded.x.select_rows(rows);
+            surface.set(&mut x, position, &vec![value; rows.len()]);
+            x
+        });
+        let [from, to] = [&from, &to].map(|x| surface.at(x));
+        changes.par_iter_mut().enumerate().for_each(|(draw, change)| {
+            let [from, to] = [&from, &to].map(|at| surface.responses(draw, at, offsets.as_deref()));
+            *change += rows
+                .iter()
+                .zip(from)
+                .zip(to)
+                .map(|((&row, from), to)| weights[row] * (to - from))
+                .sum::<f64>()
+                / total;
+        });
+    }
+    let Estimate { mean, lower, upper } =
+        Estimate::of(changes.into_iter(), surface.is_uncertain().then_some(level));
+    if !mean.is_finite() {
+        return Err(Error::input(
+            "a row makes the model overflow; check the values of the rows, and --from and --to",
+        ));
+    }
+    warnings.extend(surface.caveats().into_iter().chain(encoded.oddities.warnings(&model.encoder)));
+    let response = &surface.responses[0];
+    Ok(Contrast {
+        column: feature.name.clone(),
+        target: model.targets[response.head].name.clone(),
+        class: response.class.map(|_| response.name.clone()),
+        rows: table.rows(),
+        difference: mean,
+        lower,
+        upper,
+        level,
+        note: CAUSAL.into(),
+        warnings,
+    })
+}
+
+/// The position among the features of the column called `name`.
+fn position(model: &Model, name: &str) -> Result<usize> {
+    let header: Vec<&str> = model.training.header.iter().map(String::as_str).collect();
+    let found = resolve_names(&[name.to_owned()], &header).map_err(|error| error.in_option("column"))?;
+    let position =
+        model.encoder.features.iter().position(|it| matches!(found[..], [at] if header[at] == it.name));
+    position.ok_or_else(|| {
+        Error::input(format!("{name:?} is not one input of the model; name one that is")).in_option("column")
+    })
+}
+
+/// A warning if the fit was free to leave `feature` out.
+fn shrinkage(model: &Model, feature: &Feature) -> Option<String> {
+    let name = &feature.name;
+    let keeping = FitOptions { keep: vec![name.clone()], ..model.options.clone() };
+    let method = if keeping.check().is_ok() { "" } else { "the default method and " };
+    (!model.options.is_kept(name)).then(|| {
+        format!("column {name:?} was not kept, so selection shrinks its effect towards zero; fit again with {method}--keep {name:?}")
+    })
+}
+
+/// A warning if some draws lack a column that goes with the one at `position`.
+fn confounding(model: &Model, position: usize) -> Option<String> {
+    let inclusion = inclusion::probabilities(model, &Usage::new(&model.ensemble(), true));
+    let name = |column: usize| &model.encoder.features[column].name;
+    let pairs =
+        model.sketch.confounders.iter().filter(|&&[kept, other]| kept == position && inclusion[other] < SURE);
+    let doubtful: Vec<String> = pairs.map(|&[_, other]| format!("{:?}", name(other))).collect();
+    (!doubtful.is_empty()).then(|| {
+        format!(
+            "selection may drop columns that predict {:?} and credit it with their effects, so the interval may \
+             miss; fit again and add these to --keep: {}",
+            name(position),
+            doubtful.join(", ")
+        )
+    })
+}
+
+/// What `cell` stands for in the column of `feature`.
+fn value(model: &Model, feature: &Feature, cell: &str, warnings: &mut Vec<String>) -> Result<f64> {
+    let (name, table) = (&feature.name, Table::new(vec![Column::text(&feature.name, [cell])])?);
+    let table = table.interpret(&model.read_options(ReadOptions::default()))?;
+    let column = column_for(model, feature, &table)?;
+    match feature.oddities(&column, &[0]).first().map(|&(_, oddity)| oddity) {
+        Some(Oddity::UnseenCategory) => {
+            let known = feature.levels().into_iter().flat_map(|levels| &levels.known);
+            return Err(Error::unknown(
+                &format!("category of {name:?} called"),
+                cell,
+                known.map(|it| &*it.label),
+            ));
+        }
+        Some(Oddity::UnseenBlank) => {
+            return Err(Error::input(format!("column {name:?} was never blank in training; give a value")));
+        }
+        Some(_) if model.options.order.as_ref() == Some(name) && feature.is_ahead(&column, 0) => {}
+        Some(Oddity::FarOut | Oddity::Later) => {
+            warnings.push(format!(
+                "{cell} lies outside the training range of {name:?}; trust this contrast less"
+            ));
+        }
+        Some(Oddity::InGap) => {
+            warnings.push(format!(
+                "{cell} lies in a gap among the training values of {name:?}; trust this contrast less"
+            ));
+        }
+        None => {}
+    }
+    Ok(feature.values(&column, &[0])[0])
+}

@@ -1,0 +1,54 @@
+//! Rows that are not independent: copies, groups, and rows in order of time.
+//!
+//! A fold is a range of rows, so the order of the rows decides what is held out together.
+
+mod copies;
+mod groups;
+mod timeline;
+
+use std::collections::HashMap;
+
+use rand::seq::SliceRandom;
+use slabnet_engine::base::{
+    data::{Data, Related, Relation},
+    random::Random,
+};
+
+pub(crate) use self::{
+    copies::Copies,
+    groups::by_group,
+    timeline::{Timeline, check_order},
+};
+pub(super) use self::{groups::group_feature, timeline::note_on_dates};
+
+/// An order of some rows, and the runs of related rows in that order.
+pub(crate) struct Arrangement {
+    pub rows: Vec<usize>,
+    pub related: Option<Related>,
+}
+
+impl Arrangement {
+    /// Puts rows with one key side by side, and those runs in random order. A row without a key is a run of its own.
+    fn by_key(keyed: impl Iterator<Item = (usize, Option<u64>)>, random: &mut Random) -> Self {
+        let (mut runs, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
+        for (row, key) in keyed {
+            let run = key.map_or(runs.len(), |key| *known.entry(key).or_insert(runs.len()));
+            runs.resize(runs.len().max(run + 1), Vec::new());
+            runs[run].push(row);
+        }
+        runs.shuffle(random);
+        let mut cuts = vec![0];
+        runs.iter().for_each(|run| cuts.push(cuts[cuts.len() - 1] + run.len()));
+        Self { rows: runs.concat(), related: (runs.len() > 1).then_some(Related { cuts, by: Relation::Key }) }
+    }
+
+    /// Those rows of `data`.
+    pub fn of(&self, data: &Data) -> Data {
+        Data { related: self.related.clone(), ..data.select_rows(&self.rows) }
+    }
+
+    /// Those of `values`, which has one for each row.
+    pub fn pick<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        self.rows.iter().map(|&row| values[row]).collect()
+    }
+}

@@ -1,0 +1,61 @@
+//! The mean change in the prediction when one column changes.
+
+use slabnet::{Column, ContrastOptions, Model, Table};
+
+use crate::support::{MODEL, TABLE, assert_refused, column, flagged, means, normal, with};
+
+#[test]
+fn it_is_the_mean_difference_between_two_predictions() {
+    let painted = |colour: &str| {
+        means(&MODEL, &with(&TABLE, [Column::text("colour", [colour; 200])])).iter().sum::<f64>()
+    };
+    let without =
+        Table::new(TABLE.columns().iter().filter(|it| it.name() != "colour").cloned().collect()).unwrap();
+    let found = MODEL.contrast(&without, &ContrastOptions::new("colour", "blue", "red")).unwrap();
+    assert!((found.difference - (painted("red") - painted("blue")) / 200.0).abs() < 1e-5, "{found:?}");
+    assert!(found.warnings[0].contains("--keep \"colour\"") && found.note.contains("hidden confounding"));
+}
+
+#[test]
+fn it_allows_for_a_measured_confounder() {
+    let [health, luck, noise] = [1, 2, 3].map(|seed| normal(400, seed));
+    let treated = |row: usize| f64::from(health[row] + luck[row] > 0.0);
+    let y = column("y", 400, |row| 2.0 * health[row] + 0.5 * treated(row) + 0.5 * noise[row]);
+    let table =
+        Table::new(vec![column("treated", 400, treated), y, Column::numbers("health", health)]).unwrap();
+    let model = Model::fit(&table, &flagged(&[("keep", "treated")])).unwrap();
+    let found = model.contrast(&table, &ContrastOptions::new("treated", "0", "1")).unwrap();
+    // The plain difference of means is 2.8. Least squares has a standard error of 0.06, so an interval of 0.2.
+    let width = found.upper.unwrap() - found.lower.unwrap();
+    assert!(
+        (found.difference - 0.5).abs() < 0.24 && (0.1..0.45).contains(&width) && found.warnings.is_empty(),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn it_names_a_column_that_predicts_the_treatment_until_that_is_kept() {
+    let [referral, decoy, luck, y] = [1, 2, 3, 4].map(|seed| normal(300, seed));
+    let treated = column("treated", 300, |row| f64::from(referral[row].abs() + 0.3 * luck[row] > 0.7));
+    let others = [("referral", referral), ("decoy", decoy), ("y", y)]
+        .map(|(name, cells)| Column::numbers(name, cells));
+    let table = Table::new(others.into_iter().chain([treated]).collect()).unwrap();
+    let warnings = |keep: &str| {
+        let bytes = Model::fit(&table, &flagged(&[("keep", keep)])).unwrap().to_bytes().unwrap();
+        let found =
+            Model::from_bytes(&bytes).unwrap().contrast(&table, &ContrastOptions::new("treated", "0", "1"));
+        found.unwrap().warnings.concat()
+    };
+    assert!(warnings("treated").ends_with("--keep: \"referral\""));
+    assert_eq!(warnings("treated,referral"), "");
+}
+
+#[test]
+fn values_that_the_model_cannot_read_are_refused() {
+    let contrast = |column: &str, to: &str| MODEL.contrast(&TABLE, &ContrastOptions::new(column, "0", to));
+    assert_refused(contrast("color", "red"), &["--column", "\"colour\""]);
+    assert_refused(contrast("y", "1"), &["\"y\"", "input"]);
+    assert_refused(contrast("colour", "red"), &["--from", "\"0\""]);
+    assert_refused(contrast("a", "many"), &["--to", "many"]);
+    assert!(contrast("a", "50").unwrap().warnings.concat().contains("outside the training range"));
+}

@@ -1,0 +1,101 @@
+//! `--group`: an effect for each group, and whole groups held out.
+
+use std::sync::LazyLock;
+
+use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate};
+
+use crate::support::{assert_answers, assert_refused, column, flagged, normal, score, selected, with};
+
+const MARKERS: u64 = 10;
+
+static VISITS: LazyLock<Table> = LazyLock::new(|| visits(40, 8, 1));
+static MODEL: LazyLock<Model> =
+    LazyLock::new(|| Model::fit(&VISITS, &flagged(&[("group", "patient")])).unwrap());
+
+/// y = 2 × dose + the patient's effect, of sd 1, + noise of sd 0.3. Each marker is the same for all of a patient's
+/// visits, and means nothing.
+fn visits(patients: usize, each: usize, seed: u64) -> Table {
+    let (rows, stream) = (patients * each, |number: u64| 100 * seed + number);
+    let (dose, noise, effects) =
+        (normal(rows, stream(0)), normal(rows, stream(1)), normal(patients, stream(2)));
+    let marker = |number: u64| {
+        let values = normal(patients, stream(3 + number));
+        column(&format!("marker{number}"), rows, |row| values[row / each])
+    };
+    let others = [
+        Column::text("patient", (0..rows).map(|row| format!("p{seed}-{}", row / each))),
+        column("y", rows, |row| 2.0 * dose[row] + effects[row / each] + 0.3 * noise[row]),
+        Column::numbers("dose", dose),
+    ];
+    Table::new(others.into_iter().chain((0..MARKERS).map(marker)).collect()).unwrap()
+}
+
+#[test]
+fn markers_of_a_whole_group_are_not_mistaken_for_its_effect() {
+    let plain = Model::fit(&VISITS, &flagged(&[("ignore", "patient")])).unwrap();
+    let (found, fooled) = (selected(&MODEL), selected(&plain));
+    assert!(found[0] == "dose" && found.len() <= 2 && fooled.len() > 4, "{found:?} and {fooled:?}");
+    // The sd of 40 effects has a standard error of 0.11.
+    let spread = MODEL.summary().facts["group_sd"].as_f64().unwrap();
+    assert!((spread - 1.0).abs() < 0.4, "{spread}");
+}
+
+#[test]
+fn a_known_group_has_its_own_effect_and_a_new_one_a_wider_interval() {
+    let predict = |table: &Table| MODEL.predict(table, &PredictOptions::default()).unwrap();
+    let width =
+        |table: &Table| predict(table).numbers.iter().map(|it| it.upper[0] - it.lower[0]).sum::<f64>();
+    let new = visits(10, 1, 2);
+    assert!(score(&MODEL, &VISITS).rmse < Some(0.35) && width(&new) > 2.0 * width(&VISITS));
+    assert!(!predict(&new).warnings.concat().contains("patient"));
+
+    let unnamed = predict(&Table::new(new.columns()[1..].to_vec()).unwrap());
+    assert_eq!(unnamed.numbers, predict(&new).numbers);
+    assert!(unnamed.warnings[0].contains("new group"));
+}
+
+#[test]
+fn intervals_cover_new_groups() {
+    let new = visits(500, 1, 2);
+    let coverage = |seed: u64| {
+        let model = Model::fit(&visits(40, 8, seed), &flagged(&[("group", "patient")])).unwrap();
+        score(&model, &new).coverage_90.unwrap()
+    };
+    // The error in one table's spread moves its coverage by 0.04. With that of the new rows, the mean has one of 0.02.
+    let mean = (3..11).map(coverage).sum::<f64>() / 8.0;
+    assert!((mean - 0.9).abs() < 0.07, "{mean}");
+}
+
+#[test]
+fn the_closing_score_and_cv_are_of_new_groups_under_any_method() {
+    let held_out = MODEL.summary().held_out.unwrap();
+    assert!(held_out.rows.is_multiple_of(8) && held_out.model.rmse > Some(0.5), "{held_out:?}");
+    let mut options = CvOptions::default();
+    options.folds = 2;
+    for method in ["sample", "kernel"] {
+        let found =
+            cross_validate(&VISITS, &flagged(&[("group", "patient"), ("method", method)]), &options).unwrap();
+        assert!(found.folds.iter().all(|fold| fold.rows == 160 && fold.rmse > Some(0.6)), "{found:?}");
+    }
+}
+
+#[test]
+fn every_answer_works() {
+    assert!(assert_answers(&MODEL, &VISITS, "dose").contains("had not seen its group"));
+    assert_eq!(MODEL.summary().columns[0].role, "group");
+}
+
+#[test]
+fn groups_that_cannot_be_learned_are_refused_or_warned_of() {
+    let fit = |patient: fn(usize) -> String, flags: &[(&str, &str)]| {
+        let table = with(&visits(10, 3, 3), [Column::text("patient", (0..30).map(patient))]);
+        Model::fit(&table, &flagged(&[flags, &[("group", "patient")]].concat()))
+    };
+    assert_refused(fit(|_| "Ann".into(), &[]), &["\"patient\"", "\"Ann\"", "row 1", "leave --group out"]);
+    assert_refused(fit(|row| format!("p{row}"), &[("method", "vb")]), &["--group", "--method sample"]);
+    assert_refused(fit(|row| format!("p{row}"), &[("keep", "patient")]), &["--keep", "--group"]);
+    let warnings = |patient| fit(patient, &[]).unwrap().summary().warnings.concat();
+    assert!(warnings(|row| format!("p{row}")).contains("no two rows share"));
+    let few = warnings(|row| ["a", "b", ""][row % 3].into());
+    assert!(few.contains("only 2 groups") && few.contains("10 rows with a blank"), "{few}");
+}

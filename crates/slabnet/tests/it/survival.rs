@@ -1,0 +1,96 @@
+//! Durations with right censoring.
+
+use std::sync::LazyLock;
+
+use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate};
+
+use crate::support::{
+    self, assert_answers, assert_refused, column, flagged, normal, numbers, score, selected, uniform, with,
+};
+
+const EVENT: (&str, &str) = ("event", "died");
+
+static PATIENTS: LazyLock<Table> = LazyLock::new(|| patients(500, 1));
+static MODEL: LazyLock<Model> = LazyLock::new(|| Model::fit(&PATIENTS, &flagged(&[EVENT])).unwrap());
+
+/// A Weibull duration of shape 2 and scale 100 exp(a / 2). The `clinic` sets only when a row is censored.
+fn patients(rows: usize, seed: u64) -> Table {
+    let ([a, clinic, blur], luck) =
+        ([0, 1, 2].map(|stream| normal(rows, 4 * seed + stream)), uniform(rows, 4 * seed + 3));
+    let duration = |row: usize| 100.0 * (a[row] / 2.0).exp() * (-(0.5 + luck[row] / 2.0).ln()).sqrt();
+    let limit = |row: usize| 120.0 * (clinic[row] + blur[row] / 4.0).exp();
+    let y = column("y", rows, |row| duration(row).min(limit(row)));
+    let died = column("died", rows, |row| f64::from(duration(row) <= limit(row)));
+    Table::new(vec![Column::numbers("a", a), Column::numbers("clinic", clinic), died, y]).unwrap()
+}
+
+#[test]
+fn a_column_that_drives_only_the_censoring_is_not_selected() {
+    assert_eq!(selected(&MODEL), ["a"]);
+    assert_eq!(selected(&Model::fit(&PATIENTS, &flagged(&[("ignore", "died")])).unwrap()), ["a", "clinic"]);
+}
+
+#[test]
+fn curves_and_medians_are_near_the_truth_and_agree() {
+    let new = Table::new(vec![column("a", 3, |row| row as f64 - 1.0), column("clinic", 3, |_| 0.0)]).unwrap();
+    let mut options = PredictOptions::default();
+    options.at = vec![0.0, 40.0, 80.0, 160.0];
+    let found = MODEL.predict(&new, &options).unwrap().numbers.remove(0);
+    for (row, scale) in [-0.5, 0.0, 0.5].map(|log| 100.0 * f64::exp(log)).into_iter().enumerate() {
+        // About 300 events leave a standard error of up to 0.04, and of 0.05 in the log of a median.
+        let gaps = options
+            .at
+            .iter()
+            .zip(&found.survival)
+            .map(|(time, own)| own[row] - (-(time / scale).powi(2)).exp());
+        assert!(gaps.map(f64::abs).all(|gap| gap < 0.14), "{found:?}");
+        assert!((found.mean[row] / scale / f64::sqrt(f64::ln(2.0))).ln().abs() < 0.18, "{found:?}");
+    }
+    options.at = vec![found.lower[0], found.mean[0], found.upper[0], 1e5];
+    let again = MODEL.predict(&new, &options).unwrap();
+    assert!(
+        again.numbers[0]
+            .survival
+            .iter()
+            .zip([0.95, 0.5, 0.05, 0.0])
+            .all(|(own, level)| (own[0] - level).abs() < 1e-3)
+    );
+    assert!(again.warnings[0].contains("extrapolated"));
+}
+
+#[test]
+fn a_censored_row_scores_the_log_of_its_survival() {
+    let (row, mut options) =
+        (with(&PATIENTS.select_rows(&[0]), [column("died", 1, |_| 0.0)]), PredictOptions::means());
+    let y = numbers(&row, "y")[0];
+    options.at = vec![y, 0.9999 * y];
+    let at = MODEL.predict(&row, &options).unwrap().numbers.remove(0).survival.concat();
+    assert!((score(&MODEL, &row).log_likelihood.unwrap() - at[0].ln()).abs() < 1e-4);
+    let density = score(&MODEL, &with(&row, [column("died", 1, |_| 1.0)])).log_likelihood.unwrap().exp();
+    assert!((density * 1e-4 * y / (at[1] - at[0]) - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn every_answer_works_but_export() {
+    assert!(assert_answers(&MODEL, &PATIENTS, "a").contains("Kaplan"));
+    assert_refused(MODEL.export(&Default::default()), &["median", "predict"]);
+    let mut options = CvOptions::default();
+    options.folds = 2;
+    let found = cross_validate(&PATIENTS, &flagged(&[EVENT]), &options).unwrap().score;
+    // The true ranking scores 0.72, with a standard error of 0.02.
+    assert!((0.65..0.8).contains(&found.concordance.unwrap()) && found.rmse.is_none(), "{found:?}");
+    assert_eq!(MODEL.summary().held_out.unwrap().constant.concordance, Some(0.5));
+}
+
+#[test]
+fn bad_durations_and_events_are_refused_by_row() {
+    let fit = |column: Column| Model::fit(&with(&PATIENTS, [column]), &flagged(&[EVENT]));
+    assert_refused(fit(column("y", 500, |row| 3.0 - row as f64)), &["row 5", "negative", "correct the row"]);
+    assert_refused(fit(column("died", 500, |_| 0.0)), &["\"died\"", "no event", "row 1", "1 or true"]);
+    assert_refused(fit(column("died", 500, |row| (row % 3) as f64)), &["row 3", "\"2\"", "recode"]);
+    assert_refused(flagged(&[("family", "survival")]).check(), &["--event"]);
+    assert_refused(flagged(&[EVENT, ("method", "kernel")]).check(), &["--event", "--method sample"]);
+    let mut options = PredictOptions::default();
+    options.at = vec![1.0];
+    assert_refused(support::MODEL.predict(&support::TABLE, &options), &["--at", "--event"]);
+}
