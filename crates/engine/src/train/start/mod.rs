@@ -22,6 +22,8 @@ use crate::{
 /// The share of links that start out live, and the most from one node into one layer.
 const DENSITY: f32 = 0.6;
 const FAN_OUT: f32 = 29.0;
+const SAMPLE: usize = 4096;
+const SCOUTED_CELLS: usize = 2_000_000;
 
 /// Small random parameters, with zeros for links that start out dead and for every gate but these `gates`.
 pub(crate) fn first_values(prior: &DefaultPrior, gates: Vec<usize>, random: &mut Random) -> Vec<f32> {
@@ -68,7 +70,7 @@ pub(crate) fn first_gates(objective: &mut Objective, prior: &DefaultPrior, value
 pub(crate) fn scouted_gates(objective: &mut Objective, prior: &DefaultPrior, values: &[f32]) -> Vec<usize> {
     objective.assemble(|parameter| values[parameter] != 0.0);
     objective.network(&objective.assembly.gather(values));
-    let rows = sample_rows(objective);
+    let rows = scouted_rows(objective);
     let outputs = objective.outputs(rows.clone());
     let evidence = gather_evidence(&Residuals::new(objective.data, &objective.heads, rows, &outputs));
     let ranked = prior.gates.iter().zip(evidence).map(|(gates, evidence)| (gates.mean, evidence.mean));
@@ -81,7 +83,7 @@ pub(crate) fn missing_gates(objective: &mut Objective, prior: &DefaultPrior, val
     if !prior.gates.iter().any(|gates| is_closed(gates.mean) || gates.noise.is_some_and(is_closed)) {
         return Vec::new();
     }
-    let rows = sample_rows(objective);
+    let rows = scouted_rows(objective);
     let outputs = objective.outputs(rows.clone());
     let residuals = Residuals::new(objective.data, &objective.heads, rows, &outputs);
     let evidence = gather_evidence(&residuals);
@@ -117,11 +119,20 @@ fn strongest(gates: impl Iterator<Item = (usize, f32)>, bar: f32, most: usize) -
 
 /// A few thousand training rows that lie side by side.
 pub(crate) fn sample_rows(objective: &Objective) -> Range<usize> {
+    first_rows(objective, SAMPLE)
+}
+
+/// More where there are few inputs, since a signal that a long table shows plainly is lost in a few thousand rows.
+fn scouted_rows(objective: &Objective) -> Range<usize> {
+    first_rows(objective, (SCOUTED_CELLS / objective.data.inputs.len().max(1)).clamp(SAMPLE, 16 * SAMPLE))
+}
+
+fn first_rows(objective: &Objective, most: usize) -> Range<usize> {
     let (rows, all) = (&objective.rows, objective.data.rows());
     let [late, early] = [
         rows.start.min(all)..rows.end.min(all),
         rows.start.saturating_sub(all)..rows.end.saturating_sub(all),
     ];
     let longer = if late.len() >= early.len() { late } else { early };
-    longer.start..longer.end.min(longer.start + 4096)
+    longer.start..longer.end.min(longer.start + most)
 }
