@@ -1,4 +1,4 @@
-"""Minimising Hartmann's function of 6 inputs among 14 decoys, in 100 evaluations.
+"""Minimising Branin's function, and Hartmann's of 6 inputs, alone and among 14 decoys.
 
 Every searcher starts from the same random points and then proposes a batch at a time. Regret is how far the
 best value found lies above the true minimum.
@@ -7,6 +7,7 @@ best value found lies above the true minimum.
 import argparse
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,8 +19,6 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from common import Array, as_table, fit, plot, slabnet, write_table
 
-INPUTS, FIRST, EVALUATIONS = 20, 20, 100
-MINIMUM = -3.32237
 DEPTHS = np.array([1.0, 1.2, 3.0, 3.2])
 STEEPNESS = np.array(
     [
@@ -45,8 +44,33 @@ def hartmann(x: Array) -> Array:
     return -np.exp(-(STEEPNESS * (x[:, None, :6] - CENTRES) ** 2).sum(axis=2)) @ DEPTHS
 
 
+def branin(x: Array) -> Array:
+    a, b = 15 * x[:, 0] - 5, 15 * x[:, 1]
+    valley = b - 5.1 * (a / (2 * np.pi)) ** 2 + 5 * a / np.pi - 6
+    return valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(a) + 10
+
+
+@dataclass
+class Problem:
+    """A function on the unit box, and how it is searched."""
+
+    function: Callable[[Array], Array]
+    minimum: float
+    inputs: int
+    first: int
+    batch: int
+    batches: int
+
+
+PROBLEMS = {
+    "Branin": Problem(branin, 0.397887, inputs=2, first=12, batch=3, batches=6),
+    "Hartmann": Problem(hartmann, -3.32237, inputs=6, first=20, batch=5, batches=8),
+    "Hartmann with decoys": Problem(hartmann, -3.32237, inputs=20, first=20, batch=10, batches=8),
+}
+
+
 def at_random(x: Array, y: Array, count: int, random: np.random.Generator) -> Array:
-    return random.random((count, INPUTS))
+    return random.random((count, x.shape[1]))
 
 
 def by_slabnet(
@@ -55,13 +79,14 @@ def by_slabnet(
     seed = ("--seed", random.integers(1 << 30))
     with fit(as_table(x, y), "--effort", effort, *seed) as model:
         flags = ("--minimise", "--count", count, "--strategy", strategy, "--threads", 1, *seed)
-        settings = slabnet("suggest", model.path, *flags)["settings"]
+        bounds = [f"--bounds={name}=0:1" for name in as_table(x)]
+        settings = slabnet("suggest", model.path, *flags, *bounds)["settings"]
     return np.column_stack([setting["numbers"] for setting in settings])
 
 
-def by_process(scales: int, x: Array, y: Array, count: int, random: np.random.Generator) -> Array:
-    """A Matérn 5/2 process fitted by marginal likelihood. In a batch it takes its own mean as observed."""
-    matern = Matern(np.ones(scales), (0.05, 100), nu=2.5)
+def by_process(x: Array, y: Array, count: int, random: np.random.Generator) -> Array:
+    """A Matérn 5/2 process with a length scale per input. In a batch it takes its own mean as observed."""
+    matern = Matern(np.ones(x.shape[1]), (0.05, 100), nu=2.5)
     kernel = ConstantKernel(1, (0.05, 20)) * matern + WhiteKernel(1e-2, (1e-6, 1))
     y = (y - y.mean()) / y.std()
     process = GaussianProcessRegressor(kernel).fit(x, y)
@@ -76,11 +101,11 @@ def most_improving(
     process: GaussianProcessRegressor, starts: Array, best: float, random: np.random.Generator
 ) -> Array:
     """The best of many random points and of ever smaller changes to the best so far."""
-    points = np.vstack([starts, random.random((1000, INPUTS))])
+    points = np.vstack([starts, random.random((1000, starts.shape[1]))])
     leaders = starts
     for reach in 0.3 * 0.75 ** np.arange(12):
         parents = leaders[random.integers(len(leaders), size=192)]
-        changed = random.random(parents.shape) < INPUTS ** -random.random((len(parents), 1))
+        changed = random.random(parents.shape) < starts.shape[1] ** -random.random((len(parents), 1))
         points = np.vstack(
             [points, (parents + reach * changed * random.normal(size=parents.shape)).clip(0, 1)]
         )
@@ -90,39 +115,38 @@ def most_improving(
     return points[:1]
 
 
-def regrets(searcher: Searcher, seed: int, batch: int) -> Array:
+def regrets(problem: Problem, searcher: Searcher, seed: int) -> Array:
     """The regret after each evaluation."""
     random = np.random.default_rng(seed)
-    x = random.random((FIRST, INPUTS))
-    while len(x) < EVALUATIONS:
-        x = np.vstack([x, searcher(x, hartmann(x), min(batch, EVALUATIONS - len(x)), random)])
-    return np.minimum.accumulate(hartmann(x)) - MINIMUM
+    x = random.random((problem.first, problem.inputs))
+    for _ in range(problem.batches):
+        x = np.vstack([x, searcher(x, problem.function(x), problem.batch, random)])
+    return np.minimum.accumulate(problem.function(x)) - problem.minimum
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--batch", type=int, default=10)
     parser.add_argument("--effort", default="quick")
+    parser.add_argument("--strategy", default="improvement")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     searchers: dict[str, Searcher] = {
-        "slabnet, expected improvement": partial(by_slabnet, "improvement", arguments.effort),
-        "slabnet, Thompson sampling": partial(by_slabnet, "thompson", arguments.effort),
-        "Gaussian process, a scale per input": partial(by_process, INPUTS),
-        "Gaussian process, one scale": partial(by_process, 1),
+        "slabnet": partial(by_slabnet, arguments.strategy, arguments.effort),
+        "Gaussian process": by_process,
         "random search": at_random,
     }
     rows = []
-    with plot("hartmann") as (axis,):
-        for name, searcher in searchers.items():
-            runs = np.array([regrets(searcher, seed, arguments.batch) for seed in range(arguments.seeds)])
-            last = runs[:, -1]
-            rows.append((name, last.mean(), last.std(ddof=1) / len(last) ** 0.5, np.median(last)))
-            axis.plot(np.arange(EVALUATIONS) + 1, runs.mean(axis=0), label=name)
-        axis.set(xlabel="evaluations", ylabel="mean regret", ylim=(0, None))
-        axis.legend(fontsize=7)
-    columns = ["searcher", "mean_regret", "standard_error", "median_regret"]
+    with plot("hartmann", len(PROBLEMS)) as axes:
+        for axis, (title, problem) in zip(axes, PROBLEMS.items(), strict=True):
+            for name, searcher in searchers.items():
+                runs = np.array([regrets(problem, searcher, seed) for seed in range(arguments.seeds)])
+                last = runs[:, -1]
+                rows.append((title, name, last.mean(), last.std(ddof=1) / len(last) ** 0.5, np.median(last)))
+                axis.semilogy(np.arange(runs.shape[1]) + 1, runs.mean(axis=0), label=name)
+            axis.set(title=title, xlabel="evaluations", ylabel="mean regret")
+        axes[0].legend(fontsize=7)
+    columns = ["problem", "searcher", "mean_regret", "standard_error", "median_regret"]
     write_table("hartmann", pd.DataFrame(rows, columns=columns))
 
 

@@ -186,7 +186,7 @@ fn within_ranges(
 ) -> Result<(Suggestions, Matrix)> {
     let mut space = Space::new(surface, options)?;
     let mut warnings = Vec::new();
-    match region::trusted(surface, options) {
+    match region::trusted(surface, space.free.len(), options) {
         Some((row, reach)) => {
             space.narrow(row, reach);
             warnings.extend(options.reach.is_none().then(|| region::notice(reach)));

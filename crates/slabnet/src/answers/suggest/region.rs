@@ -9,9 +9,12 @@ use crate::{answers::explain::Surface, metrics::Score};
 /// The reach of a model that leaves at least `POOR` of the variance unexplained. It grows as that share falls.
 const LEAST_REACH: f64 = 0.2;
 const POOR: f64 = 0.1;
+/// Rows enough for a grid of this many values of each column leave no corner far from them.
+const GRID: f64 = 3.0;
 
 /// The best of the background's rows and the reach around it, or nothing if the search has no limit.
-pub(super) fn trusted(surface: &Surface, options: &SuggestOptions) -> Option<(usize, f64)> {
+/// The search varies so many `columns`.
+pub(super) fn trusted(surface: &Surface, columns: usize, options: &SuggestOptions) -> Option<(usize, f64)> {
     let (model, response) = (surface.model, &surface.responses[0]);
     let ends = model.sketch.background.extremes.get(response.head).filter(|_| response.class.is_none())?;
     let earned = || {
@@ -20,7 +23,8 @@ pub(super) fn trusted(surface: &Surface, options: &SuggestOptions) -> Option<(us
         let unexplained = (rmse(&held_out.model)? / rmse(&held_out.constant)?).powi(2);
         Some(LEAST_REACH * (POOR / unexplained).max(1.0))
     };
-    let reach = options.reach.or_else(earned).unwrap_or(LEAST_REACH);
+    let filled = (model.training.rows as f64 >= GRID.powf(columns as f64)).then_some(1.0);
+    let reach = options.reach.or(filled).or_else(earned).unwrap_or(LEAST_REACH);
     (reach < 1.0).then_some((ends[usize::from(options.goal == Goal::Maximise)], reach))
 }
 
