@@ -1,5 +1,7 @@
 //! The terms of a linear model: an intercept, each plain input, and each level of each category.
 
+use std::ops::Range;
+
 use faer::{Accum, Mat, Par, linalg::matmul::matmul};
 
 use crate::{
@@ -72,38 +74,44 @@ impl Design {
         self.squares.len()
     }
 
+    /// Each category's input, and the terms of its levels.
+    fn levels(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.categories.iter().scan(1 + self.plain.len(), |end, &(input, count)| {
+            *end += count;
+            Some((input, *end - count..*end))
+        })
+    }
+
     /// The network with these `coefficients`: every term of one output, then of the next.
     pub(super) fn network(&self, coefficients: &[f64]) -> Network {
         let outputs = coefficients.chunks_exact(self.len());
         let input_nodes = self.plain.iter().map(|&input| InputNode::plain(input)).collect();
         let mut network = Network { input_nodes, outputs: outputs.len(), ..Network::default() };
-        for own in outputs.clone() {
-            let mut levels = own[1 + self.plain.len()..].iter().map(|&value| value as f32);
-            for &(input, count) in &self.categories {
-                network.push_lookup(input, levels.by_ref().take(count));
+        // Lookups of one input that lie side by side are read together.
+        for (input, levels) in self.levels() {
+            for own in outputs.clone() {
+                network.push_lookup(input, own[levels.clone()].iter().map(|&value| value as f32));
             }
         }
         for (output, own) in outputs.enumerate() {
             let plain = own[1..=self.plain.len()].iter().map(|&value| value as f32).enumerate();
-            let first = self.plain.len() + output * self.categories.len();
-            network.push_unit(
-                own[0] as f32,
-                plain.chain((first..first + self.categories.len()).map(|input_node| (input_node, 1.0))),
-            );
+            let lookups = (self.plain.len() + output..network.input_nodes.len()).step_by(network.outputs);
+            network.push_unit(own[0] as f32, plain.chain(lookups.map(|input_node| (input_node, 1.0))));
         }
         network
     }
 
     /// The gradient of such a network, laid out as its coefficients are.
     pub(super) fn flatten(&self, gradient: &Gradient) -> Vec<f64> {
-        let (links, levels) = (self.plain.len() + self.categories.len(), self.len() - 1 - self.plain.len());
+        let (links, outputs) = (self.plain.len() + self.categories.len(), gradient.biases.len());
         let of_output = |output: usize| {
             let weights = &gradient.weights[output * links..][..self.plain.len()];
-            gradient.biases[output..=output]
-                .iter()
-                .chain(weights)
-                .chain(&gradient.knots[output * levels..][..levels])
+            let knots = self.levels().flat_map(move |(_, levels)| {
+                let before = outputs * (levels.start - 1 - self.plain.len());
+                &gradient.knots[before + output * levels.len()..][..levels.len()]
+            });
+            gradient.biases[output..=output].iter().chain(weights).chain(knots)
         };
-        (0..gradient.biases.len()).flat_map(of_output).map(|&slope| slope.into()).collect()
+        (0..outputs).flat_map(of_output).map(|&slope| slope.into()).collect()
     }
 }

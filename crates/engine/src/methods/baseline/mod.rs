@@ -71,6 +71,8 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
         let loss: f64 = fits.iter().zip(left_out).map(&mut held_out_loss).sum();
         // A gain of a tenth of a nat is not worth another solve.
         stalls = if loss < best - 0.1 * nat(best) { 0 } else { stalls + 1 };
+        // Past the best penalty the loss climbs, and the solves are slowest.
+        stalls += usize::from(loss > best + 3.0 * nat(best));
         if loss < best || networks.is_empty() {
             (best, networks) = (loss, fits.iter().map(|fit| fit.network.clone()).collect());
         }

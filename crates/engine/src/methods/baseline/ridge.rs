@@ -17,7 +17,7 @@ use crate::{
 const MOST_STEPS: usize = 30;
 const MEMORY: usize = 8;
 /// The solver stops when a step promises to gain less than this, in nats.
-const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 0.03;
 
 pub(super) struct Ridge<'a> {
     data: &'a Data,

@@ -148,6 +148,8 @@ fn remedy(problem: &Problem) -> &'static str {
 
 /// The rows that a linear model needs for `folds`, with its numbers as they were before their soft clip.
 fn unclipped(problem: &Problem, folds: &[Range<usize>]) -> Option<Data> {
+    // Log odds that go straight on past the clip would hardly move a probability.
+    problem.heads.iter().find(|head| !head.is_classes())?;
     let transforms = problem.encoder.features.iter().flat_map(|feature| feature.transforms());
     let is_clipped = |(_, it): &(usize, &Transform)| matches!(it, Transform::Scaled { clip: true, .. });
     let clipped: Vec<usize> = transforms.enumerate().filter(is_clipped).map(|(input, _)| input).collect();
