@@ -77,9 +77,12 @@ pub fn sigmoid(x: f32) -> f32 {
 /// The hyperbolic tangent. It is odd, and accurate near zero too.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    let (power, rest) = exp_parts(at_most(2.0 * x.abs(), 20.0));
-    let growth = power * rest + (power - 1.0);
-    (growth / (growth + 2.0)).copysign(x)
+    // A ratio of polynomials that was fitted for the least relative error.
+    let x = clamp(x, -9.0, 9.0);
+    let (square, fourth) = (x * x, (x * x) * (x * x));
+    let even = |[a, b, c, d]: [f32; 4]| (1.0 + a * square) + fourth * ((b + c * square) + d * fourth);
+    let above = even([0.134_444_9, 3.571_589e-3, 2.189_450_7e-5, 1.523_018_5e-8]);
+    clamp(x * above / even([0.467_778_18, 0.026_164_409, 3.411_277e-4, 8.522_355e-7]), -1.0, 1.0)
 }
 
 /// The cosine of so many whole `turns`, to an absolute error of 1e-6 where they are few.

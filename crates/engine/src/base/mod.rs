@@ -4,4 +4,5 @@ pub mod data;
 pub(crate) mod linear;
 pub mod math;
 pub mod random;
+pub(crate) mod simd;
 pub mod standard_normal;

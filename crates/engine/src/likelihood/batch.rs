@@ -2,10 +2,8 @@
 
 use std::{array, ops::Range};
 
-use pulp::Arch;
-
 use super::{Heads, Likelihood, Observed};
-use crate::base::data::Data;
+use crate::base::{data::Data, simd::vectorised};
 
 /// Writes the slope of the weighted negative log likelihood with respect to each output.
 ///
@@ -69,7 +67,7 @@ pub(super) const BLOCK: usize = 64;
 impl Runs<'_> {
     /// Everything that this calls is inlined, and so compiled once for each instruction set.
     pub(super) fn fill<const N: usize>(self, slope: impl RowSlope<N>) {
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || self.by_blocks(slope),
         );

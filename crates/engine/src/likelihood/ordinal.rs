@@ -3,8 +3,6 @@
 //! The gaps between the cuts count as noise, so they are the same in every row until a column earns a say in them.
 //! Until then the odds are proportional.
 
-use pulp::Arch;
-
 use super::{
     batch::{BLOCK, Runs},
     bernoulli::log_probability,
@@ -12,7 +10,10 @@ use super::{
     marginal::Classes,
     special::probability,
 };
-use crate::base::math::{clamp, exp, sigmoid};
+use crate::base::{
+    math::{clamp, exp, sigmoid},
+    simd::vectorised,
+};
 
 /// The least and the greatest log of a gap.
 pub const LOG_GAP: (f32, f32) = (-12.0, 5.0);
@@ -72,7 +73,7 @@ impl Definition for Ordinal {
     }
 
     fn slopes(&self, runs: Runs) {
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || slopes(self.classes, runs),
         );

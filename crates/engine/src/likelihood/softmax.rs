@@ -1,14 +1,15 @@
 //! Any number of classes, from one score each.
 
-use pulp::Arch;
-
 use super::{
     batch::{BLOCK, Runs},
     definition::*,
     marginal::Classes,
     special::log_total,
 };
-use crate::base::math::{at_least, clamp, exp};
+use crate::base::{
+    math::{at_least, clamp, exp},
+    simd::vectorised,
+};
 
 pub(super) struct Softmax {
     pub classes: usize,
@@ -31,7 +32,7 @@ impl Definition for Softmax {
     }
 
     fn slopes(&self, runs: Runs) {
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || slopes(runs.y, runs.stride, runs.outputs, runs.slopes),
         );

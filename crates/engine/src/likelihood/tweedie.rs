@@ -6,7 +6,6 @@
 use std::array;
 
 use libm::lgamma;
-use pulp::Arch;
 
 use super::{
     batch::Runs,
@@ -15,7 +14,10 @@ use super::{
     poisson::Poisson,
     special::{self, LOG_MEAN, fast_shape, gamma_height, ln_minus_digamma, probability},
 };
-use crate::base::math::{at_least, clamp, exp, ln, ln_1p, sigmoid, tanh};
+use crate::base::{
+    math::{at_least, clamp, exp, ln, ln_1p, sigmoid, tanh},
+    simd::vectorised,
+};
 
 /// How far a row's own output can move its log size. Without a limit a huge size would explain any zero, and
 /// nothing would then hold the mean of such rows.
@@ -109,7 +111,7 @@ impl Definition for Tweedie {
     }
 
     fn slopes(&self, runs: Runs) {
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || self.fill(runs),
         );

@@ -1,12 +1,16 @@
 //! The arc-cosine kernel: the mean of (v·z)₊ (v·z′)₊ over the unit sphere.
 
-use std::{f64::consts::PI, ops::Range};
+use std::{
+    f64::consts::{PI, SQRT_2},
+    ops::Range,
+};
 
 use faer::MatRef;
 
 use crate::base::{
     data::Matrix,
     linear::{blocks, product, view, with_ones},
+    simd::vectorised,
 };
 
 /// f(x) = c + Σ αᵢ k(x, xᵢ), over the training rows xᵢ.
@@ -62,14 +66,38 @@ pub(crate) fn between(left: MatRef<f64>, right: MatRef<f64>) -> Vec<f64> {
         |z: MatRef<f64>| -> Vec<f64> { z.row_iter().map(|row| row.iter().map(|z| z * z).sum()).collect() };
     let (left_squares, factor) = (squares(left), 0.5 / (PI * left.ncols() as f64));
     let mut kernel = product(left, right.transpose());
-    for (run, right_square) in kernel.chunks_mut(left.nrows()).zip(squares(right)) {
-        for (value, left_square) in run.iter_mut().zip(&left_squares) {
-            // The cosine and sine of their angle, both times their lengths.
-            let (cosine, sine) = (*value, (left_square * right_square - *value * *value).max(0.0).sqrt());
-            *value = factor * (sine + (PI - sine.atan2(cosine)) * cosine);
-        }
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (run, right_square) in kernel.chunks_mut(left.nrows()).zip(squares(right)) {
+                for (value, left_square) in run.iter_mut().zip(&left_squares) {
+                    // The cosine and sine of their angle, both times their lengths.
+                    let (cosine, sine) =
+                        (*value, (left_square * right_square - *value * *value).max(0.0).sqrt());
+                    *value = factor * (sine + (PI - angle(sine, cosine)) * cosine);
+                }
+            }
+        },
+    );
     kernel
+}
+
+/// `atan2` for a `sine` of 0 or more, to 1e-13 and without a call.
+#[inline(always)]
+fn angle(sine: f64, cosine: f64) -> f64 {
+    // Reflections bring the tangent within that of π/8, where a fitted ratio of polynomials serves.
+    let is_steep = sine > cosine.abs();
+    let (low, high) = if is_steep { (cosine.abs(), sine) } else { (sine, cosine.abs()) };
+    let (base, above, below) =
+        if low > (SQRT_2 - 1.0) * high { (PI / 4.0, low - high, low + high) } else { (0.0, low, high) };
+    let tangent = above / (below + f64::MIN_POSITIVE);
+    let square = tangent * tangent;
+    let even = |[a, b, c, d]: [f64; 4]| a + square * (b + square * (c + square * d));
+    let ratio = even([0.9999999999997871, 1.2444840288389427, 0.36715779284329086, 0.014653392938834322])
+        / even([1.0, 1.5778173621226306, 0.6930969169111374, 0.07297926796309002]);
+    let least = base + tangent * ratio;
+    let acute = if is_steep { PI / 2.0 - least } else { least };
+    if cosine < 0.0 { PI - acute } else { acute }
 }
 
 #[cfg(test)]
@@ -82,6 +110,15 @@ mod tests {
         },
         methods::convex::Norm,
     };
+
+    #[test]
+    fn the_angle_is_the_standard_librarys() {
+        for step in 0..=1000 {
+            let (sine, cosine) = (f64::from(step) * PI / 1000.0).sin_cos();
+            assert!((angle(3.0 * sine, 3.0 * cosine) - sine.atan2(cosine)).abs() < 1e-13);
+        }
+        assert_eq!(angle(0.0, 0.0), 0.0);
+    }
 
     #[test]
     fn the_closed_form_is_the_mean_over_the_sphere() {

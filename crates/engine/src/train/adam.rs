@@ -1,5 +1,7 @@
 //! Adam: gradient descent with momentum and a step size for each parameter.
 
+use crate::base::simd::vectorised;
+
 const MOMENTUM_RATE: f32 = 0.1;
 const SQUARE_RATE: f32 = 0.02;
 
@@ -27,7 +29,7 @@ impl Adam {
 
         let rate = rate * self.warmth().sqrt() / (1.0 - (1.0 - MOMENTUM_RATE).powi(self.steps));
         let state = self.means.iter_mut().zip(&mut self.squares);
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for ((value, &slope), (mean, square)) in values.iter_mut().zip(gradient).zip(state) {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use slabnet::{Column, FitOptions, Model, PredictOptions, Table};
 
-use crate::support::{means, numbers, quick, rmse, uniform};
+use crate::support::{means, numbers, quick, rmse, uniform, with};
 
 fn table(rows: usize, seed: u64, y: impl Fn(f64, f64, f64) -> f64) -> Table {
     let [a, b, decoy, noise] = [0, 1, 2, 3].map(|stream| uniform(rows, 4 * seed + stream));
@@ -94,12 +94,14 @@ fn it_survives_a_file_and_a_merge() {
 #[test]
 fn it_leaves_a_monotone_column_alone() {
     let mut options = quick("y");
-    options.increasing = vec!["a".into()];
+    options.increasing = vec!["c".into()];
+    let (c, y) = (uniform(ROWS.rows(), 20), numbers(&ROWS, "y"));
+    let y: Vec<f64> = c.iter().zip(y).map(|(c, y)| y + c + 0.2 * (9.0 * c).sin()).collect();
     let model =
-        Model::fit(&table(200, 1, |a, b, _| a + 0.2 * (9.0 * a).sin() + (9.0 * b).sin()), &options).unwrap();
+        Model::fit(&with(&ROWS, [Column::numbers("c", c), Column::numbers("y", y)]), &options).unwrap();
     assert!(model.summary().kernel_rows > 0);
     let along = (0..200).map(|step| f64::from(step) / 100.0 - 1.0).collect::<Vec<_>>();
-    let columns = [("a", along), ("b", vec![0.3; 200]), ("decoy", vec![0.0; 200])];
-    let line = Table::new(columns.map(|(name, values)| Column::numbers(name, values)).into()).unwrap();
+    let others = ["a", "b", "decoy"].map(|name| Column::numbers(name, vec![0.3; 200]));
+    let line = with(&Table::new(others.into()).unwrap(), [Column::numbers("c", along)]);
     assert!(means(&model, &line).windows(2).all(|pair| pair[1] >= pair[0] - 1e-5));
 }

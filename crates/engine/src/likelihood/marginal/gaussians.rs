@@ -2,14 +2,13 @@
 
 use std::{array, slice::ChunksExact};
 
-use pulp::Arch;
-
 use super::{
     Marginal, Moments, noise_weight,
     solve::{Point, solve},
 };
 use crate::base::{
     math::{at_most, exp},
+    simd::vectorised,
     standard_normal,
 };
 
@@ -84,7 +83,7 @@ impl<const N: usize, F: Fn([f32; N]) -> Spread + Send + Sync + 'static> Gaussian
     fn at(&self, x: f64) -> Point {
         // The smaller tail keeps its digits, so the upper one is found as the lower one of a mirror image.
         let side = if x > 0.0 { -1.0 } else { 1.0 };
-        let [tail, density] = Arch::new().dispatch(
+        let [tail, density] = vectorised(
             #[inline(always)]
             || tail(&self.blocks, x as f32, side),
         );
@@ -97,7 +96,7 @@ impl<const N: usize, F: Fn([f32; N]) -> Spread + Send + Sync + 'static> Marginal
         let count = draws.len() as f64;
         self.mean = draws.clone().map(|draw| draw[0]).sum::<f64>() / count;
         self.blocks.clear();
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || self.fill(draws, moments),
         );

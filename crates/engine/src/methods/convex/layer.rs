@@ -1,9 +1,11 @@
 //! A dense ReLU layer and its gradient in f32, one block of rows at a time. The search and the slide share it.
 
 use faer::{Accum, MatRef};
-use pulp::Arch;
 
-use crate::base::linear::{multiply, view, view_mut};
+use crate::base::{
+    linear::{multiply, view, view_mut},
+    simd::vectorised,
+};
 
 /// Rows per block, so that the sums of a few hundred neurons stay in cache.
 pub(crate) const BLOCK: usize = 256;
@@ -42,7 +44,7 @@ impl<'a> Layer<'a> {
         let activations = &mut self.activations;
         activations.resize(block.nrows() * self.inner.ncols(), 0.0);
         multiply(view_mut(activations, block.nrows()), Accum::Replace, block, self.inner);
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || activations.iter_mut().for_each(|sum| *sum = if *sum > 0.0 { *sum } else { 0.0 }),
         );
@@ -95,7 +97,7 @@ impl<'a> Layer<'a> {
 
 /// Replaces each positive activation by its pull.
 fn gate(activations: &mut [f32], pulls: &[f32]) {
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (activation, &pull) in activations.iter_mut().zip(pulls) {

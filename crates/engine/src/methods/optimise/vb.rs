@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::{
-    base::{math, random::Random},
+    base::{math, random::Random, simd::vectorised},
     prior::variant::Law,
     train::{
         adam::{Adam, rearranged},
@@ -119,7 +119,7 @@ impl Rule for Vb {
         let (log_sds, prior_log_odds) = (&self.log_sds[..count], &self.prior_log_odds[..count]);
         let (inclusion, live) = (&mut self.inclusion[..count], &mut self.live[..count]);
         let jitters = &mut self.jitters[..count];
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for slot in 0..count {

@@ -6,6 +6,7 @@ use crate::{
     base::{
         data::Matrix,
         linear::{dot, product, view, widen},
+        simd::vectorised,
     },
     posterior::process::{Covariance, metric::squared_distances},
 };
@@ -50,7 +51,7 @@ impl<'a> Block<'a> {
     pub fn solve(self) -> Option<Solved<'a>> {
         let count = self.points.rows();
         let (mut distances, mut decays) = (vec![0.0; count * count], vec![1.0; count * count]);
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (row, own) in distances.chunks_exact_mut(count).enumerate() {
@@ -98,7 +99,7 @@ impl Solved<'_> {
             share: 0.0,
         };
         let mut terms = vec![0.0; count];
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (row, pulls) in pulls.chunks_exact_mut(count).enumerate() {

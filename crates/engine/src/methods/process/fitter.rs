@@ -60,9 +60,9 @@ impl<'a> Fitter<'a> {
         let mut centres = Heads::new(&[task.head]).constants(task.data);
         centres.truncate(task.head.mean_outputs());
         let steps = match task.effort {
-            Effort::Quick => 50,
-            Effort::Standard => 150,
-            Effort::Thorough => 400,
+            Effort::Quick => 80,
+            Effort::Standard => 250,
+            Effort::Thorough => 600,
         };
         Self { task, rows, levels: residuals(task, rows, |_, output| centres[output]), centres, steps }
     }

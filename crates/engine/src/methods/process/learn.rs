@@ -13,6 +13,7 @@ use crate::{
         linear::{dot, widen},
         math::sigmoid,
         random::Random,
+        simd::vectorised,
     },
     posterior::process::{Covariance, Metric, metric::squared_distances},
     train::adam::Adam,
@@ -187,7 +188,7 @@ fn near_rows(points: &Matrix, caps: &[f32], rows: &[usize], random: &mut Random)
         return rows[..BLOCK].to_vec();
     }
     let (centre, mut squares) = (rows[random.random_range(0..rows.len())], vec![0.0; points.rows()]);
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || squared_distances(points, caps, points.row(centre), &mut squares),
     );

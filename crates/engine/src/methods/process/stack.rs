@@ -54,7 +54,8 @@ impl Stack {
         // Where each chain has its own fold, the trials undersell the networks, which will be pooled.
         let (alone, pooling) =
             (mean_loss(1.0, 0.0), if task.folds.len() > 1 { gain_of_pooling(task) } else { 0.0 });
-        let pooling = pooling.min(alone / 2.0);
+        // That is measured on training rows. On new ones, chains differ about twice as much.
+        let pooling = (2.0 * pooling).min(alone / 2.0);
         let point = |gain: f64, residual: f64, log_prior: f64| {
             let (loss, relief) = (mean_loss(gain, residual), gain * gain * pooling);
             let log_likelihood = if task.head.is_classes() {

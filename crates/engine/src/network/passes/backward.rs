@@ -12,6 +12,7 @@ use crate::network::{Activation, Network};
 
 /// Smaller slopes would decay into subnormal numbers, which some processors handle very slowly.
 const SMALLEST_SLOPE: f32 = 1e-18;
+const HALF: usize = VECTORS / 2;
 
 #[derive(Default)]
 pub(super) struct Backward {
@@ -95,12 +96,14 @@ impl Backward {
                 add_link_slopes(simd, value, deltas, destinations, sums);
                 continue;
             }
-            let delta = if S::REGISTER_COUNT >= 32 || S::F32_LANES >= 16 {
-                fused(simd, value, deltas, destinations, weights, sums)
+            let mut delta = [simd.splat_f32s(0.0); VECTORS];
+            let links = (destinations, weights);
+            if S::REGISTER_COUNT >= 32 || S::F32_LANES >= 16 {
+                fused::<S, 0, VECTORS>(simd, value, deltas, links, sums, &mut delta);
             } else {
-                add_link_slopes(simd, value, deltas, destinations, sums);
-                tile::weighted_sum(simd, 0.0, deltas, destinations, weights)
-            };
+                fused::<S, 0, HALF>(simd, value, deltas, links, sums, &mut delta);
+                fused::<S, HALF, HALF>(simd, value, deltas, links, sums, &mut delta);
+            }
             let hidden =
                 node.checked_sub(network.input_nodes.len()).is_some_and(|unit| network.is_hidden(unit));
             deltas[node] =
@@ -152,25 +155,26 @@ fn add_link_slopes<S: Simd>(
     }
 }
 
-/// [`add_link_slopes`] and the source's delta from one load of each destination. It needs 20 registers.
+/// [`add_link_slopes`] and the source's `delta` from one load of each destination, on so many vectors of the tile.
+/// It needs two registers for each, and four more.
 #[inline(always)]
-fn fused<S: Simd>(
+fn fused<S: Simd, const FIRST: usize, const COUNT: usize>(
     simd: S,
     value: Tile<S>,
     deltas: &[Tile<S>],
-    destinations: &[u32],
-    weights: &[f32],
+    (destinations, weights): (&[u32], &[f32]),
     sums: &mut [S::f32s],
-) -> Tile<S> {
-    let mut delta = [simd.splat_f32s(0.0); VECTORS];
+    delta: &mut Tile<S>,
+) {
     for ((&destination, &weight), sum) in destinations.iter().zip(weights).zip(sums) {
-        let (next, weight) = (deltas[destination as usize], simd.splat_f32s(weight));
-        for v in 0..VECTORS {
+        let (next, weight) = (&deltas[destination as usize], simd.splat_f32s(weight));
+        let mut own = *sum;
+        for v in FIRST..FIRST + COUNT {
             delta[v] = simd.mul_add_e_f32s(weight, next[v], delta[v]);
+            own = simd.mul_add_e_f32s(value[v], next[v], own);
         }
-        *sum = add_products(simd, *sum, &value, &next);
+        *sum = own;
     }
-    delta
 }
 
 /// Two short chains of multiply-adds overlap better than one long one.

@@ -41,25 +41,8 @@ impl Forward {
         for (unit, &bias) in network.biases.iter().enumerate() {
             let (links, node) = (network.links(unit), network.input_nodes.len() + unit);
             let (sources, weights) = (&network.sources[links.clone()], &network.weights[links]);
-            let mut sum = tile::weighted_sum(simd, bias, tiles, sources, weights);
-            let activation = network.is_hidden(unit).then_some(network.activation);
-            if activation == Some(Activation::Relu) {
-                for vector in &mut sum {
-                    *vector = simd.max_f32s(*vector, simd.splat_f32s(0.0));
-                }
-            }
-            tiles[node] = sum;
-            let run: &mut [f32] = bytemuck::cast_slice_mut(&mut tiles[node]);
-            match activation {
-                Some(Activation::Sigmoid) => run.iter_mut().for_each(|value| *value = math::sigmoid(*value)),
-                Some(Activation::Tanh) => run.iter_mut().for_each(|value| *value = math::tanh(*value)),
-                Some(Activation::Relu) | None => {}
-            }
-        }
-        if let Some(bound) = network.bound {
-            for value in &mut values[network.first_output() * width..][..width] {
-                *value = value.max(-bound).min(bound);
-            }
+            let sum = tile::weighted_sum(simd, bias, tiles, sources, weights);
+            activated(simd, network, unit, sum, &mut tiles[node]);
         }
     }
 
@@ -69,12 +52,39 @@ impl Forward {
     }
 }
 
+/// Writes the value of `unit` to `out`, given its weighted `sum`.
+#[inline(always)]
+pub(super) fn activated<S: Simd, const VECTORS: usize>(
+    simd: S,
+    network: &Network,
+    unit: usize,
+    mut sum: [S::f32s; VECTORS],
+    out: &mut [S::f32s; VECTORS],
+) {
+    let activation = network.is_hidden(unit).then_some(network.activation);
+    if activation == Some(Activation::Relu) {
+        for vector in &mut sum {
+            *vector = simd.max_f32s(*vector, simd.splat_f32s(0.0));
+        }
+    }
+    *out = sum;
+    let run: &mut [f32] = bytemuck::cast_slice_mut(out);
+    match (activation, network.bound) {
+        (Some(Activation::Sigmoid), _) => run.iter_mut().for_each(|value| *value = math::sigmoid(*value)),
+        (Some(Activation::Tanh), _) => run.iter_mut().for_each(|value| *value = math::tanh(*value)),
+        (None, Some(bound)) if unit + network.outputs == network.biases.len() => {
+            run.iter_mut().for_each(|value| *value = value.max(-bound).min(bound));
+        }
+        _ => {}
+    }
+}
+
 /// Copies `cells` to `run` and pads it with zeros.
 #[inline(always)]
 pub(super) fn load(cells: &[f32], run: &mut [f32]) {
-    // A full tile has a length known to the compiler, which saves a call.
+    // A plain copy becomes a call, which costs more than the work. Adding zero keeps a full tile inline.
     if cells.len() == run.len() {
-        run.copy_from_slice(cells);
+        run.iter_mut().zip(cells).for_each(|(value, cell)| *value = cell + 0.0);
     } else {
         run.fill(0.0);
         run[..cells.len()].copy_from_slice(cells);

@@ -79,19 +79,26 @@ impl Lookups {
             let fractions = &mut self.fractions[at * width..][..width];
             let bins = &self.bins[bundle.bins.clone()];
             load(&x.column(bundle.input)[rows.clone()], fractions);
-            locate(bins.len(), places, fractions);
-            for ((out, &place), &fraction) in by_row.iter_mut().zip(&*places).zip(&*fractions) {
+            for (place, fraction) in places.iter_mut().zip(&mut *fractions) {
+                (*place, *fraction) = locate(bins.len(), *fraction);
+            }
+            let runs = &mut values[bundle.input_nodes.start * width..];
+            let read = |place: u32, fraction: f32| -> Channels {
                 let [value, rise] = bins[place as usize].0;
-                *out = std::array::from_fn(|channel| value[channel] + fraction * rise[channel]);
+                std::array::from_fn(|channel| value[channel] + fraction * rise[channel])
+            };
+            let rows = places.iter().zip(&*fractions);
+            if bundle.input_nodes.len() == 1 {
+                runs.iter_mut()
+                    .zip(rows)
+                    .for_each(|(out, (&place, &fraction))| *out = read(place, fraction)[0]);
+                continue;
             }
-            let mut by_input_node = [[0.0; tile::MOST_ROWS]; CHANNELS];
-            for (row, channels) in by_row.iter().enumerate() {
-                for channel in 0..CHANNELS {
-                    by_input_node[channel][row] = channels[channel];
-                }
-            }
-            for (input_node, run) in bundle.input_nodes.clone().zip(&by_input_node) {
-                values[input_node * width..][..width].copy_from_slice(&run[..width]);
+            by_row.iter_mut().zip(rows).for_each(|(out, (&place, &fraction))| *out = read(place, fraction));
+            match bundle.input_nodes.len() {
+                2 => spread::<2>(by_row, runs),
+                3 => spread::<3>(by_row, runs),
+                _ => spread::<CHANNELS>(by_row, runs),
             }
         }
     }
@@ -103,6 +110,17 @@ impl Lookups {
         let mut by_row = [[0.0; CHANNELS]; tile::MOST_ROWS];
         let by_row = &mut by_row[..width];
         for (at, bundle) in self.bundles.iter().enumerate() {
+            let places = &self.places[at * width..][..width];
+            let fractions = &self.fractions[at * width..][..width];
+            let sums = &mut sums[bundle.bins.clone()];
+            if bundle.input_nodes.len() == 1 {
+                let rows = deltas[bundle.input_nodes.start * width..].iter().zip(places).zip(fractions);
+                for ((&delta, &place), &fraction) in rows {
+                    let [whole, along] = &mut sums[place as usize].0;
+                    (whole[0], along[0]) = (whole[0] + delta, along[0] + fraction * delta);
+                }
+                continue;
+            }
             // Channels past the bundle's last input node repeat it, and are never read back.
             let runs: [&[f32]; CHANNELS] = std::array::from_fn(|channel| {
                 &deltas[(bundle.input_nodes.start + channel).min(bundle.input_nodes.end - 1) * width..]
@@ -111,9 +129,6 @@ impl Lookups {
             for (row, channels) in by_row.iter_mut().enumerate() {
                 *channels = [runs[0][row], runs[1][row], runs[2][row], runs[3][row]];
             }
-            let places = &self.places[at * width..][..width];
-            let fractions = &self.fractions[at * width..][..width];
-            let sums = &mut sums[bundle.bins.clone()];
             for ((&delta, &place), &fraction) in by_row.iter().zip(places).zip(fractions) {
                 let [whole, along] = sums[place as usize].0;
                 sums[place as usize].0 = [
@@ -140,16 +155,25 @@ impl Lookups {
     }
 }
 
-/// Splits each of `fractions`, a place among `knots`, into its bin and the rest.
+/// Writes a run for each of the first channels.
 #[inline(always)]
-fn locate(knots: usize, places: &mut [u32], fractions: &mut [f32]) {
+fn spread<const USED: usize>(by_row: &[Channels], runs: &mut [f32]) {
+    let runs = &mut runs[..USED * by_row.len()];
+    for (row, channels) in by_row.iter().enumerate() {
+        for channel in 0..USED {
+            runs[channel * by_row.len() + row] = channels[channel];
+        }
+    }
+}
+
+/// Splits a `place` among `knots` into its bin and the rest.
+#[inline(always)]
+pub(super) fn locate(knots: usize, place: f32) -> (u32, f32) {
     // Adding 2²³ leaves a whole number in the low bits, which vectorises where a checked cast does not.
     const SHIFT: f32 = (1 << 23) as f32;
     let last = (knots - 1) as f32;
-    for (place, fraction) in places.iter_mut().zip(fractions) {
-        let inside = if *fraction > 0.0 { *fraction } else { 0.0 };
-        let inside = if inside < last { inside } else { last };
-        let bin = inside.floor();
-        (*place, *fraction) = ((bin + SHIFT).to_bits() - SHIFT.to_bits(), inside - bin);
-    }
+    let inside = if place > 0.0 { place } else { 0.0 };
+    let inside = if inside < last { inside } else { last };
+    let bin = inside.floor();
+    ((bin + SHIFT).to_bits() - SHIFT.to_bits(), inside - bin)
 }

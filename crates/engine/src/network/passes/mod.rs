@@ -4,6 +4,7 @@
 //! and a dead link is nothing at all.
 
 mod backward;
+mod few;
 mod forward;
 mod lookup;
 mod peak;
@@ -93,6 +94,13 @@ impl WithSimd for ForwardPass<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { evaluator, network, x, rows, out } = self;
+        if (1..=S::F32_LANES).contains(&rows.len()) {
+            let values = &mut evaluator.forward.values;
+            few::run(simd, network, x, rows.clone(), values);
+            let outputs = values.get().chunks_exact(S::F32_LANES).skip(network.first_output());
+            let runs = out.chunks_exact_mut(rows.len()).zip(outputs);
+            return runs.for_each(|(run, values)| run.copy_from_slice(&values[..rows.len()]));
+        }
         evaluator.forward.begin::<S>(network);
         for tile in tile::split::<S>(rows.clone()) {
             evaluator.forward.run(simd, network, x, tile.clone());

@@ -73,6 +73,21 @@ fn outputs_match_the_plain_network() {
 }
 
 #[test]
+fn a_few_rows_get_the_very_outputs_that_they_get_in_a_tile() {
+    let evaluator = &mut Evaluator::new();
+    for seed in 0..12 {
+        let (network, x) = &case(seed);
+        let all = evaluator.outputs(network, x, 0..ROWS);
+        for rows in (0..ROWS - 4).map(|first| first..first + 1 + first % 4) {
+            assert_eq!(
+                evaluator.outputs(network, x, rows.clone()),
+                all.select_rows(&rows.collect::<Vec<_>>())
+            );
+        }
+    }
+}
+
+#[test]
 fn pruning_keeps_the_function() {
     for seed in 0..12 {
         let (mut network, x) = case(seed);

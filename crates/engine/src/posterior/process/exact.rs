@@ -9,6 +9,7 @@ use super::{
 use crate::base::{
     data::Matrix,
     linear::{blocks, dot, product, view, widen},
+    simd::vectorised,
 };
 
 /// The solved system. Its matrices lie column by column.
@@ -60,7 +61,7 @@ impl Exact {
 fn covariances(observations: &Observations, queries: &Matrix, rows: std::ops::Range<usize>) -> Vec<f64> {
     let (count, caps) = (observations.points.rows(), observations.metric.caps());
     let mut found = vec![0.0; rows.len() * count];
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (row, own) in rows.zip(found.chunks_exact_mut(count)) {

@@ -7,7 +7,10 @@ use super::{
     kriging::{Field, Observations},
     metric::term,
 };
-use crate::base::math::{at_least, at_most};
+use crate::base::{
+    math::{at_least, at_most},
+    simd::vectorised,
+};
 
 /// The points that a query is predicted from.
 pub const NEIGHBOURS: usize = 24;
@@ -56,7 +59,7 @@ impl Local {
             rows: vec![[[0.0; LANES]; NEIGHBOURS]; NEIGHBOURS + 1 + channels],
         };
         let (mut query, mut bounds) = (Vec::new(), Vec::new());
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for start in (0..field.points.rows()).step_by(LANES) {

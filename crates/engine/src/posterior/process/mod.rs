@@ -26,6 +26,7 @@ use crate::{
     base::{
         data::Input,
         math::{at_least, cos_turns},
+        simd::vectorised,
     },
     likelihood::{Likelihood, Link},
 };
@@ -126,7 +127,7 @@ impl Process {
         }
         let Some(wave) = wave.as_ref().filter(|_| with_wave) else { return };
         let mut turns = vec![wave.phase + ahead; rows];
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (axis, frequency) in wave.frequencies.iter().enumerate() {

@@ -1,9 +1,7 @@
 //! The values of some regressors on every row.
 
-use pulp::Arch;
-
 use crate::{
-    base::data::Data,
+    base::{data::Data, simd::vectorised},
     network::look_up,
     prior::{
         blueprint::Basis,
@@ -36,7 +34,7 @@ impl Design {
     /// For each column, the sum over rows of `term(cell)` times `weight(row, cells)`.
     pub(super) fn sums(&self, weight: impl Fn(usize, &[f32]) -> f64, term: impl Fn(f64) -> f64) -> Vec<f64> {
         let mut sums = vec![0.0; self.width];
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (row, cells) in self.cells.chunks_exact(self.width).enumerate() {

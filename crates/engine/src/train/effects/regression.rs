@@ -1,11 +1,10 @@
 //! A linear model with standard normal coefficients, which are integrated out while its members come and go.
 
-use pulp::Arch;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::design::Design;
-use crate::base::{math, random::Random};
+use crate::base::{math, random::Random, simd::vectorised};
 
 /// Weights are summed in runs of this many, which the processor overlaps.
 const LANES: usize = 16;
@@ -69,7 +68,7 @@ impl<'a> Regression<'a> {
     /// Draws a column to join by its Bayes factor times its prior odds, against no column at odds of 1.
     pub(super) fn choose(&self, log_odds: &[f64], against: f64, random: &mut Random) -> Option<usize> {
         let (mut weights, none) = (vec![0.0; log_odds.len().next_multiple_of(LANES)], against.ln());
-        let most = Arch::new().dispatch(
+        let most = vectorised(
             #[inline(always)]
             || {
                 let columns = || self.precisions.iter().zip(&self.pulls).zip(log_odds);
