@@ -6,10 +6,12 @@
 //!
 //! A kernel part on many rows costs far more than a network. What it changes is measured on fewer of the paths.
 
+use std::ops::Range;
+
 use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Matrix, random::random},
-    posterior::ensemble::{Ensemble, thinned},
+    posterior::ensemble::{BLOCK_ROWS, Ensemble, thinned},
 };
 
 use super::{
@@ -44,7 +46,9 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
     let is_dear = steady.processes().iter().any(|process| process.kriging.exact().is_none());
     let networks = is_dear.then(|| steady.clone().without_processes());
     let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
-        let mixed = model.encoder.matrix(block.rows.len());
+        // A few rows would not fill a tile, so several steps of a path are run at once.
+        let longest = surface.reads.iter().map(Vec::len).max().unwrap_or(0);
+        let mixed = model.encoder.matrix(block.rows.len() * (BLOCK_ROWS / block.rows.len()).min(longest + 1));
         let mut walker = Walker { surface: &surface, block, mixed };
         let (mut means, paths) = (walker.nothing(), LEAST_PATHS.next_multiple_of(surface.background.rows()));
         walker.follow(networks.as_ref().unwrap_or(&steady), passes, paths, 1.0, &mut means);
@@ -62,7 +66,7 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
 struct Walker<'a> {
     surface: &'a Surface<'a>,
     block: &'a Block,
-    /// Partly a background row and partly the block.
+    /// For each of some steps, rows that are partly a background row and partly the block.
     mixed: Matrix,
 }
 
@@ -129,16 +133,30 @@ impl Walker<'_> {
     ) {
         let Self { surface, block, mixed } = self;
         order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
-        let respond = |x: &Matrix| block.respond(surface, draw, &ensemble.at(x, 0..x.rows()));
-        let mut before = respond(mixed);
-        for &feature in order {
-            surface.copy(mixed, feature, &block.x);
-            let after = respond(mixed);
-            cells[feature].resize(after.len(), 0.0);
-            for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
-                *cell += weight * (after - before);
+        let (rows, mut before) = (block.rows.len(), Vec::new());
+        let steps: Vec<Option<usize>> = [None].into_iter().chain(order.iter().copied().map(Some)).collect();
+        for steps in steps.chunks(mixed.rows() / rows) {
+            let take_on = |mixed: &mut Matrix, slots: &dyn Fn(usize) -> Range<usize>| {
+                for (slot, feature) in steps.iter().enumerate() {
+                    for input in feature.iter().flat_map(|&feature| surface.model.span(feature)) {
+                        let runs = mixed.column_mut(input).chunks_exact_mut(rows).take(slots(slot).end);
+                        runs.skip(slots(slot).start)
+                            .for_each(|run| run.copy_from_slice(block.x.column(input)));
+                    }
+                }
+            };
+            take_on(mixed, &|slot| slot..usize::MAX);
+            let responses = block.respond(surface, draw, &ensemble.at(mixed, 0..steps.len() * rows));
+            take_on(mixed, &|slot| 0..slot);
+            for (step, after) in steps.iter().zip(responses.chunks_exact(rows)) {
+                if let &Some(feature) = step {
+                    cells[feature].resize(rows, 0.0);
+                    for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
+                        *cell += weight * (after - before);
+                    }
+                }
+                after.clone_into(&mut before);
             }
-            before = after;
         }
     }
 }

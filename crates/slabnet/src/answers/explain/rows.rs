@@ -80,10 +80,14 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Each row's own response in `draw`, if its inputs were those of `at`.
+    /// Each row's own response in `draw`, if its inputs were those of `at`. That may hold the rows several times over.
     pub fn respond(&self, surface: &Surface, draw: usize, at: &Evaluation) -> Vec<f64> {
-        let (rows, values) = (self.rows.len(), surface.responses(draw, at, self.offsets.as_deref()));
-        self.responses.iter().enumerate().map(|(row, response)| values[response * rows + row]).collect()
+        let offsets = self.offsets.as_ref().map(|offsets| offsets.repeat(at.rows() / self.rows.len()));
+        let values = surface.responses(draw, at, offsets.as_deref());
+        (0..at.rows())
+            .zip(self.responses.iter().cycle())
+            .map(|(row, response)| values[response * at.rows() + row])
+            .collect()
     }
 }
 
