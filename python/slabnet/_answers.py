@@ -1,7 +1,8 @@
 """What a fitted model can tell beyond predictions."""
 
+import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,6 +114,17 @@ class Answers(Estimator):
         return _native.export(
             self._fitted(), path, None if max_draws is None else whole("max_draws", max_draws)
         )
+
+    def compact(self, X: Any, *, exposure: Any = None, random_state: Seed = 0) -> Self:
+        """A copy with one small network, which imitates the means or probabilities on rows like those of X.
+
+        It predicts far faster and gives no intervals. Its `summary()["compact"]` says how close it is.
+        """
+        model, request = self._fitted(), {"seed": seed_of(random_state), "threads": self._threads()}
+        compact = copy.copy(self)
+        compact._model = model.compact(self._inputs(X, exposure), request)
+        compact._keep_findings()
+        return compact
 
     def suggest(
         self,

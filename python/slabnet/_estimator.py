@@ -68,6 +68,8 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def log_likelihood(self, X: Any, y: Any, *, exposure: Any = None) -> float:
         """The mean over rows of the log density, or log probability, of y. Higher is better."""
         mean = self.evaluate(X, y, exposure=exposure)["log_likelihood"]
+        if mean is None and "compact" in self.summary():
+            raise SlabError("a compact model gives only the mean; ask the whole model for a log likelihood")
         return -np.inf if mean is None else float(mean)
 
     def to_arviz(self) -> Any:

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use pyo3::{prelude::*, types::PyType};
-use slabnet::{NumberPredictions, PredictOptions, Predictions, ScoreOptions};
+use slabnet::{CompactOptions, NumberPredictions, PredictOptions, Predictions, ScoreOptions};
 
 use crate::{
     convert::{Array, Request, exception, file_exception, plain, requested},
@@ -60,6 +60,12 @@ impl Model {
     fn merge(py: Python<'_>, models: Vec<Py<Self>>) -> PyResult<Self> {
         let copies = models.iter().map(|model| slabnet::Model::clone(&model.get().0));
         py.detach(|| slabnet::Model::merge(copies)).map(Self::from).map_err(exception)
+    }
+
+    fn compact(&self, py: Python<'_>, table: &Table, request: Request) -> PyResult<Self> {
+        let (table, options) =
+            (Arc::clone(&table.0), requested!(CompactOptions::default(), request; seed, threads));
+        self.ask(py, move |model| model.compact(&table, &options)).map(Self::from)
     }
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -74,6 +74,15 @@ def test_onnx_runtime_predicts_as_the_estimator_does(houses, tmp_path):
     assert model.export(tmp_path / "small.onnx", max_draws=4)["losses"][0]["rms"] > 0
 
 
+def test_a_compact_copy_predicts_nearly_as_the_model_does(regressor, new_houses):
+    X, y = new_houses
+    small = regressor.compact(X)
+    assert (small.summary()["draws"], regressor.summary()["draws"] > 1) == (1, True)
+    assert np.std(small.predict(X) - regressor.predict(X)) < 0.02 * y.std()
+    with pytest.raises(ValueError, match="only the mean"):
+        small.log_likelihood(X, y)
+
+
 def test_suggestions_are_settings_that_predict_takes(regressor):
     found = regressor.suggest("maximize", 2, fixed={"district": "harbour", "garden": False})
     assert (found.settings["area"] > 180).all()

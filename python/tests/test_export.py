@@ -150,3 +150,15 @@ def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path, 
         for name, output in run_graph(graph, table[rows:])[1].items():
             if output.dtype != object:
                 assert summary(np.abs(output - expected[name])) < tolerance
+
+
+def test_a_compact_model_says_how_close_it_is_and_exports(command, tmp_path):
+    model, new, whole = fit_and_predict(command, tmp_path, ["pair"], [])
+    small = tmp_path / "small.slab"
+    assert "p_high" in command("compact", model, tmp_path / "train.csv", "--out", small).stdout
+    expected = pd.read_csv(StringIO(command("predict", small, tmp_path / "new.csv").stdout))
+    assert np.abs(expected.p_high - whole.p_high).mean() < 0.05
+    command("export", small)
+    np.testing.assert_allclose(
+        run_graph(tmp_path / "small.onnx", new)[1]["p_high"], expected.p_high, atol=1e-4
+    )

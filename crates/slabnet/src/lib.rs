@@ -33,6 +33,7 @@ use slabnet_table::{self as table, error, words};
 
 pub use answers::{
     columns::{ColumnFinding, ColumnSet, Columns},
+    compact::CompactOptions,
     contrast::{Contrast, ContrastOptions},
     explain::{
         ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions,

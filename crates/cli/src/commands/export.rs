@@ -38,9 +38,16 @@ pub fn run(args: Args) -> Result<()> {
     if export.losses.is_empty() {
         return Ok(());
     }
-    heading("The loss from leaving draws out, as differences from the whole model on typical rows:")?;
+    print_losses(
+        "The loss from leaving draws out, as differences from the whole model on typical rows:",
+        &export.losses,
+    )
+}
+
+pub fn print_losses(title: &str, losses: &[ExportLoss]) -> Result<()> {
+    heading(title)?;
     let row = |loss: &ExportLoss| {
         [loss.output.clone()].into_iter().chain([loss.rms, loss.largest, loss.sd].map(number)).collect()
     };
-    table(&["output", "rms", "largest", "sd of the output"], export.losses.iter().map(row))
+    table(&["output", "rms", "largest", "sd of the output"], losses.iter().map(row))
 }

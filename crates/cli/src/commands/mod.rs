@@ -21,6 +21,7 @@ macro_rules! commands {
 }
 
 mod columns;
+mod compact;
 mod contrast;
 mod cv;
 mod demo;
@@ -57,6 +58,8 @@ commands! {
     Contrast => contrast,
     /// Write one page of HTML about a model and a table
     Report => report,
+    /// Distil a model into one small network, which predicts far faster
+    Compact => compact,
     /// Write a model as ONNX, to run where slabnet is not installed
     Export => export,
     /// Suggest the next settings to try, as CSV

@@ -75,6 +75,15 @@ impl<'a> Ensemble<'a> {
         self
     }
 
+    /// The same with these in place of its networks.
+    pub fn with_networks(mut self, networks: &'a [Network]) -> Self {
+        self.draws
+            .iter_mut()
+            .zip(networks)
+            .for_each(|(draw, network)| *draw = Function::Network(Cow::Borrowed(network)));
+        self
+    }
+
     /// The networks alone.
     pub fn without_processes(self) -> Self {
         Self { processes: Vec::new(), blended: vec![None; self.draws()], ..self }
@@ -259,6 +268,20 @@ impl Evaluation<'_> {
             first += head.outputs();
         }
         means
+    }
+
+    /// A run over the rows for each of these `outputs`, with its average over the draws.
+    pub fn average(&self, outputs: &[usize]) -> Vec<f64> {
+        let (rows, draws) = (self.rows.len(), self.ensemble.draws());
+        let mut own = Matrix::zeros(rows, Heads::new(self.ensemble.heads).outputs());
+        let mut sums = vec![0.0; outputs.len() * rows];
+        for draw in 0..draws {
+            self.run(draw, own.values_mut());
+            for (run, &output) in sums.chunks_exact_mut(rows).zip(outputs) {
+                run.iter_mut().zip(own.column(output)).for_each(|(sum, &value)| *sum += f64::from(value));
+            }
+        }
+        sums.into_iter().map(|sum| sum / draws as f64).collect()
     }
 
     fn run(&self, draw: usize, out: &mut [f32]) {

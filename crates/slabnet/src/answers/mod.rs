@@ -1,6 +1,7 @@
 //! What can be asked of a model, besides its predictions.
 
 pub(crate) mod columns;
+pub(crate) mod compact;
 pub(crate) mod contrast;
 pub(crate) mod explain;
 pub(crate) mod export;
@@ -16,6 +17,7 @@ use crate::{
     table::{Table, TableReader},
 };
 use columns::Columns;
+use compact::CompactOptions;
 use contrast::{Contrast, ContrastOptions};
 use explain::{EffectOptions, Effects, ExplainOptions, Explanations};
 use export::{Export, ExportOptions};
@@ -77,6 +79,13 @@ impl Model {
     /// Different settings to try next: rows of `candidates`, or else points within the training ranges.
     pub fn suggest(&self, candidates: Option<&Table>, options: &SuggestOptions) -> Result<Suggestions> {
         pool::run(options.threads, || suggest::suggest(self, candidates, options))
+    }
+
+    /// One small network that imitates the means, or the class probabilities, on rows like those of `table`.
+    ///
+    /// It gives no intervals. The `compact` of its [`facts`](Summary::facts) says how close it is.
+    pub fn compact(&self, table: &Table, options: &CompactOptions) -> Result<Self> {
+        pool::run(options.threads, || compact::compact(self, table, options))
     }
 
     /// The model as ONNX, with one input per column and outputs named as in the CSV of predictions.

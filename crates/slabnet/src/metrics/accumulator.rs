@@ -114,6 +114,9 @@ impl RowScore {
     /// Judges the whole distribution.
     pub fn of(forecast: &Forecast, y: f64) -> Self {
         let Forecast { target, predictive, .. } = forecast;
+        if target.is_mean_only() {
+            return Self::of_point(forecast, y);
+        }
         let mut score = Self::of_point(forecast, y).with_likelihood(target, y, || predictive.log_density(y));
         if score.amount.is_some() {
             score.crps = Some(target.scale * predictive.crps(y));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use slabnet_engine::{base::random::random, posterior::predictive::among_draws};
+use slabnet_engine::{base::random::random, likelihood::Link, posterior::predictive::among_draws};
 
 use super::{Encoded, Model, PredictOptions};
 use crate::{
@@ -85,6 +85,13 @@ impl<'a> Request<'a> {
             own.extend((0..options.samples).map(Field::Sample));
             fields.extend(own.into_iter().map(|field| (head, field)));
         }
+        if model.targets[0].is_mean_only() && fields.iter().any(|&(_, field)| field != Field::Mean) {
+            let reason = "a compact model gives only the mean; ask the whole model for intervals and samples";
+            if options.samples > 0 || !options.quantiles.is_empty() {
+                return Err(Error::input(reason));
+            }
+            warnings.push(reason.into());
+        }
         Ok(Self { model, fields, warnings, seed: options.seed })
     }
 
@@ -111,6 +118,12 @@ impl<'a> Request<'a> {
 
     /// The fields of `rows`, row after row. `before` rows came in earlier batches.
     pub fn values(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
+        let is_plain = |&(head, field): &(usize, Field)| {
+            field == Field::Mean && self.model.targets[head].likelihood.link() == Link::Identity
+        };
+        if self.fields.iter().all(is_plain) {
+            return encoded.means(rows);
+        }
         encoded.forecast(rows, |row, forecasts, values| {
             // Equal rows must not get equal samples, so the stream goes by the row's number.
             let (mut stream, mut by_draw) = (None, None);
@@ -118,6 +131,7 @@ impl<'a> Request<'a> {
                 let forecast = &forecasts[head];
                 values.push(match field {
                     Field::Mean => forecast.mean(),
+                    _ if forecast.target.is_mean_only() => f64::NAN,
                     Field::Lower(level) | Field::Upper(level) | Field::Quantile(level) => {
                         forecast.quantile(level)
                     }

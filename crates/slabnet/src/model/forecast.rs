@@ -3,7 +3,11 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use slabnet_engine::{base::data::Matrix, posterior::ensemble::BLOCK_ROWS};
+use slabnet_engine::{
+    base::data::Matrix,
+    likelihood::Heads,
+    posterior::ensemble::{BLOCK_ROWS, Ensemble},
+};
 
 use crate::encode::targets::{Forecast, Offset, Target, forecasts};
 
@@ -33,9 +37,44 @@ pub(crate) fn forecast_rows<T: Send>(
         }
         Ok(found)
     };
-    if rows.len() <= BLOCK_ROWS {
+    in_blocks(rows.clone(), BLOCK_ROWS, block)
+}
+
+/// The mean of each target, row after row, where every link is the identity. It needs no distribution, which makes it
+/// far faster than [`forecast_rows`].
+pub(super) fn mean_rows(
+    targets: &[Target],
+    ensemble: &Ensemble,
+    x: &Matrix,
+    rows: Range<usize>,
+    offsets: Option<&[Offset]>,
+) -> Result<Vec<f64>, usize> {
+    /// With no outputs to hold for each draw, a larger block fits the cache and prepares each lookup less often.
+    const SIZE: usize = 4 * BLOCK_ROWS;
+    let firsts: Vec<usize> = Heads::new(ensemble.heads).means().collect();
+    let block = |start: usize| {
+        let own = start..rows.end.min(start + SIZE);
+        let (averages, mut found) = (ensemble.at(x, own.clone()).average(&firsts), Vec::new());
+        for row in own.clone() {
+            for (target, run) in targets.iter().zip(averages.chunks_exact(own.len())) {
+                let mean = run[row - start] + offsets.map_or(0.0, |offsets| target.shift(offsets[row]));
+                found.push(Some(target.center + target.scale * mean).filter(|it| it.is_finite()).ok_or(row)?);
+            }
+        }
+        Ok(found)
+    };
+    in_blocks(rows.clone(), SIZE, block)
+}
+
+/// What `block` gives for the start of each block of `rows`, end to end.
+fn in_blocks<T: Send>(
+    rows: Range<usize>,
+    size: usize,
+    block: impl Fn(usize) -> Result<Vec<T>, usize> + Sync + Send,
+) -> Result<Vec<T>, usize> {
+    if rows.len() <= size {
         return if rows.is_empty() { Ok(Vec::new()) } else { block(rows.start) };
     }
-    let blocks: Vec<_> = rows.clone().into_par_iter().step_by(BLOCK_ROWS).map(block).collect();
+    let blocks: Vec<_> = rows.into_par_iter().step_by(size).map(block).collect();
     Ok(blocks.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }

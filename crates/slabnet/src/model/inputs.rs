@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use slabnet_engine::base::data::Matrix;
 
-use super::{Model, forecast_rows, meanings, oddities::Oddities};
+use super::{Model, forecast::mean_rows, forecast_rows, meanings, oddities::Oddities};
 use crate::{
     encode::{
         Feature, Oddity, readable,
@@ -93,9 +93,19 @@ impl<'a> Encoded<'a> {
     ) -> Result<Vec<T>> {
         let ensemble = self.model.ensemble();
         let outputs = |rows| ensemble.outputs(&self.x, rows);
-        forecast_rows(&self.model.targets, rows, outputs, self.offsets.as_deref(), visit).map_err(|row| {
-            Error::input("the row makes the model overflow; check its values").within(self.table.locate(row))
-        })
+        forecast_rows(&self.model.targets, rows, outputs, self.offsets.as_deref(), visit)
+            .map_err(|row| self.overflow(row))
+    }
+
+    /// [`mean_rows`], with the model's draws.
+    pub fn means(&self, rows: Range<usize>) -> Result<Vec<f64>> {
+        let ensemble = self.model.ensemble_of_means();
+        mean_rows(&self.model.targets, &ensemble, &self.x, rows, self.offsets.as_deref())
+            .map_err(|row| self.overflow(row))
+    }
+
+    fn overflow(&self, row: usize) -> Error {
+        Error::input("the row makes the model overflow; check its values").within(self.table.locate(row))
     }
 }
 

@@ -10,6 +10,11 @@ use crate::{
 
 pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
     let first = models.first().ok_or_else(|| Error::input("there are no models to merge"))?;
+    if models.iter().any(Model::is_compact) {
+        return Err(Error::input(
+            "a compact model has no draws to pool; merge the whole models, and compact the result",
+        ));
+    }
     if !first.posterior {
         let method = first.options.method();
         return Err(Error::input(format!(

@@ -21,11 +21,13 @@ use std::{
     fmt,
     io::Write,
     ops::{Deref, Range},
+    sync::OnceLock,
 };
 
 use slabnet_engine::{
     base::data::{self, Input},
     likelihood::Likelihood,
+    network::Network,
     posterior::{chain::Draw, ensemble::Ensemble},
 };
 
@@ -41,7 +43,10 @@ pub(crate) use sketch::{Proxies, RowHashes, SURE, Sketch};
 pub use traces::{CountPosterior, Trace};
 
 use crate::{
-    encode::{Encoder, Feature, Unusable, targets::Target},
+    encode::{
+        Encoder, Feature, Unusable,
+        targets::{Intervals, Target},
+    },
     error::Result,
     metrics::HeldOut,
     options::FitOptions,
@@ -58,6 +63,8 @@ pub struct Model {
     inputs: Vec<Input>,
     /// Whether any draw reads each feature.
     used: Vec<bool>,
+    /// Its networks without the parts for noise, made when first needed.
+    lean: OnceLock<Vec<Network>>,
 }
 
 /// What a [`Model`] is made of. It lends them out to be read, and no further than this crate.
@@ -170,13 +177,24 @@ impl Model {
         if !parts.sketch.is_valid(&used) {
             return Err("its sketch of the training table is inconsistent");
         }
-        Ok(Self { parts, heads, inputs, used })
+        Ok(Self { parts, heads, inputs, used, lean: OnceLock::new() })
     }
 
     /// What runs its draws.
     pub(crate) fn ensemble(&self) -> Ensemble<'_> {
         let limits = self.targets.iter().map(|target| target.limits);
         ensemble_of(&self.heads, &self.inputs, &self.chains).within(limits)
+    }
+
+    /// The same for means alone.
+    pub(crate) fn ensemble_of_means(&self) -> Ensemble<'_> {
+        let make = || self.ensemble().without_noise().networks().into_iter().cloned().collect();
+        self.ensemble().with_networks(self.lean.get_or_init(make))
+    }
+
+    /// Whether it only imitates another.
+    pub(crate) fn is_compact(&self) -> bool {
+        self.targets[0].intervals == Intervals::Absent
     }
 
     /// The draws of every chain, in order. The closed-form kernel has none.

@@ -19,7 +19,7 @@ use crate::{
         explain::{EffectOptions, Effects, ResponseEffects, Surface},
         summary::Summary,
     },
-    error::Result,
+    error::{Error, Result},
     model::Model,
     pool,
     table::Table,
@@ -73,6 +73,9 @@ impl Model {
     ///
     /// The table needs the targets: read a file with [`labelled_read_options`](Self::labelled_read_options).
     pub fn report(&self, table: &Table, options: &ReportOptions) -> Result<String> {
+        if self.is_compact() {
+            return Err(Error::input("a compact model has no uncertainty to report; report the whole model"));
+        }
         pool::run(options.threads, || {
             let (evaluation, surface) = (Evaluation::gather(self, table)?, Surface::new(self, None)?);
             let features: Vec<usize> = (0..self.encoder.features.len()).collect();

@@ -37,7 +37,7 @@ pub(crate) struct Surface<'a> {
 impl<'a> Surface<'a> {
     /// The response called `wanted`, or else each target, the second of two classes, or each of more.
     pub fn new(model: &'a Model, wanted: Option<&str>) -> Result<Self> {
-        let ensemble = model.ensemble().without_noise();
+        let ensemble = model.ensemble_of_means();
         let reads = (0..ensemble.draws()).map(|draw| ensemble.columns_felt(draw)).collect();
         let (responses, background) =
             (responses(model, wanted)?, model.sketch.background.encoded(&model.encoder));

@@ -10,7 +10,7 @@ mod proto;
 
 use std::collections::HashSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use slabnet_engine::{
     network::Network,
     posterior::{
@@ -57,8 +57,8 @@ pub struct Export {
     pub losses: Vec<ExportLoss>,
 }
 
-/// How far an output is from the whole model's, in its own units, on rows like those of the training table.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// How far an output is from the whole model's, in its own units, on typical rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ExportLoss {
     /// The output's name.
@@ -69,6 +69,24 @@ pub struct ExportLoss {
     pub largest: f64,
     /// For scale: the standard deviation of the whole model's output over those rows.
     pub sd: f64,
+}
+
+impl ExportLoss {
+    pub(super) fn between(output: String, whole: &[f64], part: &[f64]) -> Self {
+        let gaps = whole.iter().zip(part).map(|(whole, part)| (whole - part).abs());
+        let (mean, sd) = mean_and_sd(gaps.clone());
+        Self {
+            output,
+            rms: mean.hypot(sd),
+            largest: gaps.fold(0.0, f64::max),
+            sd: mean_and_sd(whole.iter().copied()).1,
+        }
+    }
+}
+
+/// The name of each target's mean, or of each class's probability.
+pub(super) fn outputs_of(model: &Model) -> Vec<String> {
+    outputs::names(model, false).split_off(usize::from(model.targets[0].likelihood.is_classes()))
 }
 
 pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
@@ -153,19 +171,12 @@ fn losses(surface: &Surface, kept: &[usize]) -> Vec<ExportLoss> {
     if kept.len() == surface.draws() {
         return Vec::new();
     }
-    let (x, names) = (&surface.background, outputs::names(surface.model, false));
+    let (x, names) = (&surface.background, outputs_of(surface.model));
     let (whole, part) = (surface.average(0..surface.draws(), x), surface.average(kept.iter().copied(), x));
     let runs = whole.chunks_exact(x.rows()).zip(part.chunks_exact(x.rows()));
     (surface.responses.iter().zip(runs))
         .map(|(response, (whole, part))| {
-            let gaps = whole.iter().zip(part).map(|(whole, part)| (whole - part).abs());
-            let (mean, sd) = mean_and_sd(gaps.clone());
-            ExportLoss {
-                output: names[response.class.map_or(response.head, |class| class + 1)].clone(),
-                rms: mean.hypot(sd),
-                largest: gaps.fold(0.0, f64::max),
-                sd: mean_and_sd(whole.iter().copied()).1,
-            }
+            ExportLoss::between(names[response.class.unwrap_or(response.head)].clone(), whole, part)
         })
         .collect()
 }

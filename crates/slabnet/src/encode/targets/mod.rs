@@ -52,6 +52,8 @@ pub(crate) enum Intervals {
     FixedNoise,
     /// The residuals of held-out rows.
     Residuals,
+    /// Nowhere: a compact model knows only the mean.
+    Absent,
 }
 
 /// All that a model knows about one target.
@@ -92,12 +94,18 @@ impl Target {
         match (self.intervals, self.calibration.rows) {
             _ if self.likelihood.is_classes() => "none",
             _ if self.likelihood.is_duration() => "the posterior",
+            (Intervals::Absent, _) => "none, as the model is compact",
             (Intervals::FixedNoise, _) => "the draws and the noise given by --noise",
             (Intervals::Calibrated, 0) => "the posterior, with too few held-out rows to calibrate it",
             (Intervals::Calibrated, _) => "the posterior, calibrated on held-out rows",
             (Intervals::Residuals, 0) => "the spread of the target, as no rows were held out",
             (Intervals::Residuals, _) => "held-out residuals",
         }
+    }
+
+    /// Whether it is a number of which only the mean is known.
+    pub fn is_mean_only(&self) -> bool {
+        self.intervals == Intervals::Absent && !self.likelihood.is_classes()
     }
 
     /// Whether the two differ only in what their fits found, so that their draws can be pooled.

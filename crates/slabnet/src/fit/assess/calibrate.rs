@@ -47,7 +47,7 @@ pub(super) fn calibrate(
         let (noise, learned) =
             (target.calibration.noise, Calibration::learn_as(&own, independent_rows(problem, folds)));
         target.calibration = match target.intervals {
-            Intervals::FixedNoise => Calibration::default(),
+            Intervals::FixedNoise | Intervals::Absent => Calibration::default(),
             Intervals::Calibrated => learned,
             Intervals::Residuals => Calibration { noise, rows: own.len(), ..learned },
         };

@@ -8,6 +8,8 @@ mod optimise;
 mod related;
 mod sample;
 
+pub(crate) use sample::constraints;
+
 use slabnet_engine::train::schedule::Watch;
 
 use super::Problem;

@@ -4,7 +4,7 @@ use slabnet_engine::{base::data::span, methods::sticky, prior::Architecture, tra
 
 use super::{ChainResult, Fitter, Needs, cost};
 use crate::{
-    encode::{Feature, InputStyle, Transform, targets::Noise},
+    encode::{Encoder, Feature, InputStyle, Transform, targets::Noise},
     error::Result,
     fit::Problem,
     options::{Activation, Depth, FitOptions, Width},
@@ -54,18 +54,24 @@ pub(super) fn architecture(problem: &Problem) -> Architecture {
         depth: if let Some(Depth::Layers(layers)) = options.depth { Some(layers) } else { None },
         width: if let Some(Width::Units(units)) = options.width { Some(units) } else { None },
         activation: options.activation.map(Activation::for_engine).unwrap_or_default(),
-        is_gentle: false,
         keep: problem.keep.clone(),
-        increasing: inputs_of(problem, &options.increasing),
-        decreasing: inputs_of(problem, &options.decreasing),
+        ..constraints(options, &problem.encoder)
     }
 }
 
+/// The default network with only the monotone constraints of `options`.
+pub(crate) fn constraints(options: &FitOptions, encoder: &Encoder) -> Architecture {
+    let [increasing, decreasing] =
+        [&options.increasing, &options.decreasing].map(|names| inputs_of(encoder, names));
+    Architecture { increasing, decreasing, ..Architecture::default() }
+}
+
 /// The inputs that rise with the numbers in these columns. A flag for blanks does not.
-fn inputs_of(problem: &Problem, names: &[String]) -> Vec<usize> {
-    let features = problem.encoder.features.iter().enumerate().filter(|(_, it)| names.contains(&it.name));
+fn inputs_of(encoder: &Encoder, names: &[String]) -> Vec<usize> {
+    let all = encoder.inputs();
+    let features = encoder.features.iter().enumerate().filter(|(_, it)| names.contains(&it.name));
     let of_feature = |(column, feature): (usize, &Feature)| {
-        let inputs = span(&problem.data.inputs, column).zip(&feature.signals[0].inputs);
+        let inputs = span(&all, column).zip(&feature.signals[0].inputs);
         inputs
             .filter(|(_, it)| !matches!(it, Transform::Blank { .. }))
             .map(|(input, _)| input)

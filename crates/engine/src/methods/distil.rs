@@ -1,0 +1,190 @@
+//! Teaching one small network to give the means, or the class probabilities, of a whole ensemble.
+
+use std::{f32::consts::PI, ops::Range};
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::{
+    base::{
+        data::{Data, Matrix, span},
+        linear::blocks,
+        math::{exp, sigmoid},
+        random::{Random, random},
+    },
+    likelihood::{Likelihood, Link},
+    network::{Network, passes::Evaluator},
+    posterior::ensemble::Ensemble,
+    prior::{Architecture, blueprint::Assembly, default::DefaultPrior},
+    train::{adam::Adam, start::first_values},
+};
+
+/// How many rows are made up to learn from.
+const ROWS: Range<usize> = 1 << 16..1 << 18;
+/// The share of them that are real rows. In each of the others, this share of the columns comes from other rows.
+const SHARE: f64 = 0.25;
+const STEPS: usize = 16_000;
+const BATCH: usize = 256;
+const RATE: f32 = 0.04;
+const DEPTH: usize = 3;
+const WIDTH: usize = 48;
+/// The log odds of an amount that is never zero.
+const CERTAIN: f32 = 30.0;
+
+/// The likelihood under which a student gives what `head` does. Only the link matters, and a duration has none.
+pub fn student_head(head: Likelihood) -> Option<Likelihood> {
+    match head.link() {
+        Link::Identity | Link::Log | Link::Hurdle | Link::Logit | Link::Softmax(_) => Some(head),
+        Link::Cumulative(classes) => Some(Likelihood::Softmax { classes }),
+        Link::Survival(_) => None,
+    }
+}
+
+/// A network for these `heads` that imitates `teacher` on rows like those of `x`, with the constraints of
+/// `architecture`. Its outputs for noise mean nothing. It runs on the current pool.
+pub fn run(
+    teacher: &Ensemble,
+    heads: &[Likelihood],
+    x: &Matrix,
+    architecture: Architecture,
+    seed: u64,
+) -> Network {
+    let random = &mut random(seed, 0);
+    let x = made_up(teacher, x, random);
+    let mut wanted = averages(teacher, &x);
+    let simple: Vec<Likelihood> = heads.iter().map(Likelihood::baseline).collect();
+    let lines: Vec<[f32; 2]> = match heads {
+        [head] if head.is_classes() => Vec::new(),
+        _ => heads
+            .iter()
+            .enumerate()
+            .map(|(at, head)| standardise(head.link(), wanted.column_mut(at)))
+            .collect(),
+    };
+    let y = Matrix::from_fn(x.rows(), heads.len(), |row, head| wanted.column(head)[row]);
+    let data = Data { inputs: teacher.inputs.to_vec(), x, y, ..Data::default() };
+    let architecture = Architecture { depth: Some(DEPTH), width: Some(WIDTH), ..architecture };
+    let mut prior = DefaultPrior::new(&data, &simple, &architecture);
+    prior.blueprint.centres.fill(0.0);
+    let read = prior.gates.iter().zip(teacher.columns_read()).filter(|(_, is_read)| *is_read);
+    let first = first_values(&prior, read.map(|(gates, _)| gates.mean).collect(), random);
+    let mut student = descend(&prior, &first, &data.x, &simple, &wanted);
+    for (output, &[gain, shift]) in lines.iter().enumerate() {
+        student.rescale(output, gain, shift);
+    }
+    if lines.is_empty() { student } else { with_noise_outputs(student, heads) }
+}
+
+/// The teacher's mean of each target, or its probability of each class, on the current pool.
+pub fn averages(teacher: &Ensemble, x: &Matrix) -> Matrix {
+    const BLOCK: usize = 512;
+    let of_block = |rows: Range<usize>| {
+        let at = teacher.at(x, rows);
+        let mut sums = at.means(0, None);
+        for draw in 1..teacher.draws() {
+            sums.iter_mut().zip(at.means(draw, None)).for_each(|(sum, mean)| *sum += mean);
+        }
+        (at.rows(), sums)
+    };
+    let found: Vec<_> =
+        blocks(0..x.rows(), BLOCK).collect::<Vec<_>>().into_par_iter().map(of_block).collect();
+    Matrix::from_fn(x.rows(), teacher.heads.iter().map(|head| head.classes().max(1)).sum(), |row, run| {
+        let (rows, sums) = &found[row / BLOCK];
+        (sums[run * rows + row % BLOCK] / teacher.draws() as f64) as f32
+    })
+}
+
+/// Rows of `x` and rows near them, since a few real ones would leave the student free in between.
+fn made_up(teacher: &Ensemble, x: &Matrix, random: &mut Random) -> Matrix {
+    let count = (2 * x.rows()).clamp(ROWS.start, ROWS.end);
+    let any = |random: &mut Random| random.random_range(0..x.rows());
+    let bases: Vec<(usize, bool)> = (0..count).map(|_| (any(random), random.random_bool(SHARE))).collect();
+    let mut made = Matrix::zeros(count, x.columns());
+    for (column, _) in teacher.columns_read().into_iter().enumerate().filter(|&(_, is_read)| is_read) {
+        let donor = |&(base, is_real): &(usize, bool)| {
+            if !is_real && random.random_bool(SHARE) { any(random) } else { base }
+        };
+        let donors: Vec<usize> = bases.iter().map(donor).collect();
+        for input in span(teacher.inputs, column) {
+            made.column_mut(input)
+                .iter_mut()
+                .zip(&donors)
+                .for_each(|(cell, &donor)| *cell = x.column(input)[donor]);
+        }
+    }
+    made
+}
+
+/// Brings `means` to a size of 1, and gives the gain and the shift that undo that on the scale of the `link`.
+fn standardise(link: Link, means: &mut [f32]) -> [f32; 2] {
+    let average =
+        |term: &dyn Fn(f64) -> f64| means.iter().map(|&it| term(it.into())).sum::<f64>() / means.len() as f64;
+    let centre = average(&|mean| mean);
+    let sd = average(&|mean| (mean - centre).powi(2)).sqrt().max(1e-30);
+    let (subtracted, scale) = if link.is_log() { (0.0, centre.max(1e-30)) } else { (centre, sd) };
+    means.iter_mut().for_each(|mean| *mean = ((f64::from(*mean) - subtracted) / scale) as f32);
+    if link.is_log() { [1.0, scale.ln() as f32] } else { [sd as f32, centre as f32] }
+}
+
+/// Adam from the `first` values, on the deviance of each link. The rows of `x` are in random order.
+fn descend(
+    prior: &DefaultPrior,
+    first: &[f32],
+    x: &Matrix,
+    heads: &[Likelihood],
+    wanted: &Matrix,
+) -> Network {
+    let (blueprint, mut assembly, mut evaluator) = (&prior.blueprint, Assembly::default(), Evaluator::new());
+    assembly.build(blueprint, |parameter| first[parameter] != 0.0);
+    evaluator.prepare(&assembly.network);
+    let (mut values, mut gradient) = (assembly.gather(first), Vec::new());
+    let mut adam = Adam::new(values.len());
+    for step in 0..STEPS {
+        let start = step % (x.rows() / BATCH) * BATCH;
+        assembly.set(blueprint, &values);
+        let slopes =
+            &mut |rows, outputs: &[f32], slopes: &mut [f32]| pull(heads, wanted, rows, outputs, slopes);
+        let found =
+            evaluator.gradient(&assembly.network, x, std::slice::from_ref(&(start..start + BATCH)), slopes);
+        assembly.pull_back(blueprint, &values, found, 1.0, &mut gradient);
+        let done = step as f32 / STEPS as f32;
+        adam.step(&mut values, &gradient, RATE * (50.0 * done).min(0.5 + 0.5 * (PI * done).cos()));
+    }
+    assembly.set(blueprint, &values);
+    assembly.network.pruned()
+}
+
+/// Writes the slopes on a tile. Under each link that is what the student gives less what is `wanted`.
+fn pull(heads: &[Likelihood], wanted: &Matrix, rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]) {
+    let count = heads.iter().map(Likelihood::outputs).sum::<usize>();
+    let width = outputs.len() / count;
+    slopes.fill(0.0);
+    for (place, row) in rows.enumerate() {
+        let own = |output: usize| outputs[output * width + place];
+        let top = (0..count).map(own).fold(f32::MIN, f32::max);
+        let total: f32 =
+            if count > heads.len() { (0..count).map(|class| exp(own(class) - top)).sum() } else { 1.0 };
+        for output in 0..count {
+            let (given, run) = match heads[output.min(heads.len() - 1)].link() {
+                Link::Identity => (own(output), output),
+                Link::Log | Link::Hurdle | Link::Survival(_) => (exp(own(output).min(20.0)), output),
+                Link::Logit => (sigmoid(own(output)), 1),
+                Link::Softmax(_) | Link::Cumulative(_) => (exp(own(output) - top) / total, output),
+            };
+            slopes[output * width + place] = given - wanted.column(run)[row];
+        }
+    }
+}
+
+/// `student`, which has one output for each of `heads`, with constants for their others.
+fn with_noise_outputs(mut student: Network, heads: &[Likelihood]) -> Network {
+    let first = student.biases.len() - student.outputs;
+    for (unit, head) in (first..first + heads.len()).zip(heads).rev() {
+        for output in (1..head.outputs()).rev() {
+            student.biases.insert(unit + 1, if output < head.mean_outputs() { CERTAIN } else { 0.0 });
+            student.ends.insert(unit + 1, student.ends[unit]);
+            student.outputs += 1;
+        }
+    }
+    student
+}

@@ -1,0 +1,89 @@
+//! One small network that imitates a model, for those who deploy it.
+
+use serde_json::json;
+use slabnet_engine::{
+    base::data::Matrix,
+    methods::distil,
+    posterior::{
+        chain::{Chain, Draw},
+        predictive::Calibration,
+    },
+};
+
+use super::export::{ExportLoss, outputs_of};
+use crate::{
+    encode::targets::{Intervals, Target},
+    error::{Error, Result},
+    fit::methods::constraints,
+    model::{ChainResult, Encoded, Model, Parts},
+    table::Table,
+};
+
+/// One row in this many is set aside, to measure the imitation on.
+const SET_ASIDE: usize = 10;
+const MOST_SET_ASIDE: usize = 10_000;
+
+/// How to make a compact model.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompactOptions {
+    /// One seed gives one model.
+    pub seed: u64,
+    /// How many threads to use. The default is one per core.
+    pub threads: Option<usize>,
+}
+
+pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) -> Result<Model> {
+    let student_of = |target: &Target| {
+        let (likelihood, calibration) = (distil::student_head(target.likelihood)?, Calibration::default());
+        Some(Target { likelihood, calibration, intervals: Intervals::Absent, ..target.clone() })
+    };
+    let targets: Vec<Target> =
+        (model.targets.iter().map(student_of).collect::<Option<_>>()).ok_or_else(|| {
+            Error::input("compact imitates a mean or class probabilities, not a survival curve")
+        })?;
+    if table.rows() < SET_ASIDE {
+        return Err(Error::input(format!(
+            "compact needs at least {SET_ASIDE} rows like those to be predicted, such as the training table"
+        )));
+    }
+    let encoded = Encoded::new(model, table)?;
+    let step = SET_ASIDE.max(table.rows() / MOST_SET_ASIDE);
+    let (aside, taught): (Vec<usize>, Vec<usize>) = (0..table.rows()).partition(|row| row % step == step / 2);
+    let (teacher, heads) = (model.ensemble(), targets.iter().map(|it| it.likelihood).collect::<Vec<_>>());
+    let architecture = constraints(&model.options, &model.encoder);
+    let network = distil::run(&teacher, &heads, &encoded.x.select_rows(&taught), architecture, options.seed);
+
+    let draw = Draw { links: network.weights.len(), network, width_multiplier: None };
+    let chain = ChainResult::from(Chain { draws: vec![draw], ..Chain::default() });
+    let warnings = encoded.oddities.warnings(&model.encoder);
+    let mut parts = Parts {
+        targets,
+        posterior: false,
+        held_out: None,
+        probed: Vec::new(),
+        chains: vec![ChainResult {
+            warnings: if model.options.private { Vec::new() } else { warnings },
+            ..chain
+        }],
+        ..Parts::clone(model)
+    };
+    parts.sketch.proxies.clear();
+    let failed = |_| Error::input("the rows make the model overflow; check their values");
+    let losses = losses(model, &Model::new(parts.clone()).map_err(failed)?, &encoded.x.select_rows(&aside));
+    parts.chains[0].facts.insert("compact".into(), json!({ "rows": aside.len(), "losses": losses }));
+    Model::new(parts).map_err(failed)
+}
+
+/// How far each output of `student` is from that of `model` on the rows `x`.
+fn losses(model: &Model, student: &Model, x: &Matrix) -> Vec<ExportLoss> {
+    let [whole, part] = [model, student].map(|model| distil::averages(&model.ensemble(), x));
+    let loss = |(run, output): (usize, String)| {
+        let Target { center, scale, .. } = model.targets[run.min(model.targets.len() - 1)];
+        let [whole, part] = [&whole, &part].map(|all| {
+            all.column(run).iter().map(|&mean| center + scale * f64::from(mean)).collect::<Vec<_>>()
+        });
+        ExportLoss::between(output, &whole, &part)
+    };
+    outputs_of(model).into_iter().enumerate().map(loss).collect()
+}
