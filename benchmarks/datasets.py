@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-SEEDED_SPLITS = 3
+SEEDED_SPLITS = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class RealTable:
 
     def split(self, index: int) -> Split:
         """A published split where there are any, else a seeded 80/20 one."""
-        frame = _read(self.path)
+        frame = read(self.path)
         x, target = frame.drop(columns=self.target), frame[self.target]
         y = pd.factorize(target, sort=True)[0] if self.has_classes else target.to_numpy(float)
         held = np.zeros(len(y), bool)
@@ -65,8 +65,9 @@ class RealTable:
 
 
 @cache
-def _read(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, keep_default_na=False, na_values=[""])
+def read(path: Path) -> pd.DataFrame:
+    """Only an empty cell is blank."""
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
 
 
 def real_tables(data: Path = DEFAULT_DATA) -> dict[str, RealTable]:

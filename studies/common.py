@@ -81,6 +81,12 @@ class Fit:
         """The output of `slabnet columns`, indexed by name."""
         return pd.DataFrame(slabnet("columns", self.path)["columns"]).set_index("name")
 
+    def compact(self, table: pd.DataFrame) -> "Fit":
+        """The model that `slabnet compact` makes, beside this one."""
+        path, start = self.path.with_name("compact.slab"), cpu_seconds()
+        summary = slabnet("compact", self.path, self._saved(table), "--out", path, "--threads", 1)
+        return Fit(path, summary, cpu_seconds() - start)
+
     def _saved(self, table: pd.DataFrame) -> Path:
         path = self.path.with_name("new.csv")
         table.to_csv(path, index=False)
