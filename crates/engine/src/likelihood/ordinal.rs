@@ -1,6 +1,6 @@
 //! Classes in order: a logistic variable falls between two cuts.
 //!
-//! The gaps between the cuts count as noise, so they are the same in every row until a column earns a say in them.
+//! The gaps between the cuts count as noise, so they are the same in every row until the data say otherwise.
 //! Until then the odds are proportional.
 
 use super::{

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     base::data::Data,
-    likelihood::{Head, Heads, Likelihood},
+    likelihood::{Head, Heads, Likelihood, Link},
 };
 
 /// The probability that a link is live. Learning it drifts to a dense network.
@@ -114,6 +114,7 @@ impl DefaultPrior {
         prior.set_trends(&layout);
         prior.link_means(&sources, &contrasts, &layout, if architecture.is_gentle { GENTLE } else { 1.0 });
         prior.link_noises(&sources, &layout);
+        prior.link_gaps(heads, &layout);
         prior.link_effects(shapes, &effects::sizes(data.rows(), heads), &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
     }
@@ -237,6 +238,26 @@ impl DefaultPrior {
                 self.link(node, &layout.means, Role::Effect, size, &[]);
             }
             self.effects.columns.push(regressors);
+        }
+    }
+
+    /// Behind one switch, the hidden units move the gaps between ordered classes too. Many columns can then bend the
+    /// odds a little, where none would earn a noise gate.
+    fn link_gaps(&mut self, heads: &[Likelihood], layout: &Layout) {
+        let is_ordinal = |head: &Likelihood| matches!(head.link(), Link::Cumulative(3..));
+        for (_, gaps) in heads.iter().zip(&layout.noises).filter(|(head, _)| is_ordinal(head)) {
+            let factors = [Role::Switch, Role::Scale].map(|role| Some(self.blueprint.add_factor(role)));
+            for layer in &layout.layers {
+                for node in layer.clone() {
+                    self.link(
+                        node,
+                        std::slice::from_ref(gaps),
+                        Role::Link,
+                        NOISE * fan_in(layer.len()),
+                        &factors,
+                    );
+                }
+            }
         }
     }
 

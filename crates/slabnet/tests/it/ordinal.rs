@@ -27,8 +27,9 @@ fn grades(rows: usize, seed: u64) -> (Table, Vec<[f64; 4]>) {
         .map(below)
         .map(|[low, middle, high]| [low, middle - low, high - middle, 1.0 - high])
         .collect();
-    let decoy = Column::numbers("decoy", normal(rows, 3 * seed + 2));
-    (Table::new(vec![Column::numbers("a", a), decoy, y]).unwrap(), truth)
+    // A lone decoy beside a true column would have prior odds of 2 to 1, and often be selected.
+    let decoys = (0..8).map(|at| Column::numbers(format!("decoy{at}"), normal(rows, 100 * seed + at)));
+    (Table::new([Column::numbers("a", a), y].into_iter().chain(decoys).collect()).unwrap(), truth)
 }
 
 #[test]
