@@ -2,7 +2,14 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::{base::data::Matrix, likelihood::Link, posterior::inclusion::Usage};
+use slabnet_engine::{
+    base::data::Matrix,
+    likelihood::Link,
+    posterior::{
+        diagnostics::{mean, standard_error},
+        inclusion::Usage,
+    },
+};
 
 use super::explain::{Estimate, Surface};
 use crate::{
@@ -108,32 +115,22 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     if total <= 0.0 {
         return Err(Error::input("there is no row to average over"));
     }
-    // On the scale of a mean, an offset cancels.
-    let offsets = encoded.offsets.as_ref().filter(|_| model.targets[0].likelihood.link() != Link::Identity);
-    let mut changes = vec![0.0; surface.draws()];
-    for rows in (0..table.rows()).collect::<Vec<usize>>().chunks(BLOCK_ROWS) {
-        let offsets: Option<Vec<f32>> =
-            offsets.map(|all| rows.iter().map(|&row| all[row].log() as f32).collect());
-        let [from, to]: [Matrix; 2] = ends.map(|value| {
-            let mut x = encoded.x.select_rows(rows);
-            surface.set(&mut x, position, &vec![value; rows.len()]);
-            x
-        });
-        let [from, to] = [&from, &to].map(|x| surface.at(x));
-        changes.par_iter_mut().enumerate().for_each(|(draw, change)| {
-            let [from, to] = [&from, &to].map(|at| surface.responses(draw, at, offsets.as_deref()));
-            *change += rows
-                .iter()
-                .zip(from)
-                .zip(to)
-                .map(|((&row, from), to)| weights[row] * (to - from))
-                .sum::<f64>()
-                / total;
-        });
+    let changes_in = |surface: &Surface| -> Vec<f64> {
+        changes(surface, &encoded, (position, ends), &weights).into_iter().map(|sum| sum / total).collect()
+    };
+    let mut changes = changes_in(&surface);
+    if !surface.ensemble.processes().is_empty() {
+        // Blending narrows the draws by the networks' share, and the kernel part's waves average out over rows.
+        surface.ensemble = surface.ensemble.without_processes();
+        let plain = changes_in(&surface);
+        if standard_error(&plain) > standard_error(&changes) {
+            let shift = mean(&changes) - mean(&plain);
+            changes = plain.into_iter().map(|change| change + shift).collect();
+        }
     }
-    let Estimate { mean, lower, upper } =
+    let Estimate { mean: difference, lower, upper } =
         Estimate::of(changes.into_iter(), surface.is_uncertain().then_some(level));
-    if !mean.is_finite() {
+    if !difference.is_finite() {
         return Err(Error::input(
             "a row makes the model overflow; check the values of the rows, and --from and --to",
         ));
@@ -145,13 +142,41 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
         target: model.targets[response.head].name.clone(),
         class: response.class.map(|_| response.name.clone()),
         rows: table.rows(),
-        difference: mean,
+        difference,
         lower,
         upper,
         level,
         note: CAUSAL.into(),
         warnings,
     })
+}
+
+/// For each draw, the weighted sum over the rows of the change as the feature at `position` goes between the `ends`.
+fn changes(
+    surface: &Surface,
+    encoded: &Encoded,
+    (position, ends): (usize, [f64; 2]),
+    weights: &[f64],
+) -> Vec<f64> {
+    // On the scale of a mean, an offset cancels.
+    let offsets = encoded.offsets.as_ref().filter(|_| surface.ensemble.heads[0].link() != Link::Identity);
+    let mut changes = vec![0.0; surface.draws()];
+    for rows in (0..weights.len()).collect::<Vec<usize>>().chunks(BLOCK_ROWS) {
+        let offsets: Option<Vec<f32>> =
+            offsets.map(|all| rows.iter().map(|&row| all[row].log() as f32).collect());
+        let inputs: [Matrix; 2] = ends.map(|value| {
+            let mut x = encoded.x.select_rows(rows);
+            surface.set(&mut x, position, &vec![value; rows.len()]);
+            x
+        });
+        let evaluations = inputs.each_ref().map(|x| surface.at(x));
+        changes.par_iter_mut().enumerate().for_each(|(draw, change)| {
+            let [from, to] = evaluations.each_ref().map(|at| surface.responses(draw, at, offsets.as_deref()));
+            let of_row = |(at, &row): (usize, &usize)| weights[row] * (to[at] - from[at]);
+            *change += rows.iter().enumerate().map(of_row).sum::<f64>();
+        });
+    }
+    changes
 }
 
 /// The position among the features of the column called `name`.
