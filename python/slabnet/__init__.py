@@ -10,6 +10,7 @@ __version__ = _native.VERSION
 __all__ = ["SlabClassifier", "SlabError", "SlabRegressor", "SlabWarning", "load", "merge"]
 
 if TYPE_CHECKING:
+    from slabnet import plot as plot
     from slabnet._classifier import SlabClassifier
     from slabnet._models import load, merge
     from slabnet._regressor import SlabRegressor
@@ -23,6 +24,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "plot":
+            return import_module("slabnet.plot")
         if name not in _HOMES:
             raise AttributeError(f"module 'slabnet' has no attribute {name!r}")
         return getattr(import_module(f"slabnet.{_HOMES[name]}"), name)

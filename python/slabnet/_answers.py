@@ -12,6 +12,7 @@ from slabnet import _native
 from slabnet._cells import spell
 from slabnet._estimator import Estimator, Path
 from slabnet._messages import SlabError, warn
+from slabnet._page import Page
 from slabnet._parameters import Columns, Seed, names_of, seed_of, whole
 
 
@@ -98,16 +99,20 @@ class Answers(Estimator):
         self,
         X: Any,
         y: Any,
-        path: Path,
+        path: Path | None = None,
         *,
         title: str | None = None,
         sample_weight: Any = None,
         exposure: Any = None,
-    ) -> None:
-        """Writes one self-contained HTML page on the model and on how it does on these rows."""
+    ) -> Page | None:
+        """Writes one self-contained HTML page on the model and on how it does on these rows.
+
+        Without a `path` it gives the page, which a notebook shows. Its `html` is the text.
+        """
         model = self._fitted()
         table = _native.Table(self._labelled(X, y, sample_weight, exposure, also=[]))
-        _native.report(model, table, path, title, self._threads())
+        page = _native.report(model, table, path, title, self._threads())
+        return Page(page) if path is None else None
 
     def export(self, path: Path, max_draws: int | None = None) -> dict[str, Any]:
         """Writes the model as ONNX. Gives its `inputs` and `outputs`, and the `losses` due to `max_draws`."""

@@ -13,6 +13,7 @@ from sklearn.utils import column_or_1d
 from slabnet import _native
 from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, is_blank, is_pandas, spell
+from slabnet._keywords import advising, refuse_foreign_family
 from slabnet._messages import SlabError
 from slabnet._parameters import Flags, Seed, each
 from slabnet._schema import WEIGHT, per_row, target_name
@@ -40,6 +41,7 @@ class SlabClassifier(ClassifierMixin, Answers):
         As everywhere in scikit-learn.
     """
 
+    @advising
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fits to the labels y. A row with a blank label is left out.
 
@@ -48,6 +50,7 @@ class SlabClassifier(ClassifierMixin, Answers):
         """
         family = str(self.family).strip().lower()
         if family not in ("auto", "class", "ordinal"):
+            refuse_foreign_family(family)
             raise SlabError(
                 f'a classifier\'s family is "class" or "ordinal", not {self.family!r}; use SlabRegressor',
                 option="family",

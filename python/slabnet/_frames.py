@@ -1,5 +1,6 @@
 """A whole table of NumPy, pandas, Polars or Arrow, behind one interface."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -14,6 +15,8 @@ from slabnet._messages import SlabError
 
 # Any mix of these has a NumPy type that holds them all.
 _PLAIN = {nw.Float64, nw.Float32, nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8}
+# As for a file.
+_MOST_CELLS = 250_000_000
 
 
 class Frame(NamedTuple):
@@ -27,13 +30,13 @@ class Frame(NamedTuple):
 
 
 def read_frame(table: Any) -> Frame:
-    """A data frame, a dict of columns, a structured array, or anything that NumPy makes a matrix of."""
+    """A data frame, a dict of columns, a structured array, or a matrix, sparse or not."""
     if isinstance(table, np.ndarray) and table.dtype.names:
         return _of_columns(table.dtype.names, [table[name] for name in table.dtype.names])
     if is_pandas(table, "DataFrame"):
         return _of_pandas(table)
     if hasattr(table, "toarray"):
-        raise SlabError("sparse matrices are not supported; pass X.toarray(), or categories as they are")
+        return _of_sparse(table)
     if isinstance(table, Mapping):
         return _of_columns(table.keys(), list(table.values()))
     if not isinstance(table, np.ndarray):
@@ -88,6 +91,18 @@ def _from_block(
 def _of_columns(labels: Iterable[object], columns: list[Any]) -> Frame:
     rows = len(columns[0]) if columns else 0
     return Frame(_names(labels), rows, len(columns), lambda at, name: read_column(name, columns[at]))
+
+
+def _of_sparse(matrix: Any) -> Frame:
+    """The library holds every cell, so a sparse matrix saves no memory."""
+    if (cells := math.prod(map(int, matrix.shape))) > _MOST_CELLS:
+        shape = " × ".join(f"{side:,}" for side in matrix.shape)
+        raise SlabError(
+            f"this sparse table of {shape} would take {8 * cells / 1e9:,.1f} GB with its zeros, and the "
+            f"limit is {_MOST_CELLS:,} cells; pass categories as they are, without one-hot encoding, or use "
+            "fewer rows or columns at a time"
+        )
+    return _of_matrix(matrix.toarray(order="F"))
 
 
 def _of_matrix(matrix: NDArray[Any]) -> Frame:

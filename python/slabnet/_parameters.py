@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import joblib
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from slabnet._cells import spell
+from slabnet._keywords import advising, complaint, refuse_foreign_family
 from slabnet._messages import SlabError
 from slabnet._native import OPTIONS
 
@@ -126,8 +127,17 @@ class Parameters(BaseEstimator):
     tolerance: float | None = None
     steps: str | None = None
 
+    def set_params(self, **params: Any) -> Self:
+        """Sets parameters, as everywhere in scikit-learn."""
+        names = (name.partition("__")[0] for name in params)
+        if message := complaint(f"{type(self).__name__}.set_params()", names, self._get_param_names()):
+            raise SlabError(message)
+        super().set_params(**params)
+        return self
+
     def _flags(self, features: Sequence[str]) -> Flags:
         """The flags for a fit to these columns, but for those on the targets and the threads."""
+        refuse_foreign_family(self.family)
         flags = [("seed", str(seed_of(self.random_state)))]
         for name, (is_list, names_columns, _) in OPTIONS.items():
             if name in ("target", "levels", "seed", "threads") or (value := getattr(self, name)) is None:
@@ -164,6 +174,7 @@ class Parameters(BaseEstimator):
 
 
 Parameters.__init__.__doc__ = Parameters.__doc__
+Parameters.__init__ = advising(Parameters.__init__)  # type: ignore[method-assign]
 
 
 def seed_of(random_state: Seed) -> int:

@@ -12,6 +12,7 @@ from sklearn.utils import Bunch, Tags
 from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, read_column
 from slabnet._frames import read_frame
+from slabnet._keywords import advising
 from slabnet._messages import SlabError
 from slabnet._parameters import Flags, Seed
 from slabnet._schema import numbered, target_name
@@ -40,6 +41,7 @@ class SlabRegressor(RegressorMixin, Answers):
         As everywhere in scikit-learn.
     """
 
+    @advising
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, groups: Any = None
     ) -> Self:

@@ -67,21 +67,24 @@ pub fn explain(
     })
 }
 
-/// Writes the HTML report on `table` to `path`.
+/// Gives the HTML report on `table`, and writes it to any `path`.
 #[pyfunction]
 pub fn report(
     py: Python<'_>,
     model: &Model,
     table: &Table,
-    path: PathBuf,
+    path: Option<PathBuf>,
     title: Option<String>,
     threads: Option<usize>,
-) -> PyResult<()> {
-    let file = OutputFile::create(path, &[]).map_err(file_exception)?;
+) -> PyResult<String> {
+    let file = path.map(|path| OutputFile::create(path, &[])).transpose().map_err(file_exception)?;
     let (table, mut options) = (Arc::clone(&table.0), ReportOptions::default());
     (options.title, options.threads) = (title, threads);
     let page = model.ask(py, move |model| model.report(&table, &options))?;
-    write(py, file, page.as_bytes())
+    if let Some(file) = file {
+        write(py, file, page.as_bytes())?;
+    }
+    Ok(page)
 }
 
 /// Writes the model as ONNX to `path`, and describes the file.

@@ -166,7 +166,7 @@ def test_what_a_fit_leaves_out_is_a_warning_at_the_callers_line(line):
         ({"a": [*range(59), "many"]}, "row 60.*many"),
         ({"a": range(59)}, '"y" has 60 rows but "a" has 59'),
         (pd.DataFrame(np.eye(60, 2), columns=["a", "a"]), 'two columns are named "a"'),
-        (scipy.sparse.eye(60), "sparse"),
+        (scipy.sparse.eye(60, 5_000_000), r"60 × 5,000,000 would take 2\.4 GB"),
         (pl.LazyFrame({"a": range(60)}), "collect"),
         (np.zeros((60, 2, 2)), r"shape is \(60, 2, 2\)"),
     ],

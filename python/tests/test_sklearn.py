@@ -9,14 +9,15 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from slabnet import SlabClassifier, SlabRegressor
 
 EXCUSED = {
-    "check_sample_weight_equivalence_on_dense_data": "weighted and repeated rows have one posterior, "
+    f"check_sample_weight_equivalence_on_{kind}_data": "weighted and repeated rows have one posterior, "
     "but not the same random draws from it"
+    for kind in ("dense", "sparse")
 }
 
 
@@ -32,6 +33,16 @@ def test_a_grid_search_over_a_pipeline_rejects_ignoring_the_signal(line):
     search = GridSearchCV(pipeline, {"slabregressor__ignore": [[0], [1]]}, cv=2).fit(*line)
     assert search.best_params_ == {"slabregressor__ignore": [1]}
     assert search.best_score_ > 0.9
+
+
+def test_a_sparse_one_hot_table_gives_the_model_of_a_dense_one(houses):
+    X, y = houses[0][["district", "garden"]], houses[1] - 3 * houses[0].area
+    sparse, dense = (
+        make_pipeline(OneHotEncoder(sparse_output=is_sparse), SlabRegressor(effort="quick")).fit(X, y)
+        for is_sparse in (True, False)
+    )
+    assert np.array_equal(sparse.predict(X), dense.predict(X))
+    assert sparse.score(X, y) > 0.9
 
 
 def test_cross_validation_takes_a_frame_as_it_is(houses):
