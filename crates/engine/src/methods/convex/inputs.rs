@@ -32,14 +32,27 @@ pub struct Inputs {
 impl Inputs {
     /// The rows of `x`, for neurons held to `norm`.
     pub fn new(x: &Matrix, norm: Norm) -> Self {
-        let rows = x.rows();
-        let mut values = with_ones(x);
-        let mut constant = vec![0.0; x.columns()];
+        Self::of(with_ones(x), x.rows(), norm)
+    }
+
+    /// The rows of `x` under the ℓ2 norm, after the map `stretch`, whose last coordinate is the one.
+    pub(crate) fn stretched(x: &Matrix, stretch: Mat<f64>) -> Self {
+        let values = product(view(&with_ones(x), x.rows()), stretch.as_ref());
+        let inputs = Self::of(values, x.rows(), Norm::L2);
+        let turned = |axes: &Mat<f64>| product(stretch.as_ref(), axes.as_ref());
+        let axes = inputs.axes.as_ref().map(|axes| view(&turned(axes), stretch.nrows()).to_owned());
+        Self { axes: axes.or(Some(stretch)), ..inputs }
+    }
+
+    /// From columns of `rows` values, the last of which holds ones.
+    fn of(mut values: Vec<f64>, rows: usize, norm: Norm) -> Self {
+        let columns = values.len() / rows - 1;
+        let mut constant = vec![0.0; columns];
         constant.push(1.0);
         let axes = if norm == Norm::L2 { principal_axes(view(&values, rows)) } else { None };
         if let Some(axes) = &axes {
             values = product(view(&values, rows), axes.as_ref());
-            constant = axes.row(x.columns()).iter().copied().collect();
+            constant = axes.row(columns).iter().copied().collect();
         }
         let spreads = values.chunks_exact(rows).map(|column| dot(column, column) / rows as f64).collect();
         Self { rows, narrowed: narrow(&values), values, axes, spreads, constant, norm }

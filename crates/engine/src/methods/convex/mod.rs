@@ -3,6 +3,7 @@
 //! With z = (x, 1), a network is f(x) = c + Σ ηₖ (vₖ·z)₊ with ‖vₖ‖ = 1. [`network::fit`] penalises Σ‖ηₖ‖ and finds
 //! the vₖ by Frank-Wolfe. [`ridge::fit`] samples them, or integrates them out, and penalises Σ‖ηₖ‖².
 
+mod adapt;
 mod budget;
 mod certify;
 mod classic;
@@ -44,6 +45,8 @@ pub struct Settings {
     pub form: Option<Form>,
     /// The norm on input weights.
     pub norm: Norm,
+    /// Whether a network whose penalty is chosen may also have its ℓ2 norm adapted to a first fit.
+    pub adapts: bool,
     /// A classic rule for a network's steps, in place of refitting and sliding.
     pub classic: Option<StepRule>,
     /// The most neurons of a network, or the number of random features of a kernel.
@@ -61,6 +64,7 @@ impl Default for Settings {
         Self {
             form: None,
             norm: Norm::L2,
+            adapts: false,
             classic: None,
             neurons: None,
             tolerance: 1e-3,
@@ -94,6 +98,8 @@ pub struct Fit {
     pub form: Form,
     /// Σ‖η‖ for a network, and γ₂ for a kernel.
     pub norm: f64,
+    /// Whether the problem is the one under an adapted norm.
+    pub is_adapted: bool,
     /// How far it can be from the optimum.
     pub certificate: Certificate,
 }

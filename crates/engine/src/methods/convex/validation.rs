@@ -32,6 +32,14 @@ pub(crate) struct Trial<State> {
     pub outputs: Vec<f64>,
 }
 
+/// The best place on a path.
+pub(crate) struct Choice<State> {
+    pub penalty: f64,
+    /// On the held-out rows.
+    pub loss: f64,
+    pub trials: Vec<Trial<State>>,
+}
+
 impl<'a> Folds<'a> {
     pub fn new(data: &'a Data, heads: &'a [Likelihood]) -> Self {
         let rows = data.rows();
@@ -54,7 +62,7 @@ impl<'a> Folds<'a> {
         starts: Vec<State>,
         budget: &mut Budget,
         fit: impl Fn(usize, &State, f64, &mut Budget) -> Trial<State> + Sync,
-    ) -> (f64, Vec<Trial<State>>) {
+    ) -> Choice<State> {
         let rows: Vec<usize> = self.ranges.iter().cloned().flatten().collect();
         let held_out = Targets::new(self.data, self.heads, &rows);
         let (mut states, mut best, work) = (starts, (f64::INFINITY, 0, 0.0, Vec::new()), budget.left());
@@ -73,7 +81,7 @@ impl<'a> Folds<'a> {
                 break;
             }
         }
-        (best.2, best.3)
+        Choice { penalty: best.2, loss: best.0, trials: best.3 }
     }
 
     /// A constant for every output of the heads: zero where it is fitted, and for a noise level the one most

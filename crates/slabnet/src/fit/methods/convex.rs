@@ -37,8 +37,9 @@ impl Fitter for Convex {
             )));
         }
         check_size(problem)?;
-        // The fit and a fold each hold the rows.
-        cost::check_cells(2 * problem.data.x.values().len(), "use fewer rows, or the default method")
+        // The fit and a fold each hold the rows, and so does an adapted norm.
+        let copies = 2 + usize::from(settings.adapts);
+        cost::check_cells(copies * problem.data.x.values().len(), "use fewer rows, or the default method")
             .map(|()| 1)
     }
 
@@ -63,6 +64,7 @@ pub(super) fn settings(options: &FitOptions) -> Settings {
     Settings {
         form: options.penalty.map(Form::Penalty).or(options.radius.map(Form::Radius)),
         norm: if options.input_norm == Some(InputNorm::L1) { Norm::L1 } else { Norm::L2 },
+        adapts: options.input_norm.is_none() && options.penalty.or(options.radius).is_none(),
         classic: match options.steps.unwrap_or_default() {
             Steps::Refit => None,
             Steps::LineSearch => Some(StepRule::LineSearch),
@@ -88,7 +90,7 @@ pub(super) fn check_size(problem: &Problem) -> Result<()> {
 }
 
 pub(super) fn result(fit: Fit, options: &FitOptions) -> ChainResult {
-    let Fit { predictor, held_out, form, norm, certificate } = fit;
+    let Fit { predictor, held_out, form, norm, is_adapted, certificate } = fit;
     let mut result = ChainResult { folds: held_out, ..ChainResult::default() };
     let mut neurons = None;
     match predictor {
@@ -111,6 +113,9 @@ pub(super) fn result(fit: Fit, options: &FitOptions) -> ChainResult {
         },
     ];
     result.facts = Map::from_iter(facts.map(|(name, value)| (name.to_owned(), value)));
+    if is_adapted {
+        result.facts.insert("adapted_norm".into(), true.into());
+    }
     if let Some(tolerance) = options.tolerance.filter(|_| !certificate.certified) {
         result.warnings.push(format!(
             "the proven gap is {} of the objective, above --tolerance {tolerance}; a proof needs few columns, and \

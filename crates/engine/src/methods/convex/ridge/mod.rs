@@ -8,7 +8,7 @@ use super::{
     predictor::biases,
     search::Proof,
     targets::Targets,
-    validation::{FOLDS_SHARE, Folds, Trial},
+    validation::{Choice, FOLDS_SHARE, Folds, Trial},
 };
 use crate::{
     base::{
@@ -74,7 +74,7 @@ pub fn fit(data: &Data, heads: &[Likelihood], settings: &Settings, seed: u64, wa
     } else {
         let penalties = (0..PATH_LENGTH).map(|step| largest * PATH_FACTOR.powi(step));
         let starts = solvers.iter().map(Solver::origin).collect();
-        let (penalty, trials) = folds.choose(
+        let Choice { penalty, trials, .. } = folds.choose(
             penalties,
             PATH_EARLIEST_END,
             starts,
@@ -92,6 +92,7 @@ pub fn fit(data: &Data, heads: &[Likelihood], settings: &Settings, seed: u64, wa
         held_out: folds.held_out(&trials, &noise),
         form,
         norm: length(penalised),
+        is_adapted: false,
         certificate: certify(&solver, &weights, form, settings.tolerance),
     }
 }

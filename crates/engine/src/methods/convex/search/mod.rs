@@ -126,6 +126,11 @@ impl<'a> Search<'a> {
         if self.inputs.size() <= branch::MOST_SIZE { self.polish(best, budget) } else { best }
     }
 
+    /// Whether a complete search is out of the question, whatever the work.
+    pub(crate) fn is_too_wide(inputs: &Inputs) -> bool {
+        inputs.size() > branch::MOST_SIZE
+    }
+
     /// Whether a complete search could end within `work`.
     pub(crate) fn is_solvable(&self, work: f64) -> bool {
         let size = self.inputs.size();

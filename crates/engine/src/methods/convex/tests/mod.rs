@@ -197,6 +197,25 @@ fn learned_neurons_beat_the_kernel_on_a_hidden_direction() {
 }
 
 #[test]
+fn an_adapted_norm_finds_a_hidden_direction_better() {
+    let (data, test) = (table(300, 12, &[SQUARED], 7), table(1000, 12, &[SQUARED], 8));
+    let mut truth = test;
+    truth.y = Matrix::from_fn(1000, 1, |row, _| {
+        (truth.x.column(0)[row] + 0.5 * truth.x.column(1)[row]).abs() - 1.0
+    });
+    let [plain, adapted] = [false, true].map(|adapts| {
+        let settings = Settings { effort: Effort::Quick, adapts, ..Settings::default() };
+        network::fit(&data, &[SQUARED], &settings, 0, &())
+    });
+    assert!(adapted.is_adapted && !plain.is_adapted);
+    let errors = [&plain, &adapted].map(|fit| squared_loss(fit, &truth));
+    assert!(errors[1] < 0.6 * errors[0], "{errors:?}");
+    let Form::Penalty(penalty) = adapted.form else { panic!("a radius") };
+    let objective = squared_loss(&adapted, &data) + penalty * adapted.norm;
+    assert!((objective / adapted.certificate.objective - 1.0).abs() < 1e-4, "{objective} {adapted:?}");
+}
+
+#[test]
 fn the_path_goes_on_to_a_signal_with_no_linear_part() {
     let [data, test] = [13, 14].map(|seed| {
         let x = table(300, 8, &[SQUARED], seed).x;
