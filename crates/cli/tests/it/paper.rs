@@ -29,6 +29,18 @@ fn the_paper_prior_learns_and_shows_its_width_and_sparsity() {
 }
 
 #[test]
+fn the_width_grows_to_hold_a_slope_that_twelve_units_cannot() {
+    let folder = Folder::new();
+    let line = |row: u32| format!("{},{}\n", f64::from(row) / 200.0, f64::from(row) * 0.15);
+    folder.write("steep.csv", "x,y\n".to_owned() + &(0..200).map(line).collect::<String>());
+    let summary =
+        folder.json("fit steep.csv --target y --effort quick --prior paper --raw --noise 1 --depth 1");
+    // Each unit adds at most 1 to the slope, which is 30. With N = 1 the error is above 5.
+    assert!(number(&summary, "/width_posterior/median") >= 3.0);
+    assert!(number(&summary, "/held_out/model/rmse") < 2.0);
+}
+
+#[test]
 fn a_fixed_width_and_sparsity_hold_in_every_draw_at_the_depth_of_the_theory() {
     let summary =
         folder().json(&format!("{FIT} --prior paper --depth theory --width-multiplier 2 --links 200"));

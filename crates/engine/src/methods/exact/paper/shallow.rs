@@ -12,8 +12,8 @@ use crate::{
     train::schedule::Watch,
 };
 
-/// The widths of the fitted layers, where the prior allows so many units.
-const WIDTHS: [usize; 2] = [48, 24];
+/// The widths of the fitted layers before any growth, where the prior allows so many units.
+pub(super) const WIDTHS: [usize; 2] = [48, 24];
 const BATCH_ROWS: usize = 256;
 /// The structure changes only between rounds.
 const ROUNDS: usize = 40;
@@ -39,17 +39,18 @@ pub(super) struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    /// The part of `prior` that is fitted. Padding needs two units for each output.
-    pub(super) fn prior(prior: &PaperPrior) -> PaperPrior {
-        let units = prior.units(prior.least_multiplier());
+    /// The part of `prior` that is fitted, at `growth` times its least N. Padding needs two units for each output.
+    pub(super) fn prior(prior: &PaperPrior, growth: usize) -> PaperPrior {
+        let units = prior.units(growth * prior.least_multiplier());
         let depth = if units >= 2 * prior.signals() { prior.depth.min(WIDTHS.len()) } else { prior.depth };
         PaperPrior { depth, width: Width::Units(units), ..prior.clone() }
     }
 
     /// A dense random network on `inputs`.
-    pub(super) fn new(prior: &'a PaperPrior, inputs: &[usize], random: &mut Random) -> Self {
-        let width =
-            |layer: usize| WIDTHS[layer.min(WIDTHS.len() - 1)].max(prior.signals()).min(prior.units(1));
+    pub(super) fn new(prior: &'a PaperPrior, growth: usize, inputs: &[usize], random: &mut Random) -> Self {
+        let width = |layer: usize| {
+            (growth * WIDTHS[layer.min(WIDTHS.len() - 1)]).max(prior.signals()).min(prior.units(1))
+        };
         let units: Vec<usize> = (0..prior.depth).map(width).chain([prior.signals()]).collect();
         let (mut links, mut values) = (Vec::new(), Vec::new());
         for (layer, &count) in units.iter().enumerate() {

@@ -31,7 +31,7 @@ pub(super) fn update_width(prior: &PaperPrior, state: &mut State, random: &mut R
 }
 
 /// The prior mass of all networks of width `multiplier` that have this core and this s, up to a constant.
-fn ln_weight(prior: &PaperPrior, rate: f64, state: &State, multiplier: usize) -> f64 {
+pub(super) fn ln_weight(prior: &PaperPrior, rate: f64, state: &State, multiplier: usize) -> f64 {
     let (units, slots) = (prior.units(multiplier) as f64, prior.slots(multiplier));
     let hidden = &state.core.units[..prior.depth];
     let labels: f64 = hidden.iter().map(|&used| ln_falling(units, used as f64)).sum();

@@ -7,22 +7,46 @@ use std::collections::BTreeSet;
 
 use rand::seq::SliceRandom;
 
-use super::{State, shallow::Fit};
+use super::{
+    State,
+    shallow::{Fit, WIDTHS},
+    size::ln_weight,
+};
 use crate::{
     base::{data::Data, random::Random},
     methods::exact::{STARTED, leapfrog::Observations},
-    prior::paper::{Core, Link, PaperPrior, Sparsity},
+    prior::paper::{Core, Link, PaperPrior, Sparsity, Width},
     train::schedule::{Stage, Watch},
 };
 
 const RUNGS: i32 = 5;
+const MOST_DOUBLINGS: usize = 4;
 const MOST_INPUTS: usize = 100;
 const FEWEST_INPUTS: usize = 8;
 /// A fit whose loss on the rows set aside exceeds its own by this much per row has memorised them.
 const MEMORISED: f64 = 0.4;
 
-/// Climbs a ladder of fits, each with twice the penalty and half the inputs of the one before, and takes
-/// the one that best predicts some rows set aside. Each fit takes about `steps` steps.
+/// A fit of the ladder, padded to the full depth.
+struct Rung {
+    cost: f32,
+    /// Those that it was given.
+    inputs: Vec<usize>,
+    core: Core,
+    noise: Vec<f32>,
+    /// On the rows that it was fitted to, and on those set aside.
+    losses: [f64; 2],
+}
+
+/// What the fits share.
+struct Ladder<'a> {
+    prior: &'a PaperPrior,
+    training: Observations<'a>,
+    aside: Observations<'a>,
+    steps: usize,
+    watch: &'a dyn Watch,
+}
+
+/// The best of a few fits, each of which takes about `steps` steps.
 pub(super) fn optimise(
     prior: &PaperPrior,
     observations: &Observations,
@@ -30,14 +54,83 @@ pub(super) fn optimise(
     random: &mut Random,
     watch: &dyn Watch,
 ) -> State {
-    let (mut training, mut aside) = observations.split(8);
-    let shallow = Fit::prior(prior);
-    let mut inputs = promising_inputs(observations.data);
-    let mut best: Option<(f64, Core, Vec<f32>)> = None;
-    let mut best_has_memorised = false;
-    for rung in 0..RUNGS {
-        watch.report(Stage::Fitting, STARTED * f64::from(rung) / f64::from(RUNGS));
-        let mut fit = Fit::new(&shallow, &inputs, random);
+    let (training, aside) = observations.split(8);
+    let mut ladder = Ladder { prior, training, aside, steps, watch };
+    let best = ladder.climb(random);
+    ladder.widen(best, random)
+}
+
+impl Ladder<'_> {
+    /// Each fit has twice the penalty and half the inputs of the one before. Gives the one that best predicts
+    /// the rows set aside.
+    fn climb(&mut self, random: &mut Random) -> Rung {
+        let mut inputs = promising_inputs(self.training.data);
+        let mut best: Option<Rung> = None;
+        let rows = [&self.training, &self.aside].map(|rows| rows.rows().max(1) as f64);
+        for rung in 0..RUNGS {
+            self.watch.report(Stage::Fitting, STARTED * f64::from(rung) / f64::from(RUNGS));
+            let (fitted, strongest) = self.fit(inputs, 2.0_f32.powi(rung), 1, random);
+            inputs = strongest;
+            match best.as_ref().map(|best| best.losses) {
+                Some([own, aside]) if fitted.losses[1] >= aside => {
+                    if aside / rows[1] <= own / rows[0] + MEMORISED {
+                        break;
+                    }
+                }
+                _ => best = Some(fitted),
+            }
+            if self.is_late() {
+                break;
+            }
+        }
+        best.expect("the first rung always gives a fit")
+    }
+
+    /// Doubles a learned N for as long as that raises the posterior density.
+    ///
+    /// The chain seldom can: a step up in N makes the present pattern far less likely, and pays only once many new
+    /// units are fitted.
+    fn widen(&mut self, best: Rung, random: &mut Random) -> State {
+        let prior = self.prior;
+        let mut state = complete(prior, best.core, best.noise, random);
+        let Width::Learned { rate } = prior.width else { return state };
+        if prior.units(prior.least_multiplier()) > WIDTHS[0] {
+            // The fit had fewer units than the prior allows, so N did not hold it back.
+            return state;
+        }
+        let ln_density = |state: &State, losses: [f64; 2]| {
+            let penalty = if let Sparsity::Learned { penalty } = prior.sparsity { penalty } else { 0.0 };
+            ln_weight(prior, rate, state, state.multiplier)
+                - penalty * state.links() as f64
+                - losses[0]
+                - losses[1]
+        };
+        let mut highest = ln_density(&state, best.losses);
+        for doublings in 1..=MOST_DOUBLINGS {
+            if self.is_late() {
+                break;
+            }
+            let (wider, _) = self.fit(best.inputs.clone(), best.cost, 1 << doublings, random);
+            let proposed = complete(prior, wider.core, wider.noise, random);
+            let density = ln_density(&proposed, wider.losses);
+            if density <= highest {
+                break;
+            }
+            (state, highest) = (proposed, density);
+        }
+        state
+    }
+
+    /// One fit at `growth` times the least width, and the half of `inputs` that it leans on most.
+    fn fit(
+        &mut self,
+        inputs: Vec<usize>,
+        cost: f32,
+        growth: usize,
+        random: &mut Random,
+    ) -> (Rung, Vec<usize>) {
+        let (prior, shallow) = (self.prior, Fit::prior(self.prior, growth));
+        let mut fit = Fit::new(&shallow, growth, &inputs, random);
         let most = |fit: &Fit| match prior.sparsity {
             Sparsity::Links(links) => {
                 let links_now = fit.links().count();
@@ -45,24 +138,17 @@ pub(super) fn optimise(
             }
             Sparsity::Learned { .. } => usize::MAX,
         };
-        fit.run(&training, steps, 2.0_f32.powi(rung), most, watch);
-        inputs = fit.strongest_inputs(inputs.clone(), FEWEST_INPUTS.max(inputs.len() / 2));
-
+        fit.run(&self.training, self.steps, cost, most, self.watch);
+        let strongest = fit.strongest_inputs(inputs.clone(), FEWEST_INPUTS.max(inputs.len() / 2));
         let core = Core::new(prior, padded(prior, shallow.depth, fit.links()));
         let network = core.network(prior, fit.noise());
-        let [own, loss] =
-            [&mut training, &mut aside].map(|rows| rows.loss(&network) / rows.rows().max(1) as f64);
-        if best.as_ref().is_none_or(|best| loss < best.0) {
-            (best, best_has_memorised) = (Some((loss, core, fit.noise().to_vec())), loss > own + MEMORISED);
-        } else if !best_has_memorised {
-            break;
-        }
-        if watch.stopped() || watch.is_past(STARTED) {
-            break;
-        }
+        let losses = [&mut self.training, &mut self.aside].map(|rows| rows.loss(&network));
+        (Rung { cost, inputs, core, noise: fit.noise().to_vec(), losses }, strongest)
     }
-    let (_, core, noise) = best.expect("the first rung always gives a fit");
-    complete(prior, core, noise, random)
+
+    fn is_late(&self) -> bool {
+        self.watch.stopped() || self.watch.is_past(STARTED)
+    }
 }
 
 /// The inputs most correlated with a target, where there are too many to try them all.
@@ -107,9 +193,10 @@ fn padded(prior: &PaperPrior, depth: usize, links: impl Iterator<Item = (Link, f
     padded
 }
 
-/// Makes up a fixed s: with idle links if they fit, or else with links too small to matter.
+/// Gives `core` the least N that holds it, and makes up a fixed s: with idle links if they fit, or else with links too small to matter.
 fn complete(prior: &PaperPrior, core: Core, noise: Vec<f32>, random: &mut Random) -> State {
-    let multiplier = prior.least_multiplier();
+    let widest = core.units[..prior.depth].iter().max().map_or(0, |units| units.div_ceil(prior.units(1)));
+    let multiplier = prior.least_multiplier().max(widest);
     let mut state = State { core, idle: 0, multiplier, noise };
     let Sparsity::Links(links) = prior.sparsity else { return state };
     if state.core.links.len() > links {
