@@ -86,7 +86,7 @@ impl Ladder<'_> {
         best.expect("the first rung always gives a fit")
     }
 
-    /// Doubles a learned N for as long as that raises the posterior density.
+    /// Doubles a learned N for as long as the likelihood rises by more than the prior falls.
     ///
     /// The chain seldom can: a step up in N makes the present pattern far less likely, and pays only once many new
     /// units are fitted.
@@ -98,25 +98,23 @@ impl Ladder<'_> {
             // The fit had fewer units than the prior allows, so N did not hold it back.
             return state;
         }
-        let ln_density = |state: &State, losses: [f64; 2]| {
+        let ln_prior = |state: &State| {
             let penalty = if let Sparsity::Learned { penalty } = prior.sparsity { penalty } else { 0.0 };
-            ln_weight(prior, rate, state, state.multiplier)
-                - penalty * state.links() as f64
-                - losses[0]
-                - losses[1]
+            ln_weight(prior, rate, state, state.multiplier) - penalty * state.links() as f64
         };
-        let mut highest = ln_density(&state, best.losses);
+        let mut loss: f64 = best.losses.iter().sum();
         for doublings in 1..=MOST_DOUBLINGS {
             if self.is_late() {
                 break;
             }
             let (wider, _) = self.fit(best.inputs.clone(), best.cost, 1 << doublings, random);
             let proposed = complete(prior, wider.core, wider.noise, random);
-            let density = ln_density(&proposed, wider.losses);
-            if density <= highest {
+            let gain = loss - wider.losses.iter().sum::<f64>();
+            // A fit that is only sparser is no reason to move: the chain can drop links by itself.
+            if gain <= (ln_prior(&state) - ln_prior(&proposed)).max(0.0) {
                 break;
             }
-            (state, highest) = (proposed, density);
+            (state, loss) = (proposed, loss - gain);
         }
         state
     }
