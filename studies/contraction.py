@@ -14,12 +14,17 @@ from stochtree import BARTModel
 
 from common import Array, as_table, fit, plot, slabnet, write_table
 
-SIZES = (250, 500, 1000, 2000, 4000, 8000, 16000)
+SIZES = (250, 1000, 4000, 16000)
 SMOOTHNESS = (0.5, 1.2, 1.8)
 COLUMNS = 2
 MEASURED_ROWS = 1000
-# "literal" is the paper's model as it stands. "scaled" is the same prior on standardised data.
-FORMS = {"literal": ("--raw",), "scaled": ()}
+# "raw, L*" is the paper's model as it stands. "scaled" is the same prior on standardised data.
+FORMS = {
+    "raw, L*": ("--raw", "--depth", "theory"),
+    "raw, 2": ("--raw", "--depth", "2"),
+    "scaled, L*": ("--depth", "theory"),
+    "scaled, 2": ("--depth", "2"),
+}
 
 
 def truth(x: Array, smoothness: float) -> Array:
@@ -71,32 +76,35 @@ def measure(smoothness: float, rows: int, seed: int, effort: str) -> list[dict[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=4, help="tables of each size")
     parser.add_argument("--effort", default="quick")
     options = parser.parse_args()
     cases = [(alpha, rows, seed) for alpha in SMOOTHNESS for rows in SIZES for seed in range(options.seeds)]
     runs = pd.DataFrame([record for case in cases for record in measure(*case, options.effort)])
-    means = runs.groupby(["smoothness", "model", "rows"], as_index=False).mean()
+    means = runs.groupby(["smoothness", "model", "rows"], as_index=False).agg(
+        error=("error", "mean"),
+        standard_error=("error", "sem"),
+        **{name: (name, "max") for name in ("N_95", "s_95", "N_n", "s_n")},
+    )
     write_table("contraction", means)
 
     slopes = []
-    with plot("contraction", panels=len(SMOOTHNESS), rows=2) as axes:
-        for alpha, errors, sizes in zip(SMOOTHNESS, axes, axes[len(SMOOTHNESS) :], strict=False):
+    with plot("contraction", panels=len(SMOOTHNESS)) as axes:
+        for alpha, axis in zip(SMOOTHNESS, axes, strict=True):
             rate = -alpha / (2 * alpha + COLUMNS)
             for model, group in means[means["smoothness"] == alpha].groupby("model"):
-                line = stats.linregress(np.log(group["rows"]), np.log(group["error"]))
-                slopes.append((alpha, model, line.slope, line.stderr, rate))
-                errors.loglog(group["rows"], group["error"], "o-", label=f"{model}: {line.slope:.2f}")
-                if model == "literal":
-                    guide = group["error"].iloc[0] * (group["rows"] / SIZES[0]) ** rate
-                    errors.loglog(group["rows"], guide, "k:", label=f"theory: {rate:.2f}")
-                    for name, style in (("s_n", "C0:"), ("s_95", "C0o-"), ("N_n", "C1:"), ("N_95", "C1o-")):
-                        sizes.loglog(group["rows"], group[name], style, label=name)
-            errors.set(title=f"α = {alpha}", xlabel="n", ylabel="posterior error")
-            sizes.set(xlabel="n", ylabel="95% quantiles and their ceilings")
-            errors.legend(fontsize=8)
-            sizes.legend(fontsize=8)
-    columns = ["smoothness", "model", "slope", "standard_error", "theory"]
+                own = runs[(runs["smoothness"] == alpha) & (runs["model"] == model)]
+                line = stats.linregress(np.log(own["rows"]), np.log(own["error"]))
+                long = own[own["rows"] > SIZES[0]]
+                later = stats.linregress(np.log(long["rows"]), np.log(long["error"]))
+                slopes.append((alpha, model, line.slope, line.stderr, later.slope, later.stderr, rate))
+                label = f"{model}: {line.slope:.2f}"
+                axis.errorbar(group["rows"], group["error"], group["standard_error"], capsize=2, label=label)
+            guide = group["error"].iloc[0] * (group["rows"] / SIZES[0]) ** rate
+            axis.loglog(group["rows"], guide, "k:", label=f"theory: {rate:.2f}")
+            axis.set(title=f"α = {alpha}", xlabel="n", ylabel="posterior error")
+            axis.legend(fontsize=8)
+    columns = ["smoothness", "model", "slope", "standard_error", "from_1000", "its_error", "theory"]
     write_table("contraction_slopes", pd.DataFrame(slopes, columns=columns))
 
 
