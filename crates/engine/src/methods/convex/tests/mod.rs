@@ -197,11 +197,13 @@ fn learned_neurons_beat_the_kernel_on_a_hidden_direction() {
 }
 
 #[test]
-fn an_adapted_norm_finds_a_hidden_direction_better() {
-    let (data, test) = (table(300, 12, &[SQUARED], 7), table(1000, 12, &[SQUARED], 8));
-    let mut truth = test;
-    truth.y = Matrix::from_fn(1000, 1, |row, _| {
-        (truth.x.column(0)[row] + 0.5 * truth.x.column(1)[row]).abs() - 1.0
+fn an_adapted_norm_finds_two_directions_among_thirty_better() {
+    let [data, truth] = [(7, 0.3), (8, 0.0)].map(|(seed, sd)| {
+        let (x, noise) = (table(1000, 30, &[SQUARED], seed).x, gaussian(1000, &mut random(seed, 1)));
+        let y =
+            |row: usize, _| x.column(0)[row].abs() + (2.0 * x.column(1)[row]).tanh() + sd * noise[row] as f32;
+        let y = Matrix::from_fn(1000, 1, y);
+        Data::numeric(x, y)
     });
     let [plain, adapted] = [false, true].map(|adapts| {
         let settings = Settings { effort: Effort::Quick, adapts, ..Settings::default() };
