@@ -291,3 +291,21 @@ fn one_wild_target_is_named_and_moves_no_other_prediction() {
     let new = simulate(200, 2);
     assert!(rmse(&means(&model, &new), &numbers(&new, "y")) < 1.0);
 }
+
+#[test]
+fn balancing_does_not_move_intervals_off_an_exact_formula() {
+    let bills = |seed: u64| {
+        let [a, luck] = [0, 1].map(|stream| uniform(400, 2 * seed + stream));
+        let bill =
+            |(a, luck): (&f64, &f64)| 1000.0 + 500.0 * a + if *luck > 0.8 { 5000.0 * luck } else { 0.0 };
+        of_numbers([("y", a.iter().zip(&luck).map(bill).collect()), ("a", a)])
+    };
+    for seed in 1..4 {
+        let model = fit(&bills(seed), &[("family", "normal")]).unwrap();
+        let score = model.score(&bills(0), &ScoreOptions::default()).unwrap();
+        assert!(
+            score.coverage_90.unwrap() > 0.8 && score.log_likelihood.unwrap() > -3.0,
+            "{seed}: {score:?}"
+        );
+    }
+}

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use slabnet_engine::{
     base::data::Matrix,
-    likelihood::{Head, Heads, Link},
+    likelihood::{self, Head, Heads, Link},
     network::Network,
     posterior::{
         ensemble::{BLOCK_ROWS, Ensemble},
@@ -28,6 +28,9 @@ const FEW_DRAWS: usize = 9;
 const FAULTY: f64 = 0.2;
 /// An ordinary number is rescaled only if its total is further off than this.
 const TOLERATED: f64 = 0.01;
+/// Nor if that costs a row this much log likelihood. Where most rows follow an exact formula, it would move their
+/// intervals off them.
+const MOST_HARM: f64 = 0.5;
 
 /// A chain whose draws miss the total of a rate by more than this factor has diverged.
 const DIVERGED: f64 = 3.0;
@@ -169,15 +172,14 @@ impl Line {
         let is_off = |tolerance: f64| move |factor: &f64| (factor - 1.0).abs() > tolerance;
         let (all, target) = (draws(problem, chains), &problem.targets[head.target]);
         let guess = missing_factor(problem, head, &all.thinned(FEW_DRAWS)).filter(is_off(TOLERATED / 2.0));
-        if let Some(factor) =
-            guess.and_then(|_| missing_factor(problem, head, &all)).filter(is_off(TOLERATED))
-        {
-            self.extend(
-                chains,
-                factor as f32,
-                ((factor - 1.0) * target.center / target.scale) as f32,
-                factor,
-            );
+        let Some(factor) = guess.and_then(|_| missing_factor(problem, head, &all)).filter(is_off(TOLERATED))
+        else {
+            return;
+        };
+        let line = [factor as f32, ((factor - 1.0) * target.center / target.scale) as f32];
+        let few = ensemble_of(&problem.heads, &problem.data.inputs, chains).thinned(FEW_DRAWS);
+        if harm(problem, head, &few, line) < MOST_HARM {
+            self.extend(chains, line[0], line[1], factor);
         }
     }
 
@@ -217,6 +219,22 @@ fn by_row<T: Send>(
         (0..outputs.rows()).map(of_row).collect::<Vec<T>>()
     };
     (0..data.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(of_block).collect()
+}
+
+/// The log likelihood that the median draw loses on a row, by a gain and a shift of the head's mean.
+fn harm(problem: &Problem, head: &Head, ensemble: &Ensemble, [gain, shift]: [f32; 2]) -> f64 {
+    let (Problem { data, heads, .. }, width) = (problem, Heads::new(&problem.heads).outputs());
+    let rows = data.rows().min(1000);
+    let weight: f64 = (0..rows).map(|row| f64::from(data.weight(row))).sum();
+    let of_draw = |outputs: &mut [f32]| {
+        let before = likelihood::loss(heads, data, 0..rows, outputs);
+        outputs[head.means.start * rows..][..rows].iter_mut().for_each(|mean| *mean = gain * *mean + shift);
+        (likelihood::loss(heads, data, 0..rows, outputs) - before) / weight
+    };
+    let mut outputs = ensemble.outputs(&data.x, 0..rows);
+    let mut harms: Vec<f64> = outputs.values_mut().chunks_exact_mut(width * rows).map(of_draw).collect();
+    harms.sort_by(f64::total_cmp);
+    harms[harms.len() / 2]
 }
 
 /// The observed total over the predicted one, if that is a number above zero.
