@@ -47,5 +47,6 @@ pub(super) fn best_amount(task: &Task, outputs: &[Matrix]) -> (f32, f64) {
         let other = log_likelihood(outer + 0.618 * (best.0 - outer));
         (outer, far, best) = if other.1 > best.1 { (outer, best.0, other) } else { (far, other.0, best) };
     }
-    best
+    // Where most rows follow an exact formula, the peak at no change is too sharp for a search to find.
+    std::cmp::max_by(best, log_likelihood(0.0), |a, b| a.1.total_cmp(&b.1))
 }
