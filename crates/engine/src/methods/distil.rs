@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::{
     base::{
-        data::{Data, Matrix, span},
+        data::{Data, InputKind, Matrix, span},
         linear::blocks,
         math::{exp, sigmoid},
         random::{Random, random},
@@ -106,10 +106,15 @@ fn made_up(teacher: &Ensemble, x: &Matrix, random: &mut Random) -> Matrix {
         };
         let donors: Vec<usize> = bases.iter().map(donor).collect();
         for input in span(teacher.inputs, column) {
-            made.column_mut(input)
-                .iter_mut()
-                .zip(&donors)
-                .for_each(|(cell, &donor)| *cell = x.column(input)[donor]);
+            let cells = made.column_mut(input);
+            cells.iter_mut().zip(&donors).for_each(|(cell, &donor)| *cell = x.column(input)[donor]);
+            // The rows may lack some categories, and they lack the last, which stands for an unknown one.
+            if let InputKind::Level { levels } = teacher.inputs[input].kind {
+                for _ in 0..count / 20 {
+                    cells[random.random_range(0..count)] =
+                        random.random_range(0..=levels * 5 / 4).min(levels - 1) as f32;
+                }
+            }
         }
     }
     made

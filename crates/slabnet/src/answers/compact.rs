@@ -1,8 +1,9 @@
 //! One small network that imitates a model, for those who deploy it.
 
+use rand::seq::SliceRandom;
 use serde_json::json;
 use slabnet_engine::{
-    base::data::Matrix,
+    base::{data::Matrix, random::random},
     methods::distil,
     posterior::{
         chain::{Chain, Draw},
@@ -48,11 +49,12 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
         )));
     }
     let encoded = Encoded::new(model, table)?;
-    let step = SET_ASIDE.max(table.rows() / MOST_SET_ASIDE);
-    let (aside, taught): (Vec<usize>, Vec<usize>) = (0..table.rows()).partition(|row| row % step == step / 2);
+    let mut rows: Vec<usize> = (0..table.rows()).collect();
+    rows.shuffle(&mut random(options.seed, 1));
+    let (aside, taught) = rows.split_at((table.rows() / SET_ASIDE).min(MOST_SET_ASIDE));
     let (teacher, heads) = (model.ensemble(), targets.iter().map(|it| it.likelihood).collect::<Vec<_>>());
     let architecture = constraints(&model.options, &model.encoder);
-    let network = distil::run(&teacher, &heads, &encoded.x.select_rows(&taught), architecture, options.seed);
+    let network = distil::run(&teacher, &heads, &encoded.x.select_rows(taught), architecture, options.seed);
 
     let draw = Draw { links: network.weights.len(), network, width_multiplier: None };
     let chain = ChainResult::from(Chain { draws: vec![draw], ..Chain::default() });
@@ -70,7 +72,7 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
     };
     parts.sketch.proxies.clear();
     let failed = |_| Error::input("the rows make the model overflow; check their values");
-    let losses = losses(model, &Model::new(parts.clone()).map_err(failed)?, &encoded.x.select_rows(&aside));
+    let losses = losses(model, &Model::new(parts.clone()).map_err(failed)?, &encoded.x.select_rows(aside));
     parts.chains[0].facts.insert("compact".into(), json!({ "rows": aside.len(), "losses": losses }));
     Model::new(parts).map_err(failed)
 }

@@ -16,6 +16,9 @@ fn it_imitates_the_mean_as_closely_as_it_says_and_invents_nothing_else() {
     let said = small.summary().facts["compact"]["losses"][0]["rms"].as_f64().unwrap();
     assert!(gap < 0.03 && (0.2..5.0).contains(&(said / gap)), "{gap} but {said}");
 
+    let unseen = with(&new, [Column::text("colour", ["mauve"; 500])]);
+    assert!(rmse(&means(&small, &unseen), &means(&MODEL, &unseen)) < 0.1);
+
     let found = small.predict(&new, &PredictOptions::default()).unwrap();
     let own = &found.numbers[0];
     assert!([&own.lower, &own.upper, &own.sd_model, &own.sd_noise].iter().all(|all| all[0].is_nan()));
