@@ -49,7 +49,9 @@ def error(split: Split, found: pd.DataFrame) -> float:
 def run(arguments: argparse.Namespace, table: dict[str, Any]) -> dict[str, Any]:
     split, errors, seconds = load(arguments.data / "arena", table), [], []
     task = ["--family", "class"] if split.classes else ["--number", TARGET]
-    extras = {"catboost_seconds": run_peer("catboost", split).seconds} if arguments.timed else {}
+    # With many classes and categories, CatBoost takes over ten minutes.
+    is_timed = arguments.timed and split.classes <= 2
+    extras = {"catboost_seconds": run_peer("catboost", split).seconds} if is_timed else {}
     for seed in arguments.seeds:
         with fit(
             split.train.assign(**{TARGET: split.y}), *task, "--effort", arguments.effort, "--seed", seed
@@ -61,6 +63,9 @@ def run(arguments: argparse.Namespace, table: dict[str, Any]) -> dict[str, Any]:
                 extras["compact"] = error(split, small) / table["catboost"] / errors[-1]
     line = {"table": table["name"], "slabnet": np.exp(np.log(errors).mean())}
     line |= {peer: table[peer] / table["catboost"] for peer in PUBLISHED} | {"seconds": np.mean(seconds)}
+    if is_timed:
+        extras["time_ratio"] = line["seconds"] / extras["catboost_seconds"]
+    print(line | extras, file=sys.stderr)
     return line | extras
 
 
