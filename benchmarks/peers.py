@@ -1,6 +1,5 @@
 """Other tools at their defaults, on one thread. Each is imported only when it is asked for."""
 
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import pandas as pd
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from datasets import DEFAULT_DATA, Split
+from datasets import Split
 
 
 @dataclass
@@ -122,21 +121,11 @@ def bde(split: Split) -> Score:
     return gaussian_score(split.y_test, centre + spread * outputs[..., 0], spread * sds)
 
 
-def prototype(split: Split) -> Score:
-    """The rig in C and Python that lies beside the data."""
-    sys.path.append(str(DEFAULT_DATA.parent / "prototype"))
-    import sticky
-
-    found = sticky.fit(split.train, split.y, split.test, split.classes)
-    figures = sticky.score(found, split.y_test)
-    return Score(figures[0]) if split.classes else Score(*figures)
-
-
 PEERS: dict[str, Callable[[Split], Score]] = {
-    peer.__name__: peer for peer in (catboost, lightgbm, lasso, ngboost, bart, bde, prototype)
+    peer.__name__: peer for peer in (catboost, lightgbm, lasso, ngboost, bart, bde)
 }
 SLOW_PEERS = ("ngboost", "bart", "bde")
-MODULES = {"lasso": "sklearn.linear_model", "bart": "stochtree", "prototype": "ctypes"}
+MODULES = {"lasso": "sklearn.linear_model", "bart": "stochtree"}
 
 
 def run_peer(name: str, split: Split) -> Score:
