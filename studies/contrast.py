@@ -1,8 +1,6 @@
 """How often the 90% interval of `contrast` holds the effect of a treatment that depends on other columns."""
 
 import argparse
-import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,30 +32,24 @@ def simulate(design: str, random: np.random.Generator) -> tuple[pd.DataFrame, fl
     return as_table(x, y.astype(float)).assign(treated=treated), float(np.mean(effect))
 
 
-def estimate(table: pd.DataFrame, seed: int, keep: list[str]) -> Any:
-    with fit(table, "--seed", seed, "--keep", ",".join(keep)) as model:
-        data = model.path.with_name("train.csv")
-        return slabnet("contrast", model.path, data, "--column", "treated", "--from", 0, "--to", 1)
-
-
 def compare(design: str, seed: int) -> dict[str, object]:
-    """A fit that keeps the treatment, and one that also keeps any columns that a warning names."""
     table, truth = simulate(design, np.random.default_rng([seed, DESIGNS.index(design)]))
-    first = estimate(table, seed, ["treated"])
-    named = re.findall(r'"(x\d+)"', " ".join(it for it in first["warnings"] if "--keep" in it))
-    last = estimate(table, seed, ["treated", *named]) if named else first
-    row: dict[str, object] = {"design": design, "truth": truth, "warned": bool(named)}
-    for prefix, found in (("first_", first), ("", last)):
-        row[prefix + "estimate"] = found["difference"]
-        row[prefix + "width"] = found["upper"] - found["lower"]
-        row[prefix + "coverage"] = found["lower"] <= truth <= found["upper"]
-    return row
+    with fit(table, "--seed", seed, "--keep", "treated") as model:
+        data = model.path.with_name("train.csv")
+        found = slabnet("contrast", model.path, data, "--column", "treated", "--from", 0, "--to", 1)
+    return {
+        "design": design,
+        "truth": truth,
+        "estimate": found["difference"],
+        "width": found["upper"] - found["lower"],
+        "coverage": found["lower"] <= truth <= found["upper"],
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=15)
-    seeds = range(parser.parse_args().seeds)
+    parser.add_argument("--seeds", type=int, default=30)
+    seeds = range(100, 100 + parser.parse_args().seeds)
     rows = pd.DataFrame([compare(design, seed) for design in DESIGNS for seed in seeds])
     write_table("contrast", rows.groupby("design", sort=False).mean().reset_index())
 

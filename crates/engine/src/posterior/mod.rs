@@ -1,5 +1,6 @@
 //! What the draws of a fit say.
 
+pub mod adjustment;
 pub mod arc_cosine;
 pub mod chain;
 pub mod diagnostics;

@@ -5,6 +5,7 @@ use serde::Serialize;
 use slabnet_engine::{
     base::data::Matrix,
     likelihood::Link,
+    network::Network,
     posterior::{
         diagnostics::{mean, standard_error},
         inclusion::Usage,
@@ -90,6 +91,7 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     }
     let position = position(model, &options.column)?;
     let feature = &model.encoder.features[position];
+    let adjusted = adjusted(model, position);
     let mut surface = Surface::new(model, options.target.as_deref())?;
     if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
         return Err(Error::input(
@@ -118,6 +120,9 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     let changes_in = |surface: &Surface| -> Vec<f64> {
         changes(surface, &encoded, (position, ends), &weights).into_iter().map(|sum| sum / total).collect()
     };
+    if let Some(networks) = &adjusted {
+        surface.ensemble = surface.ensemble.without_processes().with_networks(networks);
+    }
     let mut changes = changes_in(&surface);
     if !surface.ensemble.processes().is_empty() {
         // Blending narrows the draws by the networks' share, and the kernel part's waves average out over rows.
@@ -149,6 +154,24 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
         note: CAUSAL.into(),
         warnings,
     })
+}
+
+/// The draws with their effects of the feature at `position` adjusted for confounding, if the fit found any.
+fn adjusted(model: &Model, position: usize) -> Option<Vec<Network>> {
+    let (inputs, mut networks, mut is_changed) = (model.span(position), Vec::new(), false);
+    for result in &model.chains {
+        for (at, draw) in result.chain.draws.iter().enumerate() {
+            let mut network = draw.network.clone();
+            for adjustment in
+                result.adjustments.get(at).into_iter().flatten().filter(|it| inputs.contains(&it.input))
+            {
+                adjustment.apply(&mut network);
+                is_changed = true;
+            }
+            networks.push(network);
+        }
+    }
+    is_changed.then_some(networks)
 }
 
 /// For each draw, the weighted sum over the rows of the change as the feature at `position` goes between the `ends`.

@@ -7,7 +7,9 @@ use slabnet_engine::{
     base::data::{Input, Matrix},
     likelihood::Likelihood,
     network::Network,
-    posterior::{arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, process::Process},
+    posterior::{
+        adjustment::Adjustment, arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, process::Process,
+    },
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +19,8 @@ pub(crate) struct ChainResult {
     pub kernel: Option<KernelModel>,
     /// The kernel part of a fit of the default method. The fit's first chain has it for all of them.
     pub process: Option<Arc<Process>>,
+    /// For each draw, what `contrast` adds to the effects of kept columns. Empty if none is confounded.
+    pub adjustments: Vec<Vec<Adjustment>>,
     /// Folds with the outputs of a fit that had not seen them, from a method that cross-validates by itself.
     pub folds: Vec<(Range<usize>, Matrix)>,
     /// Figures that only this method has. Those of the first chain are fields of the model's summary.

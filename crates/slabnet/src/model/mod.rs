@@ -26,7 +26,7 @@ use std::{
 
 use slabnet_engine::{
     base::data::{self, Input},
-    likelihood::Likelihood,
+    likelihood::{Heads, Likelihood},
     network::Network,
     posterior::{chain::Draw, ensemble::Ensemble},
 };
@@ -173,6 +173,13 @@ impl Model {
             return Err("it has no draws");
         }
         ensemble.check()?;
+        let is_sound = |ChainResult { chain, adjustments, .. }: &ChainResult| {
+            (adjustments.is_empty() || adjustments.len() == chain.draws.len())
+                && adjustments.iter().flatten().all(|it| it.is_valid(&inputs, Heads::new(&heads).outputs()))
+        };
+        if !parts.chains.iter().all(is_sound) {
+            return Err("its adjustments for confounding are inconsistent");
+        }
         let used = ensemble.columns_read();
         if !parts.sketch.is_valid(&used) {
             return Err("its sketch of the training table is inconsistent");

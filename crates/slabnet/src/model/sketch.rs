@@ -18,7 +18,7 @@ pub(crate) struct Sketch {
     pub background: Background,
     /// No column is in two of them.
     pub proxies: Vec<Proxies>,
-    /// Pairs of a column of `--keep` and another that is associated with it.
+    /// Pairs of a column of `--keep` and another that is associated with it, for which no adjustment allows.
     pub confounders: Vec<[usize; 2]>,
     pub hashes: RowHashes,
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
     likelihood,
-    posterior::{limits, predictive},
+    posterior::{adjustment, limits, predictive},
 };
 
 use super::record::{Record, records};
@@ -66,6 +66,8 @@ records! {
     struct Labels = targets::Labels { spellings: Vec<String>, values: Option<Vec<f64>> }
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals, Absent }
     struct Calibration = predictive::Calibration { body: f64, tail: f64, noise: f64, rows: usize }
+
+    struct Adjustment = adjustment::Adjustment { output: usize, input: usize, values: Vec<f32> }
 
     struct HeldOut = metrics::HeldOut { rows: usize, model: Score, constant: Score, linear: Score }
     struct Score = metrics::Score {

@@ -16,6 +16,8 @@ use slabnet_engine::{
 use super::{
     archive::{Reader, Writer, corrupt},
     process::{self, ProcessRecord},
+    record::Record,
+    schema::Adjustment,
 };
 use crate::{error::Result, model::ChainResult};
 
@@ -35,6 +37,8 @@ pub(super) struct ChainRecord {
     folds: Vec<Range<usize>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     process: Option<ProcessRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    adjustments: Vec<Vec<Adjustment>>,
     facts: Map<String, Value>,
     warnings: Vec<String>,
 }
@@ -71,6 +75,7 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
         kernel: result.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
         folds: result.folds.iter().map(|(rows, _)| rows.clone()).collect(),
         process: result.process.as_ref().map(|it| process::write(writer, at, it)),
+        adjustments: Record::of(&result.adjustments),
         facts: result.facts.clone(),
         warnings: result.warnings.clone(),
     };
@@ -91,26 +96,29 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     };
     let mismatch = || corrupt("the sizes of its networks do not add up");
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
-    let result =
-        |(at, ChainRecord { draws: kept, unseen, held_out, kernel, folds, process, facts, warnings })| {
-            if draws.len() < usize::saturating_add(kept, unseen) {
-                return Err(mismatch());
-            }
-            let kept = draws.by_ref().take(kept).collect();
-            let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
-            let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
-            let folds = read_folds(reader, folds)?;
-            let read = |record| process::read(reader, at, record, draws.next().ok_or_else(mismatch)?.network);
-            let process = process.map(read).transpose()?.map(Arc::new);
-            Ok(ChainResult {
-                chain: Chain { draws: kept, held_out, unseen },
-                kernel,
-                process,
-                folds,
-                facts,
-                warnings,
-            })
-        };
+    let result = |(
+        at,
+        ChainRecord { draws: kept, unseen, held_out, kernel, folds, process, adjustments, facts, warnings },
+    )| {
+        if draws.len() < usize::saturating_add(kept, unseen) {
+            return Err(mismatch());
+        }
+        let kept = draws.by_ref().take(kept).collect();
+        let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
+        let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
+        let folds = read_folds(reader, folds)?;
+        let read = |record| process::read(reader, at, record, draws.next().ok_or_else(mismatch)?.network);
+        let process = process.map(read).transpose()?.map(Arc::new);
+        Ok(ChainResult {
+            chain: Chain { draws: kept, held_out, unseen },
+            kernel,
+            process,
+            adjustments: Record::restore(adjustments),
+            folds,
+            facts,
+            warnings,
+        })
+    };
     records.into_iter().enumerate().map(result).collect()
 }
 

@@ -34,20 +34,22 @@ fn it_allows_for_a_measured_confounder() {
 }
 
 #[test]
-fn it_names_a_column_that_predicts_the_treatment_until_that_is_kept() {
+fn it_adjusts_for_a_column_that_predicts_the_treatment_or_else_names_it() {
     let [referral, decoy, luck, y] = [1, 2, 3, 4].map(|seed| normal(300, seed));
-    let treated = column("treated", 300, |row| f64::from(referral[row].abs() + 0.3 * luck[row] > 0.7));
+    let treated = column("treated", 300, |row| f64::from(referral[row] + 0.3 * luck[row] > 0.0));
     let others = [("referral", referral), ("decoy", decoy), ("y", y)]
         .map(|(name, cells)| Column::numbers(name, cells));
     let table = Table::new(others.into_iter().chain([treated]).collect()).unwrap();
-    let warnings = |keep: &str| {
-        let bytes = Model::fit(&table, &flagged(&[("keep", keep)])).unwrap().to_bytes().unwrap();
-        let found =
-            Model::from_bytes(&bytes).unwrap().contrast(&table, &ContrastOptions::new("treated", "0", "1"));
-        found.unwrap().warnings.concat()
+    let fit = |flags: &[(&str, &str)]| {
+        let model =
+            Model::from_bytes(&Model::fit(&table, &flagged(flags)).unwrap().to_bytes().unwrap()).unwrap();
+        model.contrast(&table, &ContrastOptions::new("treated", "0", "1")).unwrap()
     };
-    assert!(warnings("treated").ends_with("--keep: \"referral\""));
-    assert_eq!(warnings("treated,referral"), "");
+    // Least squares gives an interval of 0.38 without the referral, and of 0.59 with it.
+    let found = fit(&[("keep", "treated")]);
+    assert!(found.upper.unwrap() - found.lower.unwrap() > 0.4 && found.warnings.is_empty(), "{found:?}");
+    let constrained = fit(&[("keep", "treated"), ("increasing", "treated")]);
+    assert!(constrained.warnings.concat().ends_with("--keep: \"referral\""), "{constrained:?}");
 }
 
 #[test]

@@ -17,7 +17,7 @@ use slabnet_engine::{
     posterior::{diagnostics, importance},
 };
 
-use self::balance::Correction;
+use self::{balance::Correction, confounders::Confounding};
 use super::Problem;
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -60,6 +60,7 @@ pub(crate) fn assess(
     let importance = importance::measure(&ensemble, data);
     let proxies = (posterior && options.prior.has_spikes())
         .then(|| proxies::find(problem, &ensemble, importance.as_deref()));
+    let confounders = Confounding::find(problem, &ensemble).share_out(&mut chains);
 
     let of_folds = match (importance.as_deref(), correction.limits().next()) {
         (Some(importance), Some(limits)) if !is_cut_short => {
@@ -79,12 +80,7 @@ pub(crate) fn assess(
     targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
     let background = problem.background.of_features(&used);
     let hashes = if options.private { RowHashes::default() } else { RowHashes::take(data, &used) };
-    let sketch = Sketch {
-        background,
-        proxies: proxies.unwrap_or_default(),
-        confounders: confounders::find(problem),
-        hashes,
-    };
+    let sketch = Sketch { background, proxies: proxies.unwrap_or_default(), confounders, hashes };
     for result in &mut chains {
         (result.chain.unseen, result.folds) = (Vec::new(), Vec::new());
     }
