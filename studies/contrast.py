@@ -48,7 +48,7 @@ def compare(design: str, seed: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--seeds", type=int, default=25)
     seeds = range(100, 100 + parser.parse_args().seeds)
     rows = pd.DataFrame([compare(design, seed) for design in DESIGNS for seed in seeds])
     write_table("contrast", rows.groupby("design", sort=False).mean().reset_index())
