@@ -3,6 +3,7 @@
 use super::{Family, FitOptions, Flag, check::refuse, table::FLAGS, value::Given};
 use crate::{
     error::Result,
+    pool,
     table::{ReadOptions, Table},
 };
 
@@ -51,6 +52,7 @@ impl FitOptions {
                 Role::Input => base.keep.push(name.clone()),
             }
         }
+        base.threads = pool::size(self.threads);
         base.missing.extend_from_slice(&self.missing);
         base
     }

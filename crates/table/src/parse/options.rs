@@ -46,6 +46,9 @@ pub struct ReadOptions {
     /// Whether the model was fitted when Parquet's durations, periods and UUIDs were read as they are stored.
     #[doc(hidden)]
     pub parquet_as_stored: bool,
+    /// How many threads may parse a whole file, if more than one.
+    #[doc(hidden)]
+    pub threads: usize,
     pub(crate) schema: Option<Schema>,
 }
 

@@ -3,6 +3,7 @@
 //! `input` picks a format, which gives rows. `body` keeps those that are data, with `header` and `layout` to
 //! name the columns and `totals` to check the last rows, and their cells go to `parse`.
 
+mod backlog;
 mod body;
 mod decode;
 mod delimited;
@@ -26,8 +27,9 @@ use std::{
 
 pub use self::totals::is_total;
 use self::{
+    backlog::Backlog,
     body::{Body, Row},
-    record::{Framing, Opened, Record, Slot},
+    record::{Framing, Opened, Record},
     skipped::Skip,
     totals::Sums,
 };
@@ -56,7 +58,7 @@ impl Table {
     /// Reads delimited text, a workbook or Parquet, any of them in gzip, or a folder of Parquet parts. The path `-`
     /// is standard input.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        TableReader::open(path, options)?.whole()
+        TableReader::open(path, options)?.whole(options.threads)
     }
 }
 
@@ -69,6 +71,7 @@ pub struct TableReader {
     /// The place of each column in a row.
     positions: Vec<usize>,
     columns: Vec<ColumnBuilder>,
+    backlog: Backlog,
     /// Every column of the file, read or not.
     all_names: Arc<Names>,
     hints: Hints,
@@ -122,6 +125,7 @@ impl TableReader {
             names,
             positions,
             columns,
+            backlog: Backlog::default(),
             all_names,
             hints,
             notices,
@@ -140,6 +144,7 @@ impl TableReader {
                 None => self.next = None,
                 Some(Row::Data) => break,
                 Some(row) => {
+                    self.backlog.flush(&mut self.columns, &self.positions);
                     self.sums.catch_up(&self.columns, rows);
                     if row == Row::Header {
                         self.sums.start_section();
@@ -171,12 +176,13 @@ impl TableReader {
         Ok(Some(batch?).filter(|table| table.rows > 0 || !table.notices.is_empty()))
     }
 
-    fn whole(mut self) -> Result<Table> {
+    fn whole(mut self, threads: usize) -> Result<Table> {
         let place = self.body.file.place.clone();
         if self.next.is_none() {
             return Err(Error::input("it has column names but no rows").within(place));
         }
         self.check_size(self.body.stated_rows())?;
+        self.backlog = Backlog::new(threads);
         self.batch(true)
     }
 
@@ -187,28 +193,21 @@ impl TableReader {
         let (mut rows, mut bytes) = (0, 0);
         let mut next_look = (FIRST_LOOK_CELLS / width).max(32).min(batch_rows);
         let most_rows = limits::ROWS.most.min(limits::CELLS.most / width as u64) as usize;
-        while let Some(record) = &self.next {
+        while let Some(record) = &mut self.next {
             origin.record(rows, record.line);
-            for (cells, &position) in self.columns.iter_mut().zip(&self.positions) {
-                match record.slots.get(position) {
-                    Some(&Slot::Text(start, end)) => {
-                        cells.push_text(&record.text[start as usize..end as usize])
-                    }
-                    Some(&Slot::Number(number)) => cells.push_number(number),
-                    Some(&Slot::Seconds(seconds)) => cells.push_seconds(seconds),
-                    None => cells.push_text(""),
-                }
-            }
             (rows, bytes) = (rows + 1, bytes + record.text.len());
+            self.backlog.push(record, &mut self.columns, &self.positions);
             self.advance(rows)?;
             if self.next.is_some() && (bytes > BATCH_BYTES || rows >= most_rows) {
                 if !whole {
                     break;
                 }
+                self.backlog.flush(&mut self.columns, &self.positions);
                 self.check_size(rows as u64 + 1)?;
                 bytes = 0;
             }
             if rows == next_look && self.next.is_some() {
+                self.backlog.flush(&mut self.columns, &self.positions);
                 let settled = choice::settle(&mut self.columns, &self.hints, &mut self.notices);
                 if !whole && rows >= batch_rows && (settled || rows * width >= LOOKAHEAD_CELLS) {
                     break;
@@ -216,6 +215,7 @@ impl TableReader {
                 next_look = if rows < batch_rows { batch_rows.min(4 * rows) } else { 4 * rows };
             }
         }
+        self.backlog.flush(&mut self.columns, &self.positions);
         if self.next.is_some() {
             self.sums.catch_up(&self.columns, rows);
             self.sums.start_batch();

@@ -56,3 +56,25 @@ fn a_file_without_a_header_is_matched_by_position_or_refused() {
     let words = after_fit(&read("a,x,1\nb,y,2\n"));
     assert_eq!(shown(&batches("a,y\n", &words).unwrap()[0]), "column 1[a] column 2[y]");
 }
+
+#[test]
+fn threads_read_the_same_table() {
+    const ROWS: usize = 30_000;
+    let line = |row: usize| {
+        format!(
+            "k{},{row},{}.5,2024-01-{:02},{},1,2,3\n",
+            row % 7,
+            row % 11,
+            1 + row % 28,
+            ["", "4"][row % 2]
+        )
+    };
+    let header = "label,a,b,when,c,d,e,f\n";
+    let section = |rows: std::ops::Range<usize>| header.to_owned() + &rows.map(line).collect::<String>();
+    let total = format!("Total,,,,,{0},{1},\n", ROWS / 3, 2 * ROWS / 3);
+    let text = section(0..2 * ROWS / 3) + &section(2 * ROWS / 3..ROWS) + &total;
+    let [one, three] =
+        [1, 3].map(|threads| read_with(&text, &ReadOptions { threads, ..ReadOptions::default() }).unwrap());
+    assert_eq!((one.rows(), one.notices()), (ROWS, three.notices()));
+    assert!(shown(&one) == shown(&three));
+}
