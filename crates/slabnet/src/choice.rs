@@ -5,11 +5,12 @@ pub(crate) trait Choice: Copy + PartialEq + std::str::FromStr<Err = crate::error
     const WORDS: &'static [&'static str];
 }
 
-/// Defines such an enum. The text in brackets says what it is, in "there is no … called so".
+/// Defines such an enum. The text in brackets says what it is, in "there is no … called so". After `|` come
+/// other programs' words for a variant, which are refused with ours.
 macro_rules! choice {
     (
         $(#[$attribute:meta])*
-        pub enum $name:ident ($what:literal) { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }
+        pub enum $name:ident ($what:literal) { $($(#[$doc:meta])* $variant:ident = $word:literal $(| $foreign:literal)*,)+ }
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         $(#[$attribute])*
@@ -39,6 +40,9 @@ macro_rules! choice {
 
             fn from_str(text: &str) -> $crate::error::Result<Self> {
                 let word = text.trim().to_lowercase().replace('_', "-");
+                $($(if word == $foreign {
+                    return Err($crate::error::Error::input(format!("there is no {} {text:?}; use {:?}", $what, $word)));
+                })*)+
                 let found = Self::ALL.iter().find(|choice| choice.name() == word);
                 found.copied().ok_or_else(|| $crate::error::Error::unknown($what, text, [$($word),+]))
             }

@@ -1,6 +1,9 @@
 //! An encoded table, as the fitting methods see it.
 
-use std::ops::Range;
+use std::{
+    ops::{Deref, DerefMut, Range},
+    sync::Arc,
+};
 
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
@@ -56,13 +59,54 @@ impl InputKind {
 pub struct Matrix {
     rows: usize,
     columns: usize,
-    values: Vec<f32>,
+    values: Cells,
+}
+
+/// Numbers that clones may share until one of them writes.
+#[derive(Clone, Debug)]
+enum Cells {
+    Own(Vec<f32>),
+    Shared(Arc<Vec<f32>>),
+}
+
+impl Default for Cells {
+    fn default() -> Self {
+        Self::Own(Vec::new())
+    }
+}
+
+impl PartialEq for Cells {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Deref for Cells {
+    type Target = Vec<f32>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Vec<f32> {
+        match self {
+            Self::Own(cells) => cells,
+            Self::Shared(cells) => cells,
+        }
+    }
+}
+
+impl DerefMut for Cells {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Vec<f32> {
+        match self {
+            Self::Own(cells) => cells,
+            Self::Shared(cells) => Arc::make_mut(cells),
+        }
+    }
 }
 
 impl Matrix {
     /// A matrix of zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        Self { rows, columns, values: vec![0.0; rows * columns] }
+        Self { rows, columns, values: Cells::Own(vec![0.0; rows * columns]) }
     }
 
     /// The matrix whose cell is `cell(row, column)`, filled column by column.
@@ -70,7 +114,12 @@ impl Matrix {
         let cells = (0..columns).flat_map(|column| (0..rows).map(move |row| (row, column)));
         let mut values = Vec::with_capacity(rows * columns);
         values.extend(cells.map(|(row, column)| cell(row, column)));
-        Self { rows, columns, values }
+        Self { rows, columns, values: Cells::Own(values) }
+    }
+
+    /// Makes it free to clone, and slower to write.
+    pub fn share(&mut self) {
+        self.values = Cells::Shared(Arc::new(std::mem::take(&mut *self.values)));
     }
 
     /// The number of rows.

@@ -3,6 +3,7 @@
 pub mod data;
 pub(crate) mod linear;
 pub mod math;
+pub mod parallel;
 pub mod random;
 pub(crate) mod simd;
 pub mod standard_normal;

@@ -3,12 +3,10 @@
 use std::{f32::consts::PI, ops::Range};
 
 use rand::RngExt;
-use rayon::prelude::*;
 
 use crate::{
     base::{
         data::{Data, InputKind, Matrix, span},
-        linear::blocks,
         math::{exp, sigmoid},
         random::{Random, random},
     },
@@ -51,7 +49,8 @@ pub fn run(
 ) -> Network {
     let random = &mut random(seed, 0);
     let x = made_up(teacher, x, random);
-    let mut wanted = averages(teacher, &x);
+    let averages = teacher.averages(&x, 0..x.rows());
+    let mut wanted = Matrix::from_fn(x.rows(), averages.len(), |row, run| averages[run][row] as f32);
     let simple: Vec<Likelihood> = heads.iter().map(Likelihood::baseline).collect();
     let lines: Vec<[f32; 2]> = match heads {
         [head] if head.is_classes() => Vec::new(),
@@ -73,25 +72,6 @@ pub fn run(
         student.rescale(output, gain, shift);
     }
     if lines.is_empty() { student } else { with_noise_outputs(student, heads) }
-}
-
-/// The teacher's mean of each target, or its probability of each class, on the current pool.
-pub fn averages(teacher: &Ensemble, x: &Matrix) -> Matrix {
-    const BLOCK: usize = 512;
-    let of_block = |rows: Range<usize>| {
-        let at = teacher.at(x, rows);
-        let mut sums = at.means(0, None);
-        for draw in 1..teacher.draws() {
-            sums.iter_mut().zip(at.means(draw, None)).for_each(|(sum, mean)| *sum += mean);
-        }
-        (at.rows(), sums)
-    };
-    let found: Vec<_> =
-        blocks(0..x.rows(), BLOCK).collect::<Vec<_>>().into_par_iter().map(of_block).collect();
-    Matrix::from_fn(x.rows(), teacher.heads.iter().map(|head| head.classes().max(1)).sum(), |row, run| {
-        let (rows, sums) = &found[row / BLOCK];
-        (sums[run * rows + row % BLOCK] / teacher.draws() as f64) as f32
-    })
 }
 
 /// Rows of `x` and rows near them, since a few real ones would leave the student free in between.

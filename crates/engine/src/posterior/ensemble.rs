@@ -8,7 +8,11 @@ use super::{
     process::{Field, Process},
 };
 use crate::{
-    base::data::{Input, Matrix},
+    base::{
+        data::{Input, Matrix},
+        linear::{add_scaled, blocks},
+        parallel,
+    },
     likelihood::{Heads, Likelihood, Link},
     network::{Network, passes::Evaluator},
 };
@@ -231,6 +235,24 @@ impl<'a> Ensemble<'a> {
         }
     }
 
+    /// The average of [`Evaluation::means`] over the draws, as a list of `rows` for each run, on the current pool.
+    pub fn averages(&self, x: &Matrix, rows: Range<usize>) -> Vec<Vec<f64>> {
+        let of_block = |rows: Range<usize>| {
+            let at = self.at(x, rows);
+            let mut sums = at.means(0, None);
+            (1..self.draws()).for_each(|draw| add_scaled(&mut sums, 1.0, &at.means(draw, None)));
+            sums
+        };
+        let runs: usize = self.heads.iter().map(|head| head.classes().max(1)).sum();
+        let mut averages = vec![Vec::with_capacity(rows.len()); runs];
+        for sums in parallel::map(blocks(rows, 2 * BLOCK_ROWS), of_block) {
+            for (all, sums) in averages.iter_mut().zip(sums.chunks_exact(sums.len() / runs)) {
+                all.extend(sums.iter().map(|sum| sum / self.draws() as f64));
+            }
+        }
+        averages
+    }
+
     /// [`Evaluation::means`] on all of `x`.
     pub fn means(&self, draw: usize, x: &Matrix, offsets: Option<&[f32]>) -> Vec<f64> {
         self.at(x, 0..x.rows()).means(draw, offsets)
@@ -292,7 +314,7 @@ impl Evaluation<'_> {
         }
         if let Some((at, own)) = ensemble.blended[draw] {
             let (process, has_waves) = (ensemble.processes[at], ensemble.has_waves);
-            let field = self.fields[at].get_or_init(|| process.kriging.at(x, rows()));
+            let field = self.fields[at].get_or_init(|| process.field(x, rows()));
             process.apply(own, field, has_waves, out);
         }
         for (head, limits) in Heads::new(ensemble.heads).iter().zip(&ensemble.limits) {

@@ -79,12 +79,11 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
 
 /// How far each output of `student` is from that of `model` on the rows `x`.
 fn losses(model: &Model, student: &Model, x: &Matrix) -> Vec<ExportLoss> {
-    let [whole, part] = [model, student].map(|model| distil::averages(&model.ensemble(), x));
+    let [whole, part] = [model, student].map(|model| model.ensemble().averages(x, 0..x.rows()));
     let loss = |(run, output): (usize, String)| {
         let Target { center, scale, .. } = model.targets[run.min(model.targets.len() - 1)];
-        let [whole, part] = [&whole, &part].map(|all| {
-            all.column(run).iter().map(|&mean| center + scale * f64::from(mean)).collect::<Vec<_>>()
-        });
+        let [whole, part] =
+            [&whole, &part].map(|all| all[run].iter().map(|mean| center + scale * mean).collect::<Vec<_>>());
         ExportLoss::between(output, &whole, &part)
     };
     outputs_of(model).into_iter().enumerate().map(loss).collect()

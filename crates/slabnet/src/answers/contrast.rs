@@ -16,9 +16,9 @@ use super::explain::{Estimate, Surface};
 use crate::{
     encode::{Feature, Oddity, targets},
     error::{Error, Result},
-    model::{Encoded, Model, SURE, column_for, inclusion},
+    model::{Encoded, Model, SURE, check_probability, column_of_cell, inclusion},
     options::FitOptions,
-    table::{Column, ReadOptions, Table, resolve_names},
+    table::{ReadOptions, Table, resolve_names},
 };
 
 const CAUSAL: &str = "this is the effect of changing the column only if there is no hidden confounding: every common \
@@ -86,9 +86,7 @@ pub struct Contrast {
 
 pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) -> Result<Contrast> {
     let level = options.level;
-    if !(level > 0.0 && level < 1.0) {
-        return Err(Error::input(format!("--level must be above 0 and below 1, such as 0.9, not {level}")));
-    }
+    check_probability("--level", level)?;
     let position = position(model, &options.column)?;
     let feature = &model.encoder.features[position];
     let adjusted = adjusted(model, position);
@@ -108,7 +106,7 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
         |flag, cell| value(model, feature, cell, &mut warnings).map_err(|error| error.in_option(flag));
     let ends = [value("from", &options.from)?, value("to", &options.to)?];
 
-    let encoded = Encoded::without(model, table, position)?;
+    let encoded = Encoded::without(model, table, Some(position))?;
     let weights = match model.options.weight.as_ref().filter(|name| table.column(name).is_ok()) {
         Some(name) => targets::weights(table, name)?,
         None => vec![1.0; table.rows()],
@@ -242,9 +240,8 @@ fn confounding(model: &Model, position: usize) -> Option<String> {
 
 /// What `cell` stands for in the column of `feature`.
 fn value(model: &Model, feature: &Feature, cell: &str, warnings: &mut Vec<String>) -> Result<f64> {
-    let (name, table) = (&feature.name, Table::new(vec![Column::text(&feature.name, [cell])])?);
-    let table = table.interpret(&model.read_options(ReadOptions::default()))?;
-    let column = column_for(model, feature, &table)?;
+    let (name, options) = (&feature.name, model.read_options(ReadOptions::default()));
+    let column = column_of_cell(model, feature, cell, Some(&options))?;
     match feature.oddities(&column, &[0]).first().map(|&(_, oddity)| oddity) {
         Some(Oddity::UnseenCategory) => {
             let known = feature.levels().into_iter().flat_map(|levels| &levels.known);

@@ -39,6 +39,8 @@ pub(crate) struct Problem {
     pub rows: Vec<usize>,
     /// Present with `--order`.
     pub timeline: Option<Timeline>,
+    /// Present if its rows have copies, and no groups or order.
+    pub copies: Option<Copies>,
     /// The likelihood of each target.
     pub heads: Vec<Likelihood>,
     pub targets: Vec<Target>,
@@ -124,24 +126,27 @@ impl Problem {
 
         let targets = prepared.targets;
         let leaks = leaks(table, &options, &targets, (&encoder, &columns), (&data, &shuffled));
-        let (mut timeline, mut arrangement) = (None, None::<Arrangement>);
+        let (mut timeline, mut copies, mut arrangement) = (None, None, None::<Arrangement>);
         if let Some(feature) = columns.iter().position(|column| is_order(column)) {
             (timeline, arrangement) =
                 Some(Timeline::new((&mut encoder, feature), columns[feature], &shuffled, &data)).unzip();
         } else if group.is_some() {
             arrangement = Some(relations::by_group(&data, 0..data.rows(), random));
-        } else if let Some(copies) = Copies::find(&data) {
-            let (remark, are_many) = copies.remark(table, &shuffled);
+        } else if let Some(found) = Copies::find(&data) {
+            let (remark, are_many) = found.remark(table, &shuffled);
             if are_many { &mut warnings } else { &mut notices }.push(remark);
             let held =
                 if options.method() == Method::Sample { sticky::held_rows(&data) } else { data.rows() };
-            arrangement = Some(copies.arrange(held, random));
+            let order = found.arrange(held, random);
+            (copies, arrangement) = (Some(found.rearranged(&order)), Some(order));
         }
         notices.extend(relations::note_on_dates(&encoder, &options));
-        let (data, shuffled, offsets) = match arrangement {
+        let (mut data, shuffled, offsets) = match arrangement {
             Some(order) => (order.of(&data), order.pick(&shuffled), offsets.map(|it| order.pick(&it))),
             None => (data, shuffled, offsets),
         };
+        // Each chain on groups has a table of its own, but for these cells.
+        data.x.share();
 
         let amounts = targets.iter().filter(|target| !target.likelihood.is_classes());
         let doubts = amounts.filter_map(|target| table.column(&target.name).ok());
@@ -165,6 +170,7 @@ impl Problem {
             data,
             rows: shuffled,
             timeline,
+            copies,
             heads,
             targets,
             has_total: prepared.has_total,

@@ -142,9 +142,11 @@ impl<'a> Request<'a> {
                     Field::Class => forecast.class() as f64,
                     Field::Probability(class) => forecast.probabilities()[class],
                     Field::ProbabilityLower(class, level) | Field::ProbabilityUpper(class, level) => {
-                        let draws = &mut by_draw
-                            .get_or_insert_with(|| forecast.predictive.draw_probabilities())[class];
-                        draws.sort_unstable_by(f64::total_cmp);
+                        let draws = &by_draw.get_or_insert_with(|| {
+                            let mut all = forecast.predictive.draw_probabilities();
+                            all.iter_mut().for_each(|draws| draws.sort_unstable_by(f64::total_cmp));
+                            all
+                        })[class];
                         if self.model.posterior && draws.len() > 1 {
                             among_draws(draws, level)
                         } else {
@@ -160,14 +162,18 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Refuses a `value` of `flag` that is no level for an interval or a quantile.
+pub(crate) fn check_probability(flag: &str, value: f64) -> Result<()> {
+    if value > 0.0 && value < 1.0 {
+        return Ok(());
+    }
+    Err(Error::input(format!("{flag} must be above 0 and below 1, such as 0.9, not {value}")))
+}
+
 fn check(options: &PredictOptions) -> Result<()> {
     let level = options.level.iter().map(|level| ("--level", level));
     for (flag, &value) in level.chain(options.quantiles.iter().map(|level| ("--quantiles", level))) {
-        if !(value > 0.0 && value < 1.0) {
-            return Err(Error::input(format!(
-                "{flag} must be above 0 and below 1, such as 0.9, not {value}"
-            )));
-        }
+        check_probability(flag, value)?;
     }
     if let Some(time) = options.at.iter().find(|time| !time.is_finite() || **time < 0.0) {
         return Err(Error::input(format!("--at takes durations of 0 or more, not {time}")).with_option("at"));

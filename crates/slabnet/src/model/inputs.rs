@@ -30,17 +30,17 @@ pub(crate) struct Encoded<'a> {
 impl<'a> Encoded<'a> {
     /// Encodes every row of `table`.
     pub fn new(model: &'a Model, table: &'a Table) -> Result<Self> {
-        Self::without(model, table, usize::MAX)
+        Self::without(model, table, None)
     }
 
-    /// The same but for the feature at position `unread`, which the table need not have.
-    pub fn without(model: &'a Model, table: &'a Table, unread: usize) -> Result<Self> {
+    /// The same but for any feature at position `unread`, which the table need not have.
+    pub fn without(model: &'a Model, table: &'a Table, unread: Option<usize>) -> Result<Self> {
         let read = &*table.interpret(&model.read_options(ReadOptions::default()))?;
         let rows: Vec<usize> = (0..read.rows()).collect();
         let mut x = model.encoder.matrix(rows.len());
         let mut cells = model.encoder.split(&mut x);
         let (mut odd_cells, mut oddities) = (Vec::new(), Oddities::default());
-        for (position, feature) in model.used_features().filter(|&(position, _)| position != unread) {
+        for (position, feature) in model.used_features().filter(|&(position, _)| Some(position) != unread) {
             let [is_group, is_order] =
                 [&model.options.group, &model.options.order].map(|it| it.as_ref() == Some(&feature.name));
             if is_group && read.column(&feature.name).is_err() {
@@ -137,6 +137,18 @@ pub(super) fn read_options(model: &Model, mut base: ReadOptions, labelled: bool)
 pub(crate) fn column_for<'a>(model: &Model, feature: &Feature, table: &'a Table) -> Result<Cow<'a, Column>> {
     let column = readable(find(model, &feature.name, "the model uses", table)?, feature.kind, table)?;
     meanings::compare_units(model, &feature.name, &column, table).map(|_| column)
+}
+
+/// The same for one `cell` that the user typed, which is spelled as in a file read with `options`, if there are any.
+pub(crate) fn column_of_cell(
+    model: &Model,
+    feature: &Feature,
+    cell: &str,
+    options: Option<&ReadOptions>,
+) -> Result<Column> {
+    let table = Table::new(vec![Column::text(&feature.name, [cell])])?;
+    let table = options.map_or(Ok(Cow::Borrowed(&table)), |options| table.interpret(options))?;
+    column_for(model, feature, &table).map(Cow::into_owned)
 }
 
 fn find<'a>(model: &Model, name: &str, role: &str, table: &'a Table) -> Result<&'a Column> {

@@ -34,8 +34,9 @@ use slabnet_engine::{
 pub(crate) use background::Background;
 pub(crate) use chain::{ChainResult, ensemble_of};
 pub use diagnostics::Diagnostics;
+pub(crate) use fields::check_probability;
 pub(crate) use forecast::forecast_rows;
-pub(crate) use inputs::{Encoded, column_for};
+pub(crate) use inputs::{Encoded, column_for, column_of_cell};
 pub(crate) use meanings::{Constant, Meanings};
 pub(crate) use oddities::Oddities;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};

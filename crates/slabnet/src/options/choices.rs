@@ -34,13 +34,13 @@ choice! {
         #[default]
         Auto = "auto",
         /// Any real number.
-        Normal = "normal",
+        Normal = "normal" | "gaussian",
         /// One of several labels.
-        Class = "class",
+        Class = "class" | "binomial" | "multinomial",
         /// A whole number of events, from zero up.
-        Count = "count",
+        Count = "count" | "poisson" | "negative-binomial",
         /// An amount above zero, whose noise grows with it.
-        Positive = "positive",
+        Positive = "positive" | "gamma",
         /// An amount that is often exactly zero.
         ZeroHeavy = "zero-heavy",
         /// A Poisson number of gamma amounts, such as the claims on a policy.

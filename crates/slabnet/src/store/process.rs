@@ -4,10 +4,14 @@ use serde::{Deserialize, Serialize};
 use slabnet_engine::{
     base::data::Matrix,
     network::Network,
-    posterior::process::{Axis, Blending, Covariance, Kriging, Metric, Observations, Process},
+    posterior::process::{Covariance, Kriging, Metric, Observations, Process},
 };
 
-use super::archive::{Reader, Writer, corrupt};
+use super::{
+    archive::{Reader, Writer, corrupt},
+    record::Record,
+    schema::{Axis, Blending},
+};
 use crate::error::Result;
 
 /// Its metric's map is among the networks, after those of its chain.
@@ -15,7 +19,7 @@ use crate::error::Result;
 #[serde(deny_unknown_fields)]
 pub(super) struct ProcessRecord {
     axes: Vec<Axis>,
-    covariance: Covariance,
+    covariance: [f64; 4],
     blending: Blending,
 }
 
@@ -29,12 +33,17 @@ pub(super) fn write(writer: &mut Writer, chain: usize, process: &Process) -> Pro
     writer.add(&name("points", chain), points.values());
     writer.add(&name("values", chain), values.values());
     writer.add(&name("noises", chain), noises);
-    ProcessRecord { axes: metric.axes.clone(), covariance: *covariance, blending: process.blending.clone() }
+    ProcessRecord {
+        axes: Record::of(&metric.axes),
+        covariance: covariance.0,
+        blending: Record::of(&process.blending),
+    }
 }
 
 /// The process that [`write`] stored. Whether it suits the model is still to be checked.
 pub(super) fn read(reader: &Reader, chain: usize, record: ProcessRecord, map: Network) -> Result<Process> {
-    let ProcessRecord { axes, covariance, blending } = record;
+    let (axes, covariance, blending) =
+        (record.axes.restore(), Covariance(record.covariance), record.blending.restore());
     let unsound = || corrupt("the rows of its kernel part do not add up");
     let noises: Vec<f32> = reader.get(&name("noises", chain))?;
     let matrix = |tensor: &str| -> Result<Matrix> {

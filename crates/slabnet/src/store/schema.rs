@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
     likelihood,
-    posterior::{adjustment, limits, predictive},
+    posterior::{adjustment, limits, predictive, process},
 };
 
 use super::record::{Record, records};
@@ -67,6 +67,12 @@ records! {
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals, Absent }
     struct Calibration = predictive::Calibration { body: f64, tail: f64, noise: f64, rows: usize }
 
+    enum Axis = process::Axis { Number, Clipped { limit: f32, scale: f32 }, Category { cap: f32 } }
+    struct Blending = process::Blending {
+        draws: usize, blends: Vec<Blend>, centres: Vec<f32>, tested: f32, proven: Vec<usize>
+    }
+    struct Blend = process::Blend { gain: f32, residual: f32, wave: Option<Wave> }
+    struct Wave = process::Wave { radius: f32, phase: f32, frequencies: Vec<f32> }
     struct Adjustment = adjustment::Adjustment { output: usize, input: usize, values: Vec<f32> }
 
     struct HeldOut = metrics::HeldOut { rows: usize, model: Score, constant: Score, linear: Score }

@@ -44,6 +44,7 @@ fn a_value_out_of_range_is_refused_with_the_range() {
     assert_refused(FitOptions::default().check(), &["--target"]);
     assert_refused(checked(&[("width", "0")]), &["--width", "from 1 to", "not 0"]);
     assert_refused(checked(&[("seed", "-1")]), &["--seed", "whole number"]);
+    assert_refused(checked(&[("family", "Poisson")]), &["--family", "use \"count\""]);
     for flag in ["time", "noise", "threads"] {
         assert_refused(checked(&[(flag, "0")]), &[flag, "above 0"]);
     }

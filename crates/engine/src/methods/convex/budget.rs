@@ -29,11 +29,8 @@ impl<'a> Budget<'a> {
 
     /// Whether the user or the clock has ended it, however much work is left.
     pub(crate) fn is_cut_short(&self) -> bool {
-        let is_late = self.watch.time_spent() >= self.deadline;
-        if is_late {
-            self.watch.hurry();
-        }
-        is_late || self.watch.stopped()
+        // The share that is spent stops at 1, so it must count to reach the deadline.
+        self.watch.is_past(self.deadline.next_down()) || self.watch.stopped()
     }
 
     pub(crate) fn is_spent(&self) -> bool {

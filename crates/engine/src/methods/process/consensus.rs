@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::Task;
 use crate::{
-    base::{data::Matrix, linear::blocks},
+    base::data::Matrix,
     likelihood::{Link, Observed},
     network::Network,
-    posterior::ensemble::{BLOCK_ROWS, Ensemble},
+    posterior::ensemble::Ensemble,
 };
 
 /// More draws than this hardly change their average.
@@ -20,23 +18,13 @@ pub(super) fn consensus(task: &Task, networks: &[&Network], rows: Range<usize>) 
     let (heads, width) = ([task.head], task.head.mean_outputs());
     let ensemble = Ensemble::new(&heads, &task.data.inputs, networks.iter().copied(), None);
     let ensemble = ensemble.thinned(DRAWS).within([task.limits]).without_noise();
-    let of_block = |rows: Range<usize>| {
-        let (count, at) = (rows.len(), ensemble.at(&task.data.x, rows));
-        let mut sums = vec![0.0; count * task.head.classes().max(1)];
-        for draw in 0..ensemble.draws() {
-            sums.iter_mut().zip(at.means(draw, None)).for_each(|(sum, mean)| *sum += mean);
-        }
-        let mean = |row: usize, run: usize| sums[run * count + row] / ensemble.draws() as f64;
-        let log = |row: usize, class: usize| mean(row, class).max(1e-30).ln();
-        Matrix::from_fn(count, width, |row, output| match task.head.link() {
-            Link::Logit => log(row, 1) - log(row, 0),
-            Link::Softmax(_) => log(row, output),
-            _ => mean(row, 0),
-        } as f32)
-    };
-    let found: Vec<Matrix> =
-        blocks(rows.clone(), BLOCK_ROWS).collect::<Vec<_>>().into_par_iter().map(of_block).collect();
-    Matrix::from_fn(rows.len(), width, |row, output| found[row / BLOCK_ROWS].column(output)[row % BLOCK_ROWS])
+    let means = ensemble.averages(&task.data.x, rows.clone());
+    let log = |row: usize, class: usize| means[class][row].max(1e-30).ln();
+    Matrix::from_fn(rows.len(), width, |row, output| match task.head.link() {
+        Link::Logit => log(row, 1) - log(row, 0),
+        Link::Softmax(_) => log(row, output),
+        _ => means[0][row],
+    } as f32)
 }
 
 /// For each of the first rows and each output: the target, or whether it is that class, less what `outputs` expect.

@@ -161,7 +161,7 @@ impl<'a> Fitter<'a> {
         let of_fold = |(at, fold): (usize, &Fold)| {
             let outputs = consensus(self.task, &fold.unseen, fold.rows.clone());
             let field = match attempt {
-                Some(attempt) => attempt.krigings[at].at(&self.task.data.x, fold.rows.clone()).means,
+                Some(attempt) => attempt.krigings[at].means_at(&self.task.data.x, fold.rows.clone()).means,
                 None => Matrix::zeros(fold.rows.len(), self.centres.len()),
             };
             let trial = move |(place, row): (usize, usize)| Trial {

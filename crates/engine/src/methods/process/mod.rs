@@ -83,7 +83,7 @@ pub fn fit(task: &Task, may_keep_rows: bool) -> Outcome {
     }
     let fitter = Fitter::new(task);
     let attempt = may_keep_rows.then(|| fitter.attempt()).flatten();
-    let stack = Stack::new(task, &fitter.centres, &fitter.trials(attempt.as_ref()));
+    let stack = Stack::new(task, &fitter.centres, &fitter.trials(attempt.as_ref()), attempt.is_some());
     let joined =
         attempt.filter(|_| stack.evidence() > task.price()).and_then(|it| fitter.conclude(it, &stack));
     joined.unwrap_or_else(|| {

@@ -33,7 +33,7 @@ pub(super) struct Stack {
 }
 
 impl Stack {
-    pub fn new(task: &Task, centres: &[f32], trials: &[Trial]) -> Self {
+    pub fn new(task: &Task, centres: &[f32], trials: &[Trial], has_process: bool) -> Self {
         let weight = |trial: &Trial| f64::from(task.data.weight(trial.row));
         let total: f64 = trials.iter().map(weight).sum();
         let count = total * total / trials.iter().map(|trial| weight(trial).powi(2)).sum::<f64>();
@@ -73,7 +73,7 @@ impl Stack {
             (0..=8).map(|step| f64::from(step) / 8.0).collect()
         };
         let mut joined = Vec::new();
-        for &(gain, log_prior) in &gains {
+        for &(gain, log_prior) in gains.iter().filter(|_| has_process) {
             let (log_prior, factor) =
                 (log_prior - (residuals.len() as f64).ln(), if task.head.is_classes() { 1.0 } else { gain });
             joined.extend(residuals.iter().map(|residual| point(gain, factor * residual, log_prior)));

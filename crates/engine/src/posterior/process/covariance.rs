@@ -1,11 +1,9 @@
 //! How alike the values at two points are: a polynomial in their distance r, times e^−r.
 
-use serde::{Deserialize, Serialize};
-
 use crate::base::math;
 
 /// The polynomial's coefficients of r, r², r³ and r⁴. Its constant is 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Covariance(pub [f64; 4]);
 
 impl Covariance {

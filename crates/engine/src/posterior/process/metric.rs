@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     base::{
         data::{Input, Matrix},
@@ -16,8 +14,7 @@ use crate::{
 pub const LEAST_ROOM: f32 = 1e-6;
 
 /// What becomes of one output of a metric's map.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Axis {
     /// It is the coordinate.
     Number,

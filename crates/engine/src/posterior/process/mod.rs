@@ -12,7 +12,7 @@ pub(crate) mod metric;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 pub use self::{
     covariance::Covariance,
@@ -24,7 +24,7 @@ pub use self::{
 };
 use crate::{
     base::{
-        data::Input,
+        data::{Input, Matrix},
         math::{at_least, cos_turns},
         simd::vectorised,
     },
@@ -39,8 +39,7 @@ pub const PHASES: usize = 4;
 pub const UNTESTED: f32 = 3.0;
 
 /// How some draws weigh their networks against the process.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Blend {
     /// The factor on the network's output, about its centre.
     pub gain: f32,
@@ -51,8 +50,7 @@ pub struct Blend {
 }
 
 /// A cosine over the points. Times the sd of the process, a random one is normal with that sd at every point.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Wave {
     /// Its amplitude.
     pub radius: f32,
@@ -63,8 +61,7 @@ pub struct Wave {
 }
 
 /// All of a [`Process`] but its rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Blending {
     /// How many draws it is blended with.
     pub draws: usize,
@@ -102,6 +99,11 @@ impl Process {
     /// The blend of `draw`, and the turns that its wave is ahead by.
     pub fn blend(&self, draw: usize) -> (&Blend, f32) {
         (&self.blending.blends[draw / PHASES], (draw % PHASES) as f32 / PHASES as f32)
+    }
+
+    /// As much of the field at `rows` of `x` as its draws read.
+    pub(super) fn field(&self, x: &Matrix, rows: Range<usize>) -> Field {
+        if self.has_level() { self.kriging.at(x, rows) } else { self.kriging.means_at(x, rows) }
     }
 
     /// Turns the outputs of the network of `draw`, a run for each, into those of the whole draw.

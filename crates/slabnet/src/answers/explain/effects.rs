@@ -15,7 +15,7 @@ use super::{
 use crate::{
     answers::columns::ColumnSet,
     error::{Error, Result},
-    model::Model,
+    model::{Model, check_probability},
     table::{Kind, resolve_names},
     words::listed,
 };
@@ -111,9 +111,7 @@ pub struct Interaction {
 
 pub(crate) fn effects(model: &Model, options: &EffectOptions) -> Result<Effects> {
     let EffectOptions { level, points, .. } = *options;
-    if !(level > 0.0 && level < 1.0) {
-        return Err(Error::input(format!("--level must be above 0 and below 1, such as 0.9, not {level}")));
-    }
+    check_probability("--level", level)?;
     if !(2..=MOST_POINTS).contains(&points) {
         return Err(Error::input(format!("--points must be from 2 to {MOST_POINTS}, not {points}")));
     }

@@ -1,6 +1,6 @@
 //! Which rows each fit of a cross-validation learns from, and which it is scored on.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use slabnet_engine::base::{data::Related, random::random};
 
@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     fit::{
         Job,
-        relations::{Copies, check_order},
+        relations::{check_order, runs_by_key},
     },
     options::FitOptions,
     table::{Column, Table, Values},
@@ -71,7 +71,7 @@ impl Splits {
             )?
         } else {
             let random = &mut random(fit.seed, DEALING_STREAM);
-            let copies = Copies::find(&problem.data).filter(|_| group.is_none());
+            let copies = problem.copies.filter(|_| group.is_none());
             let copies = copies.map(|it| it.arrange(rows.len(), random));
             let runs = match (group, copies.and_then(|it| Some((it.pick(&problem.rows), it.related?)))) {
                 (Some(column), _) => groups(column, &rows, &mut notices),
@@ -144,20 +144,12 @@ fn has_role(fit: &FitOptions, table: &Table, name: &String) -> bool {
 
 /// `rows` by their value of `column`.
 fn groups(column: &Column, rows: &[usize], notices: &mut Vec<String>) -> Vec<Vec<usize>> {
-    let (mut groups, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
-    for &row in rows {
-        let key = (!column.is_blank(row)).then(|| column.value(row));
-        let place = key.map_or(groups.len(), |key| *known.entry(key).or_insert(groups.len()));
-        match groups.get_mut(place) {
-            Some(rows) => rows.push(row),
-            None => groups.push(vec![row]),
-        }
+    let blanks = rows.iter().filter(|&&row| column.is_blank(row)).count();
+    if blanks > 0 {
+        notices
+            .push(format!("took {} with a blank --group as unrelated to any other", counted(blanks, "row")));
     }
-    if groups.len() > known.len() {
-        let rows = counted(groups.len() - known.len(), "row");
-        notices.push(format!("took {rows} with a blank --group as unrelated to any other"));
-    }
-    groups
+    runs_by_key(rows.iter().map(|&row| (row, (!column.is_blank(row)).then(|| column.value(row)))))
 }
 
 /// Cuts the times of `rows` into one more stretch than there are `folds`. Each but the first is scored by a fit to

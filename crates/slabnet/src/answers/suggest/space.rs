@@ -9,8 +9,8 @@ use crate::{
     answers::explain::Surface,
     encode::{Feature, Source},
     error::{Error, Result},
-    model::column_for,
-    table::{Column, DAY, Table, resolve_names},
+    model::column_of_cell,
+    table::{DAY, resolve_names},
 };
 
 /// Two numbers count as the same setting within this share of their range.
@@ -128,11 +128,8 @@ impl<'a> Space<'a> {
 
 /// The value that `cell` spells for `feature`.
 fn parse(surface: &Surface, feature: &Feature, cell: &str, flag: &str) -> Result<f64> {
-    let read = || {
-        let table = Table::new(vec![Column::text(&feature.name, [cell])])?;
-        Ok(feature.values(&*column_for(surface.model, feature, &table)?, &[0])[0])
-    };
-    let value: f64 = read().map_err(|error: Error| error.within(flag))?;
+    let column = column_of_cell(surface.model, feature, cell, None).map_err(|error| error.within(flag))?;
+    let value = feature.values(&column, &[0])[0];
     match feature.levels() {
         Some(levels) if value.is_nan() => {
             let labels = levels.known.iter().map(|level| &*level.label);

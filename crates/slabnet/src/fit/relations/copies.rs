@@ -77,6 +77,11 @@ impl Copies {
         found
     }
 
+    /// The same for the rows in another `order`.
+    pub fn rearranged(&self, order: &Arrangement) -> Self {
+        Self { hashes: order.pick(&self.hashes) }
+    }
+
     /// What to tell the user, and whether it is a warning. `rows` has the row of `table` behind each of the data's.
     pub fn remark(&self, table: &Table, rows: &[usize]) -> (String, bool) {
         let mut hashed: Vec<(u64, usize)> = self.hashes.iter().copied().zip(rows.iter().copied()).collect();

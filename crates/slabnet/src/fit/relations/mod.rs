@@ -6,7 +6,7 @@ mod copies;
 mod groups;
 mod timeline;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, hash::Hash};
 
 use rand::seq::SliceRandom;
 use slabnet_engine::base::{
@@ -21,6 +21,17 @@ pub(crate) use self::{
 };
 pub(super) use self::{groups::group_feature, timeline::note_on_dates};
 
+/// The rows of each key, in order of their first. A row without a key is a run of its own.
+pub(crate) fn runs_by_key<K: Hash + Eq>(keyed: impl Iterator<Item = (usize, Option<K>)>) -> Vec<Vec<usize>> {
+    let (mut runs, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
+    for (row, key) in keyed {
+        let run = key.map_or(runs.len(), |key| *known.entry(key).or_insert(runs.len()));
+        runs.resize(runs.len().max(run + 1), Vec::new());
+        runs[run].push(row);
+    }
+    runs
+}
+
 /// An order of some rows, and the runs of related rows in that order.
 pub(crate) struct Arrangement {
     pub rows: Vec<usize>,
@@ -28,14 +39,9 @@ pub(crate) struct Arrangement {
 }
 
 impl Arrangement {
-    /// Puts rows with one key side by side, and those runs in random order. A row without a key is a run of its own.
+    /// Puts rows with one key side by side, and those runs in random order.
     fn by_key(keyed: impl Iterator<Item = (usize, Option<u64>)>, random: &mut Random) -> Self {
-        let (mut runs, mut known) = (Vec::<Vec<usize>>::new(), HashMap::new());
-        for (row, key) in keyed {
-            let run = key.map_or(runs.len(), |key| *known.entry(key).or_insert(runs.len()));
-            runs.resize(runs.len().max(run + 1), Vec::new());
-            runs[run].push(row);
-        }
+        let mut runs = runs_by_key(keyed);
         runs.shuffle(random);
         let mut cuts = vec![0];
         runs.iter().for_each(|run| cuts.push(cuts[cuts.len() - 1] + run.len()));
