@@ -9,7 +9,7 @@ use super::scores::mid_ranks;
 use crate::{base::data::InputKind, likelihood::Likelihood};
 
 /// For a column that is included, the prior odds of its open gate. Those of its effects follow.
-pub(super) const GATE_ODDS: f64 = 2.0;
+pub(crate) const GATE_ODDS: f64 = 2.0;
 const LINE_ODDS: f64 = 0.5;
 const CURVE_ODDS: f64 = 0.1;
 /// All the categories of a column share these.
@@ -43,6 +43,11 @@ impl Effects {
     /// The regressors of `column`.
     pub fn of(&self, column: usize) -> &[Regressor] {
         self.columns.get(column).map_or(&[], Vec::as_slice)
+    }
+
+    /// The same, in runs that differ only in size.
+    pub fn by_shape(&self, column: usize) -> impl Iterator<Item = &[Regressor]> {
+        self.of(column).chunk_by(|a, b| a.node == b.node)
     }
 
     /// The coefficients of `regressor`.

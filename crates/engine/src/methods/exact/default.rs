@@ -146,9 +146,17 @@ impl<'a> DefaultWalk<'a> {
 
     fn choose_effects(&mut self, observations: &Observations, adapt: bool, random: &mut Random) {
         let (data, heads, left_out) = (observations.data, observations.heads, observations.left_out.clone());
-        let effects = self.effects.get_or_insert_with(|| EffectMove::new(self.prior, data.rows(), heads));
-        let site =
-            Site { data, heads, left_out, network: &self.current.network, rates: &self.rates, groups: None };
+        let effects =
+            self.effects.get_or_insert_with(|| EffectMove::new(self.prior, data.rows(), heads).with_gates());
+        let site = Site {
+            data,
+            heads,
+            left_out,
+            network: &self.current.network,
+            rates: &self.rates,
+            groups: None,
+            held_open: &[],
+        };
         if effects.run(&site, &mut self.values, if adapt { 0.2 } else { 0.0 }, random) {
             self.settle();
         }

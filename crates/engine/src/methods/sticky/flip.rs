@@ -1,7 +1,8 @@
 //! Opens or closes a gate at a stroke.
 //!
 //! By gradient steps a doubtful column changes state about once in a chain, too seldom to measure its
-//! inclusion. The move costs a pass over every row, so a long table gets it less often.
+//! inclusion. The move costs a pass over every row, so a long table gets it less often, and not at all where its
+//! gates are chosen together with the main effects.
 
 use rand::RngExt;
 

@@ -19,6 +19,7 @@ use self::{
     adaptation::Adaptation,
     constants::*,
     state::{Pace, State},
+    warm_up::last_floor,
 };
 pub use self::{settings::Settings, warm_up::Start};
 use crate::{
@@ -81,7 +82,7 @@ pub(super) fn run_keeping_values(
         step_size *= (information / 4000.0).sqrt().clamp(0.65, 1.0);
     }
     objective.groups.iter_mut().for_each(|groups| groups.start_sampling());
-    let blend = objective.least_squares;
+    let (blend, first_floor) = (objective.least_squares, last_floor(&objective) * error.unwrap_or(0.0));
     let adaptation =
         &mut Adaptation::new(&objective, &settings.prior, &start.values, start.squares, step_size);
     let mut state = State::new(objective, settings, random, start.values);
@@ -91,7 +92,7 @@ pub(super) fn run_keeping_values(
     let (mut stage, mut scouted) = (Stage::BurningIn, 0.0);
     state.advance(Pace { spike: 0.01, burning_in: true }, adaptation);
     while let Some(done) = clock.advance(stage, BLOCK) {
-        let floor = NOISE_FLOOR * error.unwrap_or(0.0) * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
+        let floor = first_floor * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
         state.objective.heads = heads.iter().map(|head| head.with_floor(floor)).collect();
         state.objective.least_squares = blend * (2.0 * (1.0 - done / UNBLENDED)).clamp(0.0, 1.0);
         if done >= SCORED {

@@ -57,10 +57,10 @@ impl Settings {
         } else {
             (0.15 * (rows / 4000.0).powf(0.25)).clamp(0.15, 0.18)
         };
-        // A choice of main effects passes over the whole table. This keeps it to about a tenth of the work.
+        // A choice of main effects passes over the whole table. This keeps it to about a fifth of the work.
         let prior = DefaultPrior::new(data, heads, architecture);
         let regressors = prior.effects.columns.iter().map(Vec::len).sum::<usize>() as f32;
-        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 450.0;
+        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 1500.0;
         // The fewer the rows for each column, the more sets of columns fit nearly as well as the right one.
         let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
         let search_rounds =

@@ -10,7 +10,7 @@ use rand_distr::StandardNormal;
 use super::{
     Settings,
     adaptation::Adaptation,
-    constants::{ANCHOR_RATES, BATCH, BLOCK, FRICTION, MASS_RATES, SHELTER},
+    constants::{ANCHOR_RATES, BATCH, BLOCK, FLIPPED_ROWS, FRICTION, MASS_RATES, SHELTER},
     flip,
     particles::{Particle, Particles, Step},
     rescale,
@@ -69,9 +69,12 @@ impl<'a> State<'a> {
         let prior = &settings.prior;
         let shelter = (SHELTER * (settings.steps / BLOCK) as f32) as u32;
         let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| values[gate] != 0.0);
+        let effects = EffectMove::new(prior, objective.data.rows(), &objective.heads);
+        // Groups' effects follow any change in the network, and a short table's gates are flipped one by one.
+        let moves_gates = objective.groups.is_none() && objective.data.rows() > FLIPPED_ROWS;
         Self {
             rates: Rates::new(prior, &values),
-            effects: EffectMove::new(prior, objective.data.rows(), &objective.heads),
+            effects: if moves_gates { effects.with_gates() } else { effects },
             interval: settings.interval,
             objective,
             random,
@@ -96,7 +99,8 @@ impl<'a> State<'a> {
 
     /// Runs a block, and then lets `adaptation` learn from it.
     pub(super) fn advance(&mut self, pace: Pace, adaptation: &mut Adaptation) {
-        adaptation.follow(self.run_block(pace, adaptation));
+        let heat = self.run_block(pace, adaptation);
+        adaptation.follow(heat);
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
             adaptation.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
         }
@@ -106,13 +110,16 @@ impl<'a> State<'a> {
     }
 
     /// Makes one block of steps and the moves that follow it. Gives the particles' heat.
-    fn run_block(&mut self, pace: Pace, adaptation: &Adaptation) -> f32 {
+    fn run_block(&mut self, pace: Pace, adaptation: &mut Adaptation) -> f32 {
         if self.block > 0 && (self.block - 1).is_multiple_of(self.interval) {
-            self.choose_effects(pace);
+            self.choose_effects(pace, adaptation);
         }
         self.rates = Rates::draw(self.prior, &self.values, &mut self.random);
-        let tries =
-            if pace.spike < 1.0 { 0 } else { flip::tries(self.block as usize, self.objective.data.rows()) };
+        let tries = if pace.spike < 1.0 || self.effects.moves_gates() {
+            0
+        } else {
+            flip::tries(self.block as usize, self.objective.data.rows())
+        };
         let chosen =
             (0..tries).filter_map(|_| self.prior.gates.choose(&mut self.random)).map(|gates| gates.mean);
         let is_free = |&gate: &usize| {
@@ -141,7 +148,7 @@ impl<'a> State<'a> {
         heat
     }
 
-    fn choose_effects(&mut self, pace: Pace) {
+    fn choose_effects(&mut self, pace: Pace, adaptation: &mut Adaptation) {
         self.objective.network(&self.particles.values);
         let Objective { data, ref heads, ref assembly, ref groups, .. } = self.objective;
         let left_out = self.objective.left_out();
@@ -152,9 +159,27 @@ impl<'a> State<'a> {
             network: &assembly.network,
             rates: &self.rates,
             groups: groups.as_ref(),
+            held_open: &self.sheltered.iter().map(|&(gate, _)| gate).collect::<Vec<_>>(),
         };
-        let learning = if self.block == 1 { 1.0 } else { ANCHOR_RATES[usize::from(!pace.burning_in)] };
+        let learning =
+            1.0 - (1.0 - ANCHOR_RATES[usize::from(!pace.burning_in)]).powf(self.interval as f32 / 4.0);
         self.effects.run(&site, &mut self.values, learning, &mut self.random);
+        if self.effects.opened.is_empty() {
+            return;
+        }
+        let batches = (self.objective.rows.len() as f32 / BATCH as f32).max(1.0);
+        self.effects
+            .opened
+            .iter()
+            .for_each(|&(gate, curvature)| adaptation.masses[gate] = batches * curvature);
+        // What those gates hid was drawn by the move, and must not be drawn again.
+        let Self { random, values, momenta, seen, block, prior, .. } = self;
+        self.objective.assemble(|parameter| {
+            if std::mem::replace(&mut seen[parameter], *block) != *block {
+                momenta[parameter] = random.sample(StandardNormal);
+            }
+            values[parameter] != 0.0 || prior.blueprint.roles[parameter] == Role::Scale
+        });
     }
 
     /// The state at the end of the last block.

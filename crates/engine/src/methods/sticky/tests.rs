@@ -144,6 +144,19 @@ fn open_and_closed_starts_agree_on_a_long_table() {
 }
 
 #[test]
+fn on_a_long_table_idle_gates_close() {
+    let plain = table(20_000, 6, |x, noise| 0.8 * x[0].max(0.0) + 0.4 * (0.4 * x[5]).exp() * noise);
+    let usual = Settings::new(&plain, &MIXTURE, Effort::Standard, &small());
+    let settings = Settings { starts: [Start::Full; 2], ..usual };
+    let chains: Vec<_> = (0..4).map(|index| run(&plain, &MIXTURE, &settings, 1, index, &()).draws).collect();
+    let found = inclusions(&plain, &chains);
+    assert!(
+        found[0].0 == 1.0 && found[1..].iter().all(|(share, error)| *share < 0.2 + 3.0 * error),
+        "{found:.2?}"
+    );
+}
+
+#[test]
 fn on_minibatches_it_agrees_with_the_exact_sampler_started_apart() {
     let data = table(2000, 6, |x, noise| x[0].abs() + 0.03 * x[1] + 0.4 * (0.4 * x[2]).exp() * noise);
     let architecture = Architecture { depth: Some(1), width: Some(6), ..Architecture::default() };

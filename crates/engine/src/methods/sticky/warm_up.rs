@@ -22,14 +22,14 @@ use crate::{
     },
 };
 
-/// Which gates are open when the optimiser hands over.
+/// Which gates a chain starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Start {
-    /// All that it used: every column's, if the rows can bear that many.
+    /// Every column's, if the rows can bear that many.
     Full,
-    /// As few as the rows set aside allow, which is none if the columns mean nothing.
+    /// Those at first, and then as few as the rows set aside allow, which is none if the columns mean nothing.
     Sparse,
-    /// None.
+    /// None, so that only the scout and the sampler open any.
     Empty,
 }
 
@@ -39,9 +39,22 @@ struct Decay {
     size: f32,
 }
 
+impl Decay {
+    fn new(objective: &Objective) -> Self {
+        Self { size: (objective.rows.len() as f32 / 4000.0).max(1.0) }
+    }
+}
+
+/// The share of the error above which the optimiser holds the noise at its end.
+pub(super) fn last_floor(objective: &Objective) -> f32 {
+    Decay::new(objective).noise_floor(1.0)
+}
+
 impl Rule for Decay {
-    fn noise_floor(&self, _: f32) -> f32 {
-        NOISE_FLOOR
+    fn noise_floor(&self, done: f32) -> f32 {
+        // Under a floor the learned noise of quiet rows sinks to nothing. On a long table the sampler's steps are too
+        // short to bring it back, and there is less danger of overfitting, so the floor falls while steps are long.
+        NOISE_FLOOR * self.size.powf(-done)
     }
 
     fn rate(&self, noise: f32) -> f32 {
@@ -66,10 +79,12 @@ pub(super) fn run(
     clock: Clock,
 ) -> End {
     let (prior, all_rows) = (&settings.prior, objective.rows.clone());
+    let rule = Box::new(Decay::new(objective));
     let blend = std::mem::take(&mut objective.least_squares);
     let found = search_effects(objective, prior, settings.search_rounds, clock.watch, random);
     objective.least_squares = blend;
-    let mut first = first_values(prior, first_gates(objective, prior, &found), random);
+    let gates = if start == Start::Empty { Vec::new() } else { first_gates(objective, prior, &found) };
+    let mut first = first_values(prior, gates, random);
     for (parameter, &role) in prior.blueprint.roles.iter().enumerate() {
         if role == Role::Effect || prior.effects.intercepts.contains(&parameter) && settings.search_rounds > 0
         {
@@ -86,13 +101,11 @@ pub(super) fn run(
     // The scales stay fixed, because their mode is degenerate.
     let variant =
         Variant::new(prior.clone(), |role| if role == Role::Scale { Law::Fixed(1e-3) } else { Law::Normal });
-    let rule = Box::new(Decay { size: (all_rows.len() as f32 / 4000.0).max(1.0) });
     let batch = Batch { rows: START_BATCH, power: 1.0 };
     let mut end = Descent::new(objective, &variant, (rule, batch), aside.clone(), first, random).best(clock);
     let closed = match start {
-        Start::Full => Vec::new(),
+        Start::Full | Start::Empty => Vec::new(),
         Start::Sparse => needless_gates(objective, prior, (&found, &end.values), aside),
-        Start::Empty => (0..end.values.len()).filter(|&parameter| is_gate(prior, parameter)).collect(),
     };
     closed.into_iter().for_each(|gate| end.values[gate] = 0.0);
     objective.assemble(|parameter| end.values[parameter] != 0.0);

@@ -9,48 +9,89 @@ use crate::{
     },
 };
 
-/// A matrix, row by row. Its first column is the intercept's, and each is scaled by its coefficient's prior sd.
+/// Sums are kept in this many lanes, which the processor overlaps.
+const LANES: usize = 16;
+
+/// One regressor: a shape times the prior sd of its coefficient.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub(super) shape: usize,
+    pub(super) size: f64,
+}
+
+/// The intercept's regressor comes first. Those that differ only in size share a shape.
+#[derive(Default)]
 pub(super) struct Design {
-    pub(super) width: usize,
+    pub(super) terms: Vec<Term>,
+    pub(super) rows: usize,
+    /// One shape after another.
     pub(super) cells: Vec<f32>,
 }
 
 impl Design {
     /// The regressors of these `columns`, in order.
     pub(super) fn new(data: &Data, prior: &DefaultPrior, columns: &[usize]) -> Self {
-        let regressors = columns.iter().flat_map(|&column| prior.effects.of(column));
-        let width = 1 + regressors.clone().count();
-        let mut cells = vec![OUTPUT_BIAS; data.rows() * width];
-        for (at, regressor) in regressors.enumerate() {
-            let (input, basis) = &prior.blueprint.input_nodes[regressor.node];
+        let mut design = Self { rows: data.rows(), ..Self::default() };
+        design.push(std::iter::repeat_n(1.0, data.rows()), [OUTPUT_BIAS]);
+        for sizes in columns.iter().flat_map(|&column| prior.effects.by_shape(column)) {
+            let (input, basis) = &prior.blueprint.input_nodes[sizes[0].node];
             let knots = if let Basis::Fixed(knots) = basis { &knots[..] } else { &[] };
-            for (row, &cell) in cells.chunks_exact_mut(width).zip(data.x.column(*input)) {
-                row[1 + at] = regressor.size * look_up(knots, cell.into()) as f32;
-            }
+            let shape = data.x.column(*input).iter().map(|&cell| look_up(knots, cell.into()) as f32);
+            design.push(shape, sizes.iter().map(|regressor| regressor.size));
         }
-        Self { width, cells }
+        design
     }
 
-    /// For each column, the sum over rows of `term(cell)` times `weight(row, cells)`.
-    pub(super) fn sums(&self, weight: impl Fn(usize, &[f32]) -> f64, term: impl Fn(f64) -> f64) -> Vec<f64> {
-        let mut sums = vec![0.0; self.width];
+    /// Adds a shape, with a regressor for each of these `sizes`.
+    pub(super) fn push(&mut self, values: impl Iterator<Item = f32>, sizes: impl IntoIterator<Item = f32>) {
+        let shape = self.cells.len() / self.rows;
+        self.cells.extend(values);
+        self.terms.extend(sizes.into_iter().map(|size| Term { shape, size: size.into() }));
+    }
+
+    /// Takes off the last `count` regressors, which must each have a shape of their own.
+    pub(super) fn pop(&mut self, count: usize) {
+        self.terms.truncate(self.terms.len() - count);
+        self.cells.truncate(self.cells.len() - count * self.rows);
+    }
+
+    pub(super) fn shape(&self, shape: usize) -> &[f32] {
+        &self.cells[shape * self.rows..][..self.rows]
+    }
+
+    /// For each shape, the sum over rows of `term(cell)` times the row's weight.
+    pub(super) fn sums(&self, weights: &[f64], term: impl Fn(f64) -> f64) -> Vec<f64> {
+        let (runs, rest) = weights.as_chunks::<LANES>();
+        let mut sums = vec![0.0; self.cells.len() / self.rows];
         vectorised(
             #[inline(always)]
             || {
-                for (row, cells) in self.cells.chunks_exact(self.width).enumerate() {
-                    let weight = weight(row, cells);
-                    for (sum, &cell) in sums.iter_mut().zip(cells) {
-                        *sum += weight * term(cell.into());
+                for (sum, shape) in sums.iter_mut().zip(self.cells.chunks_exact(self.rows)) {
+                    let (cells, last) = shape.as_chunks::<LANES>();
+                    let mut lanes = [0.0; LANES];
+                    for (cells, weights) in cells.iter().zip(runs) {
+                        for lane in 0..LANES {
+                            lanes[lane] += weights[lane] * term(cells[lane].into());
+                        }
                     }
+                    for ((lane, weight), &cell) in lanes.iter_mut().zip(rest).zip(last) {
+                        *lane += weight * term(cell.into());
+                    }
+                    *sum = lanes.as_chunks::<4>().0.iter().map(|it| (it[0] + it[1]) + (it[2] + it[3])).sum();
                 }
             },
         );
         sums
     }
 
-    /// For each row, the sum of these columns times their coefficients.
-    pub(super) fn combine(&self, coefficients: &[(usize, f32)]) -> Vec<f32> {
-        let of_row = |cells: &[f32]| coefficients.iter().map(|&(column, by)| by * cells[column]).sum();
-        self.cells.chunks_exact(self.width).map(of_row).collect()
+    /// For each row, the sum of these regressors times their coefficients.
+    pub(super) fn combine(&self, coefficients: impl IntoIterator<Item = (usize, f32)>) -> Vec<f32> {
+        let mut sums = vec![0.0; self.rows];
+        for (regressor, coefficient) in coefficients {
+            let Term { shape, size } = self.terms[regressor];
+            let by = coefficient * size as f32;
+            sums.iter_mut().zip(self.shape(shape)).for_each(|(sum, cell)| *sum += by * cell);
+        }
+        sums
     }
 }

@@ -11,20 +11,20 @@ pub(super) fn pinned(
     pins: impl Iterator<Item = Pin>,
     left_out: &Range<usize>,
 ) -> (Design, Quadratic) {
-    let (width, mut cells) = (design.width, design.cells.clone());
-    let (mut slopes, mut curvatures) = (quadratic.slopes.clone(), quadratic.curvatures.clone());
-    for pin in pins.filter(|pin| !left_out.contains(&pin.rows.start)) {
-        let mut given_way = vec![0.0; width];
-        for anchor in design.cells[pin.anchors.start * width..pin.anchors.end * width].chunks_exact(width) {
-            let weight = pin.share / pin.anchors.len() as f32;
-            given_way.iter_mut().zip(anchor).for_each(|(sum, cell)| *sum -= weight * cell);
+    let pins: Vec<Pin> = pins.filter(|pin| !left_out.contains(&pin.rows.start)).collect();
+    let mut cells = Vec::new();
+    for shape in design.cells.chunks_exact(design.rows) {
+        let first = cells.len();
+        cells.extend_from_slice(shape);
+        for pin in &pins {
+            let given_way =
+                -pin.share * shape[pin.anchors.clone()].iter().sum::<f32>() / pin.anchors.len() as f32;
+            cells[first..][pin.rows.clone()].iter_mut().for_each(|cell| *cell += given_way);
+            cells.push(given_way);
         }
-        for row in cells[pin.rows.start * width..pin.rows.end * width].chunks_exact_mut(width) {
-            row.iter_mut().zip(&given_way).for_each(|(cell, change)| *cell += change);
-        }
-        cells.extend(given_way);
-        slopes.push(pin.precision * pin.effect);
-        curvatures.push(pin.precision);
     }
-    (Design { width, cells }, Quadratic { slopes, curvatures })
+    let (mut slopes, mut curvatures) = (quadratic.slopes.clone(), quadratic.curvatures.clone());
+    slopes.extend(pins.iter().map(|pin| pin.precision * pin.effect));
+    curvatures.extend(pins.iter().map(|pin| pin.precision));
+    (Design { terms: design.terms.clone(), rows: slopes.len(), cells }, Quadratic { slopes, curvatures })
 }

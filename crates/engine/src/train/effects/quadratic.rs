@@ -61,8 +61,11 @@ impl Anchor {
             let steepness = middle.iter().map(|slope| slope * slope).sum::<f32>() / rows.len() as f32;
             let reach = 0.5 / steepness.sqrt().clamp(1.0, 1e4);
             let (low, high) = (slopes_at(-reach), slopes_at(reach));
-            for (place, row) in rows.clone().enumerate() {
-                curvatures[row] = ((high[place] - low[place]) / (2.0 * reach)).max(0.0);
+            let secants = || high.iter().zip(&low).map(|(high, low)| (high - low) / (2.0 * reach));
+            // A row's curvature must not be negative, but their sum decides how far a move on many rows may go.
+            let share = (secants().sum::<f32>() / secants().map(|it| it.max(0.0)).sum::<f32>()).max(0.5);
+            for (place, (row, secant)) in rows.clone().zip(secants()).enumerate() {
+                curvatures[row] = share * secant.max(0.0);
                 slopes[row] =
                     middle[place] + curvatures[row] * (outputs.column(output)[place] - centres[place]);
             }

@@ -1,9 +1,11 @@
 //! A linear model with standard normal coefficients, which are integrated out while its members come and go.
 
+use std::collections::HashMap;
+
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::design::Design;
+use super::design::{Design, Term};
 use crate::base::{math, random::Random, simd::vectorised};
 
 /// Weights are summed in runs of this many, which the processor overlaps.
@@ -19,22 +21,32 @@ struct Row {
 /// The posterior under the loss Σ (curvature × f² / 2 − pull × f), where f is the sum of the members.
 pub(super) struct Regression<'a> {
     design: &'a Design,
-    curvatures: &'a [f32],
+    curvatures: &'a [f64],
+    /// For each shape that has been a member, its weighted products with every shape.
+    products: HashMap<usize, Vec<f64>>,
     rows: Vec<Row>,
     /// The member that left last, which is the likeliest to come back.
     spare: Option<Row>,
     /// For each column, were it to join: the precision of its coefficient, and that times its mean.
-    precisions: Vec<f64>,
+    pub(super) precisions: Vec<f64>,
     pulls: Vec<f64>,
 }
 
 impl<'a> Regression<'a> {
     /// The model with no members.
-    pub(super) fn new(design: &'a Design, curvatures: &'a [f32], pulls: &[f64]) -> Self {
-        let mut precisions = design.sums(|row, _| curvatures[row].into(), |cell| cell * cell);
-        precisions.iter_mut().for_each(|precision| *precision += 1.0);
-        let pulls = design.sums(|row, _| pulls[row], |cell| cell);
-        Self { design, curvatures, rows: Vec::new(), spare: None, precisions, pulls }
+    pub(super) fn new(design: &'a Design, curvatures: &'a [f64], pulls: &[f64]) -> Self {
+        let (squares, pulls) = (design.sums(curvatures, |cell| cell * cell), design.sums(pulls, |cell| cell));
+        let precisions = design.terms.iter().map(|it| 1.0 + it.size * it.size * squares[it.shape]).collect();
+        let pulls = design.terms.iter().map(|it| it.size * pulls[it.shape]).collect();
+        Self {
+            design,
+            curvatures,
+            products: HashMap::new(),
+            rows: Vec::new(),
+            spare: None,
+            precisions,
+            pulls,
+        }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -117,9 +129,14 @@ impl<'a> Regression<'a> {
         drawn.into_iter().map(|(member, value)| (member, value as f32)).collect()
     }
 
-    fn row(&self, member: usize) -> Row {
-        let weight = |row: usize, cells: &[f32]| f64::from(self.curvatures[row]) * f64::from(cells[member]);
-        let mut factor = self.design.sums(weight, |cell| cell);
+    fn row(&mut self, member: usize) -> Row {
+        let (design, Term { shape, size }) = (self.design, self.design.terms[member]);
+        let products = self.products.entry(shape).or_insert_with(|| {
+            let cells = self.curvatures.iter().zip(design.shape(shape));
+            design.sums(&cells.map(|(by, &cell)| by * f64::from(cell)).collect::<Vec<_>>(), |cell| cell)
+        });
+        let mut factor: Vec<f64> =
+            design.terms.iter().map(|it| size * it.size * products[it.shape]).collect();
         for row in &self.rows {
             let along = row.factor[member];
             factor.iter_mut().zip(&row.factor).for_each(|(own, earlier)| *own -= along * earlier);
@@ -152,13 +169,21 @@ mod tests {
     use super::*;
     use crate::base::random::random;
 
+    const ROWS: usize = 37;
+
     #[test]
     fn after_any_comings_and_goings_it_agrees_with_a_plain_inverse() {
         let random = &mut random(0, 0);
-        let design = Design { width: 6, cells: (0..60).map(|_| random.random_range(-1.0..2.0)).collect() };
-        let curvatures: Vec<f32> = (0..10).map(|_| random.random_range(0.0..9.0)).collect();
-        let pulls: Vec<f64> = (0..10).map(|_| random.random_range(-3.0..3.0)).collect();
-        let cell = |row: usize, column: usize| f64::from(design.cells[6 * row + column]);
+        let mut design = Design { rows: ROWS, ..Design::default() };
+        for sizes in [&[2.0][..], &[1.0, 0.3], &[0.5], &[1.0, 0.1]] {
+            design.push((0..ROWS).map(|_| random.random_range(-1.0..2.0)), sizes.iter().copied());
+        }
+        let curvatures: Vec<f64> = (0..ROWS).map(|_| random.random_range(0.0..9.0)).collect();
+        let pulls: Vec<f64> = (0..ROWS).map(|_| random.random_range(-3.0..3.0)).collect();
+        let cell = |row: usize, column: usize| {
+            let Term { shape, size } = design.terms[column];
+            size * f64::from(design.shape(shape)[row])
+        };
         let mut regression = Regression::new(&design, &curvatures, &pulls);
         for _ in 0..200 {
             let column = random.random_range(0..6);
@@ -168,13 +193,12 @@ mod tests {
             }
             let all: Vec<usize> =
                 std::iter::once(column).chain(regression.rows.iter().map(|it| it.member)).collect();
-            let inner = |a, b| {
-                (0..10).map(|row| f64::from(curvatures[row]) * cell(row, a) * cell(row, b)).sum::<f64>()
-            };
+            let inner =
+                |a, b| (0..ROWS).map(|row| curvatures[row] * cell(row, a) * cell(row, b)).sum::<f64>();
             let precision =
                 Mat::from_fn(all.len(), all.len(), |a, b| inner(all[a], all[b]) + f64::from(a == b));
             let covariance = precision.partial_piv_lu().inverse();
-            let pull = |column| (0..10).map(|row| pulls[row] * cell(row, column)).sum::<f64>();
+            let pull = |column| (0..ROWS).map(|row| pulls[row] * cell(row, column)).sum::<f64>();
             let mean: f64 = (0..all.len()).map(|at| covariance[(0, at)] * pull(all[at])).sum();
             assert!((regression.precisions[column] * covariance[(0, 0)] - 1.0).abs() < 1e-9);
             assert!((regression.pulls[column] / regression.precisions[column] - mean).abs() < 1e-9);

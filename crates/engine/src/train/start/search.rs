@@ -38,7 +38,7 @@ pub(crate) fn search_effects(
     biases.iter().for_each(|&bias| values[bias] = 1e-3);
 
     let (mut effects, mut gradient) = (EffectMove::new(prior, data.rows(), &objective.heads), Vec::new());
-    for round in (0..rounds).take_while(|_| !watch.stopped() && !watch.is_past(0.1)) {
+    for _ in (0..rounds).take_while(|_| !watch.stopped() && !watch.is_past(0.1)) {
         objective.assemble(|parameter| values[parameter] != 0.0);
         let (mut slots, mut adam) =
             (objective.assembly.gather(&values), Adam::new(objective.assembly.parameters.len()));
@@ -62,8 +62,9 @@ pub(crate) fn search_effects(
             network,
             rates,
             groups: objective.groups.as_ref(),
+            held_open: &[],
         };
-        effects.run(&site, &mut values, if round == 0 { 1.0 } else { 0.5 }, random);
+        effects.run(&site, &mut values, 0.5, random);
     }
     values
 }
