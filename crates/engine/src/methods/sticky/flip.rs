@@ -1,8 +1,7 @@
 //! Opens or closes a gate at a stroke.
 //!
 //! By gradient steps a doubtful column changes state about once in a chain, too seldom to measure its
-//! inclusion. The move costs a pass over every row, so a long table gets it less often, and not at all where its
-//! gates are chosen together with the main effects.
+//! inclusion. The move costs a pass over every row, so a long table gets it less often.
 
 use rand::RngExt;
 
@@ -13,9 +12,16 @@ use crate::{
     train::{flip, objective::Objective},
 };
 
-/// The columns to try in this `block` of steps, on a table with this many rows.
-pub(super) fn tries(block: usize, rows: usize) -> usize {
-    let by_end_of = |block: usize| block * FLIPPED_ROWS / rows.max(FLIPPED_ROWS / 4);
+/// The columns to try in a block of steps. Where another move opens and closes faint gates, a flip is only needed
+/// to let in a strong column that the start missed.
+pub(super) fn rate(rows: usize, has_other_move: bool) -> f32 {
+    let rate = FLIPPED_ROWS as f32 / rows.max(FLIPPED_ROWS / 4) as f32;
+    if has_other_move { rate * rate } else { rate }
+}
+
+/// The whole number of them that falls to this `block`.
+pub(super) fn tries(block: u32, rate: f32) -> usize {
+    let by_end_of = |block: u32| (f64::from(block) * f64::from(rate)) as usize;
     by_end_of(block + 1) - by_end_of(block)
 }
 

@@ -1,6 +1,6 @@
 //! How long the chains are, and how they step, for a table of a given size.
 
-use super::Start;
+use super::{Start, constants::BATCH};
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
@@ -34,8 +34,10 @@ pub struct Settings {
 impl Settings {
     /// The settings for `data` at this `effort`.
     pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, architecture: &Architecture) -> Self {
+        let rows = data.rows() as f32;
         let (chains, length, draws) = match effort {
-            Effort::Quick => (3, 0.3, 12),
+            // Steps on less than a batch are cheap, and a brief chain needs all that it can get.
+            Effort::Quick => (3, 0.3 * (BATCH as f32 / rows).sqrt().clamp(1.0, 1.7), 12),
             Effort::Standard => (6, 1.0, 16),
             Effort::Thorough => (8, 4.0, 32),
         };
@@ -45,7 +47,6 @@ impl Settings {
         // A brief chain can keep a useless column to its end, so most of them start without such columns.
         let starts =
             if effort == Effort::Quick { [Start::Sparse, Start::Full] } else { [Start::Full, Start::Sparse] };
-        let rows = data.rows() as f32;
         // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
         let steps = 3000.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
         let warm_steps = (rows / 10.0).clamp(0.2 * steps, 0.6 * steps);

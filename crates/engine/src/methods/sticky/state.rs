@@ -52,6 +52,8 @@ pub(super) struct State<'a> {
     effects: EffectMove<'a>,
     /// The blocks from one choice of main effects to the next.
     interval: u32,
+    /// The flips to try in a block.
+    flips: f32,
     /// The squared gain in each slot.
     slot_gains: Vec<f32>,
     particles: Particles,
@@ -72,9 +74,11 @@ impl<'a> State<'a> {
         let effects = EffectMove::new(prior, objective.data.rows(), &objective.heads);
         // Groups' effects follow any change in the network, and a short table's gates are flipped one by one.
         let moves_gates = objective.groups.is_none() && objective.data.rows() > FLIPPED_ROWS;
+        let effects = if moves_gates { effects.with_gates() } else { effects };
         Self {
+            flips: flip::rate(objective.data.rows(), effects.moves_gates()),
             rates: Rates::new(prior, &values),
-            effects: if moves_gates { effects.with_gates() } else { effects },
+            effects,
             interval: settings.interval,
             objective,
             random,
@@ -115,11 +119,7 @@ impl<'a> State<'a> {
             self.choose_effects(pace, adaptation);
         }
         self.rates = Rates::draw(self.prior, &self.values, &mut self.random);
-        let tries = if pace.spike < 1.0 || self.effects.moves_gates() {
-            0
-        } else {
-            flip::tries(self.block as usize, self.objective.data.rows())
-        };
+        let tries = if pace.spike < 1.0 { 0 } else { flip::tries(self.block, self.flips) };
         let chosen =
             (0..tries).filter_map(|_| self.prior.gates.choose(&mut self.random)).map(|gates| gates.mean);
         let is_free = |&gate: &usize| {
