@@ -44,7 +44,7 @@ impl Design {
 
     /// Adds a shape, with a regressor for each of these `sizes`.
     pub(super) fn push(&mut self, values: impl Iterator<Item = f32>, sizes: impl IntoIterator<Item = f32>) {
-        let shape = self.cells.len() / self.rows;
+        let shape = self.shapes().len();
         self.cells.extend(values);
         self.terms.extend(sizes.into_iter().map(|size| Term { shape, size: size.into() }));
     }
@@ -55,6 +55,10 @@ impl Design {
         self.cells.truncate(self.cells.len() - count * self.rows);
     }
 
+    pub(super) fn shapes(&self) -> impl ExactSizeIterator<Item = &[f32]> {
+        (0..self.terms.last().map_or(0, |term| term.shape + 1)).map(|shape| self.shape(shape))
+    }
+
     pub(super) fn shape(&self, shape: usize) -> &[f32] {
         &self.cells[shape * self.rows..][..self.rows]
     }
@@ -62,11 +66,11 @@ impl Design {
     /// For each shape, the sum over rows of `term(cell)` times the row's weight.
     pub(super) fn sums(&self, weights: &[f64], term: impl Fn(f64) -> f64) -> Vec<f64> {
         let (runs, rest) = weights.as_chunks::<LANES>();
-        let mut sums = vec![0.0; self.cells.len() / self.rows];
+        let mut sums = vec![0.0; self.shapes().len()];
         vectorised(
             #[inline(always)]
             || {
-                for (sum, shape) in sums.iter_mut().zip(self.cells.chunks_exact(self.rows)) {
+                for (sum, shape) in sums.iter_mut().zip(self.shapes()) {
                     let (cells, last) = shape.as_chunks::<LANES>();
                     let mut lanes = [0.0; LANES];
                     for (cells, weights) in cells.iter().zip(runs) {

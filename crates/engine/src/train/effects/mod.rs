@@ -119,7 +119,7 @@ impl<'a> EffectMove<'a> {
     ) -> bool {
         let (prior, &Site { data, heads, .. }) = (self.prior, site);
         self.opened.clear();
-        if prior.effects.columns.is_empty() || data.rows() == 0 {
+        if prior.effects.columns.is_empty() {
             return false;
         }
         if self.columns.len() < prior.gates.len() {

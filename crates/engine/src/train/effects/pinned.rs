@@ -13,7 +13,7 @@ pub(super) fn pinned(
 ) -> (Design, Quadratic) {
     let pins: Vec<Pin> = pins.filter(|pin| !left_out.contains(&pin.rows.start)).collect();
     let mut cells = Vec::new();
-    for shape in design.cells.chunks_exact(design.rows) {
+    for shape in design.shapes() {
         let first = cells.len();
         cells.extend_from_slice(shape);
         for pin in &pins {
