@@ -159,7 +159,7 @@ fn on_a_long_table_idle_gates_close() {
 #[test]
 fn on_minibatches_it_agrees_with_the_exact_sampler_started_apart() {
     let data = table(2000, 6, |x, noise| x[0].abs() + 0.03 * x[1] + 0.4 * (0.4 * x[2]).exp() * noise);
-    let architecture = Architecture { depth: Some(1), width: Some(6), ..Architecture::default() };
+    let architecture = Architecture { depth: Some(1), width: Some(16), ..Architecture::default() };
     let usual = Settings::new(&data, &MIXTURE, Effort::Standard, &architecture);
     let unstarted = Settings { warm_steps: 0, steps: 0, ..usual.clone() };
     let plan = exact::Plan { chains: 1, draws: 30, gradients: 20_000 };
