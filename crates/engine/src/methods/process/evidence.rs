@@ -1,6 +1,6 @@
-//! The marginal likelihood of a block of rows under a Gaussian process, and its slopes.
+//! How well a Gaussian process fits a block of rows, and the slopes of that.
 
-use faer::{Side, linalg::solvers::DenseSolveCore};
+use faer::{Mat, Side, linalg::solvers::DenseSolveCore};
 
 use crate::{
     base::{
@@ -11,12 +11,23 @@ use crate::{
     posterior::process::{Covariance, metric::squared_distances},
 };
 
+/// What a process is judged by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Criterion {
+    /// The marginal likelihood, which makes the most of a few rows.
+    Likelihood,
+    /// The error of predicting each row from the others. It does not suppose the values to be normal, as the
+    /// residuals of classes are not.
+    LeftOut,
+}
+
 /// Some rows, and the process to judge on them.
 pub(super) struct Block<'a> {
     pub points: Matrix,
     pub caps: &'a [f32],
     /// A column for each channel.
     pub values: Matrix,
+    pub weights: Vec<f64>,
     pub noises: Vec<f64>,
     pub covariance: Covariance,
 }
@@ -27,14 +38,14 @@ pub(super) struct Solved<'a> {
     distances: Vec<f64>,
     /// e^−r for each of them.
     decays: Vec<f64>,
-    inverse: faer::Mat<f64>,
+    inverse: Mat<f64>,
     coefficients: Vec<f64>,
     log_determinant: f64,
     /// The likeliest variance of the process.
-    pub variance: f64,
+    variance: f64,
 }
 
-/// The slopes of the negative log likelihood.
+/// The slopes of a [`Criterion`], in the units of a negative log likelihood.
 pub(super) struct Slopes {
     /// In each coordinate of each point, for the axes that are numbers.
     pub points: Vec<Vec<f64>>,
@@ -60,7 +71,7 @@ impl<'a> Block<'a> {
                 }
             },
         );
-        let mut covariance = faer::Mat::<f64>::zeros(count, count);
+        let mut covariance = Mat::<f64>::zeros(count, count);
         for column in 0..count {
             covariance[(column, column)] = 1.0 + self.noises[column];
             for row in column + 1..count {
@@ -86,12 +97,61 @@ impl Solved<'_> {
         values.columns() as f64 * (values.rows() as f64 * self.variance.ln() + self.log_determinant) / 2.0
     }
 
-    /// The slopes where the process has this `variance`. Only the first `mixed` axes get those in the points.
-    pub fn slopes(&self, variance: f64, mixed: usize) -> Slopes {
-        let Block { points, caps, values, noises, covariance } = &self.block;
-        let (count, channels) = (points.rows(), values.columns() as f64);
+    /// The variance of the process, or the mean square of the errors.
+    pub fn variance(&self, criterion: Criterion) -> f64 {
+        match criterion {
+            Criterion::Likelihood => self.variance,
+            Criterion::LeftOut => {
+                let squares = self.squared_errors();
+                (dot(&squares, &self.block.weights) / self.coefficients.len() as f64).max(1e-30)
+            }
+        }
+    }
+
+    /// For each row, the sum over channels of the squared error of predicting it from the others.
+    fn squared_errors(&self) -> Vec<f64> {
+        let coefficients = view(&self.coefficients, self.inverse.nrows());
+        let of_row = |row: usize| coefficients.row(row).squared_norm_l2() / self.inverse[(row, row)].powi(2);
+        (0..self.inverse.nrows()).map(of_row).collect()
+    }
+
+    /// The slope of the `criterion` in each covariance.
+    fn pulls(&self, criterion: Criterion, variance: f64) -> Vec<f64> {
+        let (inverse, count) = (&self.inverse, self.inverse.nrows());
         let coefficients = view(&self.coefficients, count);
-        let mut pulls = product(coefficients, coefficients.transpose());
+        let channels = coefficients.ncols();
+        if criterion == Criterion::Likelihood {
+            let mut pulls = product(coefficients, coefficients.transpose());
+            for (column, pulls) in pulls.chunks_exact_mut(count).enumerate() {
+                for (pull, inverse) in pulls.iter_mut().zip(inverse.col_as_slice(column)) {
+                    *pull = (channels as f64 * inverse - *pull / variance) / 2.0;
+                }
+            }
+            return pulls;
+        }
+        // An error is its coefficient over the inverse's diagonal, and a covariance moves both.
+        let (squares, by) =
+            (self.squared_errors(), |row: usize| self.block.weights[row] / inverse[(row, row)]);
+        let errors =
+            Mat::from_fn(count, channels, |row, at| by(row) * coefficients[(row, at)] / inverse[(row, row)]);
+        let crossed =
+            product(view(&product(inverse.as_ref(), errors.as_ref()), count), coefficients.transpose());
+        let sizes: Vec<f64> = (0..count).map(|row| by(row) * squares[row]).collect();
+        let sized = Mat::from_fn(count, count, |row, column| inverse[(row, column)] * sizes[column]);
+        let mut pulls = product(sized.as_ref(), inverse.as_ref());
+        for (column, pulls) in pulls.chunks_exact_mut(count).enumerate() {
+            for (row, pull) in pulls.iter_mut().enumerate() {
+                *pull = (*pull - (crossed[column * count + row] + crossed[row * count + column]) / 2.0)
+                    / variance;
+            }
+        }
+        pulls
+    }
+
+    /// The slopes at this [`variance`](Self::variance). Only the first `mixed` axes get those in the points.
+    pub fn slopes(&self, criterion: Criterion, variance: f64, mixed: usize) -> Slopes {
+        let Block { points, caps, noises, covariance, .. } = &self.block;
+        let (count, mut pulls) = (points.rows(), self.pulls(criterion, variance));
         let mut slopes = Slopes {
             points: vec![vec![0.0; count]; mixed],
             scales: vec![0.0; caps.len()],
@@ -103,10 +163,6 @@ impl Solved<'_> {
             #[inline(always)]
             || {
                 for (row, pulls) in pulls.chunks_exact_mut(count).enumerate() {
-                    // First the slope in each covariance, and then that in each squared distance.
-                    for (pull, inverse) in pulls.iter_mut().zip(self.inverse.col_as_slice(row)) {
-                        *pull = (channels * inverse - *pull / variance) / 2.0;
-                    }
                     slopes.noise += pulls[row] * noises[row];
                     let pairs = || self.distances[row * count..].iter().zip(&self.decays[row * count..]);
                     terms
@@ -114,6 +170,7 @@ impl Solved<'_> {
                         .zip(pairs())
                         .for_each(|(term, (r, decay))| *term = r * (1.0 + r / 3.0) * decay);
                     slopes.share += dot(pulls, &terms);
+                    // From the slope in each covariance to that in each squared distance.
                     pulls
                         .iter_mut()
                         .zip(pairs())
@@ -162,17 +219,46 @@ mod tests {
         let values = Matrix::from_fn(20, 2, |_, _| random.random_range(-1.0..1.0));
         let (noises, covariance) =
             (vec![0.2 * f64::from(noise).exp(); 20], Covariance::mixed((0.4 + share).into()));
-        Block { points, caps, values, noises, covariance }.solve().unwrap()
+        let weights = (0..20).map(|row| 0.5 + f64::from(row % 3)).collect();
+        Block { points, caps, values, weights, noises, covariance }.solve().unwrap()
     }
 
     #[test]
-    fn slopes_are_those_of_the_loss() {
-        let caps = &mut [0.0; 3];
-        let block = solved(caps, 0, 0.0);
-        let Slopes { points, scales, noise, share } = block.slopes(block.variance, 1);
-        for (thing, slope) in [points[0][7], scales[1], scales[2], noise, share].into_iter().enumerate() {
-            let [low, high] = [-0.005, 0.005].map(|change| solved(caps, thing, change).loss());
-            assert!(((high - low) / 0.01 - slope).abs() < 2e-3 * (1.0 + slope.abs()), "{thing}: {slope}");
+    fn slopes_are_those_of_the_criterion() {
+        for criterion in [Criterion::Likelihood, Criterion::LeftOut] {
+            let loss = |block: Solved| match criterion {
+                Criterion::Likelihood => block.loss(),
+                Criterion::LeftOut => 20.0 * block.variance(criterion).ln(),
+            };
+            let caps = &mut [0.0; 3];
+            let block = solved(caps, 0, 0.0);
+            let Slopes { points, scales, noise, share } =
+                block.slopes(criterion, block.variance(criterion), 1);
+            for (thing, slope) in [points[0][7], scales[1], scales[2], noise, share].into_iter().enumerate() {
+                let [low, high] = [-0.005, 0.005].map(|change| loss(solved(caps, thing, change)));
+                let is_near = ((high - low) / 0.01 - slope).abs() < 2e-3 * (1.0 + slope.abs());
+                assert!(is_near, "{criterion:?}, {thing}: {slope}");
+            }
         }
+    }
+
+    #[test]
+    fn an_error_is_that_of_a_process_without_the_row() {
+        let caps = &mut [0.0; 3];
+        let whole = solved(caps, 0, 0.0);
+        let Block { points, caps, values, weights, noises, covariance } = &whole.block;
+        let kept: Vec<usize> = (0..19).collect();
+        let (points, own) = (points.select_rows(&kept), values.select_rows(&kept));
+        let (weights, noises) = (weights[..19].to_vec(), noises[..19].to_vec());
+        let rest =
+            Block { points, caps, values: own, weights, noises, covariance: *covariance }.solve().unwrap();
+        let covariances: Vec<f64> =
+            whole.distances[19 * 20..][..19].iter().map(|&it| covariance.at(it)).collect();
+        let square = |channel: usize| {
+            (dot(&covariances, &rest.coefficients[19 * channel..][..19])
+                - f64::from(values.column(channel)[19]))
+            .powi(2)
+        };
+        assert!((whole.squared_errors()[19] - square(0) - square(1)).abs() < 1e-9);
     }
 }

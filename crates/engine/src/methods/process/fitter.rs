@@ -60,16 +60,16 @@ impl<'a> Fitter<'a> {
         let mut centres = Heads::new(&[task.head]).constants(task.data);
         centres.truncate(task.head.mean_outputs());
         let steps = match task.effort {
-            Effort::Quick => 80,
-            Effort::Standard => 250,
-            Effort::Thorough => 600,
-        };
+            Effort::Quick => 80.0,
+            Effort::Standard => 250.0 * patience(task),
+            Effort::Thorough => 600.0 * patience(task),
+        } as usize;
         Self { task, rows, levels: residuals(task, rows, |_, output| centres[output]), centres, steps }
     }
 
     /// The length of the first steps. Those of a large table are noisy.
     fn rate(&self) -> f32 {
-        if self.task.is_small() { 0.25 } else { 0.1 }
+        if self.task.is_small() { 0.25 } else { 0.1 / patience(self.task).sqrt() }
     }
 
     fn residuals(&self, networks: &[&Network]) -> Matrix {
@@ -248,6 +248,11 @@ impl<'a> Fitter<'a> {
         }
         proven
     }
+}
+
+/// Blocks differ more in a longer table, which repays more and shorter steps. This is the factor on their number.
+fn patience(task: &Task) -> f32 {
+    if task.effort == Effort::Quick { 1.0 } else { (task.data.rows() as f32 / 3000.0).clamp(1.0, 3.0) }
 }
 
 fn first_rows(fold: &Fold) -> Range<usize> {

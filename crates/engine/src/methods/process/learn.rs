@@ -1,10 +1,10 @@
-//! Learning the metric and the covariance, by stochastic descent on the marginal likelihood of blocks of near rows.
+//! Learning the metric and the covariance, by stochastic descent on blocks of near rows.
 
 use rand::RngExt;
 
 use super::{
     Task,
-    evidence::{Block, Solved},
+    evidence::{Block, Criterion, Solved},
     readings::{self, Reading},
 };
 use crate::{
@@ -91,6 +91,10 @@ impl Shape {
         readings::metric(&self.readings, &self.scales(), &self.mixing())
     }
 
+    fn criterion(&self) -> Criterion {
+        if self.fixed.is_some() { Criterion::Likelihood } else { Criterion::LeftOut }
+    }
+
     fn share(&self) -> f32 {
         sigmoid(self.values[self.values.len() - 1])
     }
@@ -106,14 +110,22 @@ impl Shape {
     }
 
     fn solve<'a>(&self, sample: &Sample, rows: &[usize], x: &Matrix, caps: &'a [f32]) -> Option<Solved<'a>> {
-        let noises = rows.iter().map(|&row| self.noise(sample.task.data.weight(row).into())).collect();
+        let weights: Vec<f64> = rows.iter().map(|&row| sample.task.data.weight(row).into()).collect();
+        let noises = weights.iter().map(|&weight| self.noise(weight)).collect();
         let points = if caps.is_empty() {
             Matrix::zeros(rows.len(), 0)
         } else {
             self.metric().points(x, 0..rows.len())
         };
-        Block { points, caps, values: sample.values.select_rows(rows), noises, covariance: self.covariance() }
-            .solve()
+        Block {
+            points,
+            caps,
+            values: sample.values.select_rows(rows),
+            weights,
+            noises,
+            covariance: self.covariance(),
+        }
+        .solve()
     }
 
     /// The negative log likelihood of some of the rows.
@@ -145,8 +157,9 @@ impl Shape {
             // One variance for all blocks, or a block in which nothing varies would outweigh the rest.
             let pace =
                 if is_whole || self.fixed.is_some() { 1.0 } else { (1.0 / (step + 1) as f64).max(0.1) };
-            let variance = variance.get_or_insert(solved.variance);
-            *variance += pace * (solved.variance - *variance);
+            let own_variance = solved.variance(self.criterion());
+            let variance = variance.get_or_insert(own_variance);
+            *variance += pace * (own_variance - *variance);
             let slopes = self.slopes(&solved, *variance, &own, rows.len() as f32 / sample.rows.len() as f32);
             let before = self.values.clone();
             adam.step(&mut self.values, &slopes, rate * (2.0 * (1.0 - step as f32 / steps as f32)).min(1.0));
@@ -161,7 +174,7 @@ impl Shape {
     /// The slopes of the loss of a block, whose inputs are `x`, and of this `share` of the prior.
     fn slopes(&self, solved: &Solved, variance: f64, x: &Matrix, share: f32) -> Vec<f32> {
         let (axes, mixed, mixing) = (self.readings.len(), self.mixed, self.mixing());
-        let found = solved.slopes(variance, mixed);
+        let found = solved.slopes(self.criterion(), variance, mixed);
         let mut slopes: Vec<f32> = found.scales.iter().map(|&slope| slope as f32).collect();
         if mixed > 0 {
             let unmixed = readings::metric(&self.readings, &self.scales(), &[]).points(x, 0..x.rows());
