@@ -11,9 +11,11 @@ use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
 use super::{Surface, mean_and_sd};
 
 const BLOCK_ROWS: usize = 256;
-/// Multiplications. Past this there are fewer points, and then fewer draws.
+/// Multiplications. Past this there are fewer points, then fewer draws, and then fewer points still.
 const BUDGET: usize = 8_000_000_000;
 const BLOCKS: (usize, usize) = (2, 32);
+/// With fewer blocks a share can be off by 0.05, which no interval shows.
+const ENOUGH_BLOCKS: usize = 8;
 const DRAWS: (usize, usize) = (16, 48);
 /// Pairs are sought among this many columns.
 const MOST_PAIRED: usize = 6;
@@ -35,7 +37,7 @@ pub(super) struct Shares {
 /// The shares in each of a sample of the draws, on the current pool.
 pub(super) fn measure(surface: &Surface) -> Vec<Shares> {
     let affordable = BUDGET / (surface.sweep_cost(1) * BLOCK_ROWS);
-    let draws = thinned(surface.draws(), (affordable / BLOCKS.0).clamp(DRAWS.0, DRAWS.1));
+    let draws = thinned(surface.draws(), (affordable / ENOUGH_BLOCKS).clamp(DRAWS.0, DRAWS.1));
     let blocks = (affordable / draws.len()).clamp(BLOCKS.0, BLOCKS.1);
     let design = Design::new(surface);
     let mut shares: Vec<Shares> = draws.par_iter().map(|&draw| design.singles(draw, blocks)).collect();
