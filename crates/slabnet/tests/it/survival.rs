@@ -26,8 +26,14 @@ fn patients(rows: usize, seed: u64) -> Table {
 
 #[test]
 fn a_column_that_drives_only_the_censoring_is_not_selected() {
-    assert_eq!(selected(&MODEL), ["a"]);
-    assert_eq!(selected(&Model::fit(&PATIENTS, &flagged(&[("ignore", "died")])).unwrap()), ["a", "clinic"]);
+    // Beside one true column alone, the prior would give any other odds of two to one.
+    let table =
+        with(&PATIENTS, (0..8).map(|at| Column::numbers(format!("decoy{at}"), normal(500, 100 + at))));
+    let picks = |flag| {
+        let selected = selected(&Model::fit(&table, &flagged(&[flag])).unwrap());
+        ["a", "clinic"].map(|name| selected.iter().any(|it| it == name))
+    };
+    assert_eq!([picks(EVENT), picks(("ignore", "died"))], [[true, false], [true, true]]);
 }
 
 #[test]
