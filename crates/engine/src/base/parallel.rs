@@ -1,6 +1,7 @@
 //! Sharing independent tasks between the threads of the current pool, and measuring how finely a fit splits so.
 
 use std::{
+    cell::Cell,
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     time::{Duration, Instant},
 };
@@ -10,6 +11,10 @@ use rayon::prelude::*;
 static IS_MEASURING: AtomicBool = AtomicBool::new(false);
 /// The nanoseconds so far that unlimited threads would have saved.
 static SAVED: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static HAS_HELPERS: Cell<bool> = const { Cell::new(false) };
+}
 
 /// `task` of each of `items`, in order. Off a pool they run on this thread, as rayon's global pool hangs after a fork.
 pub fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
@@ -55,18 +60,37 @@ pub fn queue<T: Send>(count: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> 
     found.into_iter().map(|(_, found)| found).collect()
 }
 
+/// Runs `chain`, and lets idle threads help with its [`shards`]. A thread that waits for help takes up other tasks
+/// meanwhile, so `chain` must hold no lock, and the pool should have no long tasks waiting.
+pub fn with_helpers<T>(chain: impl FnOnce() -> T) -> T {
+    let before = HAS_HELPERS.replace(true);
+    let found = chain();
+    HAS_HELPERS.set(before);
+    found
+}
+
+/// Whether [`shards`] may leave this thread.
+pub fn has_helpers() -> bool {
+    HAS_HELPERS.get() && (is_shared() || IS_MEASURING.load(Relaxed))
+}
+
+/// [`map`] within [`with_helpers`], and a plain loop elsewhere.
+pub fn shards<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
+    if has_helpers() { map(items, task) } else { items.into_iter().map(task).collect() }
+}
+
 fn is_shared() -> bool {
     rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
 }
 
-/// The time that `work` takes on one thread, and its span: the time of its longest chain of dependent tasks. Nothing
+/// What `work` gives, the time that it takes on one thread, and its span: the time of its longest chain of dependent tasks. Nothing
 /// else in the process may use this module meanwhile.
-pub fn work_and_span(work: impl FnOnce()) -> (Duration, Duration) {
+pub fn work_and_span<T>(work: impl FnOnce() -> T) -> (T, Duration, Duration) {
     IS_MEASURING.store(true, Relaxed);
     let (started, mut spans) = (Instant::now(), Vec::new());
-    timed(work, &mut spans);
+    let found = timed(work, &mut spans);
     IS_MEASURING.store(false, Relaxed);
-    (started.elapsed(), Duration::from_nanos(spans[0]))
+    (found, started.elapsed(), Duration::from_nanos(spans[0]))
 }
 
 /// Runs `task`, and adds its span to `spans`.

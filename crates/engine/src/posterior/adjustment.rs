@@ -6,13 +6,13 @@
 use std::ops::Range;
 
 use faer::{Accum, Mat, Side};
-use rayon::prelude::*;
 
 use super::ensemble::{BLOCK_ROWS, Ensemble};
 use crate::{
     base::{
         data::{Data, Input, InputKind, span},
         linear::{blocks, gaussian, multiply},
+        parallel,
         random::Random,
     },
     likelihood::{self, Heads},
@@ -93,12 +93,12 @@ pub fn draw(
             mean: 0.0,
         }));
     }
-    regressors.par_iter_mut().for_each(|it| {
+    parallel::map(&mut regressors, |it| {
         it.mean = (0..data.rows()).map(|row| it.at(data, row)).sum::<f64>() / data.rows() as f64;
     });
     let parts: Vec<Range<usize>> =
         blocks(0..data.rows(), data.rows().div_ceil(PARTS).max(BLOCK_ROWS)).collect();
-    let sums: Vec<_> = parts.into_par_iter().map(|rows| sums(ensemble, data, &regressors, rows)).collect();
+    let sums: Vec<_> = parallel::map(parts, |rows| sums(ensemble, data, &regressors, rows));
     let (information, mut steps) = sums.into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
 
     // Each coefficient has a standard normal prior. With the precision LLᵀ, a draw is L⁻ᵀ(L⁻¹ score + noise).

@@ -5,7 +5,7 @@ use std::{borrow::Cow, cell::RefCell, ops::Range, sync::OnceLock};
 use super::{
     arc_cosine::KernelModel,
     limits::Limits,
-    process::{Field, Process},
+    process::{Process, Shared},
 };
 use crate::{
     base::{
@@ -14,7 +14,10 @@ use crate::{
         parallel,
     },
     likelihood::{Heads, Likelihood, Link},
-    network::{Network, passes::Evaluator},
+    network::{
+        Network,
+        passes::{Compiled, Evaluator, Places},
+    },
 };
 
 /// How many rows to run at once: enough to fill the SIMD tiles, and few enough to stay in cache.
@@ -39,6 +42,8 @@ pub struct Ensemble<'a> {
     /// What each input is.
     pub inputs: &'a [Input],
     draws: Vec<Function<'a>>,
+    /// The draws, if they are networks that have been prepared.
+    compiled: Option<&'a Compiled>,
     /// Those of the first heads.
     limits: Vec<Limits>,
     /// The kernel parts: one for each fit that has one.
@@ -54,7 +59,8 @@ pub struct Evaluation<'a> {
     ensemble: &'a Ensemble<'a>,
     x: &'a Matrix,
     rows: Range<usize>,
-    fields: Vec<OnceLock<Field>>,
+    places: Option<Places>,
+    fields: Vec<OnceLock<Shared>>,
 }
 
 impl<'a> Ensemble<'a> {
@@ -68,7 +74,7 @@ impl<'a> Ensemble<'a> {
         let networks = networks.into_iter().map(|network| Function::Network(Cow::Borrowed(network)));
         let draws: Vec<Function> = networks.chain(kernel.map(Function::Kernel)).collect();
         let (limits, processes, blended) = (Vec::new(), Vec::new(), vec![None; draws.len()]);
-        Self { heads, inputs, draws, limits, processes, blended, has_waves: true }
+        Self { heads, inputs, draws, compiled: None, limits, processes, blended, has_waves: true }
     }
 
     /// The same with `process` blended into its draws, from number `first` on.
@@ -85,7 +91,13 @@ impl<'a> Ensemble<'a> {
             .iter_mut()
             .zip(networks)
             .for_each(|(draw, network)| *draw = Function::Network(Cow::Borrowed(network)));
-        self
+        Self { compiled: None, ..self }
+    }
+
+    /// The same, given what [`Compiled::new`] made of its [`networks`](Self::networks). That pays where all the draws
+    /// run on the same rows.
+    pub fn with_compiled(self, compiled: &'a Compiled) -> Self {
+        Self { compiled: Some(compiled), ..self }
     }
 
     /// The networks alone.
@@ -145,14 +157,21 @@ impl<'a> Ensemble<'a> {
             }
             *network = network.pruned();
         }
-        self
+        Self { compiled: None, ..self }
     }
 
     /// At most `most` of its draws, evenly spread.
     pub fn thinned(&self, most: usize) -> Self {
         let kept = thinned(self.draws(), most).into_iter();
         let (draws, blended) = kept.map(|draw| (self.draws[draw].clone(), self.blended[draw])).unzip();
-        Self { draws, blended, limits: self.limits.clone(), processes: self.processes.clone(), ..*self }
+        Self {
+            draws,
+            blended,
+            compiled: None,
+            limits: self.limits.clone(),
+            processes: self.processes.clone(),
+            ..*self
+        }
     }
 
     /// The number of draws.
@@ -230,6 +249,7 @@ impl<'a> Ensemble<'a> {
         Evaluation {
             ensemble: self,
             x,
+            places: self.compiled.map(|compiled| compiled.locate(x, rows.clone())),
             rows,
             fields: self.processes.iter().map(|_| OnceLock::new()).collect(),
         }
@@ -309,12 +329,15 @@ impl Evaluation<'_> {
     fn run(&self, draw: usize, out: &mut [f32]) {
         let (Self { ensemble, x, .. }, rows) = (self, || self.rows.clone());
         match &ensemble.draws[draw] {
-            Function::Network(network) => EVALUATOR.with_borrow_mut(|it| it.forward(network, x, rows(), out)),
+            Function::Network(network) => match ensemble.compiled.zip(self.places.as_ref()) {
+                Some((compiled, places)) => compiled.forward((draw, network), x, (rows(), places), out),
+                None => EVALUATOR.with_borrow_mut(|it| it.forward(network, x, rows(), out)),
+            },
             Function::Kernel(kernel) => out.copy_from_slice(kernel.outputs(x, rows()).values()),
         }
         if let Some((at, own)) = ensemble.blended[draw] {
             let (process, has_waves) = (ensemble.processes[at], ensemble.has_waves);
-            let field = self.fields[at].get_or_init(|| process.field(x, rows()));
+            let field = self.fields[at].get_or_init(|| process.at(x, rows()));
             process.apply(own, field, has_waves, out);
         }
         for (head, limits) in Heads::new(ensemble.heads).iter().zip(&ensemble.limits) {

@@ -2,16 +2,18 @@
 //!
 //! Only the draws that read a column are run again for it, so thousands of dead columns cost nothing.
 
-use rayon::prelude::*;
-
 use super::ensemble::Ensemble;
 use crate::{
-    base::data::{Data, Matrix, span},
+    base::{
+        data::{Data, Matrix, span},
+        parallel,
+    },
     likelihood::Likelihood,
 };
 
 const ROWS: (usize, usize) = (64, 512);
 const DRAWS: (usize, usize) = (2, 48);
+const PARTS: usize = 64;
 /// Links times rows, over all runs. Past this the samples of rows and of draws shrink.
 const BUDGET: usize = 2_000_000_000;
 
@@ -29,9 +31,9 @@ pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
 
     let sample = data.sample(rows);
     let (offsets, unshuffled) = (sample.offsets.as_deref(), ensemble.at(&sample.x, 0..rows));
-    let runs: Vec<_> = ((0..draws).into_par_iter().map(|step| step * all / draws))
-        .map(|draw| (draw, ensemble.columns_felt(draw), unshuffled.means(draw, offsets)))
-        .collect();
+    let runs = parallel::map((0..draws).map(|step| step * all / draws), |draw| {
+        (draw, ensemble.columns_felt(draw), unshuffled.means(draw, offsets))
+    });
     let variances = variances(ensemble.heads, data);
     let total_weight: f64 = (0..rows).map(|row| f64::from(sample.weight(row))).sum();
     let comparable = |mean: f64| comparable(&ensemble.heads[0], mean);
@@ -56,8 +58,13 @@ pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
         // The difference of two independent values has twice the variance of one.
         ((0..rows).map(of_row).sum::<f64>() / total_weight / 2.0 / ensemble.heads.len() as f64).sqrt()
     };
-    let found: Vec<f64> =
-        (0..data.columns()).into_par_iter().map_init(|| sample.x.clone(), importance).collect();
+    // A copy of the sample for each column of a wide table would cost more than the rest.
+    let columns: Vec<usize> = (0..data.columns()).collect();
+    let of_part = |columns: &[usize]| {
+        let mut x = sample.x.clone();
+        columns.iter().map(|&column| importance(&mut x, column)).collect::<Vec<f64>>()
+    };
+    let found = parallel::map(columns.chunks(columns.len().div_ceil(PARTS).max(1)), of_part).concat();
     found.iter().all(|importance| importance.is_finite()).then_some(found)
 }
 

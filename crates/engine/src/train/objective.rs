@@ -10,7 +10,7 @@ use crate::{
     train::groups::GroupEffects,
 };
 
-/// Everything needed to take gradients on one thread.
+/// Everything needed to take the gradients of one chain.
 pub struct Objective<'a> {
     /// The table.
     pub data: &'a Data,
@@ -24,6 +24,8 @@ pub struct Objective<'a> {
     pub assembly: Assembly,
     /// The share of the pull on each mean that ignores the learned noise. See [`likelihood::steady`].
     pub least_squares: f32,
+    /// Each batch is this many times as large as is asked for.
+    pub(crate) batch_factor: usize,
     /// The effects of the table's groups, if it has any. Every output, loss and gradient here includes them.
     pub(crate) groups: Option<GroupEffects<'a>>,
     /// The running dispersion of each head.
@@ -49,6 +51,7 @@ impl<'a> Objective<'a> {
             rows: 0..0,
             assembly,
             least_squares: 0.0,
+            batch_factor: 1,
             groups: GroupEffects::new(data, heads),
             variances: vec![1.0; heads.len()],
             evaluator,
@@ -115,26 +118,42 @@ impl<'a> Objective<'a> {
     }
 
     fn last_loss_on(&mut self, rows: Range<usize>) -> f64 {
+        if self.groups.is_none() {
+            let loss = |rows, outputs: Vec<f32>| likelihood::loss(&self.heads, self.data, rows, &outputs);
+            return self
+                .evaluator
+                .on_outputs(&self.assembly.network, &self.data.x, rows, loss)
+                .into_iter()
+                .sum();
+        }
         let outputs = self.outputs(rows.clone());
         likelihood::loss(&self.heads, self.data, rows.clone(), outputs.values()) + self.group_penalty(rows)
     }
 
     /// Writes `power` times the gradient in each slot to `out`, estimated from the next `size` rows.
     pub fn gradient(&mut self, values: &[f32], size: usize, power: f32, out: &mut Vec<f32>) {
-        let size = size.min(self.rows.len());
+        let size = (self.batch_factor * size).min(self.rows.len());
         self.next_batch(size);
         self.assembly.set(self.blueprint, values);
-        let (heads, data, least_squares, variances) =
-            (&self.heads, self.data, self.least_squares, &mut self.variances);
-        let slopes = &mut |rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
+        let Self { ref heads, data, least_squares, .. } = *self;
+        let slopes = |variances: &mut Vec<f32>, rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
             likelihood::slopes(heads, data, rows.clone(), outputs, slopes);
             if least_squares > 0.0 {
                 likelihood::steady(heads, data, rows, (outputs, slopes), least_squares, variances);
             }
         };
-        let gradient = match &mut self.groups {
-            Some(groups) => groups.gradient((&self.assembly.network, heads), self.rows.clone(), size, slopes),
-            None => self.evaluator.gradient(&self.assembly.network, &data.x, &self.batch, slopes),
+        let (network, variances) = (&self.assembly.network, &mut self.variances);
+        let gradient = if let Some(groups) = &mut self.groups {
+            let slopes = &mut |rows, outputs: &[f32], out: &mut [f32]| slopes(variances, rows, outputs, out);
+            groups.gradient((network, heads), self.rows.clone(), size, slopes)
+        } else {
+            let (gradient, ends) =
+                self.evaluator.gradient_in_shards(network, &data.x, &self.batch, variances, slopes);
+            // Each shard has moved a dispersion part of the way to its own rows'. Together they go less than all the way.
+            for (head, variance) in variances.iter_mut().enumerate() {
+                *variance += ends.iter().map(|own| own[head] - *variance).sum::<f32>();
+            }
+            gradient
         };
         let times = power * self.rows.len() as f32 / size.max(1) as f32;
         self.assembly.pull_back(self.blueprint, values, gradient, times, out);

@@ -5,8 +5,7 @@
 
 use std::collections::HashSet;
 
-use rayon::prelude::*;
-use slabnet_engine::base::data::Data;
+use slabnet_engine::base::{data::Data, parallel};
 
 use super::{Encoder, Feature, fingerprint::mix};
 use crate::{
@@ -36,9 +35,11 @@ pub(crate) fn leak_warning(
     let leaks = |(feature, column): &(&Feature, &&Column)| {
         feature.signals.iter().any(|signal| target.follows(&signal.source.read(column, &rows)))
     };
-    let pairs =
-        encoder.features.par_iter().zip(columns).filter(|(feature, _)| !spared.contains(&&feature.name));
-    let names: Vec<&str> = pairs.filter(leaks).map(|(feature, _)| feature.name.as_str()).collect();
+    let pairs = encoder.features.iter().zip(columns).filter(|(feature, _)| !spared.contains(&&feature.name));
+    let names: Vec<&str> = parallel::map(pairs, |pair| leaks(&pair).then_some(pair.0.name.as_str()))
+        .into_iter()
+        .flatten()
+        .collect();
     let (verb, pronoun) = if names.len() == 1 { ("predicts", "it") } else { ("each predict", "one") };
     (!names.is_empty()).then(|| {
         format!(

@@ -17,8 +17,10 @@ pub(crate) mod targets;
 mod transform;
 mod values;
 
-use rayon::prelude::*;
-use slabnet_engine::base::data::{Input, Matrix};
+use slabnet_engine::base::{
+    data::{Input, Matrix},
+    parallel,
+};
 
 pub(crate) use category::{Level, Levels};
 pub(crate) use feature::{Feature, Oddity, Signal, Source};
@@ -73,7 +75,7 @@ pub(crate) struct Encoder {
 impl Encoder {
     /// Learns to encode `columns`, which [`screen`] has passed.
     pub fn learn(columns: &[&Column], training: TrainingRows) -> Self {
-        Self { features: columns.par_iter().map(|column| Feature::learn(column, training)).collect() }
+        Self { features: parallel::map(columns, |column| Feature::learn(column, training)) }
     }
 
     /// What each encoded input is.
@@ -99,8 +101,8 @@ impl Encoder {
     /// Encodes `rows` of the `columns` that the encoder was learned from, on the current pool.
     pub fn encode(&self, columns: &[&Column], rows: &[usize]) -> Matrix {
         let mut x = self.matrix(rows.len());
-        let work = self.split(&mut x).into_par_iter().zip(&self.features).zip(columns);
-        work.for_each(|((cells, feature), column)| feature.encode(column, rows, cells));
+        let work = self.split(&mut x).into_iter().zip(&self.features).zip(columns);
+        parallel::map(work, |((cells, feature), column)| feature.encode(column, rows, cells));
         x
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
+use slabnet_engine::base::parallel;
 
 use crate::table::{Column, Values};
 
@@ -49,7 +49,7 @@ pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unu
         };
         lack_of_variety(column, rows).or_else(|| if *vouched { None } else { guess() })
     };
-    let mut verdicts: Vec<Option<Unusable>> = candidates.par_iter().map(judge).collect();
+    let mut verdicts: Vec<Option<Unusable>> = parallel::map(candidates, judge);
     if verdicts.iter().all(Option::is_some) {
         // With nothing else to learn from, a run of whole numbers is the input: a grid.
         for (verdict, candidate) in verdicts.iter_mut().zip(candidates) {

@@ -1,14 +1,11 @@
 //! A fit as independent chains, which run on this machine's threads or one at a time anywhere.
 
-use std::{
-    fmt,
-    ops::ControlFlow,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+use std::{fmt, ops::ControlFlow};
+
+use slabnet_engine::{
+    base::parallel,
+    {posterior::chain::Draw, train::schedule::Watch},
 };
-
-use rayon::prelude::*;
-
-use slabnet_engine::{posterior::chain::Draw, train::schedule::Watch};
 
 use super::{
     Problem, Progress,
@@ -19,7 +16,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     model::{ChainResult, Model},
-    options::FitOptions,
+    options::{FitOptions, Method},
     pool,
     store::Part,
     table::Table,
@@ -112,17 +109,12 @@ impl Job {
         control.announce(&self.problem.training.notices, &self.problem.training.warnings);
         control.expect_chains(self.chains);
         let lanes = rayon::current_num_threads().min(self.chains);
-        // Chains start in order, so that each knows how many are queued behind it.
-        let next = AtomicUsize::new(0);
-        let run_next = || {
-            let index = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < self.chains)?;
-            Some((index, self.run(index, control, index, (self.chains - index).div_ceil(lanes))))
-        };
-        let lanes = (0..lanes).into_par_iter().with_max_len(1);
-        let mut results: Vec<_> = lanes.flat_map_iter(|_| std::iter::from_fn(run_next)).collect();
-        results.sort_by_key(|(index, _)| *index);
+        // Chains start in order, so each knows how many are queued behind it.
+        let results = parallel::queue(self.chains, |index| {
+            self.run(index, control, index, (self.chains - index).div_ceil(lanes))
+        });
         control.begin_scoring();
-        let model = self.conclude(results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?)?;
+        let model = self.conclude(results.into_iter().collect::<Result<_>>()?)?;
         let mut warnings = model.warnings();
         warnings.retain(|warning| !self.problem.training.warnings.contains(warning));
         control.announce(model.kept_rows_notice().as_slice(), &warnings);
@@ -134,7 +126,10 @@ impl Job {
         let mut result = if slot > 0 && watch.stopped() {
             ChainResult::default()
         } else {
-            pool::guard(|| self.fitter.run(&self.problem, index, &watch)).inspect_err(|_| control.stop())?
+            let run = || pool::guard(|| self.fitter.run(&self.problem, index, &watch));
+            // The other methods share out long tasks of their own.
+            let is_sampler = matches!(self.problem.options.method(), Method::Sample | Method::Exact);
+            if is_sampler { parallel::with_helpers(run) } else { run() }.inspect_err(|_| control.stop())?
         };
         if control.is_stopped() {
             result.warnings.push(INTERRUPTED.into());

@@ -5,8 +5,10 @@
 //! [`stand_ins`] in their place.
 
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
-use slabnet_engine::base::{data::Matrix, random::random};
+use slabnet_engine::base::{
+    parallel,
+    {data::Matrix, random::random},
+};
 
 use super::stand_ins::stand_ins;
 use crate::{
@@ -48,11 +50,12 @@ impl Background {
         shuffled.shuffle(&mut random(0, 0));
         if training.private {
             let surveyed = &shuffled[..shuffled.len().min(SURVEYED_ROWS)];
-            let values =
-                encoder.features.par_iter().zip(columns).map(|(it, column)| it.values(column, surveyed));
+            let values = parallel::map(encoder.features.iter().zip(columns), |(it, column)| {
+                it.values(column, surveyed)
+            });
             let weights: Vec<f64> =
                 surveyed.iter().map(|&row| training.weights.map_or(1.0, |it| it[row])).collect();
-            let cells = stand_ins(&encoder.features, &values.collect::<Vec<_>>(), &weights, ROWS);
+            let cells = stand_ins(&encoder.features, &values, &weights, ROWS);
             return Self {
                 rows: ROWS,
                 cells: cells.into_iter().map(without_nan).collect(),
@@ -76,7 +79,7 @@ impl Background {
             Some([place(rows.clone().min_by(by_value)?)?, place(rows.max_by(by_value)?)?])
         };
         let extremes: Option<Vec<_>> = (0..y.columns()).filter(|_| order.len() <= ROWS).map(ends).collect();
-        let cells = encoder.features.par_iter().zip(columns).map(of_feature).collect();
+        let cells = parallel::map(encoder.features.iter().zip(columns), of_feature);
         Self { rows: chosen.len(), cells, extremes: extremes.unwrap_or_default() }
     }
 

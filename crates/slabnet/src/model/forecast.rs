@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use slabnet_engine::{
-    base::data::Matrix,
+    base::{data::Matrix, parallel},
     likelihood::Heads,
-    posterior::ensemble::{BLOCK_ROWS, Ensemble},
+    network::passes::Compiled,
+    posterior::ensemble::Ensemble,
 };
 
 use crate::encode::targets::{Forecast, Offset, Target, forecasts};
@@ -23,7 +23,7 @@ pub(crate) fn forecast_rows<T: Send>(
     visit: impl Fn(usize, &[Forecast], &mut Vec<T>) + Sync,
 ) -> Result<Vec<T>, usize> {
     let block = |start: usize| {
-        let outputs = outputs(start..rows.end.min(start + BLOCK_ROWS));
+        let outputs = outputs(start..rows.end.min(start + Compiled::ROWS));
         let (mut forecasts, mut of_row, mut found) = (forecasts(targets), Vec::new(), Vec::new());
         for (place, row) in (start..start + outputs.rows()).enumerate() {
             of_row.clear();
@@ -37,7 +37,7 @@ pub(crate) fn forecast_rows<T: Send>(
         }
         Ok(found)
     };
-    in_blocks(rows.clone(), BLOCK_ROWS, block)
+    in_blocks(rows.clone(), Compiled::ROWS, block)
 }
 
 /// The mean of each target, row after row, where every link is the identity. It needs no distribution, which makes it
@@ -49,8 +49,8 @@ pub(super) fn mean_rows(
     rows: Range<usize>,
     offsets: Option<&[Offset]>,
 ) -> Result<Vec<f64>, usize> {
-    /// With no outputs to hold for each draw, a larger block fits the cache and prepares each lookup less often.
-    const SIZE: usize = 4 * BLOCK_ROWS;
+    /// With no outputs to hold for each draw, a larger block fits the cache and fetches each network less often.
+    const SIZE: usize = 3 * Compiled::ROWS;
     let firsts: Vec<usize> = Heads::new(ensemble.heads).means().collect();
     let block = |start: usize| {
         let own = start..rows.end.min(start + SIZE);
@@ -75,6 +75,6 @@ fn in_blocks<T: Send>(
     if rows.len() <= size {
         return if rows.is_empty() { Ok(Vec::new()) } else { block(rows.start) };
     }
-    let blocks: Vec<_> = rows.into_par_iter().step_by(size).map(block).collect();
+    let blocks: Vec<_> = parallel::map(rows.step_by(size), block);
     Ok(blocks.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }

@@ -91,7 +91,7 @@ impl<'a> Encoded<'a> {
         rows: Range<usize>,
         visit: impl Fn(usize, &[Forecast], &mut Vec<T>) + Sync,
     ) -> Result<Vec<T>> {
-        let ensemble = self.model.ensemble();
+        let ensemble = self.model.predictor(false);
         let outputs = |rows| ensemble.outputs(&self.x, rows);
         forecast_rows(&self.model.targets, rows, outputs, self.offsets.as_deref(), visit)
             .map_err(|row| self.overflow(row))
@@ -99,7 +99,7 @@ impl<'a> Encoded<'a> {
 
     /// [`mean_rows`], with the model's draws.
     pub fn means(&self, rows: Range<usize>) -> Result<Vec<f64>> {
-        let ensemble = self.model.ensemble_of_means();
+        let ensemble = self.model.predictor(true);
         mean_rows(&self.model.targets, &ensemble, &self.x, rows, self.offsets.as_deref())
             .map_err(|row| self.overflow(row))
     }

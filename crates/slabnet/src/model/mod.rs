@@ -27,7 +27,7 @@ use std::{
 use slabnet_engine::{
     base::data::{self, Input},
     likelihood::{Heads, Likelihood},
-    network::Network,
+    network::{Network, passes::Compiled},
     posterior::{chain::Draw, ensemble::Ensemble},
 };
 
@@ -66,6 +66,8 @@ pub struct Model {
     used: Vec<bool>,
     /// Its networks without the parts for noise, made when first needed.
     lean: OnceLock<Vec<Network>>,
+    /// Its whole networks and those, prepared for predicting.
+    compiled: [OnceLock<Compiled>; 2],
 }
 
 /// What a [`Model`] is made of. It lends them out to be read, and no further than this crate.
@@ -185,7 +187,7 @@ impl Model {
         if !parts.sketch.is_valid(&used) {
             return Err("its sketch of the training table is inconsistent");
         }
-        Ok(Self { parts, heads, inputs, used, lean: OnceLock::new() })
+        Ok(Self { parts, heads, inputs, used, lean: OnceLock::new(), compiled: Default::default() })
     }
 
     /// What runs its draws.
@@ -198,6 +200,14 @@ impl Model {
     pub(crate) fn ensemble_of_means(&self) -> Ensemble<'_> {
         let make = || self.ensemble().without_noise().networks().into_iter().cloned().collect();
         self.ensemble().with_networks(self.lean.get_or_init(make))
+    }
+
+    /// One of those two, for running all the draws on the same rows.
+    pub(crate) fn predictor(&self, means_only: bool) -> Ensemble<'_> {
+        let ensemble = if means_only { self.ensemble_of_means() } else { self.ensemble() };
+        let compiled = self.compiled[usize::from(means_only)]
+            .get_or_init(|| Compiled::new(&ensemble.networks(), |it| Heads::new(&self.heads).moves_mean(it)));
+        ensemble.with_compiled(compiled)
     }
 
     /// Whether it only imitates another.

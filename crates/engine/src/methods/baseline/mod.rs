@@ -10,7 +10,10 @@ mod tests;
 use std::{f64::consts::TAU, ops::Range};
 
 use crate::{
-    base::data::{Data, Relation},
+    base::{
+        data::{Data, Relation},
+        parallel,
+    },
     likelihood::{self, Heads, Likelihood, Link},
     network::{Network, passes::Evaluator},
 };
@@ -46,7 +49,7 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
         let rows = around(fold, data, most);
         Ridge::new(data, heads, &design, &best_constant(data, heads, &rows), rows)
     };
-    let mut fits: Vec<Ridge> = left_out.iter().map(ridge).collect();
+    let mut fits: Vec<Ridge> = parallel::map(left_out, ridge);
     let mut evaluator = Evaluator::new();
     let mut held_out_loss = |(fit, fold): (&Ridge, &Range<usize>)| {
         let rows = fold.start..fold.end.min(fold.start + most);
@@ -67,7 +70,7 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
     let (mut best, mut networks, mut stalls) = (f64::INFINITY, Vec::new(), 0);
     let mut penalty = 10.0 * design.len() as f64;
     while stalls < 2 && penalty > 1e-5 {
-        fits.iter_mut().for_each(|fit| fit.solve(penalty, nat(best)));
+        parallel::map(&mut fits, |fit| fit.solve(penalty, nat(best)));
         let loss: f64 = fits.iter().zip(left_out).map(&mut held_out_loss).sum();
         // A gain of a tenth of a nat is not worth another solve.
         stalls = if loss < best - 0.1 * nat(best) { 0 } else { stalls + 1 };

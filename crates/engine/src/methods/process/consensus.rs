@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Task;
 use crate::{
-    base::data::Matrix,
+    base::{data::Matrix, parallel},
     likelihood::{Link, Observed},
     network::Network,
     posterior::ensemble::Ensemble,
@@ -66,6 +66,7 @@ pub(super) fn gain_of_pooling(task: &Task) -> f64 {
         let weight = |row: usize| f64::from(task.data.weight(row));
         rows.clone().map(|row| weight(row) * of_row(row)).sum::<f64>() / rows.clone().map(weight).sum::<f64>()
     };
-    let alone = task.chains.iter().map(|chain| mean_loss(chain)).sum::<f64>() / task.chains.len() as f64;
+    let alone = parallel::map(&task.chains, |chain| mean_loss(chain)).into_iter().sum::<f64>()
+        / task.chains.len() as f64;
     (alone - mean_loss(&task.chains.concat())).max(0.0)
 }

@@ -2,8 +2,6 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use rayon::prelude::*;
-
 use super::{
     Fold, Outcome, Task,
     consensus::{consensus, residuals},
@@ -15,11 +13,14 @@ use super::{
 use crate::{
     base::{
         data::Matrix,
+        linear::blocks,
+        parallel,
         random::{Random, random},
     },
     likelihood::Heads,
     network::Network,
     posterior::{
+        ensemble::BLOCK_ROWS,
         inclusion::Usage,
         process::{Blending, Covariance, Kriging, Observations, Process},
     },
@@ -94,7 +95,7 @@ impl<'a> Fitter<'a> {
         let (task, all) = (self.task, self.task.ensemble(self.task.chains.concat()));
         let inclusion = Usage::new(&all, true).shares(0..all.draws(), task.data.columns());
         let readings = Some(readings::choose(task, &inclusion)).filter(|readings| !readings.is_empty())?;
-        let residuals: Vec<Matrix> = task.folds.iter().map(|fold| self.residuals(&fold.unseen)).collect();
+        let residuals: Vec<Matrix> = parallel::map(&task.folds, |fold| self.residuals(&fold.unseen));
         let learn = |(first, fixed): (usize, Option<Covariance>)| {
             let (rows, values) =
                 (self.rows_outside(task.folds[first..].iter().step_by(2)), self.lesson(&residuals[first]));
@@ -109,15 +110,17 @@ impl<'a> Fitter<'a> {
             vec![None]
         };
         let with = |fixed: Option<Covariance>| -> (Vec<f64>, Vec<Shape>) {
-            (0..task.folds.len().min(2)).into_par_iter().map(|first| learn((first, fixed))).unzip()
+            parallel::map(0..task.folds.len().min(2), |first| learn((first, fixed))).into_iter().unzip()
         };
-        let tried =
-            covariances.into_iter().map(with).map(|(losses, shapes)| (losses.iter().sum::<f64>(), shapes));
+        let tried = parallel::map(covariances, with)
+            .into_iter()
+            .map(|(losses, shapes)| (losses.iter().sum::<f64>(), shapes));
         let (_, shapes) = tried.min_by(|a, b| a.0.total_cmp(&b.0))?;
         let of_fold = |(at, fold): (usize, &Fold)| {
             self.krige(&shapes[at % 2], &self.rows_outside([fold].into_iter()), &residuals[at])
         };
-        let krigings = task.folds.iter().enumerate().map(of_fold).collect::<Option<_>>()?;
+        let krigings =
+            parallel::map(task.folds.iter().enumerate(), of_fold).into_iter().collect::<Option<_>>()?;
         Some(Attempt { shapes, krigings })
     }
 
@@ -160,18 +163,21 @@ impl<'a> Fitter<'a> {
     pub fn trials(&self, attempt: Option<&Attempt>) -> Vec<Trial> {
         let of_fold = |(at, fold): (usize, &Fold)| {
             let outputs = consensus(self.task, &fold.unseen, fold.rows.clone());
-            let field = match attempt {
-                Some(attempt) => attempt.krigings[at].means_at(&self.task.data.x, fold.rows.clone()).means,
-                None => Matrix::zeros(fold.rows.len(), self.centres.len()),
+            let of_block = |rows: Range<usize>| {
+                let field = match attempt {
+                    Some(attempt) => attempt.krigings[at].means_at(&self.task.data.x, rows.clone()).means,
+                    None => Matrix::zeros(rows.len(), self.centres.len()),
+                };
+                let trial = |row: usize| Trial {
+                    row,
+                    outputs: outputs.row(row - fold.rows.start).collect(),
+                    field: field.row(row - rows.start).collect(),
+                };
+                rows.clone().map(trial).collect::<Vec<_>>()
             };
-            let trial = move |(place, row): (usize, usize)| Trial {
-                row,
-                outputs: outputs.row(place).collect(),
-                field: field.row(place).collect(),
-            };
-            fold.rows.clone().enumerate().map(trial)
+            parallel::map(blocks(fold.rows.clone(), BLOCK_ROWS), of_block)
         };
-        self.task.folds.iter().enumerate().flat_map(of_fold).collect()
+        parallel::map(self.task.folds.iter().enumerate(), of_fold).into_iter().flatten().flatten().collect()
     }
 
     /// The process on all the rows, unless the held-out ones speak against it.
@@ -220,15 +226,16 @@ impl<'a> Fitter<'a> {
     /// rows then are.
     fn narrowing(&self, of_folds: &[Process]) -> (Vec<[f32; 2]>, f64) {
         let task = self.task;
-        let [(before, plain), (after, joined)] = [false, true].map(|is_joined| {
+        let best = |is_joined: bool| {
             let outputs = |(fold, process): (&Fold, &Process)| {
                 let ensemble =
                     task.ensemble(fold.unseen.iter().copied().cycle().take(process.blending.draws));
                 let ensemble = if is_joined { ensemble.with_process(process, 0) } else { ensemble };
                 ensemble.outputs(&task.data.x, first_rows(fold))
             };
-            noise::best_amount(task, &task.folds.iter().zip(of_folds).map(outputs).collect::<Vec<_>>())
-        });
+            noise::best_amount(task, &parallel::map(task.folds.iter().zip(of_folds), outputs))
+        };
+        let ((before, plain), (after, joined)) = parallel::join(|| best(false), || best(true));
         (noise::widening(task.head, after - before), joined - plain)
     }
 

@@ -12,6 +12,7 @@ use crate::{
         data::Matrix,
         linear::{dot, widen},
         math::sigmoid,
+        parallel,
         random::Random,
         simd::vectorised,
     },
@@ -20,9 +21,10 @@ use crate::{
 };
 
 const BLOCK: usize = 128;
+const AT_ONCE: usize = 4;
 /// The rows on which two shapes are compared.
 const JUDGED: usize = 256;
-/// The steps for which blocks are chosen by one metric.
+/// So many blocks are chosen by one metric.
 const STALE: usize = 16;
 /// The prior sds of a log scale about its start, and of an entry of the mixing matrix about the identity's.
 const SCALE_SD: f32 = 2.0;
@@ -135,32 +137,52 @@ impl Shape {
         solved.map_or(f64::INFINITY, |solved| solved.loss())
     }
 
-    /// Takes `steps` steps, the first of which move each value by about `rate`.
+    /// Learns from `steps` blocks. A first step on one alone moves each value by about `rate`.
     pub fn descend(&mut self, sample: &Sample, steps: usize, rate: f32, random: &mut Random) {
         let (x, mut adam) = (&sample.task.data.x, Adam::new(self.values.len()));
-        let (mut points, mut variance) = (Matrix::default(), None);
+        let (mut points, mut variance) = (Matrix::default(), 0.0);
         let is_whole = sample.rows.len() <= BLOCK;
+        // Several blocks at once can run side by side, and their mean bears longer steps.
+        let at_once = if self.fixed.is_some() || is_whole { 1 } else { AT_ONCE };
+        let (steps, rate) = (steps.div_ceil(at_once), rate * (at_once as f32).powf(0.25));
         for step in 0..steps {
             let metric = self.metric();
-            if !is_whole && step % STALE == 0 && !self.readings.is_empty() {
+            if !is_whole && step % (STALE / at_once) == 0 && !self.readings.is_empty() {
                 points = metric.points(x, 0..sample.values.rows());
             }
             let caps = metric.caps();
-            let rows =
-                if is_whole { sample.rows.clone() } else { near_rows(&points, &caps, &sample.rows, random) };
-            let own = x.select_rows(&rows);
-            let Some(solved) = self.solve(sample, &rows, &own, &caps) else {
+            let solve = |centre: usize| {
+                let rows = if is_whole {
+                    sample.rows.clone()
+                } else {
+                    near_rows(&points, &caps, &sample.rows, centre)
+                };
+                let own = x.select_rows(&rows);
+                Some((self.solve(sample, &rows, &own, &caps)?, own))
+            };
+            let centres =
+                (0..at_once).map(|_| if is_whole { 0 } else { random.random_range(0..sample.rows.len()) });
+            let Some(blocks) = parallel::map(centres, solve).into_iter().collect::<Option<Vec<_>>>() else {
                 let noise = self.values.len() - 2;
                 self.values[noise] += 1.0;
                 continue;
             };
             // One variance for all blocks, or a block in which nothing varies would outweigh the rest.
-            let pace =
-                if is_whole || self.fixed.is_some() { 1.0 } else { (1.0 / (step + 1) as f64).max(0.1) };
-            let own_variance = solved.variance(self.criterion());
-            let variance = variance.get_or_insert(own_variance);
-            *variance += pace * (own_variance - *variance);
-            let slopes = self.slopes(&solved, *variance, &own, rows.len() as f32 / sample.rows.len() as f32);
+            for (at, (solved, _)) in blocks.iter().enumerate() {
+                let pace = if is_whole || self.fixed.is_some() {
+                    1.0
+                } else {
+                    (1.0 / (step * at_once + at + 1) as f64).max(0.1)
+                };
+                variance = (1.0 - pace) * variance + pace * solved.variance(self.criterion());
+            }
+            let mut slopes = vec![0.0; self.values.len()];
+            let of_block = |(solved, own): &(Solved, Matrix)| {
+                self.slopes(solved, variance, own, own.rows() as f32 / sample.rows.len() as f32)
+            };
+            for own in parallel::map(&blocks, of_block) {
+                slopes.iter_mut().zip(own).for_each(|(mean, own)| *mean += own / at_once as f32);
+            }
             let before = self.values.clone();
             adam.step(&mut self.values, &slopes, rate * (2.0 * (1.0 - step as f32 / steps as f32)).min(1.0));
             // An entry of the matrix is no logarithm, so it takes shorter steps.
@@ -195,12 +217,12 @@ impl Shape {
     }
 }
 
-/// The [`BLOCK`] of `rows` that lie nearest to a random one of them.
-fn near_rows(points: &Matrix, caps: &[f32], rows: &[usize], random: &mut Random) -> Vec<usize> {
+/// The [`BLOCK`] of `rows` that lie nearest to the one at the place `centre`.
+fn near_rows(points: &Matrix, caps: &[f32], rows: &[usize], centre: usize) -> Vec<usize> {
     if caps.is_empty() {
         return rows[..BLOCK].to_vec();
     }
-    let (centre, mut squares) = (rows[random.random_range(0..rows.len())], vec![0.0; points.rows()]);
+    let (centre, mut squares) = (rows[centre], vec![0.0; points.rows()]);
     vectorised(
         #[inline(always)]
         || squared_distances(points, caps, points.row(centre), &mut squares),

@@ -1,8 +1,10 @@
 //! How much of the networks' noise is left once the process explains some of it.
 
+use std::ops::Range;
+
 use super::Task;
 use crate::{
-    base::data::Matrix,
+    base::{data::Matrix, linear::blocks, parallel},
     likelihood::{Likelihood, Observed},
 };
 
@@ -23,11 +25,18 @@ pub(super) fn widening(head: Likelihood, amount: f32) -> Vec<[f32; 2]> {
 /// The amount of [`widening`] under which the held-out rows are likeliest, and their log likelihood then. Each of
 /// `outputs` has those of some draws on the first rows of a fold.
 pub(super) fn best_amount(task: &Task, outputs: &[Matrix]) -> (f32, f64) {
+    let folds = task.folds.iter().zip(outputs);
+    let parts: Vec<_> = folds
+        .flat_map(|(fold, outputs)| {
+            blocks(0..outputs.rows(), 32).map(move |it| (fold.rows.start, outputs, it))
+        })
+        .collect();
+    let count: usize = outputs.iter().map(Matrix::rows).sum();
     let log_likelihood = |amount: f32| {
-        let (lines, mut own) = (widening(task.head, amount), Vec::new());
-        let (mut sum, mut weights, mut count) = (0.0, 0.0, 0.0);
-        for (fold, outputs) in task.folds.iter().zip(outputs) {
-            for (place, row) in fold.rows.clone().take(outputs.rows()).enumerate() {
+        let lines = widening(task.head, amount);
+        let of_block = |(first, outputs, places): &(usize, &Matrix, Range<usize>)| {
+            let (mut own, mut sum, mut weights) = (Vec::new(), 0.0, 0.0);
+            for (place, row) in places.clone().map(|place| (place, first + place)) {
                 let values = outputs.row(place).zip(lines.iter().cycle());
                 own.clear();
                 own.extend(values.map(|(value, [gain, shift])| f64::from(gain * value + shift)));
@@ -35,10 +44,14 @@ pub(super) fn best_amount(task: &Task, outputs: &[Matrix]) -> (f32, f64) {
                 let draws =
                     own.chunks_exact(lines.len()).map(|draw| task.head.log_density(draw, observed).exp());
                 sum += weight * (draws.sum::<f64>() * lines.len() as f64 / own.len() as f64).max(1e-30).ln();
-                (weights, count) = (weights + weight, count + 1.0);
+                weights += weight;
             }
-        }
-        (amount, sum * count / weights)
+            (sum, weights)
+        };
+        let (sum, weights) = parallel::map(&parts, of_block)
+            .into_iter()
+            .fold((0.0, 0.0), |all, own| (all.0 + own.0, all.1 + own.1));
+        (amount, sum * count as f64 / weights)
     };
     // A golden-section search.
     let (mut outer, mut far) = AMOUNTS;

@@ -6,6 +6,7 @@ use super::{
     Task,
     consensus::{gain_of_pooling, loss},
 };
+use crate::base::parallel;
 
 /// The prior sd of the log of the gain on log odds.
 const GAIN_SD: f64 = 0.15;
@@ -72,12 +73,13 @@ impl Stack {
         } else {
             (0..=8).map(|step| f64::from(step) / 8.0).collect()
         };
-        let mut joined = Vec::new();
+        let mut grid = Vec::new();
         for &(gain, log_prior) in gains.iter().filter(|_| has_process) {
             let (log_prior, factor) =
                 (log_prior - (residuals.len() as f64).ln(), if task.head.is_classes() { 1.0 } else { gain });
-            joined.extend(residuals.iter().map(|residual| point(gain, factor * residual, log_prior)));
+            grid.extend(residuals.iter().map(|residual| (gain, factor * residual, log_prior)));
         }
+        let joined = parallel::map(grid, |(gain, residual, log_prior)| point(gain, residual, log_prior));
         let tempered = gains.iter().filter(|_| task.head.is_classes());
         let mut plain: Vec<Point> = tempered.map(|&(gain, log_prior)| point(gain, 0.0, log_prior)).collect();
         plain.push(point(1.0, 0.0, 0.0));

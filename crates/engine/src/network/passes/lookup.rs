@@ -1,179 +1,181 @@
 //! Piecewise-linear lookups, forward and backward.
 //!
-//! Up to four neighbouring input nodes of one input form a bundle and are read with one short vector per row.
+//! Up to four neighbouring input nodes of one input form a bundle, which is read with one short vector per row. A
+//! transposition turns those into a vector of rows for each node.
 
-use std::ops::Range;
+use std::{array, ops::Range};
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
-use super::{forward::load, tile};
-use crate::{base::data::Matrix, network::Network};
+use super::{
+    places::{Places, Site},
+    tile::Tile,
+};
+use crate::network::Network;
 
 const CHANNELS: usize = 4;
 
 /// One number for each input node of a bundle.
 type Channels = [f32; CHANNELS];
 
-/// Forward, a knot's value and its rise to the next. Backward, the sum of the deltas that fell
-/// between the two, and the same sum weighted by how far along they fell.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-pub(super) struct Bin([Channels; 2]);
+/// For each channel, the sum of the deltas that fell between two knots. Then the same sums, weighted by how far along
+/// they fell.
+pub(super) type Bin = [f32; 2 * CHANNELS];
 
+#[derive(Clone)]
 struct Bundle {
-    input: usize,
+    site: usize,
     input_nodes: Range<usize>,
-    bins: Range<usize>,
+    /// Its part of the table.
+    entries: Range<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Lookups {
     bundles: Vec<Bundle>,
-    bins: Vec<Bin>,
-    /// For each bundle and row of the current tile, its bin and how far along that bin it is.
-    places: Vec<u32>,
-    fractions: Vec<f32>,
+    /// The knots of each bundle, and then its last one again.
+    table: Vec<Channels>,
 }
 
 impl Lookups {
-    pub(super) fn begin(&mut self, network: &Network, tile_rows: usize) {
+    /// Takes the lookups of `network`. `number` gives the position of a site among the [`Places`] to come.
+    pub(super) fn prepare(&mut self, network: &Network, mut number: impl FnMut(Site) -> usize) {
         self.bundles.clear();
-        self.bins.clear();
-        for (node, input_node) in
-            network.input_nodes.iter().enumerate().filter(|(_, input_node)| input_node.knots > 0)
-        {
-            let (input, knots) = (input_node.input as usize, &network.knots[input_node.lookup()]);
-            let joins = |last: &Bundle| {
-                (last.input, last.input_nodes.end, last.bins.len()) == (input, node, knots.len())
-                    && last.input_nodes.len() < CHANNELS
-            };
-            if !self.bundles.last().is_some_and(joins) {
-                let bins = self.bins.len()..self.bins.len() + knots.len();
-                self.bins.resize(bins.end, Bin::default());
-                self.bundles.push(Bundle { input, input_nodes: node..node, bins });
+        self.table.clear();
+        let mut node = 0;
+        let alike = network.input_nodes.chunk_by(|a, b| (a.input, a.knots) == (b.input, b.knots));
+        for own in alike.flat_map(|alike| alike.chunks(CHANNELS)) {
+            let (input_nodes, knots, first) =
+                (node..node + own.len(), own[0].knots as usize, self.table.len());
+            node += own.len();
+            if knots > 0 {
+                // Channels past the last input node repeat it, and are never read back.
+                let [a, b, c, d] =
+                    array::from_fn(|channel| &network.knots[own[channel.min(own.len() - 1)].lookup()]);
+                self.table.extend(a.iter().zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| [a, b, c, d]));
+                self.table.push(self.table[first + knots - 1]);
+                let site = number(Site { input: own[0].input as usize, knots });
+                self.bundles.push(Bundle { site, input_nodes, entries: first..self.table.len() });
             }
-            let last = self.bundles.len() - 1;
-            let bundle = &mut self.bundles[last];
-            let (bins, channel) = (&mut self.bins[bundle.bins.clone()], bundle.input_nodes.len());
-            bundle.input_nodes.end += 1;
-            for (bin, pair) in bins.iter_mut().zip(knots.windows(2)) {
-                (bin.0[0][channel], bin.0[1][channel]) = (pair[0], pair[1] - pair[0]);
-            }
-            bins[knots.len() - 1].0[0][channel] = knots[knots.len() - 1];
         }
-        self.places.resize(self.bundles.len() * tile_rows, 0);
-        self.fractions.resize(self.bundles.len() * tile_rows, 0.0);
     }
 
-    pub(super) fn bins(&self) -> usize {
-        self.bins.len()
-    }
-
+    /// Writes the `tiles` of the input nodes that have lookups, on the rows of `places` from the `first`.
     #[inline(always)]
-    pub(super) fn forward<S: Simd>(&mut self, x: &Matrix, rows: Range<usize>, values: &mut [f32]) {
-        let width = tile::rows::<S>();
-        let mut by_row = [[0.0; CHANNELS]; tile::MOST_ROWS];
-        let by_row = &mut by_row[..width];
-        for (at, bundle) in self.bundles.iter().enumerate() {
-            let places = &mut self.places[at * width..][..width];
-            let fractions = &mut self.fractions[at * width..][..width];
-            let bins = &self.bins[bundle.bins.clone()];
-            load(&x.column(bundle.input)[rows.clone()], fractions);
-            for (place, fraction) in places.iter_mut().zip(&mut *fractions) {
-                (*place, *fraction) = locate(bins.len(), *fraction);
-            }
-            let runs = &mut values[bundle.input_nodes.start * width..];
-            let read = |place: u32, fraction: f32| -> Channels {
-                let [value, rise] = bins[place as usize].0;
-                std::array::from_fn(|channel| value[channel] + fraction * rise[channel])
-            };
-            let rows = places.iter().zip(&*fractions);
-            if bundle.input_nodes.len() == 1 {
-                runs.iter_mut()
-                    .zip(rows)
-                    .for_each(|(out, (&place, &fraction))| *out = read(place, fraction)[0]);
-                continue;
-            }
-            by_row.iter_mut().zip(rows).for_each(|(out, (&place, &fraction))| *out = read(place, fraction));
-            match bundle.input_nodes.len() {
-                2 => spread::<2>(by_row, runs),
-                3 => spread::<3>(by_row, runs),
-                _ => spread::<CHANNELS>(by_row, runs),
-            }
-        }
-    }
-
-    /// Adds the `deltas` of the input nodes on the current tile to `sums`, which has one entry per bin.
-    #[inline(always)]
-    pub(super) fn backward<S: Simd>(&self, deltas: &[f32], sums: &mut [Bin]) {
-        let width = tile::rows::<S>();
-        let mut by_row = [[0.0; CHANNELS]; tile::MOST_ROWS];
-        let by_row = &mut by_row[..width];
-        for (at, bundle) in self.bundles.iter().enumerate() {
-            let places = &self.places[at * width..][..width];
-            let fractions = &self.fractions[at * width..][..width];
-            let sums = &mut sums[bundle.bins.clone()];
-            if bundle.input_nodes.len() == 1 {
-                let rows = deltas[bundle.input_nodes.start * width..].iter().zip(places).zip(fractions);
-                for ((&delta, &place), &fraction) in rows {
-                    let [whole, along] = &mut sums[place as usize].0;
-                    (whole[0], along[0]) = (whole[0] + delta, along[0] + fraction * delta);
-                }
-                continue;
-            }
-            // Channels past the bundle's last input node repeat it, and are never read back.
-            let runs: [&[f32]; CHANNELS] = std::array::from_fn(|channel| {
-                &deltas[(bundle.input_nodes.start + channel).min(bundle.input_nodes.end - 1) * width..]
-                    [..width]
-            });
-            for (row, channels) in by_row.iter_mut().enumerate() {
-                *channels = [runs[0][row], runs[1][row], runs[2][row], runs[3][row]];
-            }
-            for ((&delta, &place), &fraction) in by_row.iter().zip(places).zip(fractions) {
-                let [whole, along] = sums[place as usize].0;
-                sums[place as usize].0 = [
-                    std::array::from_fn(|channel| whole[channel] + delta[channel]),
-                    std::array::from_fn(|channel| along[channel] + fraction * delta[channel]),
-                ];
-            }
-        }
-    }
-
-    /// Turns the `sums` per bin into the gradient per knot.
-    pub(super) fn finish(&self, network: &Network, sums: &[Bin], gradient: &mut [f32]) {
+    pub(super) fn forward<S: Simd, const V: usize>(
+        &self,
+        simd: S,
+        places: &Places,
+        first: usize,
+        tiles: &mut [Tile<S, V>],
+    ) {
+        let slots = slots(simd);
         for bundle in &self.bundles {
-            for (channel, input_node) in network.input_nodes[bundle.input_nodes.clone()].iter().enumerate() {
-                let mut from_below = 0.0;
-                for (knot, Bin([whole, along])) in
-                    gradient[input_node.lookup()].iter_mut().zip(&sums[bundle.bins.clone()])
-                {
-                    *knot += from_below + whole[channel] - along[channel];
-                    from_below = along[channel];
+            let (bins, fractions) = places.of(bundle.site, first, V * S::F32_LANES);
+            let (table, tiles) =
+                (&self.table[bundle.entries.clone()], &mut tiles[bundle.input_nodes.clone()]);
+            let (lows, highs) = (&table[..table.len() - 1], &table[1..]);
+            let rows = bins.chunks_exact(S::F32_LANES).zip(S::as_simd_f32s(fractions).0);
+            for (v, (bins, &fraction)) in (0..V).zip(rows) {
+                let [mut low, mut high] = [[fraction; CHANNELS]; 2];
+                for (&bin, &slot) in bins.iter().zip(&slots) {
+                    cast_slice_mut(&mut low)[slot] = lows[bin as usize];
+                    cast_slice_mut(&mut high)[slot] = highs[bin as usize];
                 }
+                let (low, high) = (simd.deinterleave_shfl_f32s(low), simd.deinterleave_shfl_f32s(high));
+                for channel in 0..CHANNELS {
+                    if let Some(tile) = tiles.get_mut(channel) {
+                        let rise = simd.sub_f32s(high[channel], low[channel]);
+                        tile[v] = simd.mul_add_e_f32s(fraction, rise, low[channel]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the `deltas` of the input nodes on the rows of `places` to `sums`.
+    #[inline(always)]
+    pub(super) fn backward<S: Simd, const V: usize>(
+        &self,
+        simd: S,
+        places: &Places,
+        deltas: &[Tile<S, V>],
+        sums: &mut [Bin],
+    ) {
+        #[repr(align(64))]
+        struct OnCacheLines<T>(T);
+        if self.bundles.is_empty() {
+            return;
+        }
+        let (slots, mut by_row) = (slots(simd), OnCacheLines([[[simd.splat_f32s(0.0); CHANNELS]; 2]; V]));
+        for bundle in &self.bundles {
+            let (bins, fractions) = places.of(bundle.site, 0, V * S::F32_LANES);
+            let (sums, deltas) = (&mut sums[bundle.entries.clone()], &deltas[bundle.input_nodes.clone()]);
+            let deltas: [_; CHANNELS] = array::from_fn(|channel| &deltas[channel.min(deltas.len() - 1)]);
+            for (v, &fraction) in (0..V).zip(S::as_simd_f32s(fractions).0) {
+                let [mut whole, mut along] = [[fraction; CHANNELS]; 2];
+                for channel in 0..CHANNELS {
+                    (whole[channel], along[channel]) =
+                        (deltas[channel][v], simd.mul_f32s(fraction, deltas[channel][v]));
+                }
+                by_row.0[v] = [simd.interleave_shfl_f32s(whole), simd.interleave_shfl_f32s(along)];
+            }
+            // A row that was read just after its vector was written would stall.
+            for (bins, [whole, along]) in bins.chunks_exact(S::F32_LANES).zip(&by_row.0) {
+                for (&bin, &slot) in bins.iter().zip(&slots) {
+                    let added: Bin = bytemuck::cast::<[Channels; 2], _>([
+                        cast_slice(whole)[slot],
+                        cast_slice(along)[slot],
+                    ]);
+                    let mut sum = sums[bin as usize];
+                    sum.iter_mut().zip(added).for_each(|(sum, added)| *sum += added);
+                    sums[bin as usize] = sum;
+                }
+            }
+        }
+    }
+
+    /// Moves `sums` to `slopes`, which has [`CHANNELS`] numbers for each: those in the entry of the table.
+    #[inline(always)]
+    pub(super) fn drain(sums: &mut [Bin], slopes: &mut [f32]) {
+        // The last bin of a bundle is empty, so nothing carries over to the next.
+        let mut from_below = [0.0; CHANNELS];
+        for (sum, slopes) in sums.iter_mut().zip(slopes.as_chunks_mut::<CHANNELS>().0) {
+            let [whole, along]: [Channels; 2] = bytemuck::cast(std::mem::take(sum));
+            *slopes = array::from_fn(|channel| from_below[channel] + (whole[channel] - along[channel]));
+            from_below = along;
+        }
+    }
+
+    /// The length of those slopes.
+    pub(super) fn slopes(&self) -> usize {
+        CHANNELS * self.table.len()
+    }
+
+    /// Adds those `slopes` to the `gradient` in the knots of `network`.
+    pub(super) fn unpack(&self, network: &Network, slopes: &[f32], gradient: &mut [f32]) {
+        for bundle in &self.bundles {
+            let slopes = &slopes.as_chunks::<CHANNELS>().0[bundle.entries.clone()];
+            for (channel, input_node) in (0..CHANNELS).zip(&network.input_nodes[bundle.input_nodes.clone()]) {
+                gradient[input_node.lookup()]
+                    .iter_mut()
+                    .zip(slopes)
+                    .for_each(|(knot, slopes)| *knot += slopes[channel]);
             }
         }
     }
 }
 
-/// Writes a run for each of the first channels.
+/// For each lane, which of the interleaved [`Channels`] it comes from. Each instruction set has its own order, which
+/// the compiler works out here.
 #[inline(always)]
-fn spread<const USED: usize>(by_row: &[Channels], runs: &mut [f32]) {
-    let runs = &mut runs[..USED * by_row.len()];
-    for (row, channels) in by_row.iter().enumerate() {
-        for channel in 0..USED {
-            runs[channel * by_row.len() + row] = channels[channel];
-        }
+fn slots<S: Simd>(simd: S) -> [usize; 16] {
+    let (mut numbered, mut slots) = ([simd.splat_f32s(0.0); CHANNELS], [0; 16]);
+    for (slot, channels) in cast_slice_mut::<_, [u32; CHANNELS]>(&mut numbered).iter_mut().enumerate() {
+        *channels = [slot as u32; CHANNELS];
     }
-}
-
-/// Splits a `place` among `knots` into its bin and the rest.
-#[inline(always)]
-pub(super) fn locate(knots: usize, place: f32) -> (u32, f32) {
-    // Adding 2²³ leaves a whole number in the low bits, which vectorises where a checked cast does not.
-    const SHIFT: f32 = (1 << 23) as f32;
-    let last = (knots - 1) as f32;
-    let inside = if place > 0.0 { place } else { 0.0 };
-    let inside = if inside < last { inside } else { last };
-    let bin = inside.floor();
-    ((bin + SHIFT).to_bits() - SHIFT.to_bits(), inside - bin)
+    let lanes = [simd.deinterleave_shfl_f32s(numbered)[0]];
+    slots.iter_mut().zip(cast_slice::<_, u32>(&lanes)).for_each(|(slot, &own)| *slot = own as usize);
+    slots
 }

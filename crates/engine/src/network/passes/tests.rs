@@ -2,7 +2,9 @@
 
 use rand::RngExt;
 
-use super::*;
+use pulp::Simd;
+
+use super::{compiled::CompiledPass, few::FewPass, *};
 use crate::{
     base::random::{Random, random},
     network::Activation,
@@ -55,18 +57,32 @@ fn plain(network: &Network, x: &Matrix, row: usize) -> Vec<f64> {
 
 #[test]
 fn outputs_match_the_plain_network() {
-    let evaluator = &mut Evaluator::new();
+    let (evaluator, scratch) = (&mut Evaluator::new(), &mut Scratch::default());
     for seed in 0..12 {
         let (network, x) = &case(seed);
         let rows = seed as usize..ROWS;
+        evaluator.prepare_lookups(network);
+        let Evaluator { lookups, sites, .. } = &*evaluator;
         let out = &mut vec![0.0; rows.len() * network.outputs];
-        on_every_path!(ForwardPass { evaluator, network, x, rows: rows.clone(), out }, {
-            for (at, row) in rows.clone().enumerate() {
-                for (output, expected) in plain(network, x, row).into_iter().enumerate() {
-                    let found = f64::from(out[output * rows.len() + at]);
-                    assert!((found - expected).abs() < 1e-4, "seed {seed}: {found} for {expected}");
+        on_every_path!(
+            Tiled(ForwardPass { network, lookups, sites, x, rows: rows.clone(), scratch, out }),
+            {
+                for (at, row) in rows.clone().enumerate() {
+                    for (output, expected) in plain(network, x, row).into_iter().enumerate() {
+                        let found = f64::from(out[output * rows.len() + at]);
+                        assert!((found - expected).abs() < 1e-4, "seed {seed}: {found} for {expected}");
+                    }
                 }
+                out.fill(0.0);
             }
+        );
+        let (out, expected) = (&mut vec![0.0; network.outputs], plain(network, x, 0));
+        on_every_path!(FewPass { network, pairs: None, x, rows: 0..1, scratch, out }, {
+            assert!(
+                out.iter()
+                    .zip(&expected)
+                    .all(|(&found, expected)| (f64::from(found) - expected).abs() < 1e-4)
+            );
             out.fill(0.0);
         });
     }
@@ -85,6 +101,72 @@ fn a_few_rows_get_the_very_outputs_that_they_get_in_a_tile() {
             );
         }
     }
+}
+
+#[test]
+fn compiled_networks_match_the_plain_ones_and_round_alike_on_any_rows() {
+    let (mut networks, tables): (Vec<Network>, Vec<Matrix>) = (0..6).map(case).unzip();
+    networks[2].add_lookup(1, 0.5, 2, [1.0, -2.0, 3.0]);
+    // A unit may read a node twice.
+    networks[3].sources.iter_mut().for_each(|source| *source &= !1);
+    let (compiled, x) =
+        (Compiled::new(&networks.iter().collect::<Vec<_>>(), |output| output < 2), &tables[0]);
+    let (places, scratch) = (&compiled.locate(x, 5..ROWS), &mut Scratch::default());
+    for (at, network) in networks.iter().enumerate() {
+        let (prepared, mut out) = (&compiled.networks[at], Matrix::zeros(ROWS - 5, network.outputs));
+        on_every_path!(
+            CompiledPass { network, prepared, places, x, rows: 5..ROWS, scratch, out: out.values_mut() },
+            {
+                for row in 5..ROWS {
+                    let mut pairs = out.row(row - 5).zip(plain(network, x, row));
+                    assert!(
+                        pairs.all(|(found, expected)| (f64::from(found) - expected).abs() < 1e-4),
+                        "{at}"
+                    );
+                }
+                out.values_mut().fill(0.0);
+            }
+        );
+        compiled.forward((at, network), x, (5..ROWS, places), out.values_mut());
+        let mut alone = vec![0.0; network.outputs];
+        compiled.forward((at, network), x, (9..10, &compiled.locate(x, 9..10)), &mut alone);
+        assert!(out.row(4).eq(alone));
+    }
+}
+
+#[test]
+fn shards_add_up_to_the_whole_and_alike_on_any_threads() {
+    let (network, x) = &case(2);
+    let (x, batch) =
+        (&x.select_rows(&(0..700).map(|row| row % ROWS).collect::<Vec<_>>()), &[400..700, 0..333]);
+    let slopes = |count: &mut usize, rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
+        let stride = outputs.len() / network.outputs;
+        for (at, (slope, &output)) in slopes.iter_mut().zip(outputs).enumerate() {
+            *slope = if at % stride < rows.len() { output } else { 0.0 };
+        }
+        *count += rows.len();
+    };
+    let flat = |it: &Gradient| [&it.weights[..], &it.biases, &it.knots].concat();
+    let evaluator = &mut Evaluator::new();
+    evaluator.prepare(network);
+    let whole = flat(
+        evaluator.gradient(network, x, batch, &mut |rows, outputs, out| slopes(&mut 0, rows, outputs, out)),
+    );
+    let [one, three] = [1, 3].map(|threads| {
+        let run = || {
+            let outputs = evaluator.outputs(network, x, 9..700);
+            let (gradient, counts) = evaluator.gradient_in_shards(network, x, batch, &0, slopes);
+            (flat(gradient), counts, outputs)
+        };
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| parallel::with_helpers(run))
+    });
+    assert!(one == three);
+    assert_eq!(one.1, [128, 128, 128, 128, 121]);
+    assert!(whole.iter().zip(one.0).all(|(whole, found)| (whole - found).abs() < 1e-3 * (1.0 + whole.abs())));
 }
 
 #[test]
@@ -141,8 +223,11 @@ fn gradients_match_finite_differences() {
             }
         };
         evaluator.prepare(network);
-        on_every_path!(GradientPass { evaluator, network, x, batch, slopes }, {
-            let Gradient { weights, biases, knots } = std::mem::take(&mut evaluator.gradient);
+        evaluator.begin_gradient(network, 1);
+        let (scratch, part) = (&mut Scratch::default(), &mut Vec::new());
+        on_every_path!(Tiled(GradientPass { evaluator, network, x, batch, slopes, scratch, part }), {
+            let Gradient { weights, biases, knots } =
+                evaluator.finish_gradient(network, vec![std::mem::take(part)]).clone();
             for (found, expected) in [weights, biases, knots].iter().zip(&expected) {
                 assert_eq!(found.len(), expected.len());
                 for (&found, expected) in found.iter().zip(expected) {

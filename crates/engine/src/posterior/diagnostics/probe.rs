@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::{base::data::Data, posterior::ensemble::Ensemble};
+use crate::{
+    base::{data::Data, parallel},
+    posterior::ensemble::Ensemble,
+};
 
 const PROBES: usize = 64;
 
@@ -10,11 +13,18 @@ const PROBES: usize = 64;
 pub fn probe(ensemble: &Ensemble, data: &Data) -> Vec<f32> {
     let probes = &data.select_rows(&probe_rows(data));
     let run = |y: f32| if ensemble.heads[0].is_classes() { y as usize * probes.rows() } else { 0 };
+    let at = ensemble.at(&probes.x, 0..probes.rows());
     let of_draw = |draw: usize| {
-        let means = ensemble.means(draw, &probes.x, probes.offsets.as_deref());
-        probes.y.column(0).iter().enumerate().map(move |(row, &y)| means[run(y) + row] as f32)
+        let means = at.means(draw, probes.offsets.as_deref());
+        probes
+            .y
+            .column(0)
+            .iter()
+            .enumerate()
+            .map(move |(row, &y)| means[run(y) + row] as f32)
+            .collect::<Vec<_>>()
     };
-    (0..ensemble.draws()).flat_map(of_draw).collect()
+    parallel::map(0..ensemble.draws(), of_draw).concat()
 }
 
 /// Distinct rows, picked by a hash of their content so that fits with different seeds pick the same ones.

@@ -20,10 +20,10 @@ impl Covariance {
         self.polynomial(r) * (-r).exp()
     }
 
-    /// The same in single precision, without a call.
+    /// The same for coefficients in single precision, without a call.
     #[inline(always)]
-    pub(super) fn fast_at(self, r: f32) -> f32 {
-        let ([a, b, c, d], r) = (self.0.map(|it| it as f32), math::at_most(r, 40.0));
+    pub(super) fn fast_at([a, b, c, d]: [f32; 4], r: f32) -> f32 {
+        let r = math::at_most(r, 40.0);
         (1.0 + r * (a + r * (b + r * (c + r * d)))) * math::exp(-r)
     }
 

@@ -1,38 +1,55 @@
 //! The nearest points to a query, exactly: leaves of a k-d tree, each behind its bounding box.
 
+use std::array::from_fn;
+
 use super::metric::term;
-use crate::base::{
-    data::Matrix,
-    math::{at_most, clamp},
-};
+use crate::base::{data::Matrix, math::clamp};
 
 const LEAF: usize = 64;
+/// The shape of a [`Ranking`].
+const LANES: usize = 4;
+const DEPTH: usize = 7;
 
 /// A point's squared distances are multiplied by this, so that ties fall the same way in any program.
 pub fn jitter(point: usize) -> f32 {
     1.0 + 0.02 * ((point as u32).wrapping_mul(0x9E37_79B9) as f32 / u32::MAX as f32)
 }
 
-/// The nearest points so far, in rising order of their jittered squared distances.
+/// The nearest points, in rising order of their jittered squared distances.
 pub(super) struct Nearest<const COUNT: usize> {
     pub squares: [f32; COUNT],
     pub points: [u32; COUNT],
 }
 
-impl<const COUNT: usize> Nearest<COUNT> {
+/// Points in rising order, down one lane after another, so that making room for one is a few vector instructions and no
+/// branch. Each is a double with the bits of its squared distance and then those of its number, which sort alike.
+#[derive(Clone, Copy)]
+struct Ranking([[f64; LANES]; DEPTH]);
+
+impl Ranking {
     #[inline(always)]
-    fn reach(&self) -> f32 {
-        self.squares[COUNT - 1]
+    fn key(square: f32, point: u32) -> f64 {
+        f64::from_bits(u64::from(square.to_bits()) << 32 | u64::from(point))
     }
 
     #[inline(always)]
-    fn insert(&mut self, square: f32, point: u32) {
-        let mut place = COUNT - 1;
-        while place > 0 && self.squares[place - 1] > square {
-            (self.squares[place], self.points[place]) = (self.squares[place - 1], self.points[place - 1]);
-            place -= 1;
+    fn get(&self, place: usize) -> (f32, u32) {
+        let bits = self.0[place % DEPTH][place / DEPTH].to_bits();
+        (f32::from_bits((bits >> 32) as u32), bits as u32)
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, key: f64) {
+        let mut before = [0.0; LANES];
+        before[1..].copy_from_slice(&self.0[DEPTH - 1][..LANES - 1]);
+        for keys in &mut self.0 {
+            let old = *keys;
+            for lane in 0..LANES {
+                let least = if old[lane] < key { old[lane] } else { key };
+                keys[lane] = if before[lane] > least { before[lane] } else { least };
+            }
+            before = old;
         }
-        (self.squares[place], self.points[place]) = (square, point);
     }
 }
 
@@ -55,7 +72,7 @@ impl Index {
         let mut runs = Vec::new();
         for leaf in &leaves {
             let run = |value: &dyn Fn(usize) -> f32, spare: f32| {
-                std::array::from_fn(|place| leaf.get(place).map_or(spare, |&point| value(point as usize)))
+                from_fn(|place| leaf.get(place).map_or(spare, |&point| value(point as usize)))
             };
             runs.extend((0..caps.len()).map(|axis| run(&|point| points.column(axis)[point], 0.0)));
             runs.push(run(&jitter, f32::INFINITY));
@@ -79,22 +96,30 @@ impl Index {
                 *bound += term(own, clamp(own, low, high), cap);
             }
         }
-        let mut nearest = Nearest { squares: [f32::MAX; COUNT], points: [0; COUNT] };
-        let least = bounds.iter().fold(f32::MAX, |least, &bound| at_most(bound, least));
+        const { assert!(COUNT <= LANES * DEPTH) };
+        let mut ranking = Ranking([[Ranking::key(f32::MAX, 0); LANES]; DEPTH]);
+        // The bits of a positive number rise with it, and their minimum vectorises.
+        let least =
+            f32::from_bits(bounds.iter().fold(f32::MAX.to_bits(), |least, bound| least.min(bound.to_bits())));
         // The near leaves go first, since what they hold rules out most of the others.
         for share in [0.0, 0.3, 1.0] {
-            for (leaf, bound) in bounds.iter_mut().enumerate() {
-                if *bound <= (1.0 - share) * least + share * nearest.reach() {
-                    self.scan(leaf, query, &mut nearest);
-                    *bound = f32::INFINITY;
+            let limit = |ranking: &Ranking| (1.0 - share) * least + share * ranking.get(COUNT - 1).0;
+            for (chunk, bounds) in bounds.chunks_mut(64).enumerate() {
+                let first_limit = limit(&ranking);
+                for place in places_where(bounds, |bound| bound <= first_limit) {
+                    if bounds[place] <= limit(&ranking) {
+                        self.scan(64 * chunk + place, query, ranking.get(COUNT - 1).0, &mut ranking);
+                        bounds[place] = f32::INFINITY;
+                    }
                 }
             }
         }
-        nearest
+        Nearest { squares: from_fn(|at| ranking.get(at).0), points: from_fn(|at| ranking.get(at).1) }
     }
 
+    /// Ranks the points of `leaf` that are within `reach`.
     #[inline(always)]
-    fn scan<const COUNT: usize>(&self, leaf: usize, query: &[f32], nearest: &mut Nearest<COUNT>) {
+    fn scan(&self, leaf: usize, query: &[f32], reach: f32, ranking: &mut Ranking) {
         let runs = &self.runs[leaf * (query.len() + 1)..][..query.len() + 1];
         let mut squares = [0.0; LEAF];
         for ((run, &own), &cap) in runs.iter().zip(query).zip(&self.caps) {
@@ -102,19 +127,27 @@ impl Index {
                 *square += term(own, other, cap);
             }
         }
-        let (reach, mut within) = (nearest.reach(), 0_u64);
-        for (place, (square, jitter)) in squares.iter_mut().zip(&runs[query.len()]).enumerate() {
-            *square *= jitter;
-            within |= u64::from(*square < reach) << place;
+        squares.iter_mut().zip(&runs[query.len()]).for_each(|(square, jitter)| *square *= jitter);
+        let mut own = *ranking;
+        for place in places_where(&squares, |square| square < reach) {
+            own.insert(Ranking::key(squares[place], self.order[leaf * LEAF + place]));
         }
-        while within != 0 {
-            let place = within.trailing_zeros() as usize;
-            within &= within - 1;
-            if squares[place] < nearest.reach() {
-                nearest.insert(squares[place], self.order[leaf * LEAF + place]);
-            }
-        }
+        *ranking = own;
     }
+}
+
+/// The places among up to 64 `values` at which a condition `holds`, with no branch for the others.
+#[inline(always)]
+fn places_where<F: Fn(f32) -> bool>(values: &[f32], holds: F) -> impl Iterator<Item = usize> + use<F> {
+    let mut mask = values
+        .iter()
+        .enumerate()
+        .fold(0_u64, |mask, (place, &value)| mask | u64::from(holds(value)) << place);
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
 }
 
 /// Sorts `order` into leaves, by halving it along the axis on which it is widest.

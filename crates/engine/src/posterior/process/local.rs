@@ -3,6 +3,7 @@
 //! Each query has a small system of its own, and sixteen of them are solved at once, one to a lane.
 
 use super::{
+    covariance::Covariance,
     index::{Index, Nearest},
     kriging::{Field, Observations},
     metric::term,
@@ -103,6 +104,7 @@ impl Local {
     fn solve(&self, observations: &Observations, batch: &mut Batch) {
         let Batch { records, queries, tapers, rows } = batch;
         let (axes, width) = (self.caps.len(), records.len() / NEIGHBOURS);
+        let polynomial = observations.covariance.0.map(|it| it as f32);
         for row in 0..rows.len() {
             let (earlier, rest) = rows.split_at_mut(row);
             let (own, count) = (&mut rest[0], row.min(NEIGHBOURS));
@@ -114,13 +116,15 @@ impl Local {
             for (other, record) in records.chunks_exact(width).take(count).enumerate() {
                 let entry = match row.checked_sub(NEIGHBOURS + 1) {
                     Some(channel) => record[axes + channel],
-                    None => self.covariances(observations, point, record),
+                    None => self.covariances(polynomial, point, record),
                 };
                 let known = inner(&own[..other], &earlier[other][..other]);
+                // Copies, which the compiler knows not to overlap.
+                let (mut found, other_taper, pivot) = (entry, tapers[other], earlier[other][other]);
                 for lane in 0..LANES {
-                    let entry = entry[lane] * taper[lane] * tapers[other][lane];
-                    own[other][lane] = (entry - known[lane]) * earlier[other][other][lane];
+                    found[lane] = (entry[lane] * taper[lane] * other_taper[lane] - known[lane]) * pivot[lane];
                 }
+                own[other] = found;
             }
             if row < NEIGHBOURS {
                 let (known, noise) = (inner(&own[..row], &own[..row]), records[(row + 1) * width - 1]);
@@ -132,7 +136,7 @@ impl Local {
     }
 
     #[inline(always)]
-    fn covariances(&self, observations: &Observations, one: &[Lanes], other: &[Lanes]) -> Lanes {
+    fn covariances(&self, polynomial: [f32; 4], one: &[Lanes], other: &[Lanes]) -> Lanes {
         let mut squares = [0.0; LANES];
         for ((one, other), &cap) in one.iter().zip(other).zip(&self.caps) {
             for lane in 0..LANES {
@@ -140,7 +144,7 @@ impl Local {
             }
         }
         for square in &mut squares {
-            *square = observations.covariance.fast_at(square.sqrt());
+            *square = Covariance::fast_at(polynomial, square.sqrt());
         }
         squares
     }

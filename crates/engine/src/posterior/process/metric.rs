@@ -51,7 +51,8 @@ pub struct Metric {
 impl Metric {
     /// The points of `rows` of `x`, a column for each axis.
     pub fn points(&self, x: &Matrix, rows: Range<usize>) -> Matrix {
-        let mut points = Evaluator::new().outputs(&self.map, x, rows);
+        let mut points = Matrix::zeros(rows.len(), self.map.outputs);
+        Evaluator::new().forward(&self.map, x, rows, points.values_mut());
         for (position, axis) in self.axes.iter().enumerate() {
             if let &Axis::Clipped { limit, scale } = axis {
                 for value in points.column_mut(position) {

@@ -12,7 +12,7 @@ pub(crate) mod metric;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
 pub use self::{
     covariance::Covariance,
@@ -84,6 +84,15 @@ pub struct Process {
     pub blending: Blending,
 }
 
+/// A wave on some rows, and the same a quarter turn ahead.
+type Heights = [Vec<f32>; PHASES / 2];
+
+/// The field on some rows, and each blend's wave there once a draw has needed it.
+pub(super) struct Shared {
+    field: Field,
+    waves: Vec<OnceLock<Heights>>,
+}
+
 impl Process {
     /// Whether its last channel is the target itself.
     pub fn has_level(&self) -> bool {
@@ -101,14 +110,21 @@ impl Process {
         (&self.blending.blends[draw / PHASES], (draw % PHASES) as f32 / PHASES as f32)
     }
 
-    /// As much of the field at `rows` of `x` as its draws read.
-    pub(super) fn field(&self, x: &Matrix, rows: Range<usize>) -> Field {
-        if self.has_level() { self.kriging.at(x, rows) } else { self.kriging.means_at(x, rows) }
+    /// What its draws share at `rows` of `x`.
+    pub(super) fn at(&self, x: &Matrix, rows: Range<usize>) -> Shared {
+        let field = if self.has_level() { self.kriging.at(x, rows) } else { self.kriging.means_at(x, rows) };
+        Shared { field, waves: vec![OnceLock::new(); self.blending.blends.len()] }
     }
 
     /// Turns the outputs of the network of `draw`, a run for each, into those of the whole draw.
-    pub(super) fn apply(&self, draw: usize, field: &Field, with_wave: bool, outputs: &mut [f32]) {
-        let ((&Blend { gain, residual, ref wave }, ahead), rows) = (self.blend(draw), field.points.rows());
+    pub(super) fn apply(
+        &self,
+        draw: usize,
+        Shared { field, waves }: &Shared,
+        with_wave: bool,
+        outputs: &mut [f32],
+    ) {
+        let (&Blend { gain, residual, ref wave }, rows) = (self.blend(draw).0, field.points.rows());
         if !self.has_level() {
             for (output, &centre) in self.blending.centres.iter().enumerate() {
                 for (value, mean) in
@@ -119,16 +135,33 @@ impl Process {
             }
             return;
         }
-        let (centre, tested) = (self.blending.centres[0], self.blending.tested);
-        let trust = |unknown: f32| tested / at_least(unknown, tested);
+        let centre = self.blending.centres[0];
         let means = field.means.column(0).iter().zip(field.means.column(1));
         for ((value, &unknown), (of_residuals, level)) in outputs.iter_mut().zip(&field.unknown).zip(means) {
             *value = centre
                 + level
-                + trust(unknown) * (gain * (*value - centre - level) + residual * of_residuals);
+                + self.trust(unknown) * (gain * (*value - centre - level) + residual * of_residuals);
         }
         let Some(wave) = wave.as_ref().filter(|_| with_wave) else { return };
-        let mut turns = vec![wave.phase + ahead; rows];
+        let heights = waves[draw / PHASES].get_or_init(|| self.heights(wave, (gain, residual), field));
+        // Half a turn on, a wave is its own negative.
+        let sign = if draw % PHASES < PHASES / 2 { 1.0 } else { -1.0 };
+        outputs
+            .iter_mut()
+            .zip(&heights[draw % (PHASES / 2)])
+            .for_each(|(value, height)| *value += sign * height);
+    }
+
+    /// How far the networks count on a row that leaves so much `unknown`.
+    #[inline(always)]
+    fn trust(&self, unknown: f32) -> f32 {
+        self.blending.tested / at_least(unknown, self.blending.tested)
+    }
+
+    /// The heights of `wave` on the rows of `field`, for the first draws of its blend.
+    fn heights(&self, wave: &Wave, (gain, residual): (f32, f32), field: &Field) -> Heights {
+        let mut turns = vec![wave.phase; field.points.rows()];
+        let mut ahead = turns.clone();
         vectorised(
             #[inline(always)]
             || {
@@ -139,14 +172,19 @@ impl Process {
                         .for_each(|(sum, at)| *sum += frequency * at);
                 }
                 let variances = field.variances.column(0).iter().zip(field.variances.column(1));
-                let rows = turns.iter().zip(&field.unknown).zip(variances);
-                for (value, ((&turns, unknown), (of_residuals, of_level))) in outputs.iter_mut().zip(rows) {
-                    let whole = of_level + trust(*unknown) * (residual * of_residuals - gain * of_level);
-                    let variance = whole * unknown * (UNTESTED + (1.0 - UNTESTED) * trust(*unknown));
-                    *value += wave.radius * at_least(variance, 0.0).sqrt() * cos_turns(turns);
+                let rows = field.unknown.iter().zip(variances);
+                for ((own, ahead), (&unknown, (of_residuals, of_level))) in
+                    turns.iter_mut().zip(&mut ahead).zip(rows)
+                {
+                    let trust = self.trust(unknown);
+                    let whole = of_level + trust * (residual * of_residuals - gain * of_level);
+                    let variance = whole * unknown * (UNTESTED + (1.0 - UNTESTED) * trust);
+                    let size = wave.radius * at_least(variance, 0.0).sqrt();
+                    (*own, *ahead) = (size * cos_turns(*own), size * cos_turns(*own + 0.25));
                 }
             },
         );
+        [turns, ahead]
     }
 
     /// Whether it is safe to run under these `heads`, as one from a file may not be.

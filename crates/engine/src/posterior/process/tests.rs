@@ -109,7 +109,7 @@ fn waves_cancel_and_have_the_variance_that_is_unknown() {
     let field = process.kriging.at(&scattered(20, 2), 0..20);
     let draws = [0, 1, 2, 3].map(|draw| {
         let mut outputs = [0.0; 20];
-        process.apply(draw, &field, true, &mut outputs);
+        process.apply(draw, &process.at(&scattered(20, 2), 0..20), true, &mut outputs);
         outputs
     });
     for row in 0..20 {

@@ -3,9 +3,8 @@
 //! The draws are truncated to what the table could show. See [`limits`](super::limits). And since
 //! only some likelihoods match totals, one factor then rescales them.
 
-use rayon::prelude::*;
 use slabnet_engine::{
-    base::data::Matrix,
+    base::{data::Matrix, parallel},
     likelihood::{self, Head, Heads, Link},
     network::Network,
     posterior::{
@@ -218,7 +217,7 @@ fn by_row<T: Send>(
         };
         (0..outputs.rows()).map(of_row).collect::<Vec<T>>()
     };
-    (0..data.rows()).into_par_iter().step_by(BLOCK_ROWS).flat_map_iter(of_block).collect()
+    parallel::map((0..data.rows()).step_by(BLOCK_ROWS), of_block).into_iter().flatten().collect()
 }
 
 /// The log likelihood that the median draw loses on a row, by a gain and a shift of the head's mean.

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use slabnet_engine::{
-    base::data::Data, likelihood::Likelihood, methods::baseline, network::Network,
+    base::{data::Data, parallel},
+    likelihood::Likelihood,
+    methods::baseline,
+    network::Network,
     posterior::ensemble::Ensemble,
 };
 
@@ -54,7 +57,7 @@ impl Baselines {
             amounts.for_each(|(score, _)| score.deviance = None);
             Some(scores)
         };
-        let (linear, straight) = rayon::join(
+        let (linear, straight) = parallel::join(
             || score(baseline::linear, &problem.data),
             || score(baseline::linear, &unclipped(problem, folds)?),
         );

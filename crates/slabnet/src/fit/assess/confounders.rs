@@ -3,9 +3,8 @@
 //! Selection drops a column that says little about the target, however much it says about a treatment, and the
 //! treatment is then credited with its effect.
 
-use rayon::prelude::*;
 use slabnet_engine::{
-    base::{data::span, random::random, standard_normal},
+    base::{data::span, parallel, random::random, standard_normal},
     likelihood::Heads,
     posterior::{adjustment, ensemble::Ensemble},
 };
@@ -95,7 +94,7 @@ fn treatments(problem: &Problem) -> Vec<Treatment> {
             |(column, ranks): &(usize, _)| if *column == other { (0.0, 0.0) } else { own.chi_squared(ranks) };
         kept.iter().map(test).collect::<Vec<_>>()
     };
-    let tests: Vec<_> = (0..data.columns()).into_par_iter().map(tests).collect();
+    let tests: Vec<_> = parallel::map(0..data.columns(), tests);
     let is_clear = |test: (f64, f64), alarms: f64| {
         normal_score(test) > -standard_normal::score(alarms) && test.0 - test.1 > LEAST_SHARE * rows as f64
     };

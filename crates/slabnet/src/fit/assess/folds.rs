@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::Range};
 
 use slabnet_engine::{
-    base::data::Matrix,
+    base::{data::Matrix, parallel},
     methods::process::Fold as Unseen,
     posterior::{ensemble::Ensemble, process::Process},
 };
@@ -113,9 +113,15 @@ pub(super) fn measure<T: Send>(
             figure(forecast, f64::from(y) + forecast.target.subtracted(forecast.offset))
         }));
     };
-    let mut all = Vec::new();
-    for Fold { rows, outputs } in folds {
-        all.extend(forecast_rows(targets, rows.clone(), outputs, problem.offsets.as_deref(), visit).ok()?);
-    }
-    Some(all)
+    let of_fold = |Fold { rows, outputs }: &Fold| {
+        forecast_rows(targets, rows.clone(), outputs, problem.offsets.as_deref(), visit).ok()
+    };
+    Some(
+        parallel::map(folds, of_fold)
+            .into_iter()
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
 }

@@ -5,8 +5,8 @@
 //! data. Each member in turn does the work of all, and is weighed by how well the draws then fit. This is an
 //! approximation, since the draws are not refitted.
 
-use rayon::prelude::*;
 use slabnet_engine::{
+    base::parallel,
     network::Network,
     posterior::{
         ensemble::{Ensemble, thinned},
@@ -54,8 +54,8 @@ pub(super) fn find(problem: &Problem, ensemble: &Ensemble, importance: Option<&[
     }
     seeds.truncate(MOST_SEEDS);
     let rank = |column| Keys::new(problem, column, problem.data.rows().min(RANKED_ROWS)).ranks();
-    let ranks: Vec<Ranks> = (0..features).into_par_iter().map(rank).collect();
-    let related: Vec<Vec<Member>> = seeds.par_iter().map(|&seed| related(&ranks, seed)).collect();
+    let ranks: Vec<Ranks> = parallel::map(0..features, rank);
+    let related: Vec<Vec<Member>> = parallel::map(&seeds, |&seed| related(&ranks, seed));
 
     let search = Search { problem, usage, networks: ensemble.networks() };
     let mut free: Vec<bool> = (0..features).map(|column| !problem.keep.contains(&column)).collect();
@@ -105,7 +105,7 @@ impl Search<'_> {
         if members.len() < 2 {
             return None;
         }
-        let costs: Vec<f64> = members.par_iter().map(|&(source, _)| self.cost(&members, source)).collect();
+        let costs: Vec<f64> = parallel::map(&members, |&(source, _)| self.cost(&members, source));
         let alone = weights(&members, &costs, price);
         let belongs = |&((column, _), alone): &(Member, f64)| {
             column == members[0].0 || alone >= SLIGHT / 4.0 || self.usage.share(&[column]) >= 5.0 * SLIGHT

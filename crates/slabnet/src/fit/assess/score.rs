@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use slabnet_engine::posterior::ensemble::Ensemble;
+use slabnet_engine::{base::parallel, posterior::ensemble::Ensemble};
 
 use super::{
     baselines::Baselines,
@@ -29,7 +29,7 @@ pub(super) fn score(
     let mut ranges: Vec<Range<usize>> = folds.iter().map(|fold| fold.rows.clone()).collect();
     ranges.extend(folds.is_empty().then(|| 0..(problem.data.rows() / 3).min(MOST_SEEN_ROWS)));
     let (scores, baselines) =
-        rayon::join(|| calibrate(problem, targets, folds, model), || Baselines::score(problem, &ranges));
+        parallel::join(|| calibrate(problem, targets, folds, model), || Baselines::score(problem, &ranges));
     // The saved draws are not the ones that were scored. These rows flatter them, so losing here is clear too.
     let few = model.thinned(32);
     let seen: Vec<Fold> =
