@@ -69,7 +69,7 @@ pub(super) fn run_keeping_values(
 ) -> (Chain, Vec<f32>) {
     let held_out = shared_fold(data).map_or_else(|| fold(data, index, settings.chains), |it| data.whole(it));
     let mut objective = Objective::new(data, &settings.prior.blueprint, heads, held_out.clone());
-    objective.least_squares = LEAST_SQUARES;
+    (objective.least_squares, objective.batch_factor) = (LEAST_SQUARES, settings.batch_factor);
     let warm_share = settings.warm_steps as f64 / (settings.warm_steps + settings.steps) as f64;
     let clock = Clock { watch, shares: 0.0..warm_share, steps: settings.warm_steps, step: 0 };
     let mut random = random(seed, index as u64);

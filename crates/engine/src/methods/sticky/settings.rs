@@ -23,6 +23,8 @@ pub struct Settings {
     pub warm_steps: usize,
     /// Steps of the sampler, burn-in included.
     pub steps: usize,
+    /// How many times their usual rows the batches of both have.
+    pub batch_factor: usize,
     /// The blocks of steps from one choice of main effects to the next.
     pub interval: u32,
     /// Draws that each chain keeps.
@@ -50,6 +52,9 @@ impl Settings {
         // A tiny table mixes at once, and a huge one needs fewer passes than a large one.
         let steps = 3000.0 * (rows / 200.0).clamp(0.1, 1.0).sqrt() * (rows / 16_000.0).max(1.0).powf(0.75);
         let warm_steps = (rows / 10.0).clamp(0.2 * steps, 0.6 * steps);
+        // On a long table the noise of a batch limits a step, so fewer and larger batches go as far, on more threads.
+        let batch_factor = (steps / 3000.0).sqrt().round().clamp(1.0, 8.0);
+        let (steps, warm_steps) = (steps / batch_factor, warm_steps / batch_factor);
         // Minibatch noise heats a chain by the square of its step for each parameter. Where the inputs
         // outnumber what the rows can pin down, and no learned noise absorbs that heat, steps must be short.
         let rows_per_input = rows / data.inputs.len().max(1) as f32;
@@ -61,7 +66,7 @@ impl Settings {
         // A choice of main effects passes over the whole table. This keeps it to about a fifth of the work.
         let prior = DefaultPrior::new(data, heads, architecture);
         let regressors = prior.effects.columns.iter().map(Vec::len).sum::<usize>() as f32;
-        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 1500.0;
+        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 1500.0 / batch_factor;
         // The fewer the rows for each column, the more sets of columns fit nearly as well as the right one.
         let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
         let search_rounds =
@@ -73,6 +78,7 @@ impl Settings {
             search_rounds: (length * search_rounds) as usize,
             warm_steps: (length * warm_steps) as usize,
             steps: (length * steps) as usize,
+            batch_factor: batch_factor as usize,
             interval: interval as u32,
             draws,
             step_size,

@@ -167,7 +167,8 @@ impl<'a> State<'a> {
         if self.effects.opened.is_empty() {
             return;
         }
-        let batches = (self.objective.rows.len() as f32 / BATCH as f32).max(1.0);
+        let batches =
+            (self.objective.rows.len() as f32 / (self.objective.batch_factor * BATCH) as f32).max(1.0);
         self.effects
             .opened
             .iter()
