@@ -34,7 +34,8 @@ struct Bundle {
 #[derive(Clone, Default)]
 pub(super) struct Lookups {
     bundles: Vec<Bundle>,
-    /// The knots of each bundle, and then its last one again.
+    /// The knots of each bundle, and then its last one again. One of up to two nodes has the next knots in its spare
+    /// channels, and so needs half the reads.
     table: Vec<Channels>,
 }
 
@@ -53,7 +54,12 @@ impl Lookups {
                 // Channels past the last input node repeat it, and are never read back.
                 let [a, b, c, d] =
                     array::from_fn(|channel| &network.knots[own[channel.min(own.len() - 1)].lookup()]);
-                self.table.extend(a.iter().zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| [a, b, c, d]));
+                if own.len() > CHANNELS / 2 {
+                    self.table.extend(a.iter().zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| [a, b, c, d]));
+                } else {
+                    self.table.extend(a.windows(2).zip(b.windows(2)).map(|(a, b)| [a[0], b[0], a[1], b[1]]));
+                    self.table.push([a, b, a, b].map(|own| own[knots - 1]));
+                }
                 self.table.push(self.table[first + knots - 1]);
                 let site = number(Site { input: own[0].input as usize, knots });
                 self.bundles.push(Bundle { site, input_nodes, entries: first..self.table.len() });
@@ -77,19 +83,16 @@ impl Lookups {
                 (&self.table[bundle.entries.clone()], &mut tiles[bundle.input_nodes.clone()]);
             let (lows, highs) = (&table[..table.len() - 1], &table[1..]);
             let rows = bins.chunks_exact(S::F32_LANES).zip(S::as_simd_f32s(fractions).0);
+            if tiles.len() <= CHANNELS / 2 {
+                for (v, (bins, &fraction)) in (0..V).zip(rows) {
+                    let [a, b, next_a, next_b] = read(simd, table, bins, &slots);
+                    interpolate(simd, [[a, b], [next_a, next_b]], fraction, tiles, v);
+                }
+                continue;
+            }
             for (v, (bins, &fraction)) in (0..V).zip(rows) {
-                let [mut low, mut high] = [[fraction; CHANNELS]; 2];
-                for (&bin, &slot) in bins.iter().zip(&slots) {
-                    cast_slice_mut(&mut low)[slot] = lows[bin as usize];
-                    cast_slice_mut(&mut high)[slot] = highs[bin as usize];
-                }
-                let (low, high) = (simd.deinterleave_shfl_f32s(low), simd.deinterleave_shfl_f32s(high));
-                for channel in 0..CHANNELS {
-                    if let Some(tile) = tiles.get_mut(channel) {
-                        let rise = simd.sub_f32s(high[channel], low[channel]);
-                        tile[v] = simd.mul_add_e_f32s(fraction, rise, low[channel]);
-                    }
-                }
+                let ends = [read(simd, lows, bins, &slots), read(simd, highs, bins, &slots)];
+                interpolate(simd, ends, fraction, tiles, v);
             }
         }
     }
@@ -163,6 +166,32 @@ impl Lookups {
                     .zip(slopes)
                     .for_each(|(knot, slopes)| *knot += slopes[channel]);
             }
+        }
+    }
+}
+
+/// A vector for each channel, with the entries of `table` at these `bins`.
+#[inline(always)]
+fn read<S: Simd>(simd: S, table: &[Channels], bins: &[u32], slots: &[usize]) -> [S::f32s; CHANNELS] {
+    let mut entries = [simd.splat_f32s(0.0); CHANNELS];
+    for (&bin, &slot) in bins.iter().zip(slots) {
+        cast_slice_mut(&mut entries)[slot] = table[bin as usize];
+    }
+    simd.deinterleave_shfl_f32s(entries)
+}
+
+/// Writes vector `v` of each of `tiles`.
+#[inline(always)]
+fn interpolate<S: Simd, const N: usize, const V: usize>(
+    simd: S,
+    [low, high]: [[S::f32s; N]; 2],
+    fraction: S::f32s,
+    tiles: &mut [Tile<S, V>],
+    v: usize,
+) {
+    for channel in 0..N {
+        if let Some(tile) = tiles.get_mut(channel) {
+            tile[v] = simd.mul_add_e_f32s(fraction, simd.sub_f32s(high[channel], low[channel]), low[channel]);
         }
     }
 }
