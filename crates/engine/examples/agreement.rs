@@ -83,7 +83,7 @@ fn main() {
         let settings = settings(&Architecture { depth: Some(1), width: Some(12), ..Architecture::default() });
         report("default", &|index| sticky(&settings, index));
         let apart = Settings { starts: [Start::Full; 2], steps: 0, ..settings };
-        let plan = Plan { chains: 1, draws: 100, gradients: 200_000 };
+        let plan = Plan { chains: 1, draws: 100, gradients: 100_000 };
         report("exact", &|index| exact::default::run(data, &HEADS, &apart, &plan, !(index as u64), 0, &()));
     }
 }
