@@ -267,6 +267,12 @@ impl Data {
         self.select_rows(&chosen[..rows])
     }
 
+    /// The two stretches of `rows`, which may wrap around the end of the table.
+    pub(crate) fn unwrapped(&self, rows: &Range<usize>) -> [Range<usize>; 2] {
+        let all = self.rows();
+        [rows.start.min(all)..rows.end.min(all), rows.start.saturating_sub(all)..rows.end.saturating_sub(all)]
+    }
+
     /// A table of the given rows, in the given order, which knows of no relation between them.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let pick = |values: &Vec<f32>| rows.iter().map(|&row| values[row]).collect();

@@ -105,7 +105,7 @@ impl Network {
         start as usize..self.ends[unit] as usize
     }
 
-    /// Adds an input node with a lookup over `input`, and gives its node. Taps go in before any unit.
+    /// Adds an input node with a lookup over `input`, and gives its node. The numbers of any units move up by one.
     pub fn push_lookup(&mut self, input: usize, knots: impl IntoIterator<Item = f32>) -> usize {
         let start = self.knots.len() as u32;
         self.knots.extend(knots);

@@ -90,7 +90,8 @@ pub(super) fn shapes(kind: InputKind, shares: &[f32]) -> Vec<(Vec<f32>, f64)> {
             polynomials(shares).into_iter().map(|knots| (knots, CURVE_ODDS)).collect()
         }
         InputKind::Level { levels } => {
-            let mut commonest: Vec<usize> = (0..levels).collect();
+            // The last stands for unknown categories. No row could speak against a flag that none of them has.
+            let mut commonest: Vec<usize> = (0..levels - 1).collect();
             commonest.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
             commonest.truncate(MOST_CATEGORIES);
             let flag = |level: usize| (0..levels).map(|it| f32::from(it == level) - shares[level]).collect();
@@ -119,6 +120,12 @@ fn polynomials(shares: &[f32]) -> Vec<Vec<f32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_flag_stands_for_the_unknown_category() {
+        let flags = shapes(InputKind::Level { levels: 4 }, &[0.3, 0.3, 0.3, 0.1]);
+        assert!(flags.len() == 3 && flags.iter().all(|(knots, _)| knots[3] < 0.0), "{flags:?}");
+    }
 
     #[test]
     fn the_polynomials_are_orthonormal_under_uneven_shares() {

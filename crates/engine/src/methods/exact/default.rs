@@ -127,8 +127,7 @@ impl<'a> DefaultWalk<'a> {
         exposed.fill(false);
         current.build(&prior.blueprint, |parameter| {
             exposed[parameter] = true;
-            // The sampler that gave the start may have left a scale at exactly zero.
-            values[parameter] != 0.0 || prior.blueprint.roles[parameter] == Role::Scale
+            prior.blueprint.is_live(parameter, values[parameter])
         });
         current.set(&prior.blueprint, &current.gather(values));
     }
@@ -172,9 +171,7 @@ impl<'a> DefaultWalk<'a> {
             let odds = self.rates.odds(factor, blueprint.roles[factor], old);
             let (new, [odds, slab, proposal]) = flip::propose(old, odds, random);
             self.values[factor] = new;
-            self.propose(random, |parameter, value, _| {
-                value != 0.0 || blueprint.roles[parameter] == Role::Scale
-            });
+            self.propose(random, |parameter, value, _| blueprint.is_live(parameter, value));
             self.proposed.set(blueprint, &self.proposed.gather(&self.values));
             let proposed_loss = observations.loss(&self.proposed.network);
 

@@ -14,7 +14,8 @@ pub(super) const LARGEST_KICK: f32 = 1.5;
 pub(super) const MOST_HEAT: f32 = 1.12;
 /// How fast masses follow the gradient in burn-in, and then slowly enough not to bias the draws much.
 pub(super) const MASS_RATES: [f32; 2] = [0.01, 0.001];
-/// The same for the point at which the choice of main effects approximates the loss, in four blocks.
+/// How far the point at which the choice of main effects approximates the loss follows the chain in four blocks, in
+/// burn-in and after. On a long table, where choices are rare, it is nearly the state at the last one.
 pub(super) const ANCHOR_RATES: [f32; 2] = [0.5, 0.1];
 /// The rows that tries at flipping a gate may pass over for each block, which is about a tenth of its work.
 pub(super) const FLIPPED_ROWS: usize = 1200;

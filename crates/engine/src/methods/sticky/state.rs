@@ -163,23 +163,27 @@ impl<'a> State<'a> {
         };
         let learning =
             1.0 - (1.0 - ANCHOR_RATES[usize::from(!pace.burning_in)]).powf(self.interval as f32 / 4.0);
+        if !pace.burning_in {
+            self.effects.fix_habit();
+        }
         self.effects.run(&site, &mut self.values, learning, &mut self.random);
         if self.effects.opened.is_empty() {
             return;
         }
         let batches =
             (self.objective.rows.len() as f32 / (self.objective.batch_factor * BATCH) as f32).max(1.0);
-        self.effects
-            .opened
-            .iter()
-            .for_each(|&(gate, curvature)| adaptation.masses[gate] = batches * curvature);
+        for &(gate, curvature) in &self.effects.opened {
+            // One that drifted shut still has the momentum that took it there.
+            (adaptation.masses[gate], self.momenta[gate]) =
+                (batches * curvature, self.random.sample(StandardNormal));
+        }
         // What those gates hid was drawn by the move, and must not be drawn again.
         let Self { random, values, momenta, seen, block, prior, .. } = self;
         self.objective.assemble(|parameter| {
             if std::mem::replace(&mut seen[parameter], *block) != *block {
                 momenta[parameter] = random.sample(StandardNormal);
             }
-            values[parameter] != 0.0 || prior.blueprint.roles[parameter] == Role::Scale
+            prior.blueprint.is_live(parameter, values[parameter])
         });
     }
 

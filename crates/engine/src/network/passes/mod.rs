@@ -83,7 +83,7 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// A kernel on the widest vectors that this machine has.
+    /// An evaluator on the widest vectors that this machine has.
     pub fn new() -> Self {
         Self::default()
     }

@@ -178,6 +178,11 @@ impl Blueprint {
         self.first_hidden() + self.hidden
     }
 
+    /// Whether `parameter` counts at this `value`. A scale does even at zero.
+    pub fn is_live(&self, parameter: usize, value: f32) -> bool {
+        value != 0.0 || self.roles[parameter] == Role::Scale
+    }
+
     /// Adds a node that reads `input`. All such nodes go in before any group of links.
     pub fn add_input_node(&mut self, input: usize, basis: Basis) -> usize {
         self.input_nodes.push((input, basis));

@@ -31,11 +31,14 @@ pub(super) struct Habit {
     information: f32,
     /// The number of faint gates.
     faint: f64,
+    /// Whether it has stopped learning.
+    pub(super) is_fixed: bool,
 }
 
 impl Habit {
     /// Moves this `share` of the way to what the move that made `offer` met.
     pub(super) fn follow(&mut self, offer: &Offer, curvatures: &[f32], share: f32) {
+        let share = if self.is_fixed && self.information > 0.0 { 0.0 } else { share };
         self.information += share * (curvatures.iter().sum::<f32>() - self.information);
         self.faint += f64::from(share) * (offer.faint as f64 - self.faint);
     }
@@ -67,12 +70,10 @@ impl<'a> Offer<'a> {
         random: &mut Random,
     ) -> Self {
         let (blueprint, mut assembly) = (&prior.blueprint, Assembly::default());
-        let is_live =
-            |parameter: usize, value: f32| value != 0.0 || blueprint.roles[parameter] == Role::Scale;
         let mut exposed = vec![false; values.len()];
         assembly.build(blueprint, |parameter| {
             exposed[parameter] = true;
-            is_live(parameter, values[parameter])
+            blueprint.is_live(parameter, values[parameter])
         });
         let bar = BARS.choose(random).expect("there are some").powi(2);
         let bar = if habit.information > 0.0 { bar / habit.information } else { 0.0 };
@@ -110,7 +111,7 @@ impl<'a> Offer<'a> {
             }
             let owner = if role == Role::Gate { chosen.iter().find(|it| it.1 == parameter) } else { None };
             gates.extend(owner.map(|&(owner, _)| (owner, slots)));
-            let is_in_play = owner.is_some() || is_live(parameter, values[parameter]);
+            let is_in_play = owner.is_some() || blueprint.is_live(parameter, values[parameter]);
             slots += usize::from(is_in_play);
             is_in_play
         });

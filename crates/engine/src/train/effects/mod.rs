@@ -104,6 +104,11 @@ impl<'a> EffectMove<'a> {
         Self { habit: (self.prior.effects.intercepts.len() == 1).then(Habit::default), ..self }
     }
 
+    /// From now on, which gates are offered depends on nothing that the chain does.
+    pub(crate) fn fix_habit(&mut self) {
+        self.habit.iter_mut().for_each(|habit| habit.is_fixed = true);
+    }
+
     pub(crate) fn moves_gates(&self) -> bool {
         self.habit.is_some()
     }

@@ -253,11 +253,7 @@ impl<'a> GroupEffects<'a> {
 
     /// About `size` of the rows `in_use`, which may wrap around the end of the table.
     fn batch(&mut self, in_use: Range<usize>, size: usize) -> Vec<Range<usize>> {
-        let all = self.data.rows();
-        let stretches = [
-            in_use.start.min(all)..in_use.end.min(all),
-            in_use.start.saturating_sub(all)..in_use.end.saturating_sub(all),
-        ];
+        let stretches = self.data.unwrapped(&in_use);
         if size >= in_use.len() {
             return stretches.into_iter().filter(|rows| !rows.is_empty()).collect();
         }

@@ -128,11 +128,7 @@ fn scouted_rows(objective: &Objective) -> Range<usize> {
 }
 
 fn first_rows(objective: &Objective, most: usize) -> Range<usize> {
-    let (rows, all) = (&objective.rows, objective.data.rows());
-    let [late, early] = [
-        rows.start.min(all)..rows.end.min(all),
-        rows.start.saturating_sub(all)..rows.end.saturating_sub(all),
-    ];
+    let [late, early] = objective.data.unwrapped(&objective.rows);
     let longer = if late.len() >= early.len() { late } else { early };
     longer.start..longer.end.min(longer.start + most)
 }
