@@ -108,11 +108,20 @@ impl DefaultPrior {
             Role::Link => Inclusion::Fixed(LINK_RATE),
             Role::Knot => Inclusion::Fixed(0.5),
         });
-        let Inputs { sources, shapes, contrasts } = Inputs::new(&mut blueprint, data, architecture);
+        let Inputs { sources, shapes, tails, contrasts } = Inputs::new(&mut blueprint, data, architecture);
         let mut prior = Self { blueprint, inclusion, gates, effects: Effects::default() };
         let layout = prior.add_units(data, heads, architecture, has_noise);
         prior.set_trends(&layout);
         prior.link_means(&sources, &contrasts, &layout, if architecture.is_gentle { GENTLE } else { 1.0 });
+        for [column, node, switch] in tails {
+            prior.link(
+                node,
+                &layout.means,
+                Role::Always,
+                1.0,
+                &[Some(prior.gates[column].mean), Some(switch)],
+            );
+        }
         prior.link_noises(&sources, &layout);
         prior.link_gaps(heads, &layout);
         prior.link_effects(shapes, &effects::sizes(data.rows(), heads), &layout);

@@ -22,6 +22,8 @@ pub(super) struct Inputs {
     pub(super) sources: Vec<Source>,
     /// For each column, the node and the prior odds of each of its main effects.
     pub(super) shapes: Vec<Vec<(usize, f64)>>,
+    /// For each number with a long tail: its column, a node that gives it unclipped, and a switch.
+    pub(super) tails: Vec<[usize; 3]>,
     /// The node of each contrast, with the gate of its group and its own switch.
     pub(super) contrasts: Vec<[usize; 3]>,
 }
@@ -31,6 +33,7 @@ impl Inputs {
     pub(super) fn new(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Self {
         let warps = if data.columns() <= 20 { 3 } else { 1 };
         let (mut sources, mut shapes) = (Vec::new(), vec![Vec::new(); data.columns()]);
+        let mut tails = Vec::new();
         for (input, description) in data.inputs.iter().enumerate() {
             let (first, column) = (blueprint.input_nodes.len(), description.column);
             let shares = scores::knot_shares(data.x.column(input), description.kind.knots(), 0.4);
@@ -52,6 +55,10 @@ impl Inputs {
             };
             let source = |node| Source { node, column, switch, is_warp: switch.is_some() };
             sources.extend((first_source..blueprint.input_nodes.len()).map(source));
+            if let Some((_, knots)) = architecture.tails.iter().find(|tail| tail.0 == input) {
+                let node = blueprint.add_input_node(input, Basis::Fixed(knots[..].into()));
+                tails.push([column, node, blueprint.add_factor(Role::Switch)]);
+            }
             // The coefficient of a main effect may take either sign.
             for (knots, odds) in
                 effects::shapes(description.kind, &shares).into_iter().filter(|_| trend == Trend::Flat)
@@ -65,7 +72,7 @@ impl Inputs {
             }
         }
         blueprint.trends = blueprint.input_nodes.iter().map(|node| architecture.trend(node.0)).collect();
-        Self { sources, shapes, contrasts: add_contrasts(blueprint, data, architecture) }
+        Self { sources, shapes, tails, contrasts: add_contrasts(blueprint, data, architecture) }
     }
 }
 

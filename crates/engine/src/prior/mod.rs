@@ -31,6 +31,8 @@ pub struct Architecture {
     pub increasing: Vec<usize>,
     /// The same for those that no mean may rise with.
     pub decreasing: Vec<usize>,
+    /// Positions of numbers with long tails, each with the number at its knots, in standard deviations.
+    pub tails: Vec<(usize, Vec<f32>)>,
 }
 
 impl Architecture {

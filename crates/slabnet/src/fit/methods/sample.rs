@@ -1,10 +1,12 @@
 //! The default method: the sticky Langevin sampler, under the default prior.
 
-use slabnet_engine::{base::data::span, methods::sticky, prior::Architecture, train::schedule::Watch};
+use slabnet_engine::{
+    base::data::span, likelihood::Link, methods::sticky, prior::Architecture, train::schedule::Watch,
+};
 
 use super::{ChainResult, Fitter, Needs, cost};
 use crate::{
-    encode::{Encoder, Feature, InputStyle, Transform, targets::Noise},
+    encode::{Encoder, Feature, InputStyle, SOFT_CLIP, Transform, targets::Noise},
     error::Result,
     fit::Problem,
     options::{Activation, Depth, FitOptions, Width},
@@ -55,8 +57,30 @@ pub(super) fn architecture(problem: &Problem) -> Architecture {
         width: if let Some(Width::Units(units)) = options.width { Some(units) } else { None },
         activation: options.activation.map(Activation::for_engine).unwrap_or_default(),
         keep: problem.keep.clone(),
+        tails: tails(problem),
         ..constraints(options, &problem.encoder)
     }
+}
+
+/// The numbers that the soft clip bends. A mean may follow one in a straight line, which no other input gives. Under
+/// another link such a line would run away.
+fn tails(problem: &Problem) -> Vec<(usize, Vec<f32>)> {
+    if problem.heads.iter().any(|head| head.link() != Link::Identity) {
+        return Vec::new();
+    }
+    let inputs: Vec<&Transform> = problem.encoder.features.iter().flat_map(Feature::transforms).collect();
+    let of_pair = |(number, pair): (usize, &[&Transform])| {
+        let [&Transform::Scaled { centre, scale, clip: true, .. }, Transform::Position { knots, .. }] = pair
+        else {
+            return None;
+        };
+        let scores = knots.iter().map(|knot| (knot - centre) / scale);
+        scores
+            .clone()
+            .any(|score| score.abs() > SOFT_CLIP)
+            .then(|| (number + 1, scores.map(|it| it as f32).collect()))
+    };
+    inputs.windows(2).enumerate().filter_map(of_pair).collect()
 }
 
 /// The default network with only the monotone constraints of `options`.
