@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import column_or_1d
 
 from slabnet import _native
@@ -15,6 +16,7 @@ from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, is_blank, is_pandas, spell
 from slabnet._keywords import advising, refuse_foreign_family
 from slabnet._messages import SlabError
+from slabnet._missing import is_code, known_score
 from slabnet._parameters import Flags, Seed, each
 from slabnet._schema import WEIGHT, per_row, target_name
 
@@ -57,7 +59,7 @@ class SlabClassifier(ClassifierMixin, Answers):
             )
         frame = self._training_frame(X, y)
         is_ordinal = family == "ordinal" or self.levels is not None
-        classes, codes = _encode(y, must_be_whole=not is_ordinal)
+        classes, codes = _encode(y, must_be_whole=not is_ordinal, missing=self.missing)
         _refuse_one_class(classes, codes, sample_weight)
         levels = _levels(self.levels, y, classes) if is_ordinal else []
         if levels:
@@ -80,6 +82,10 @@ class SlabClassifier(ClassifierMixin, Answers):
         """The likeliest label of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the labels that are predicted."""
+        return known_score(accuracy_score, self.missing, y, self.predict(X), sample_weight)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, in the shape (rows, classes)."""
@@ -136,13 +142,15 @@ class SlabClassifier(ClassifierMixin, Answers):
         self._spellings = [labels[place] for place in order]
 
 
-def _encode(y: Any, must_be_whole: bool = True) -> tuple[Labels, Floats]:
+def _encode(y: Any, must_be_whole: bool = True, missing: Any = None) -> tuple[Labels, Floats]:
     """The sorted classes, and each row's position among them, or NaN for a blank."""
     labels = as_array(y)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
     is_object = labels.dtype == object
     filled = np.array([not is_blank(it) for it in labels], bool) if is_object else labels == labels
+    if missing is not None:
+        filled[filled] = ~is_code(missing, labels[filled])
     try:
         classes, places = np.unique(labels[filled], return_inverse=True)
     except TypeError as cause:
@@ -158,8 +166,11 @@ def _encode(y: Any, must_be_whole: bool = True) -> tuple[Labels, Floats]:
 
 def _levels(given: Any, y: Any, classes: Labels) -> list[Any]:
     """The classes in rising order, or none if nothing gives them one."""
+    if isinstance(given, str):
+        spelled = {spell(label): label for label in classes.tolist()}
+        return [spelled.get(part, part) for part in given.split(",")]
     if given is not None:
-        return given.split(",") if isinstance(given, str) else list(each(given))
+        return list(each(given))
     dtype: Any = getattr(y, "dtype", None)
     if is_pandas(dtype, "CategoricalDtype") and dtype.ordered:
         return dtype.categories.tolist()

@@ -74,6 +74,8 @@ def with_keywords(message: str) -> str:
             return f"{keyword}={after}"
         return found[0].replace(f"--{flag}", f"`{keyword}`")
 
+    message = re.sub(r"; pass --date-order .*", "; convert the column with pandas.to_datetime", message)
+    message = re.sub(r"; pass --decimal .*", "; convert the column with pandas.to_numeric", message)
     return _FLAG.sub(respell, message)
 
 

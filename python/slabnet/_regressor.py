@@ -14,12 +14,15 @@ from slabnet._cells import Column, Floats, as_array, read_column
 from slabnet._frames import read_frame
 from slabnet._keywords import advising
 from slabnet._messages import SlabError
+from slabnet._missing import known_score
 from slabnet._parameters import Flags, Seed
 from slabnet._schema import numbered, target_name
 
 # The normal scores whose quantiles give a standard deviation. The steps of counts need them close together.
 _REACH = 5.0
 _POINTS = 81
+# Past this score an ordinary number's noise is mostly the prior's allowance for outliers that no row showed.
+_NORMAL_REACH = 3.2
 
 
 class SlabRegressor(RegressorMixin, Answers):
@@ -78,7 +81,10 @@ class SlabRegressor(RegressorMixin, Answers):
             return self._figure(self._predict(X, exposure), "prediction")
         # Calibration reshapes the distribution, so its variance is a sum over its quantiles.
         scores = np.linspace(-_REACH, _REACH, _POINTS)
-        predicted = self._predict(X, exposure, quantiles=tuple(map(NormalDist().cdf, scores)))
+        self._fitted()
+        is_normal = self._schema.is_normal
+        levels = map(NormalDist().cdf, scores.clip(-_NORMAL_REACH, _NORMAL_REACH) if is_normal else scores)
+        predicted = self._predict(X, exposure, quantiles=tuple(levels))
         quantiles, weights = self._figure(predicted, "quantiles"), np.exp(-(scores**2) / 2)
         deviations = quantiles - np.average(quantiles, axis=-1, weights=weights, keepdims=True)
         return self._figure(predicted, "prediction"), np.sqrt(
@@ -90,7 +96,7 @@ class SlabRegressor(RegressorMixin, Answers):
         self._fitted()
         if self._schema.event:
             return float(self.evaluate(X, y, sample_weight=sample_weight).get("concordance", np.nan))
-        return float(r2_score(y, self.predict(X, exposure=exposure), sample_weight=sample_weight))
+        return known_score(r2_score, self.missing, y, self.predict(X, exposure=exposure), sample_weight)
 
     def predict_interval(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Floats:
         """The central interval that holds a new observation with chance `level`, in the shape (rows, 2)."""

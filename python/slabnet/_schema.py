@@ -57,6 +57,7 @@ class Schema:
     exposure: str | None
     event: str | None = None
     group: str | None = None
+    is_normal: bool = False
 
     @classmethod
     def of(cls, summary: dict[str, Any], frame: Frame | None) -> Self:
@@ -67,12 +68,16 @@ class Schema:
         else:
             roles = ("target", "weight", "exposure", "event")
             features = [column["name"] for column in columns if column["role"] not in roles]
-            features = [name for name in features if not name == settings["group"] == GROUPS]
+            # Groups that came as an array or a series were no column of X.
+            others = [name for name in features if name != settings["group"]]
+            if settings["group"] == GROUPS or others == numbered("x", len(others)):
+                features = others
             named = features != numbered("x", len(features))
         categories = frozenset(column["name"] for column in columns if column["kind"] == "text")
         targets, labels = settings["targets"], summary["targets"][0]["labels"]
+        is_normal = all(target["family"] == "normal" for target in summary["targets"])
         special = (settings[role] for role in ("weight", "exposure", "event", "group"))
-        return cls(features, named, categories, targets, labels, *special)
+        return cls(features, named, categories, targets, labels, *special, is_normal)
 
     def inputs(
         self, frame: Frame, owner: str, exposure: Any = None, also: Sequence[str] = ()

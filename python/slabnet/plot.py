@@ -1,17 +1,17 @@
 """Pictures of a fitted model. Each function returns a Matplotlib figure."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from slabnet._answers import Answers
-from slabnet._cells import Floats, is_pandas, spell
+from slabnet._cells import Floats, is_pandas
 from slabnet._classifier import SlabClassifier
 from slabnet._frames import read_frame
 from slabnet._messages import SlabError
+from slabnet._missing import is_code
 from slabnet._parameters import Columns, each, whole
 
 try:
@@ -161,15 +161,9 @@ def _known(model: Answers, column: Any, rows: int) -> tuple[Any, Any]:
         raise SlabError(f"y must hold numbers, but {column.name!r} holds {column.kind}", column=column.name)
     known = np.flatnonzero(~np.isnan(column.cells))
     values = column.cells[known]
-    blanks = list(each(model.missing)) if model.missing is not None else []
     if is_class:
         values = np.array(column.levels, object)[values.astype(np.intp)]
-        is_blank = np.isin(values, [spell(blank) for blank in blanks])
-    else:
-        is_blank = np.zeros(len(values), bool)
-        for blank in blanks:
-            with suppress(ValueError):
-                is_blank |= values == float(spell(blank))
+    is_blank = is_code(model.missing, values)
     if is_blank.all():
         raise SlabError("every target is blank, so there is nothing to draw")
     return known[~is_blank], values[~is_blank]

@@ -74,3 +74,12 @@ def test_a_class_without_weight_has_no_probability(line):
     model = SlabClassifier(effort="quick").fit(X, y, sample_weight=y != 1)
     assert not model.predict_proba(X)[:, 1].any()
     assert model.score(X[y != 1], y[y != 1]) > 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"family": "ordinal"}, {"levels": "1,2,3"}])
+def test_a_code_for_a_blank_is_no_class(options):
+    X = np.linspace(1, 4, 60, endpoint=False)[:, None]
+    y = np.where(np.arange(60) % 6 == 0, -999, X[:, 0].astype(int))
+    model = SlabClassifier(effort="quick", missing=-999, **options).fit(X, y)
+    assert model.classes_.tolist() == [1, 2, 3]
+    assert model.score(X, y) == model.score(X[y > 0], y[y > 0])

@@ -158,3 +158,23 @@ def test_a_fit_that_loses_to_a_line_warns_of_that_first():
     with pytest.warns(UserWarning) as caught:
         SlabRegressor(method="convex", penalty=0.1).fit(np.c_[X, np.ones(200)], 3 * X[:, 0] + X[:, 1])
     assert "worse than a linear model" in str(caught[0].message)
+
+
+def test_the_std_of_clean_data_is_near_its_noise():
+    random = np.random.default_rng(1)
+    X = random.integers(0, 3, (200, 1))
+    model = SlabRegressor(effort="quick").fit(X, 2.0 * X[:, 0] + random.normal(0, 0.2, 200))
+    np.testing.assert_allclose(model.predict(X[:5], return_std=True)[1], 0.2, rtol=0.5)
+
+
+def test_the_score_leaves_out_targets_that_are_codes_for_a_blank(line):
+    X, y = line[0], np.where(np.arange(60) < 5, -999, line[1])
+    model = SlabRegressor(effort="quick", missing=-999).fit(X, y)
+    assert model.score(X, y) == model.score(X[5:], y[5:]) > 0.9
+
+
+def test_a_saved_model_takes_the_array_that_it_was_fitted_to(line, tmp_path):
+    X, patients = np.asarray(line[0]), pd.Series(np.arange(60) // 4, name="patient")
+    model = SlabRegressor(effort="quick").fit(X, line[1], groups=patients)
+    model.save(tmp_path / "m.slab")
+    assert np.array_equal(SlabRegressor.load(tmp_path / "m.slab").predict(X), model.predict(X))

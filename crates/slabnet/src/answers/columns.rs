@@ -124,7 +124,11 @@ pub(crate) fn columns_at(model: &Model, fdr: f64) -> Result<Columns> {
         return Err(Error::input(format!("--fdr must be above 0 and below 1, such as 0.1, not {fdr}")));
     }
     let mut columns = columns(model);
-    if columns.expected_false_picks.is_none() {
+    if columns.expected_false_picks.is_none() && model.is_compact() {
+        return Err(Error::input(
+            "--fdr needs inclusion probabilities, and a compact model has none; ask the whole one",
+        ));
+    } else if columns.expected_false_picks.is_none() {
         let (method, prior) = (model.options.method(), model.options.prior);
         return Err(Error::input(format!(
             "--fdr needs inclusion probabilities, and --method {method} with --prior {prior} gives none; \

@@ -81,7 +81,7 @@ pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) ->
 
     let share = |level: usize| (known[level].count / total).min(1.0);
     let inputs = if known.len() == 2 {
-        vec![scaled((0.0, 1.0), (share(1), (share(0) * share(1)).sqrt()), share(1), training)]
+        vec![scaled((share(1), (share(0) * share(1)).sqrt()), share(1), training)]
     } else if training.style == InputStyle::Lookups {
         vec![Transform::Level { levels: known.len() + 1 }]
     } else {

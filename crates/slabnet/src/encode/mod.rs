@@ -41,8 +41,6 @@ pub(crate) enum InputStyle {
     Lookups,
     /// Standardised numbers and centred one-hot columns.
     Plain,
-    /// Numbers and one-hot columns in [0, 1].
-    UnitBox,
 }
 
 /// What an encoder is learned from, beside the columns.

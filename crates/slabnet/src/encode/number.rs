@@ -58,7 +58,7 @@ pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Sp
     if spread.distinct > 1 {
         // Without a warp to spread them out again, one wild value would squeeze all the others together.
         let limits = ecdf.tame_range().filter(|_| training.style == InputStyle::Plain && !training.raw);
-        let mut input = scaled(spread.range(), exact.moments(limits), fill, training);
+        let mut input = scaled(exact.moments(limits), fill, training);
         if let Transform::Scaled { limits: own, .. } = &mut input {
             *own = limits;
         }
@@ -73,19 +73,15 @@ pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Sp
     (spread, inputs)
 }
 
-/// The plain input for a signal with this range, mean and standard deviation.
-pub(super) fn scaled(range: (f64, f64), moments: (f64, f64), fill: f64, training: TrainingRows) -> Transform {
-    let ((centre, scale), clip) = match training.style {
-        _ if training.raw => ((0.0, 1.0), false),
-        InputStyle::UnitBox => ((range.0, range.1 - range.0), false),
-        InputStyle::Lookups | InputStyle::Plain => (moments, true),
-    };
+/// The plain input for a signal with this mean and standard deviation.
+pub(super) fn scaled(moments: (f64, f64), fill: f64, training: TrainingRows) -> Transform {
+    let ((centre, scale), clip) = if training.raw { ((0.0, 1.0), false) } else { (moments, true) };
     Transform::Scaled { centre, scale: scale.max(f64::MIN_POSITIVE), clip, fill, limits: None }
 }
 
 /// What to take from a flag that is 1 in this `share` of the rows.
 pub(super) fn flag_centre(share: f64, training: TrainingRows) -> f64 {
-    if training.raw || training.style == InputStyle::UnitBox { 0.0 } else { share }
+    if training.raw { 0.0 } else { share }
 }
 
 /// The distinct values of a signal. Nothing in it depends on the order of the rows, or on whether a row

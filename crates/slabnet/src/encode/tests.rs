@@ -103,9 +103,7 @@ fn ties_do_not_use_up_the_knots() {
 fn styles_without_lookups_give_plain_numbers() {
     let (number, text) = (Column::numbers("x", [2.0, 4.0, 10.0]), Column::text("x", ["b", "a", "c", "a"]));
     let encoded = |column, style, raw| encode(&learn(column, style, raw, None), column).values().to_vec();
-    assert_eq!(encoded(&number, InputStyle::UnitBox, false), [0.0, 0.25, 1.0]);
     assert_eq!(encoded(&number, InputStyle::Lookups, true), [2.0, 4.0, 10.0]);
-    assert_eq!(encoded(&text, InputStyle::UnitBox, false)[..8], [0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
     assert_eq!(encoded(&text, InputStyle::Plain, false)[..4], [-0.5, 0.5, -0.5, 0.5]);
 }
 

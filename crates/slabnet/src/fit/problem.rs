@@ -87,7 +87,8 @@ impl Problem {
         let link = prepared.targets[0].likelihood.link();
         unshuffled.map(|(offsets, table)| Offset::check(&offsets, &table, &options, link)).transpose()?;
         let logs = offsets.as_ref().filter(|_| link != Link::Identity);
-        let logs = logs.map(|offsets| offsets.iter().map(|offset| offset.log() as f32).collect());
+        let logs: Option<Vec<f32>> =
+            logs.map(|offsets| offsets.iter().map(|offset| offset.log() as f32).collect());
 
         let candidates = roles::candidates(table, &options)?;
         let is_order = |column: &Column| options.order.as_deref() == Some(column.name());
@@ -120,7 +121,14 @@ impl Problem {
         }
         let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
         memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;
-        let background = Background::learn(&encoder, &columns, sample, &prepared.y, &shuffled);
+        // A censored duration has a minus sign, and what can be improved of a count is its rate.
+        let merit = |row: usize, target: usize| match (prepared.y.column(target)[row], &logs) {
+            (y, _) if options.event.is_some() => y.abs(),
+            (y, Some(logs)) => y * (-logs[row]).exp(),
+            (y, None) => y,
+        };
+        let background =
+            Background::learn(&encoder, &columns, sample, (prepared.y.columns(), &merit), &shuffled);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs, related: None };
 

@@ -36,14 +36,14 @@ pub(crate) struct Background {
 }
 
 impl Background {
-    /// The rows of `y` are the table's rows `order`.
+    /// `merit(place, target)` ranks the rows for each of the `targets`. The places are those in `order`.
     ///
     /// It does not depend on the fit's seed, so that models to be merged agree on it.
     pub fn learn(
         encoder: &Encoder,
         columns: &[&Column],
         training: TrainingRows,
-        y: &Matrix,
+        (targets, merit): (usize, &dyn Fn(usize, usize) -> f32),
         order: &[usize],
     ) -> Self {
         let mut shuffled = training.rows.to_vec();
@@ -73,12 +73,12 @@ impl Background {
             without_nan(values)
         };
         let ends = |target: usize| {
-            let rows = y.column(target).iter().zip(order);
-            let by_value = |a: &(&f32, &usize), b: &(&f32, &usize)| a.0.total_cmp(b.0).then(a.1.cmp(b.1));
-            let place = |(_, row): (&f32, &usize)| chosen.iter().position(|other| other == row);
+            let rows = (0..order.len()).map(|place| merit(place, target)).zip(order);
+            let by_value = |a: &(f32, &usize), b: &(f32, &usize)| a.0.total_cmp(&b.0).then(a.1.cmp(b.1));
+            let place = |(_, row): (f32, &usize)| chosen.iter().position(|other| other == row);
             Some([place(rows.clone().min_by(by_value)?)?, place(rows.max_by(by_value)?)?])
         };
-        let extremes: Option<Vec<_>> = (0..y.columns()).filter(|_| order.len() <= ROWS).map(ends).collect();
+        let extremes: Option<Vec<_>> = (0..targets).filter(|_| order.len() <= ROWS).map(ends).collect();
         let cells = parallel::map(encoder.features.iter().zip(columns), of_feature);
         Self { rows: chosen.len(), cells, extremes: extremes.unwrap_or_default() }
     }

@@ -36,6 +36,11 @@ pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
         target.limits =
             models.iter().fold(target.limits, |wide, model| wide.union(model.targets[head].limits));
     }
+    for shortfall in models[1..].iter().flat_map(|model| &model.shortfalls) {
+        if !merged.shortfalls.contains(shortfall) {
+            merged.shortfalls.push(shortfall.clone());
+        }
+    }
     models[1..].iter().for_each(|model| merged.sketch.absorb(&model.sketch));
     merged.chains = models.into_iter().flat_map(|model| model.parts.chains).collect();
     Model::new(merged).map_err(Error::input)

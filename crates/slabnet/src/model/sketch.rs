@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use slabnet_engine::{
     base::data::{Data, Matrix},
-    posterior::inclusion::Usage,
+    posterior::{ensemble::thinned, inclusion::Usage},
 };
 
 use super::Background;
@@ -81,7 +81,8 @@ impl RowHashes {
         const MOST_INPUTS: usize = 64;
         let read = (0..data.inputs.len()).filter(|&input| used[data.inputs[input].column]);
         let mut taken = Self { inputs: read.take(MOST_INPUTS).collect(), hashes: Vec::new() };
-        taken.hashes = (0..data.rows().min(ROWS)).map(|row| taken.hash(&data.x, &data.y, row)).collect();
+        taken.hashes =
+            thinned(data.rows(), ROWS).into_iter().map(|row| taken.hash(&data.x, &data.y, row)).collect();
         taken
     }
 

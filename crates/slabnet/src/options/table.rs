@@ -96,7 +96,7 @@ options! {
         /// The number of units in each hidden layer, or `abc` to choose it by simulation.
         width: Option<Width> = "N", range(Range::Count(MOST_UNITS)),
             only(|it| if it.width == Some(Width::Abc) { chooses_width(it) } else { !is_convex(it) });
-        /// What hidden units apply to their sums. The default is relu.
+        /// What hidden units apply to their sums. The default method mixes relu and tanh, and the others use relu.
         activation: Option<Activation> = "NAME", only(has_default_network);
         /// The spike of EM and of its bootstrap. The default is gaussian.
         spike: Option<Spike> = "SHAPE", only(|it| matches!(it.method(), Method::Em | Method::Bootstrap));

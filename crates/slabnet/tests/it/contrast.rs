@@ -61,3 +61,15 @@ fn values_that_the_model_cannot_read_are_refused() {
     assert_refused(contrast("a", "many"), &["--to", "many"]);
     assert!(contrast("a", "50").unwrap().warnings.concat().contains("outside the training range"));
 }
+
+#[test]
+fn skewed_noise_that_adds_to_the_mean_does_not_inflate_an_effect() {
+    // Each treated row has an untreated twin with the same noise, so the effect in the table is exactly 5.
+    let noise = normal(400, 5);
+    let y = column("y", 800, |row| 10.0 + 5.0 * (row % 2) as f64 + (1.5 * noise[row / 2]).exp());
+    let table = Table::new(vec![column("treated", 800, |row| (row % 2) as f64), y]).unwrap();
+    let model = Model::fit(&table, &flagged(&[("keep", "treated"), ("family", "normal")])).unwrap();
+    let found = model.contrast(&table, &ContrastOptions::new("treated", "0", "1")).unwrap();
+    let error = (found.upper.unwrap() - found.lower.unwrap()) / 3.29;
+    assert!((found.difference - 5.0).abs() < 2.0 * error, "{found:?}");
+}

@@ -169,3 +169,21 @@ fn a_fit_that_is_stopped_or_hurried_still_gives_a_model() {
         assert!(means(&model, &TABLE).iter().all(|mean| mean.is_finite()));
     }
 }
+
+#[test]
+fn a_straight_line_is_followed_into_a_long_tail() {
+    use crate::support::{column, means, normal, quick, rmse};
+    let (logs, noise) = (normal(400, 1), normal(400, 2));
+    let x = |row: usize| (1.8 * logs[row]).exp();
+    let table =
+        Table::new(vec![column("x", 400, x), column("y", 400, |row| 3.0 * x(row) + 0.5 * noise[row])])
+            .unwrap();
+    let model = Model::fit(&table, &quick("y")).unwrap();
+    let mut sorted: Vec<f64> = (0..400).map(x).collect();
+    sorted.sort_by(f64::total_cmp);
+    // Midway between the largest values, where a bent input has no row to correct it.
+    let between = |row: usize| (sorted[395 + row] + sorted[396 + row]) / 2.0;
+    let truth: Vec<f64> = (0..4).map(|row| 3.0 * between(row)).collect();
+    let error = rmse(&means(&model, &Table::new(vec![column("x", 4, between)]).unwrap()), &truth);
+    assert!(error < 0.02 * truth[3], "{error} beside {truth:?}");
+}

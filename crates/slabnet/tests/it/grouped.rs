@@ -99,3 +99,19 @@ fn groups_that_cannot_be_learned_are_refused_or_warned_of() {
     let few = warnings(|row| ["a", "b", ""][row % 3].into());
     assert!(few.contains("only 2 groups") && few.contains("10 rows with a blank"), "{few}");
 }
+
+#[test]
+fn markers_that_agree_in_a_few_large_groups_are_no_set() {
+    let model = Model::fit(&visits(40, 150, 2), &flagged(&[("group", "patient")])).unwrap();
+    assert!(model.columns().sets.is_empty(), "{:?}", model.columns());
+}
+
+#[test]
+fn a_group_may_be_called_na() {
+    let region = Column::text(
+        "patient",
+        (0..320).map(|row| if row < 8 { "NA".into() } else { format!("r{}", row / 8) }),
+    );
+    let model = Model::fit(&with(&VISITS, [region]), &flagged(&[("group", "patient")])).unwrap();
+    assert!(!model.summary().warnings.concat().contains("blank"));
+}

@@ -102,3 +102,11 @@ fn a_column_that_gives_no_order_is_refused() {
         &["row 1", "\"spring\"", "dates or numbers"],
     );
 }
+
+#[test]
+fn cv_leaves_the_first_fit_enough_times() {
+    let months = |count: usize| with(&PAST, [column("date", 200, |row| (row * count / 200) as f64)]);
+    let (options, folds) = (flagged(&[("order", "date"), ("method", "kernel")]), CvOptions::default());
+    assert_eq!(cross_validate(&months(12), &options, &folds).unwrap().folds.len(), 5);
+    crate::support::assert_refused(cross_validate(&months(9), &options, &folds), &["lower --folds"]);
+}

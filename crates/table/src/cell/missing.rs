@@ -16,9 +16,9 @@ impl Missing {
     pub(crate) fn new(lists: &[String]) -> Self {
         let parts = lists.iter().flat_map(|list| list.split(',').chain([list.as_str()])).map(unpadded);
         let texts: Vec<String> = parts.filter(|text| !text.is_empty()).map(String::from).collect();
-        // A code such as -99.9 may have been stored in single precision.
-        let numbers =
-            texts.iter().filter_map(|text| text.parse().ok()).flat_map(|x: f64| [x, (x as f32).into()]);
+        // A code such as -99.9 may have been stored in single precision. But 99999999 would then be a round number.
+        let stored = |x: f64| [x, if x.fract() != 0.0 || x.abs() > 1e15 { (x as f32).into() } else { x }];
+        let numbers = texts.iter().filter_map(|text| text.parse().ok()).flat_map(stored);
         let times = texts.iter().filter_map(|text| time::read(text)?.value(Ways::all(Kind::Time)));
         Self { numbers: numbers.collect(), times: times.collect(), texts }
     }
@@ -30,6 +30,14 @@ impl Missing {
     /// Whether unpadded `text` is one of them as it stands.
     pub(crate) fn has_text(&self, text: &str) -> bool {
         self.texts.iter().any(|missing| missing.eq_ignore_ascii_case(text))
+    }
+
+    /// A list of two codes that could as well be one number with a decimal comma.
+    pub(crate) fn with_comma(&self) -> Option<&str> {
+        let is_one = |text: &&String| {
+            text.contains(',') && !text.contains('.') && text.replacen(',', ".", 1).parse::<f64>().is_ok()
+        };
+        self.texts.iter().find(is_one).map(String::as_str)
     }
 
     /// The values that are blank in a column of `kind`.

@@ -56,6 +56,13 @@ pub fn same(one: &str, other: &str) -> bool {
     one == other || SYNONYMS.iter().any(has_both)
 }
 
+/// Of two spellings of one unit, the `first`, unless it is a bare sign that the `other` narrows to one currency.
+pub(crate) fn narrower(first: &'static str, other: &'static str) -> &'static str {
+    let meanings =
+        |unit: &str| SYNONYMS.iter().filter(|names| names.split(' ').any(|name| name == unit)).count();
+    if meanings(other) < meanings(first) { other } else { first }
+}
+
 /// Whether numbers in `unit` are read as fractions.
 pub fn is_share(unit: &str) -> bool {
     matches!(unit, "%" | "‰")

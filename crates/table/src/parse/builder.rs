@@ -105,6 +105,13 @@ impl ColumnBuilder {
         Some(Notice::with_example(notice, format!("{} is read as {}", quoted(text), spell_time(time))))
     }
 
+    /// Whether some of the times that it has kept the spellings of have a zone, and others none.
+    pub(super) fn mixes_zones(&self) -> bool {
+        let clocks = self.spelled.distinct().filter(|text| text.contains(':'));
+        let mut zones = clocks.filter_map(|text| Some(time::read(unpadded(text))?.unit == units::UTC));
+        zones.next().is_some_and(|first| zones.any(|other| other != first))
+    }
+
     /// Adds a duration. It is a time only to a model that took such cells for times.
     pub(crate) fn push_seconds(&mut self, seconds: f64) {
         if self.request.kind == Some(Kind::Time) {

@@ -163,6 +163,19 @@ fn take_values(
         _ => None,
     };
     notices.extend(&cells.name, doubt);
+    if notation.kind == Kind::Number && notation.ways == DecimalMark::Comma.into() {
+        let notice = "--missing {} is a list, so each of its two numbers is read as a blank; write one code with a point";
+        notices.extend(
+            &cells.name,
+            cells.missing.with_comma().map(|list| Notice::with_example(notice, list.into())),
+        );
+    }
+    if notation.kind == Kind::Time && cells.mixes_zones() {
+        notices.extend(
+            &cells.name,
+            ["some times have a zone and others none, and those are read as UTC".into()],
+        );
+    }
     let mut column = cells.take(Some(notation), origin)?;
     cells.notation = Some(notation);
     if let Values::Numbers(numbers) = &column.values

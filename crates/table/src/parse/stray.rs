@@ -58,7 +58,11 @@ pub(super) fn error(
     }
     let is_value = |code: &u32| parsed.get(*code as usize).is_some_and(|it| it.is_some_and(|x| !x.is_nan()));
     let is_footer = !codes[row..].iter().any(is_value) && cells.values.iter().skip(row).all(|x| x.is_nan());
-    if origin.is_file() && row > 0 && is_footer {
+    // A number with a mark on it is one more row.
+    let is_marked = notation.kind == Kind::Number
+        && text.starts_with(|c: char| c.is_ascii_digit())
+        && !text.contains(' ');
+    if origin.is_file() && row > 0 && is_footer && !is_marked {
         remedies.push(format!("pass --last-row {} if the table ends there", origin.line(row - 1)));
     }
     if cells.request.kind.is_none() {

@@ -163,7 +163,9 @@ fn main_unit(entries: &[Entry], bare: usize, known: Option<&'static str>) -> &'s
         entries.iter().filter(|entry| !entry.reading.unit.is_empty() || entry.reading.any_value() != 0.0)
     {
         match counts.iter_mut().find(|(unit, _)| units::same(unit, entry.reading.unit)) {
-            Some((_, count)) => *count += entry.count,
+            Some((unit, count)) => {
+                (*unit, *count) = (units::narrower(unit, entry.reading.unit), *count + entry.count)
+            }
             None => counts.push((entry.reading.unit, entry.count)),
         }
     }

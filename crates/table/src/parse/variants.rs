@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::notices::Notice;
 use crate::{
     base::{category_key, quoted},
+    cell::is_missing_mark,
     frame::{Spellings, Values},
 };
 
@@ -43,7 +44,7 @@ pub(super) fn merge(values: &mut Values, stated: bool) -> Vec<Notice> {
     let mut counts = vec![0; levels.len() + 1];
     codes.iter().for_each(|&code| counts[(code as usize).min(levels.len())] += 1);
     // If case is all that varies, it is what the column says.
-    let may_merge = !stated && by_key.len() > 1;
+    let may_merge = !stated && by_key.keys().filter(|key| !is_missing_mark(key)).count() > 1;
     let groups = by_key.into_iter().filter(|(_, members)| members.len() > 1);
     let groups: Vec<Group> =
         groups.map(|(key, members)| Group::new(&key, members, levels, &counts)).collect();

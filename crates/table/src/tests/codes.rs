@@ -122,3 +122,28 @@ fn a_column_knows_its_unit_and_its_zone() {
         read("a,b,c,d,e\n,[m/s],,,\n5 lb,1,$3,2024-01-01T10:00+02:00,2024-01-01 10:00\n6 lbs,2,4,,\n");
     assert_eq!(table.columns().iter().map(Column::unit).collect::<Vec<_>>(), ["lb", "m/s", "$", "UTC", ""]);
 }
+
+#[test]
+fn a_mark_for_a_blank_is_no_reason_to_merge_codes() {
+    assert_eq!(levels(&read(counted(&[("AA", 96), ("Aa", 4), ("NA", 1)]))), "AA Aa NA");
+}
+
+#[test]
+fn a_code_for_a_blank_takes_no_other_number_with_it_in_silence() {
+    let missing = |list: &str| ReadOptions { missing: vec![list.into()], ..Default::default() };
+    let table = read_with(column_of(["99999999", "100000000", "5"]), &missing("99999999")).unwrap();
+    assert_eq!(shown_column(table.column("x").unwrap()), "x#[|100000000|5]");
+    assert_noticed(&read_with(column_of(["1,5", "0", "-999,0"]), &missing("-999,0")).unwrap(), "is a list");
+}
+
+#[test]
+fn a_bare_sign_does_not_join_two_currencies() {
+    let cells = (1..=30).map(|n| [format!("${n}"), format!("{n} USD"), format!("{n} CAD")][n % 3].clone());
+    let found = read_with(column_of(["$1".to_owned()].into_iter().chain(cells)), &ReadOptions::default());
+    assert!(!found.is_ok_and(|table| levels(&table) == "numbers"));
+}
+
+#[test]
+fn times_with_and_without_a_zone_get_a_notice() {
+    assert_noticed(&read(column_of(["2024-01-31 10:00+02:00", "2024-01-31 11:00"])), "have a zone");
+}

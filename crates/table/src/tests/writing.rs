@@ -54,3 +54,11 @@ fn an_output_replaces_the_earlier_file_only_when_complete() {
     output.commit().unwrap();
     assert_eq!(contents(), "later");
 }
+
+#[test]
+fn a_part_of_an_input_folder_is_not_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.parquet"), "").unwrap();
+    assert_refused(OutputFile::create(folder.path().join("a.parquet"), &[folder.path()]), &["is an input"]);
+    assert!(OutputFile::create(folder.path().join("out.csv"), &[folder.path()]).is_ok());
+}

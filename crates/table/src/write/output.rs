@@ -29,7 +29,7 @@ impl OutputFile {
     /// Prepares to write `path`. Fails at once if it cannot be written, or is one of `inputs`.
     pub fn create(path: impl AsRef<Path>, inputs: &[&Path]) -> Result<Self> {
         let path = path.as_ref();
-        if inputs.iter().any(|input| same_file(input, path)) {
+        if inputs.iter().any(|input| same_file(input, path) || is_part_of(input, path)) {
             return Err(Error::input(format!(
                 "{} is an input; choose another name for the output",
                 path.display()
@@ -141,6 +141,13 @@ fn link(file: &File, path: &Path) -> io::Result<()> {
 #[cfg(not(target_os = "linux"))]
 fn link(_: &File, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Whether `output` is one of the Parquet files in the folder `input`.
+fn is_part_of(input: &Path, output: &Path) -> bool {
+    let is_within =
+        matches!((fs::canonicalize(input), fs::canonicalize(output)), (Ok(a), Ok(b)) if b.starts_with(&a));
+    is_within && input.is_dir() && output.extension().is_some_and(|extension| extension == "parquet")
 }
 
 #[cfg(unix)]

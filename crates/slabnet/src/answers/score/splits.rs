@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     fit::{
         Job,
-        relations::{check_order, runs_by_key},
+        relations::{FEWEST_TIMES, check_order, runs_by_key},
     },
     options::FitOptions,
     table::{Column, Table, Values},
@@ -162,14 +162,19 @@ fn rolling(table: &Table, column: &Column, rows: &[usize], folds: usize) -> Resu
     let mut different: Vec<f64> = rows.iter().map(|&row| times[row]).collect();
     different.sort_unstable_by(f64::total_cmp);
     different.dedup();
-    if different.len() <= folds {
+    // The first stretch must itself be long enough to fit.
+    let first = different.len().div_ceil(folds + 1).max(FEWEST_TIMES);
+    if different.len() < first + folds {
         let (name, values) = (column.name(), different.len());
         return Err(Error::input(format!(
-            "--folds is {folds}, but {name:?} has only {values} values; lower --folds"
+            "--folds is {folds}, but {name:?} has only {values} values, of which the first fit needs {FEWEST_TIMES}; \
+             lower --folds"
         )));
     }
-    let stretch =
-        |row: usize| different.partition_point(|&time| time < times[row]) * (folds + 1) / different.len();
+    let stretch = |row: usize| {
+        let later = different.partition_point(|&time| time < times[row]).checked_sub(first);
+        later.map_or(0, |later| 1 + later * folds / (different.len() - first))
+    };
     let split = |fold: usize| Split {
         training: rows.iter().copied().filter(|&row| stretch(row) < fold).collect(),
         scored: rows.iter().copied().filter(|&row| stretch(row) == fold).collect(),

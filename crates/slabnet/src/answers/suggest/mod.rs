@@ -174,7 +174,10 @@ fn among(
         cells: (0..rows.len()).map(|row| column.cell(row).into_owned()).collect(),
     };
     let (settings, x) = (chosen.columns().iter().map(setting).collect(), encoded.x.select_rows(&rows));
-    let warnings = encoded.oddities.warnings(&model.encoder);
+    let mut warnings = encoded.oddities.warnings(&model.encoder);
+    let unread =
+        |name| format!("the candidates are ranked and predicted at an offset of 0, whatever their {name:?}");
+    warnings.extend(model.options.offset.as_ref().map(unread));
     Ok((Suggestions { settings, rows, warnings, ..Default::default() }, x))
 }
 
@@ -222,9 +225,12 @@ impl Suggestions {
             self.warnings.push(format!("found only {} to suggest", counted(x.rows(), "different setting")));
         }
         if !surface.is_uncertain() {
-            let method = surface.model.options.method();
+            let cause = match surface.model.is_compact() {
+                true => "a compact model".into(),
+                false => format!("--method {}", surface.model.options.method()),
+            };
             self.warnings.push(format!(
-                "--method {method} gives no posterior, so these are just the best predictions and explore nothing"
+                "{cause} gives no posterior, so these are just the best predictions and explore nothing"
             ));
         }
     }

@@ -7,7 +7,7 @@ use crate::{encode::Transform, fit::Problem};
 /// Categories are compared only with columns of at most this many values.
 const MOST_VALUES: usize = 64;
 
-/// One column on the first rows of a table, as a number per row that is equal where the cells are.
+/// One column on some rows of a table, as a number per row that is equal where the cells are.
 pub(super) struct Keys {
     /// Infinite for a blank.
     values: Vec<f32>,
@@ -25,11 +25,11 @@ pub(super) struct Ranks {
 }
 
 impl Keys {
-    pub fn new(Problem { encoder, data, .. }: &Problem, column: usize, rows: usize) -> Self {
+    pub fn new(Problem { encoder, data, .. }: &Problem, column: usize, rows: &[usize]) -> Self {
         let feature = &encoder.features[column];
-        let mut values = vec![0.0; rows];
+        let mut values = vec![0.0; rows.len()];
         for (transform, input) in feature.signals[0].inputs.iter().zip(span(&data.inputs, column)) {
-            for (key, &cell) in values.iter_mut().zip(data.x.column(input)) {
+            for (key, cell) in values.iter_mut().zip(rows.iter().map(|&row| data.x.column(input)[row])) {
                 match transform {
                     Transform::Scaled { .. } | Transform::Level { .. } => *key = cell,
                     Transform::Blank { .. } if cell > 0.0 => *key = f32::INFINITY,

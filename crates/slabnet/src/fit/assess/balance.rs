@@ -171,11 +171,17 @@ impl Line {
         let is_off = |tolerance: f64| move |factor: &f64| (factor - 1.0).abs() > tolerance;
         let (all, target) = (draws(problem, chains), &problem.targets[head.target]);
         let guess = missing_factor(problem, head, &all.thinned(FEW_DRAWS)).filter(is_off(TOLERATED / 2.0));
-        let Some(factor) = guess.and_then(|_| missing_factor(problem, head, &all)).filter(is_off(TOLERATED))
-        else {
-            return;
+        let Some(means) = guess.map(|_| means(problem, head, &all)) else { return };
+        let Some(factor) = factor_between(problem, head, &means).filter(is_off(TOLERATED)) else { return };
+        // Skewed noise that adds to the mean asks for a shift. A factor would then inflate every effect.
+        let (data, y) = (&problem.data, problem.data.y.column(head.target));
+        let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
+            (0..y.len()).map(|row| f64::from(data.weight(row)) * term(y[row].into(), means[row])).sum()
         };
-        let line = [factor as f32, ((factor - 1.0) * target.center / target.scale) as f32];
+        let shifted = [1.0, sum(&|y, mean| y - mean) / sum(&|_, _| 1.0)];
+        let scaled = [factor, (factor - 1.0) * target.center / target.scale];
+        let misfit = |[gain, shift]: [f64; 2]| sum(&|y, mean| (y - gain * mean - shift).powi(2));
+        let line = if misfit(shifted) < misfit(scaled) { shifted } else { scaled }.map(|it| it as f32);
         let few = ensemble_of(&problem.heads, &problem.data.inputs, chains).thinned(FEW_DRAWS);
         if harm(problem, head, &few, line) < MOST_HARM {
             self.extend(chains, line[0], line[1], factor);
@@ -238,14 +244,23 @@ fn harm(problem: &Problem, head: &Head, ensemble: &Ensemble, [gain, shift]: [f32
 
 /// The observed total over the predicted one, if that is a number above zero.
 fn missing_factor(problem: &Problem, head: &Head, ensemble: &Ensemble) -> Option<f64> {
-    let (data, target, link) = (&problem.data, &problem.targets[head.target], head.likelihood.link());
-    let means = by_row(problem, head, ensemble, |row, outputs| {
+    factor_between(problem, head, &means(problem, head, ensemble))
+}
+
+/// The predicted mean of each training row.
+fn means(problem: &Problem, head: &Head, ensemble: &Ensemble) -> Vec<f64> {
+    let (data, link) = (&problem.data, head.likelihood.link());
+    by_row(problem, head, ensemble, |row, outputs| {
         let draws = outputs.chunks_exact(head.means.len());
         draws.map(|draw| link.mean(draw, data.offset(row).into())).sum::<f64>() / ensemble.draws() as f64
-    });
+    })
+}
+
+fn factor_between(problem: &Problem, head: &Head, means: &[f64]) -> Option<f64> {
+    let (data, target) = (&problem.data, &problem.targets[head.target]);
     let term = |(row, y): (usize, f64)| f64::from(data.weight(row)) * (y + target.center / target.scale);
     let observed: f64 = data.y.column(head.target).iter().map(|&y| y.into()).enumerate().map(term).sum();
-    let predicted: f64 = means.into_iter().enumerate().map(term).sum();
+    let predicted: f64 = means.iter().copied().enumerate().map(term).sum();
     Some(observed / predicted).filter(|factor| factor.is_normal() && *factor > 0.0)
 }
 

@@ -6,7 +6,10 @@
 use slabnet_engine::{
     base::{data::span, parallel, random::random, standard_normal},
     likelihood::Heads,
-    posterior::{adjustment, ensemble::Ensemble},
+    posterior::{
+        adjustment,
+        ensemble::{Ensemble, thinned},
+    },
 };
 
 use super::association::Keys;
@@ -81,8 +84,9 @@ fn can_adjust(Problem { options, encoder, .. }: &Problem, column: usize) -> bool
 /// The columns of `--keep` that are confounded.
 fn treatments(problem: &Problem) -> Vec<Treatment> {
     let Problem { data, encoder, options, keep, .. } = problem;
-    let rows = data.rows().min(MEASURED_ROWS);
-    let ranks = |column: usize| Keys::new(problem, column, rows).ranks();
+    let measured = thinned(data.rows(), MEASURED_ROWS);
+    let rows = measured.len();
+    let ranks = |column: usize| Keys::new(problem, column, &measured).ranks();
     let kept = keep.iter().filter(|&&column| options.keep.contains(&encoder.features[column].name));
     let kept: Vec<_> = kept.map(|&column| (column, ranks(column))).collect();
     if kept.is_empty() {

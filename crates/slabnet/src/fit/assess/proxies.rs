@@ -53,7 +53,9 @@ pub(super) fn find(problem: &Problem, ensemble: &Ensemble, importance: Option<&[
         seeds.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
     }
     seeds.truncate(MOST_SEEDS);
-    let rank = |column| Keys::new(problem, column, problem.data.rows().min(RANKED_ROWS)).ranks();
+    // The first rows may be of few groups, or of a short time.
+    let rows = thinned(problem.data.rows(), RANKED_ROWS);
+    let rank = |column| Keys::new(problem, column, &rows).ranks();
     let ranks: Vec<Ranks> = parallel::map(0..features, rank);
     let related: Vec<Vec<Member>> = parallel::map(&seeds, |&seed| related(&ranks, seed));
 

@@ -22,10 +22,11 @@ pub(super) fn cost(problem: &Problem, networks: &[&Network], columns: &[usize], 
             .flat_map(|network| &network.input_nodes)
             .any(|input_node| inputs[input_node.input as usize].column == column)
     };
-    let source_keys = Keys::new(problem, source, rows);
+    let first_rows: Vec<usize> = (0..rows).collect();
+    let source_keys = Keys::new(problem, source, &first_rows);
     let donors: Vec<(usize, Vec<usize>)> = (columns.iter().copied())
         .filter(|&column| column != source && is_read(column))
-        .map(|column| (column, Keys::new(problem, column, rows).donors(&source_keys)))
+        .map(|column| (column, Keys::new(problem, column, &first_rows).donors(&source_keys)))
         .collect();
     let (mut lost, mut done) = (0.0, 0);
     while !donors.is_empty() && done < rows && lost < HOPELESS {

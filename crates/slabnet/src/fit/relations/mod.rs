@@ -17,7 +17,7 @@ use slabnet_engine::base::{
 pub(crate) use self::{
     copies::Copies,
     groups::by_group,
-    timeline::{Timeline, check_order},
+    timeline::{FEWEST_TIMES, Timeline, check_order},
 };
 pub(super) use self::{groups::group_feature, timeline::note_on_dates};
 

@@ -13,7 +13,7 @@ use crate::{
     words::{counted, listed},
 };
 
-const FEWEST_TIMES: usize = 5;
+pub(crate) const FEWEST_TIMES: usize = 5;
 /// So many of the latest tenths of the rows are scored, each by a fit to the rows before it.
 const BACKTESTS: usize = 2;
 /// What such a fit needs.
