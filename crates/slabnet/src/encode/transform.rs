@@ -39,7 +39,7 @@ impl Transform {
     }
 
     /// The input for one value of the signal.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&self, value: f64) -> f32 {
         let filled = |fill: f64| if value.is_nan() { fill } else { value };
         let input = match *self {
@@ -55,6 +55,19 @@ impl Transform {
             Self::Bound { value: bound, centre, .. } => f64::from(value == bound) - centre,
         };
         input as f32
+    }
+
+    /// Writes the input for each of `values`.
+    pub(super) fn apply_to_all(&self, values: &[f64], cells: &mut [f32]) {
+        let pairs = cells.iter_mut().zip(values);
+        match *self {
+            // The usual case, in a loop of its own that vectorises.
+            Self::Scaled { centre, scale, clip: true, fill, limits: None } => {
+                let usual = Self::Scaled { centre, scale, clip: true, fill, limits: None };
+                pairs.for_each(|(cell, &value)| *cell = usual.apply(value));
+            }
+            _ => pairs.for_each(|(cell, &value)| *cell = self.apply(value)),
+        }
     }
 
     pub(super) fn is_valid(&self) -> bool {

@@ -2,6 +2,8 @@
 //!
 //! A value is the number itself, a time in seconds, or the position of a category. NaN is blank or unknown.
 
+use std::borrow::Cow;
+
 use super::{Feature, Source, number::Spread};
 use crate::table::{Column, Values};
 
@@ -22,11 +24,15 @@ impl Feature {
     pub fn encode_values(&self, values: &[f64], cells: &mut [f32]) {
         let mut runs = cells.chunks_mut(values.len().max(1));
         for signal in &self.signals {
-            let read =
-                |value| if let Source::Time(part, _) = signal.source { part.value(value) } else { value };
-            for (transform, run) in signal.inputs.iter().zip(&mut runs) {
-                run.iter_mut().zip(values).for_each(|(cell, &value)| *cell = transform.apply(read(value)));
-            }
+            let read: Cow<[f64]> = match signal.source {
+                Source::Time(part, _) => values.iter().map(|&value| part.value(value)).collect(),
+                _ => values.into(),
+            };
+            signal
+                .inputs
+                .iter()
+                .zip(&mut runs)
+                .for_each(|(transform, run)| transform.apply_to_all(&read, run));
         }
     }
 

@@ -50,7 +50,7 @@ pub(super) fn mean_rows(
     offsets: Option<&[Offset]>,
 ) -> Result<Vec<f64>, usize> {
     /// With no outputs to hold for each draw, a larger block fits the cache and fetches each network less often.
-    const SIZE: usize = 3 * Compiled::ROWS;
+    const SIZE: usize = 6 * Compiled::ROWS;
     let firsts: Vec<usize> = Heads::new(ensemble.heads).means().collect();
     let block = |start: usize| {
         let own = start..rows.end.min(start + SIZE);

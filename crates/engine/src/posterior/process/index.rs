@@ -2,13 +2,13 @@
 
 use std::array::from_fn;
 
+use bytemuck::{cast_slice, cast_slice_mut};
+use pulp::{Arch, Simd, WithSimd};
+
 use super::metric::term;
 use crate::base::{data::Matrix, math::clamp};
 
 const LEAF: usize = 64;
-/// The shape of a [`Ranking`].
-const LANES: usize = 4;
-const DEPTH: usize = 7;
 
 /// A point's squared distances are multiplied by this, so that ties fall the same way in any program.
 pub fn jitter(point: usize) -> f32 {
@@ -23,32 +23,31 @@ pub(super) struct Nearest<const COUNT: usize> {
 
 /// Points in rising order, down one lane after another, so that making room for one is a few vector instructions and no
 /// branch. Each is a double with the bits of its squared distance and then those of its number, which sort alike.
-#[derive(Clone, Copy)]
-struct Ranking([[f64; LANES]; DEPTH]);
+struct Ranking<S: Simd, const COUNT: usize>([S::f64s; COUNT]);
 
-impl Ranking {
+impl<S: Simd, const COUNT: usize> Ranking<S, COUNT> {
+    /// The vectors in use.
+    const DEPTH: usize = COUNT.div_ceil(S::F64_LANES);
+
     #[inline(always)]
-    fn key(square: f32, point: u32) -> f64 {
-        f64::from_bits(u64::from(square.to_bits()) << 32 | u64::from(point))
+    fn key(simd: S, square: f32, point: u32) -> S::f64s {
+        simd.splat_f64s(f64::from_bits(u64::from(square.to_bits()) << 32 | u64::from(point)))
     }
 
     #[inline(always)]
     fn get(&self, place: usize) -> (f32, u32) {
-        let bits = self.0[place % DEPTH][place / DEPTH].to_bits();
+        let bits: u64 = cast_slice(&self.0)[place % Self::DEPTH * S::F64_LANES + place / Self::DEPTH];
         (f32::from_bits((bits >> 32) as u32), bits as u32)
     }
 
     #[inline(always)]
-    fn insert(&mut self, key: f64) {
-        let mut before = [0.0; LANES];
-        before[1..].copy_from_slice(&self.0[DEPTH - 1][..LANES - 1]);
-        for keys in &mut self.0 {
-            let old = *keys;
-            for lane in 0..LANES {
-                let least = if old[lane] < key { old[lane] } else { key };
-                keys[lane] = if before[lane] > least { before[lane] } else { least };
-            }
-            before = old;
+    fn insert(&mut self, simd: S, key: S::f64s) {
+        // Nothing comes before the first lane.
+        let mut caps = [simd.splat_f64s(f64::MAX)];
+        cast_slice_mut(&mut caps)[0] = 0.0_f64;
+        let mut before = simd.min_f64s(simd.rotate_right_f64s(self.0[Self::DEPTH - 1], 1), caps[0]);
+        for keys in &mut self.0[..Self::DEPTH] {
+            before = std::mem::replace(keys, simd.max_f64s(before, simd.min_f64s(*keys, key)));
         }
     }
 }
@@ -86,8 +85,26 @@ impl Index {
     }
 
     /// The points nearest to `query`. `bounds` is scratch memory.
-    #[inline(always)]
     pub fn nearest<const COUNT: usize>(&self, query: &[f32], bounds: &mut Vec<f32>) -> Nearest<COUNT> {
+        struct Search<'a, const COUNT: usize>(&'a Index, &'a [f32], &'a mut Vec<f32>);
+        impl<const COUNT: usize> WithSimd for Search<'_, COUNT> {
+            type Output = Nearest<COUNT>;
+
+            #[inline(always)]
+            fn with_simd<S: Simd>(self, simd: S) -> Nearest<COUNT> {
+                self.0.search(simd, self.1, self.2)
+            }
+        }
+        Arch::new().dispatch(Search(self, query, bounds))
+    }
+
+    #[inline(always)]
+    fn search<S: Simd, const COUNT: usize>(
+        &self,
+        simd: S,
+        query: &[f32],
+        bounds: &mut Vec<f32>,
+    ) -> Nearest<COUNT> {
         bounds.clear();
         bounds.resize(self.lows.rows(), 0.0);
         for (axis, (&own, &cap)) in query.iter().zip(&self.caps).enumerate() {
@@ -96,19 +113,19 @@ impl Index {
                 *bound += term(own, clamp(own, low, high), cap);
             }
         }
-        const { assert!(COUNT <= LANES * DEPTH) };
-        let mut ranking = Ranking([[Ranking::key(f32::MAX, 0); LANES]; DEPTH]);
+        let mut ranking = Ranking([Ranking::<S, COUNT>::key(simd, f32::MAX, 0); COUNT]);
         // The bits of a positive number rise with it, and their minimum vectorises.
         let least =
             f32::from_bits(bounds.iter().fold(f32::MAX.to_bits(), |least, bound| least.min(bound.to_bits())));
         // The near leaves go first, since what they hold rules out most of the others.
         for share in [0.0, 0.3, 1.0] {
-            let limit = |ranking: &Ranking| (1.0 - share) * least + share * ranking.get(COUNT - 1).0;
+            let limit =
+                |ranking: &Ranking<S, COUNT>| (1.0 - share) * least + share * ranking.get(COUNT - 1).0;
             for (chunk, bounds) in bounds.chunks_mut(64).enumerate() {
                 let first_limit = limit(&ranking);
                 for place in places_where(bounds, |bound| bound <= first_limit) {
                     if bounds[place] <= limit(&ranking) {
-                        self.scan(64 * chunk + place, query, ranking.get(COUNT - 1).0, &mut ranking);
+                        self.scan(simd, 64 * chunk + place, query, ranking.get(COUNT - 1).0, &mut ranking);
                         bounds[place] = f32::INFINITY;
                     }
                 }
@@ -119,7 +136,14 @@ impl Index {
 
     /// Ranks the points of `leaf` that are within `reach`.
     #[inline(always)]
-    fn scan(&self, leaf: usize, query: &[f32], reach: f32, ranking: &mut Ranking) {
+    fn scan<S: Simd, const COUNT: usize>(
+        &self,
+        simd: S,
+        leaf: usize,
+        query: &[f32],
+        reach: f32,
+        ranking: &mut Ranking<S, COUNT>,
+    ) {
         let runs = &self.runs[leaf * (query.len() + 1)..][..query.len() + 1];
         let mut squares = [0.0; LEAF];
         for ((run, &own), &cap) in runs.iter().zip(query).zip(&self.caps) {
@@ -128,11 +152,12 @@ impl Index {
             }
         }
         squares.iter_mut().zip(&runs[query.len()]).for_each(|(square, jitter)| *square *= jitter);
-        let mut own = *ranking;
         for place in places_where(&squares, |square| square < reach) {
-            own.insert(Ranking::key(squares[place], self.order[leaf * LEAF + place]));
+            ranking.insert(
+                simd,
+                Ranking::<S, COUNT>::key(simd, squares[place], self.order[leaf * LEAF + place]),
+            );
         }
-        *ranking = own;
     }
 }
 
