@@ -79,24 +79,24 @@ pub fn sigmoid(x: f32) -> f32 {
 /// The hyperbolic tangent. It is odd, and accurate near zero too.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    vector_tanh(pulp::Scalar, x)
+    clamp(vector_tanh(pulp::Scalar, x), -1.0, 1.0)
 }
 
-/// The same on a vector, with fused multiply-adds where there are any.
+/// The same on a vector, with fused multiply-adds where there are any. It may pass ±1 by as much as its error.
 #[inline(always)]
 pub fn vector_tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    // A ratio of polynomials in x², highest power first, that was fitted for the least relative error.
-    const ABOVE: [f32; 5] = [1.523_018_5e-8, 2.189_450_7e-5, 3.571_589e-3, 0.134_444_9, 1.0];
-    const BELOW: [f32; 5] = [8.522_355e-7, 3.411_277e-4, 0.026_164_409, 0.467_778_18, 1.0];
-    let x = simd.min_f32s(simd.max_f32s(x, simd.splat_f32s(-9.0)), simd.splat_f32s(9.0));
-    let (square, mut above, mut below) =
-        (simd.mul_f32s(x, x), simd.splat_f32s(ABOVE[0]), simd.splat_f32s(BELOW[0]));
+    // A ratio of polynomials in x², highest power first, that was fitted for the least relative error. Dividing both
+    // by a leading coefficient saves a product.
+    const ABOVE: [f64; 5] = [1.523_018_5e-8, 2.189_450_7e-5, 3.571_589e-3, 0.134_444_9, 1.0];
+    const BELOW: [f64; 5] = [8.522_355e-7, 3.411_277e-4, 0.026_164_409, 0.467_778_18, 1.0];
+    let scaled = |coefficient: f64| simd.splat_f32s((coefficient / BELOW[0]) as f32);
+    let x = simd.min_f32s(simd.max_f32s(x, simd.splat_f32s(-8.25)), simd.splat_f32s(8.25));
+    let (square, mut above, mut below) = (simd.mul_f32s(x, x), scaled(ABOVE[0]), scaled(BELOW[0]));
     for term in 1..ABOVE.len() {
-        above = simd.mul_add_e_f32s(above, square, simd.splat_f32s(ABOVE[term]));
-        below = simd.mul_add_e_f32s(below, square, simd.splat_f32s(BELOW[term]));
+        above = simd.mul_add_e_f32s(above, square, scaled(ABOVE[term]));
+        below = simd.mul_add_e_f32s(below, square, scaled(BELOW[term]));
     }
-    let ratio = simd.div_f32s(simd.mul_f32s(x, above), below);
-    simd.min_f32s(simd.max_f32s(ratio, simd.splat_f32s(-1.0)), simd.splat_f32s(1.0))
+    simd.div_f32s(simd.mul_f32s(x, above), below)
 }
 
 /// The cosine of so many whole `turns`, to an absolute error of 1e-6 where they are few.

@@ -113,7 +113,8 @@ pub(super) fn copy_outputs(
     for (run, values) in
         out.chunks_exact_mut(all.len()).zip(values[network.first_output() * width..].chunks_exact(width))
     {
-        run[own.start - all.start..][..own.len()].copy_from_slice(&values[..own.len()]);
+        let run = &mut run[own.start - all.start..][..own.len()];
+        if run.len() == width { tile::load(values, run) } else { run.copy_from_slice(&values[..run.len()]) }
     }
 }
 
