@@ -16,7 +16,7 @@ from common import output_of, write_table
 
 TABLES = ("noise", "faint", "uneven")
 # The study, the rows, and the default sampler's steps as a multiple of the usual.
-RUNS = (("starts", 5000, 1), ("starts", 50_000, 2), ("exact", 2000, 2))
+RUNS = (("starts", 5000, 1), ("starts", 50_000, 2), ("exact", 2000, 4))
 # Chains are added to each side, a batch at a time, until every error is under the aim.
 BATCH, AIM = 8, 0.05
 EXAMPLE = ("cargo", "run", "--release", "--quiet", "--example", "agreement", "--")

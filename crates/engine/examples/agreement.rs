@@ -82,7 +82,8 @@ fn main() {
     } else {
         let settings = settings(&Architecture { depth: Some(1), width: Some(12), ..Architecture::default() });
         report("default", &|index| sticky(&settings, index));
-        let apart = Settings { starts: [Start::Full; 2], steps: 0, ..settings };
+        // The optimiser holds the noise up. A few steps let it go, or the exact sampler could start with none at all.
+        let apart = Settings { starts: [Start::Full; 2], steps: 200, ..settings };
         let plan = Plan { chains: 1, draws: 100, gradients: 100_000 };
         report("exact", &|index| exact::default::run(data, &HEADS, &apart, &plan, !(index as u64), 0, &()));
     }
