@@ -2,10 +2,7 @@
 
 use std::{fmt, ops::ControlFlow};
 
-use slabnet_engine::{
-    base::parallel,
-    {posterior::chain::Draw, train::schedule::Watch},
-};
+use slabnet_engine::{base::parallel, posterior::chain::Draw, train::schedule::Watch};
 
 use super::{
     Problem, Progress,

@@ -5,10 +5,7 @@
 //! [`stand_ins`] in their place.
 
 use rand::seq::SliceRandom;
-use slabnet_engine::base::{
-    parallel,
-    {data::Matrix, random::random},
-};
+use slabnet_engine::base::{data::Matrix, parallel, random::random};
 
 use super::stand_ins::stand_ins;
 use crate::{
