@@ -76,8 +76,8 @@ class Schema:
         categories = frozenset(column["name"] for column in columns if column["kind"] == "text")
         targets, labels = settings["targets"], summary["targets"][0]["labels"]
         is_normal = all(target["family"] == "normal" for target in summary["targets"])
-        special = (settings[role] for role in ("weight", "exposure", "event", "group"))
-        return cls(features, named, categories, targets, labels, *special, is_normal)
+        special = {role: settings[role] for role in ("weight", "exposure", "event", "group")}
+        return cls(features, named, categories, targets, labels, is_normal=is_normal, **special)
 
     def inputs(
         self, frame: Frame, owner: str, exposure: Any = None, also: Sequence[str] = ()
