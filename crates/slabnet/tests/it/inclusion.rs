@@ -78,3 +78,10 @@ fn only_the_columns_that_move_the_noise_are_said_to() {
     assert_eq!(moves_noise, [true, false, false, false, false, true], "{found:?}");
     assert_found(&found, 3);
 }
+
+#[test]
+fn the_papers_prior_warns_that_its_inclusion_is_rough() {
+    use crate::support::{TABLE, flagged};
+    let model = Model::fit(&TABLE, &flagged(&[("prior", "paper")])).unwrap();
+    assert!(model.summary().warnings.concat().contains("--prior paper are rough"));
+}
