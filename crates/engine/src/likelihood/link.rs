@@ -1,7 +1,7 @@
 //! From a head's outputs to its mean, or to the probabilities of its classes.
 
 use super::{
-    hazard::{Curve, Hazard},
+    hazard::{Curve, Spline},
     ordinal,
     special::{self, probability},
 };
@@ -21,7 +21,7 @@ pub enum Link {
     Softmax(usize),
     /// The centre and the log gaps between the cuts of this many classes in order.
     Cumulative(usize),
-    /// A departure from this survival curve. In place of a mean it gives the median.
+    /// A departure from this survival curve. Its mean is cut off at the curve's end.
     Survival(Curve),
 }
 
@@ -52,7 +52,7 @@ impl Link {
                 ordinal::probabilities(outputs, &mut probabilities);
                 probabilities.iter().enumerate().map(|(class, share)| class as f64 * share).sum()
             }
-            Self::Survival(curve) => special::mean(Hazard::new(&curve, outputs).log_median()),
+            Self::Survival(curve) => Spline::new(&curve).restricted_mean(outputs),
         }
     }
 

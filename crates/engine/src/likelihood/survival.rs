@@ -5,13 +5,10 @@ use std::array;
 use super::{
     batch::{RowSlope, Runs},
     definition::*,
-    hazard::{Curve, FRAILTY_ODDS, HEIGHT, Hazard, MOST_FRAILTY, OUTPUT, PIECES, SLOPE_SHARE},
+    hazard::{Curve, FIRST_SLOPE, Hazard, MOST_FRAILTY, OUTPUTS, PIECES, SLOPE_SHARE, Spline},
     marginal::Durations,
-    special::squarable,
 };
-use crate::base::math::{at_least, at_most, clamp, exp, ln, ln_1p, sigmoid};
-
-const OUTPUTS: usize = 3 + PIECES;
+use crate::base::math::{at_least, ln, ln_1p};
 
 #[derive(Clone, Copy)]
 pub(super) struct Survival<'a> {
@@ -38,7 +35,8 @@ impl Definition for Survival<'_> {
     }
 
     fn slopes(&self, runs: Runs) {
-        if self.flexible { runs.fill::<OUTPUTS>(*self) } else { runs.fill::<1>(*self) }
+        let spline = Spline::new(self.curve);
+        if self.flexible { runs.fill::<OUTPUTS>(spline) } else { runs.fill::<1>(spline) }
     }
 
     fn constant(&self, _: &Sample) -> Vec<f64> {
@@ -59,34 +57,24 @@ impl Definition for Survival<'_> {
 }
 
 /// For durations within the curve's range, as those of training are.
-impl<const N: usize> RowSlope<N> for Survival<'_> {
+impl<const N: usize> RowSlope<N> for Spline {
     #[inline(always)]
     fn at(&self, outputs: [f32; N], y: f32) -> [f32; N] {
-        let bounded = |at: usize| if at < N { clamp(outputs[at], -OUTPUT, OUTPUT) } else { 0.0 };
-        let (Curve { points, slopes, level }, log, event) = (self.curve, ln(y.abs()), f32::from(y > 0.0));
-        let (steepness, mut found) = (exp(bounded(1)), [0.0; OUTPUTS]);
-        let mut rise = -steepness * squarable(outputs[0]);
+        let (row, event, mut found) = (self.row(outputs), f32::from(y > 0.0), [0.0; OUTPUTS]);
+        let (place, frailty) = (self.place(&row, ln(y.abs())), MOST_FRAILTY * row.frailty);
+        let slope = at_least(place.hats.iter().sum(), f32::MIN_POSITIVE);
+        let push = (1.0 / frailty + event) * (place.odds / (1.0 + place.odds));
+        let to_height = row.steepness * (push - event);
+        // A delay may lower z, or read the curve at an earlier time.
+        let [to_lowering, to_stretching] =
+            [-to_height, self.reach() * (event * place.bend / slope - to_height * slope)];
+        found[0] = to_lowering + row.stretch * (to_stretching - to_lowering);
+        found[1] = place.rise * (push - event) - event;
+        found[2] = (1.0 - row.frailty) * (push - ln_1p(place.odds) / frailty);
+        found[3] = row.stretch * (1.0 - row.stretch) * row.delay * (to_stretching - to_lowering);
         for piece in 0..PIECES {
-            let (start, end) = (points[piece], points[piece + 1]);
-            let reached = at_most(if piece == 0 { log } else { at_least(log, start) }, end);
-            let width = reached - if piece < PIECES / 2 { end } else { start };
-            found[3 + piece] = steepness * slopes[piece] * exp(SLOPE_SHARE * bounded(3 + piece)) * width;
-            rise += found[3 + piece];
-        }
-        let rise = clamp(rise, -HEIGHT - level, HEIGHT - level);
-        let share = sigmoid(bounded(2) + FRAILTY_ODDS);
-        let frailty = MOST_FRAILTY * share;
-        // Smaller slopes would turn subnormal, and so slow, on their way back through a network.
-        let odds = frailty * exp(at_least(level + rise, -30.0));
-        let push = (1.0 / frailty + event) * (odds / (1.0 + odds));
-        let to_height = push - event;
-        found[0] = -steepness * to_height;
-        found[1] = rise * to_height - event;
-        found[2] = (1.0 - share) * (push - ln_1p(odds) / frailty);
-        let within = at_most(log, points[PIECES]);
-        for piece in 0..PIECES {
-            let is_here = (piece == 0 || points[piece] < within) & (within <= points[piece + 1]);
-            found[3 + piece] = SLOPE_SHARE * (found[3 + piece] * to_height - event * f32::from(is_here));
+            found[FIRST_SLOPE + piece] =
+                SLOPE_SHARE * (place.areas[piece] * to_height - event * place.hats[piece] / slope);
         }
         array::from_fn(|output| found[output])
     }

@@ -58,14 +58,15 @@ fn duration(random: &mut Random) -> f32 {
 
 #[test]
 fn slopes_match_differences_of_the_loss() {
-    compare_slopes(&ALL);
-    compare_slopes(&cumulative());
+    compare_slopes(&ALL, 3.0);
+    // A steeper survival curve passes the bound on z, beyond which the loss is flat and its slopes still pull.
+    compare_slopes(&cumulative(), 2.0);
 }
 
-fn compare_slopes(heads: &[Likelihood]) {
+fn compare_slopes(heads: &[Likelihood], largest: f32) {
     let random = &mut random(1, 0);
     let (data, rows, stride, count) = (table(heads, 160, random), 7..157, 152, Heads::new(heads).outputs());
-    let values: Vec<f32> = (0..count * stride).map(|_| random.random_range(-2.0..3.0)).collect();
+    let values: Vec<f32> = (0..count * stride).map(|_| random.random_range(-2.0..largest)).collect();
     let mut fast = vec![f32::NAN; values.len()];
     slopes(heads, &data, rows.clone(), &values, &mut fast);
     for (place, row) in rows.clone().enumerate() {
@@ -156,17 +157,17 @@ fn ordinal_probabilities_are_the_steps_of_a_logistic_cdf() {
 }
 
 #[test]
-fn the_density_of_a_duration_adds_up_to_its_survival_curve_and_its_median() {
+fn the_density_of_a_duration_adds_up_to_its_survival_curve() {
     let (head, random) = (cumulative()[3], &mut random(5, 0));
-    // The second row mostly outlasts the curve.
+    // The second time is past the curve's end.
     for delay in [0.0, 3.0] {
         let mut outputs: Vec<f64> = (0..head.outputs()).map(|_| random.random_range(-0.5..0.5)).collect();
         outputs[0] += delay;
         let at = |y: f64| head.log_density(&outputs, Observed { y, offset: 0.0 }).exp();
-        let median = head.mean(&outputs, 0.0);
+        let time = 1.0 + 2.0 * delay;
         let logs = (0..200_000).map(|step| (-2e-4 * (f64::from(step) + 0.5)).exp());
-        let ended: f64 = logs.map(|share| 2e-4 * share * median * at(share * median)).sum();
-        assert!((ended - 0.5).abs() < 1e-3 && (at(-median) - 0.5).abs() < 1e-9, "{ended} by {median}");
+        let ended: f64 = logs.map(|share| 2e-4 * share * time * at(share * time)).sum();
+        assert!((ended + at(-time) - 1.0).abs() < 1e-3, "{ended} by {time}");
     }
 }
 

@@ -37,6 +37,26 @@ fn a_column_that_drives_only_the_censoring_is_not_selected() {
 }
 
 #[test]
+fn a_column_can_stretch_a_bent_curve() {
+    let (a, [early, late]) = (normal(1500, 1), [2, 3].map(|seed| uniform(1500, seed)));
+    let weibull = |luck: f64, shape: f64| (-(0.5 + luck / 2.0).ln()).powf(1.0 / shape);
+    let bathtub = |row: usize| a[row].exp() * (4.0 * weibull(early[row], 0.6)).min(weibull(late[row], 4.0));
+    let columns =
+        vec![column("y", 1500, bathtub), column("died", 1500, |_| 1.0), Column::numbers("a", a.clone())];
+    let model = Model::fit(&Table::new(columns).unwrap(), &flagged(&[EVENT])).unwrap();
+    let mut options = PredictOptions::default();
+    for a in [-1.5_f64, 1.5] {
+        let times = [0.1, 0.6, 1.0, 1.3];
+        options.at = times.iter().map(|time| time * a.exp()).collect();
+        let row = Table::new(vec![Column::numbers("a", vec![a])]).unwrap();
+        for (found, time) in model.predict(&row, &options).unwrap().numbers[0].survival.iter().zip(times) {
+            let truth = (-(time / 4.0).powf(0.6) - time.powi(4)).exp();
+            assert!((found[0] - truth).abs() < 0.08, "{a}, {time}: {} for {truth}", found[0]);
+        }
+    }
+}
+
+#[test]
 fn curves_and_medians_are_near_the_truth_and_agree() {
     let new = Table::new(vec![column("a", 3, |row| row as f64 - 1.0), column("clinic", 3, |_| 0.0)]).unwrap();
     let mut options = PredictOptions::default();

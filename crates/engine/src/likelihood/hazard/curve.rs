@@ -8,8 +8,9 @@ use super::{PIECES, USUAL_FRAILTY};
 const JOINTS: [f64; PIECES - 1] = [0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95];
 /// A piece with this many events has a slope halfway between its own and the whole curve's.
 const DOUBTFUL_EVENTS: f64 = 5.0;
+const LEAST_GAP: f32 = 0.01;
 
-/// About the log of the cumulative hazard, as a piecewise-linear function of the log duration.
+/// About the log of the cumulative hazard, against the log duration.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Curve {
     /// The logs of a duration before the first, of those at which the pieces meet, and of the longest.
@@ -68,6 +69,21 @@ impl Curve {
     /// The shortest duration that it tells from zero, and the longest that it has seen.
     pub fn range(&self) -> (f64, f64) {
         (f64::from(self.points[0]).exp(), f64::from(self.points[PIECES]).exp())
+    }
+
+    /// The middle of each piece, where it has its slope. They are kept apart, since ties can leave a piece no width.
+    pub(super) fn centres(&self) -> [f32; PIECES] {
+        let mut last = f32::MIN;
+        std::array::from_fn(|piece| {
+            last = (last + LEAST_GAP).max((self.points[piece] + self.points[piece + 1]) / 2.0);
+            last
+        })
+    }
+
+    /// The change in the log duration that raises it by 1, at its middle.
+    #[inline(always)]
+    pub(super) fn reach(&self) -> f32 {
+        2.0 / (self.slopes[PIECES / 2 - 1] + self.slopes[PIECES / 2])
     }
 
     pub(crate) fn is_valid(&self) -> bool {

@@ -202,8 +202,8 @@ impl Surface<'_> {
         }
         if self.model.targets[0].likelihood.is_duration() {
             caveats.push(
-                "these figures are about the mean of the draws' median durations, which is longer than the predicted \
-                 median where that is uncertain"
+                "these figures are about the mean duration, counted up to the longest in training, and not about \
+                 the median that predict gives"
                     .into(),
             );
         }
