@@ -1,29 +1,27 @@
 """Targets that the keyword `missing` names as blanks."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from slabnet._cells import spell
+from slabnet import _native
+from slabnet._cells import Column, as_floats, spell
 from slabnet._parameters import each
 
 
 def is_code(missing: Any, values: Any) -> Any:
     """For each of the `values`, whether the keyword `missing` names it as a blank."""
-    values, codes = (
-        np.asarray(values),
-        {spell(code) for code in each(missing)} if missing is not None else set(),
-    )
-    codes |= {part.strip() for code in codes for part in code.split(",")}
-    if values.dtype.kind not in "iuf":
-        return np.vectorize(lambda value: spell(value) in codes, [bool])(values)
-    found = np.zeros(values.shape, bool)
-    for code in codes:
-        with suppress(ValueError):
-            found |= values == float(code)
-    return found
+    values = np.asarray(values)
+    if missing is None or values.size == 0:
+        return np.zeros(values.shape, bool)
+    if values.dtype.kind in "iuf":
+        column = Column("y", "numbers", as_floats(values.ravel()))
+    else:
+        labels = [spell(value) for value in values.ravel()]
+        column = Column("y", "categories", np.arange(len(labels), dtype=float), labels)
+    found = _native.are_codes(_native.Table([column]), [spell(code) for code in each(missing)])
+    return np.reshape(found, values.shape)
 
 
 def known_score(metric: Callable[..., Any], missing: Any, y: Any, predicted: Any, weights: Any) -> float:

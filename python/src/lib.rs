@@ -37,6 +37,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(answers::report, module)?)?;
     module.add_function(wrap_pyfunction!(answers::suggest, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
+    module.add_function(wrap_pyfunction!(table::are_codes, module)?)?;
     module.add_function(wrap_pyfunction!(table::as_categories, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::{buffer::PyBuffer, exceptions::PyValueError, prelude::*, pybacked::PyBackedStr};
-use slabnet::Column;
+use slabnet::{Column, ReadOptions};
 
 use crate::convert::exception;
 
@@ -43,4 +43,14 @@ pub fn as_categories(labels: Vec<String>) -> PyResult<Vec<String>> {
     let codes = (0..labels.len() as u32).map(Some);
     let column = Column::categories("labels", labels, codes).map_err(exception)?;
     Ok((0..column.rows()).map(|row| column.cell(row).into_owned()).collect())
+}
+
+/// For each row of the first column of `table`, whether `missing` makes a blank of it.
+#[pyfunction]
+pub fn are_codes(table: &Table, missing: Vec<String>) -> PyResult<Vec<bool>> {
+    let mut options = ReadOptions::default();
+    options.missing = missing;
+    let read = table.0.interpret(&options).map_err(exception)?;
+    let is_blank = |table: &slabnet::Table, row: usize| table.columns()[0].cell(row).is_empty();
+    Ok((0..read.rows()).map(|row| is_blank(&read, row) && !is_blank(&table.0, row)).collect())
 }

@@ -83,3 +83,12 @@ def test_a_code_for_a_blank_is_no_class(options):
     model = SlabClassifier(effort="quick", missing=-999, **options).fit(X, y)
     assert model.classes_.tolist() == [1, 2, 3]
     assert model.score(X, y) == model.score(X[y > 0], y[y > 0])
+
+
+def test_a_code_for_a_blank_label_matches_in_any_case(line):
+    X, y = line
+    labels = np.where(y > np.median(y), "high", "low").astype(object)
+    labels[:5] = "Unknown"
+    model = SlabClassifier(effort="quick", missing="unknown").fit(X, labels)
+    assert list(model.classes_) == ["high", "low"]
+    assert model.score(X, labels) == model.score(X[5:], labels[5:])
