@@ -119,6 +119,27 @@ def test_fewer_draws_make_a_smaller_file_and_the_loss_is_as_reported(command, tm
     assert said["losses"][0]["rms"] == pytest.approx(np.sqrt(np.mean(gaps**2)), rel=0.4)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rare_categories_and_wrong_labels_are_exported(command, tmp_path, classes):
+    random, table = np.random.default_rng(0), make_table(5000, 1)[["_7", "when"]]
+    shops = random.integers(1300, size=5000)
+    y = np.digitize(table._7 + shops % 2 / 2, [0, 1][: classes - 1])
+    y = np.where(random.random(5000) < 0.03, random.integers(classes, size=5000), y)
+    table = table.assign(shop=[f"shop {shop}" for shop in shops], y=np.array(list("abc"))[y])
+    table.drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
+    model = tmp_path / "train.slab"
+    command(
+        "fit", tmp_path / "train.csv", "--target", "y", "--effort", "quick", "--keep", "shop", "--out", model
+    )
+    command("export", model, "--out", tmp_path / "model.onnx")
+    expected = pd.read_csv(StringIO(command("predict", model, tmp_path / "train.csv").stdout)).filter(
+        like="p_"
+    )
+    assert expected.min().min() > 1e-3
+    outputs = pd.DataFrame(run_graph(tmp_path / "model.onnx", table[:300])[1])
+    np.testing.assert_allclose(outputs[expected.columns], expected[:300], rtol=0, atol=2e-4)
+
+
 def test_a_known_group_and_a_new_one_are_exported(command, tmp_path):
     model, new, expected = fit_and_predict(command, tmp_path, ["y"], ["--group", "colour"])
     command("export", model, "--out", tmp_path / "model.onnx")

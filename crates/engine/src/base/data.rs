@@ -43,7 +43,19 @@ pub enum InputKind {
     },
 }
 
+/// Hidden units tell so many categories apart: those with the first codes.
+pub const EMBEDDED: usize = 1000;
+
 impl InputKind {
+    /// The same as hidden units see it. Later categories lie past the end of a lookup, and so read as unknown ones.
+    pub fn embedded(self) -> Self {
+        if let Self::Level { levels } = self {
+            Self::Level { levels: levels.min(EMBEDDED + 1) }
+        } else {
+            self
+        }
+    }
+
     /// The length of a lookup over this input, or zero for a plain number.
     pub fn knots(self) -> usize {
         match self {

@@ -17,7 +17,7 @@ mod normal;
 mod ordinal;
 mod poisson;
 mod softmax;
-mod special;
+pub(crate) mod special;
 mod steady;
 mod survival;
 #[cfg(test)]

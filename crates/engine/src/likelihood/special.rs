@@ -20,7 +20,7 @@ pub(super) fn probability(log_odds: f64) -> f64 {
 }
 
 /// The log of the sum of the exponentials.
-pub(super) fn log_total(scores: &[f64]) -> f64 {
+pub(crate) fn log_total(scores: &[f64]) -> f64 {
     let top = scores.iter().copied().fold(f64::MIN, f64::max);
     top + scores.iter().map(|score| (score - top).exp()).sum::<f64>().ln()
 }

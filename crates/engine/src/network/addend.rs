@@ -11,13 +11,25 @@ impl Network {
         input: usize,
         knots: impl IntoIterator<Item = f32>,
     ) {
+        self.add_shared_lookup(input, knots, [(output, weight)]);
+    }
+
+    /// The same for several `links`, each an output and a weight.
+    pub fn add_shared_lookup(
+        &mut self,
+        input: usize,
+        knots: impl IntoIterator<Item = f32>,
+        links: impl IntoIterator<Item = (usize, f32)>,
+    ) {
         let node = self.push_lookup(input, knots) as u32;
         self.sources.iter_mut().for_each(|source| *source += u32::from(*source >= node));
-        let unit = self.biases.len() - self.outputs + output;
-        let link = self.links(unit).end;
-        self.sources.insert(link, node);
-        self.weights.insert(link, weight);
-        self.ends[unit..].iter_mut().for_each(|end| *end += 1);
+        for (output, weight) in links {
+            let unit = self.biases.len() - self.outputs + output;
+            let link = self.links(unit).end;
+            self.sources.insert(link, node);
+            self.weights.insert(link, weight);
+            self.ends[unit..].iter_mut().for_each(|end| *end += 1);
+        }
     }
 }
 

@@ -36,10 +36,11 @@ impl Inputs {
         let mut tails = Vec::new();
         for (input, description) in data.inputs.iter().enumerate() {
             let (first, column) = (blueprint.input_nodes.len(), description.column);
-            let shares = scores::knot_shares(data.x.column(input), description.kind.knots(), 0.4);
+            let kind = description.kind.embedded();
+            let shares = scores::knot_shares(data.x.column(input), kind.knots(), 0.4);
             let trend = architecture.trend(input);
             let mut first_source = first;
-            let switch = match description.kind {
+            let switch = match kind {
                 InputKind::Number => {
                     blueprint.add_input_node(input, Basis::Plain);
                     if let Some((position, knots)) = scores::of_skewed(data, input) {
@@ -60,9 +61,7 @@ impl Inputs {
                 tails.push([column, node, blueprint.add_factor(Role::Switch)]);
             }
             // The coefficient of a main effect may take either sign.
-            for (knots, odds) in
-                effects::shapes(description.kind, &shares).into_iter().filter(|_| trend == Trend::Flat)
-            {
+            for (knots, odds) in effects::shapes(kind, &shares).into_iter().filter(|_| trend == Trend::Flat) {
                 let node = if knots.is_empty() {
                     first
                 } else {

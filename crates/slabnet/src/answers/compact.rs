@@ -7,6 +7,7 @@ use slabnet_engine::{
     methods::distil,
     posterior::{
         chain::{Chain, Draw},
+        limits::Limits,
         predictive::Calibration,
     },
 };
@@ -37,7 +38,9 @@ pub struct CompactOptions {
 pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) -> Result<Model> {
     let student_of = |target: &Target| {
         let (likelihood, calibration) = (distil::student_head(target.likelihood)?, Calibration::default());
-        Some(Target { likelihood, calibration, intervals: Intervals::Absent, ..target.clone() })
+        // It learns the probabilities with their slip in them.
+        let limits = Limits { slip: None, ..target.limits };
+        Some(Target { likelihood, calibration, limits, intervals: Intervals::Absent, ..target.clone() })
     };
     let targets: Vec<Target> =
         (model.targets.iter().map(student_of).collect::<Option<_>>()).ok_or_else(|| {

@@ -1,5 +1,7 @@
 //! Learning the categories of a text column, and finding them again in another table.
 
+use slabnet_engine::base::data::EMBEDDED;
+
 use super::{
     InputStyle, TrainingRows,
     number::{flag_centre, scaled},
@@ -10,7 +12,7 @@ use crate::table::{category_key, is_missing_mark, other_truth, spelling_key};
 
 /// Past these counts the rarest categories are read as unknown ones. A one-hot column costs far more than a
 /// place in a lookup.
-const MOST_LEVELS: usize = 1000;
+const MOST_LEVELS: usize = 10_000;
 const MOST_ONE_HOT_LEVELS: usize = 100;
 
 /// One category.
@@ -27,7 +29,7 @@ pub(crate) struct Level {
 /// The categories of a column.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Levels {
-    /// In order of their keys.
+    /// The first [`EMBEDDED`] in order of their keys, and then the rest in that order.
     pub known: Vec<Level>,
     /// How many more were too rare to keep.
     pub pooled: usize,
@@ -37,8 +39,12 @@ impl Levels {
     /// The signal for a cell: the position of its category, or NaN if that is unknown.
     pub fn position(&self, label: &str) -> f64 {
         let with_key = |key: &str| {
-            let first = self.known.partition_point(|level| *level.key < *key);
-            first..first + self.known[first..].iter().take_while(|level| level.key == key).count()
+            let within = |start: usize, run: &[Level]| {
+                let first = run.partition_point(|level| *level.key < *key);
+                (start + first..).take(run[first..].iter().take_while(|level| level.key == key).count())
+            };
+            let (common, rare) = self.known.split_at(self.known.len().min(EMBEDDED));
+            within(0, common).chain(within(EMBEDDED, rare))
         };
         let (key, spelling) = (category_key(label), spelling_key(label));
         let exact = with_key(&key).find(|&at| spelling_key(&self.known[at].label) == spelling);
@@ -77,7 +83,9 @@ pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) ->
     let by_name = |a: &Level, b: &Level| (&a.key, &a.label).cmp(&(&b.key, &b.label));
     known.sort_by(|a, b| b.count.total_cmp(&a.count).then_with(|| by_name(a, b)));
     known.truncate(most);
-    known.sort_by(by_name);
+    let embedded = known.len().min(EMBEDDED);
+    known[..embedded].sort_by(by_name);
+    known[embedded..].sort_by(by_name);
 
     let share = |level: usize| (known[level].count / total).min(1.0);
     let inputs = if known.len() == 2 {

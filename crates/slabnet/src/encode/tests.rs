@@ -115,10 +115,13 @@ fn unseen_and_rare_categories_share_the_last_level() {
     let odd = encoder.features[0].oddities(&new, &all_rows(&new));
     assert_eq!(odd, [(1, Oddity::UnseenCategory), (2, Oddity::UnseenBlank)]);
 
-    let many = Column::text("x", (0..1200).chain(200..1200).map(|code| format!("c{code}")));
+    // The commonest come first, then the rare ones, and then those that are pooled.
+    let codes = (0..10_200).chain(200..10_200).chain(9200..10_200);
+    let many = Column::text("x", codes.map(|code| format!("c{code}")));
     let x = encode(&lookups(&many), &many);
-    assert!(x.values()[..200].iter().all(|&level| level == 1000.0));
-    assert!(x.values()[200..].iter().all(|&level| level < 1000.0));
+    assert!(x.values()[..200].iter().all(|&level| level == 10_000.0));
+    assert!(x.values()[200..9200].iter().all(|level| (1000.0..10_000.0).contains(level)));
+    assert!(x.values()[9200..10_200].iter().all(|&level| level < 1000.0));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn to_version_2(content: &mut Map<String, Value>) {
     // The part of a job has no targets.
     let Some(targets) = content.get_mut("targets").and_then(Value::as_array_mut) else { return };
     for target in targets.iter_mut().filter_map(Value::as_object_mut) {
-        target.insert("limits".into(), json!({"ceiling": null, "floor": null}));
+        target.insert("limits".into(), json!({"ceiling": null, "floor": null, "slip": null}));
         if let Some(likelihood) = target.get_mut("likelihood").filter(|it| *it == "negative_binomial") {
             *likelihood = json!({"negative_binomial": {"least_shape": 0.0}});
         }

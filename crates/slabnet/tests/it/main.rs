@@ -2,6 +2,7 @@
 
 mod amounts;
 mod answers;
+mod classes;
 mod compact;
 mod contrast;
 mod convex;

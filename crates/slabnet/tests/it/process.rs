@@ -54,6 +54,15 @@ fn it_is_all_but_exact_on_a_few_rows_of_a_smooth_function() {
 }
 
 #[test]
+fn it_passes_through_a_few_exact_rows_and_not_through_noisy_ones() {
+    let misfit = |noise: f64| {
+        let rows = table(50, 1, |a, b, luck| (3.0 * a).sin() * b + a * a + noise * luck);
+        error(&Model::fit(&rows, &FitOptions::new("y")).unwrap(), &rows)
+    };
+    assert!(misfit(0.0) < 1e-3 && misfit(0.5) > 0.1, "{} and {}", misfit(0.0), misfit(0.5));
+}
+
+#[test]
 fn a_row_in_a_gap_or_beyond_the_range_gets_a_wide_interval_and_a_flag() {
     let along = |x: Vec<f64>| {
         let y: Vec<f64> =

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Task;
 use crate::{
-    base::{data::Matrix, parallel},
+    base::data::Matrix,
     likelihood::{Link, Observed},
     network::Network,
     posterior::ensemble::Ensemble,
@@ -47,26 +47,15 @@ pub(super) fn residuals(task: &Task, rows: usize, outputs: impl Fn(usize, usize)
     found
 }
 
-/// The squared error of a number, or the log loss of a class.
-pub(super) fn loss(task: &Task, row: usize, outputs: &[f64]) -> f64 {
+/// The squared error of a number, or the log loss of a class under this [`slip`](crate::posterior::limits::Limits::slip).
+pub(super) fn loss(task: &Task, row: usize, outputs: &[f64], slip: Option<f32>) -> f64 {
     let observed = Observed::new(task.data, 0, row);
     if task.head.is_classes() {
-        -task.head.log_density(outputs, observed)
+        let log = task.head.log_density(outputs, observed);
+        -slip
+            .map(f64::from)
+            .map_or(log, |slip| (slip + (1.0 - task.head.classes() as f64 * slip) * log.exp()).ln())
     } else {
         (observed.y - outputs[0]).powi(2)
     }
-}
-
-/// By how much the mean [`loss`] of one chain exceeds that of all of them together.
-pub(super) fn gain_of_pooling(task: &Task) -> f64 {
-    let rows = 0..task.data.rows().min(1024);
-    let mean_loss = |networks: &[&Network]| {
-        let outputs = consensus(task, networks, rows.clone());
-        let of_row = |row: usize| loss(task, row, &outputs.row(row).map(f64::from).collect::<Vec<_>>());
-        let weight = |row: usize| f64::from(task.data.weight(row));
-        rows.clone().map(|row| weight(row) * of_row(row)).sum::<f64>() / rows.clone().map(weight).sum::<f64>()
-    };
-    let alone = parallel::map(&task.chains, |chain| mean_loss(chain)).into_iter().sum::<f64>()
-        / task.chains.len() as f64;
-    (alone - mean_loss(&task.chains.concat())).max(0.0)
 }

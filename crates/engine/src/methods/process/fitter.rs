@@ -17,7 +17,6 @@ use crate::{
         parallel,
         random::{Random, random},
     },
-    likelihood::Heads,
     network::Network,
     posterior::{
         ensemble::BLOCK_ROWS,
@@ -28,11 +27,15 @@ use crate::{
 };
 
 /// The process keeps no more rows than this.
-const MOST_ROWS: usize = 1 << 16;
+pub(super) const MOST_ROWS: usize = 1 << 16;
 /// The metric of a large table is learned on the target less this share of what the networks explain.
 const EXPLAINED: f32 = 0.6;
 /// The log odds that the process needs, and then each column in it, to overrule the networks on that column.
 const PROOF: f64 = 5.0;
+/// With less noise than this share of its variance, a process takes a small table to be exact.
+const EXACT_NOISE: f64 = 0.01;
+/// A few noisy rows can be interpolated too, so the held-out ones must give it these log odds.
+const EXACT_ODDS: f64 = 1.0;
 /// The least draws with which a fold is scored, and the most rows of one on which the noise is judged.
 const FOLD_DRAWS: usize = 32;
 const NOISE_ROWS: usize = 1000;
@@ -58,8 +61,7 @@ pub(super) struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     pub fn new(task: &'a Task<'a>) -> Self {
         let rows = task.data.rows().min(MOST_ROWS);
-        let mut centres = Heads::new(&[task.head]).constants(task.data);
-        centres.truncate(task.head.mean_outputs());
+        let centres = task.centres();
         let steps = match task.effort {
             Effort::Quick => 80.0,
             Effort::Standard => 250.0 * patience(task),
@@ -91,10 +93,11 @@ impl<'a> Fitter<'a> {
     }
 
     /// One shape is learned without the even folds and one without the odd, so that none is judged on its own rows.
-    pub fn attempt(&self) -> Option<Attempt> {
+    pub fn attempt(&self, importance: &[f64]) -> Option<Attempt> {
         let (task, all) = (self.task, self.task.ensemble(self.task.chains.concat()));
         let inclusion = Usage::new(&all, true).shares(0..all.draws(), task.data.columns());
-        let readings = Some(readings::choose(task, &inclusion)).filter(|readings| !readings.is_empty())?;
+        let readings =
+            Some(readings::choose(task, &inclusion, importance)).filter(|readings| !readings.is_empty())?;
         let residuals: Vec<Matrix> = parallel::map(&task.folds, |fold| self.residuals(&fold.unseen));
         let learn = |(first, fixed): (usize, Option<Covariance>)| {
             let (rows, values) =
@@ -184,7 +187,11 @@ impl<'a> Fitter<'a> {
     pub fn conclude(&self, Attempt { shapes, krigings }: Attempt, stack: &Stack) -> Option<Outcome> {
         let (task, random) = (self.task, &mut random(self.task.seed, STREAM + 2));
         let tested = if task.is_small() { self.tested(&krigings) } else { 1.0 };
+        let is_exact =
+            task.is_small() && Shape::mean(&shapes).noise(1.0) < EXACT_NOISE && stack.evidence() > EXACT_ODDS;
+        let interpolating = is_exact.then(|| stack.interpolating());
         let process = |kriging: Kriging, draws: usize, proven: Vec<usize>, random: &mut Random| {
+            let stack = interpolating.as_ref().unwrap_or(stack);
             let blends = waves::blends(kriging.observations(), stack, draws, !task.head.is_classes(), random);
             Process {
                 kriging,
@@ -207,10 +214,15 @@ impl<'a> Fitter<'a> {
         let (mut shape, values) = (Shape::mean(&shapes), self.lesson(&residuals));
         let sample = Sample { task, rows: (0..self.rows).collect(), values: &values };
         shape.descend(&sample, self.steps, self.rate() / 2.0, random);
-        let proven = self.sift(&mut shape, &sample, stack.evidence() > PROOF, random);
+        let proven = self.sift(&mut shape, &sample, [stack.evidence() > PROOF, is_exact], random);
         let kriging =
             (!shape.readings.is_empty()).then(|| self.krige(&shape, &sample.rows, &residuals))??;
-        Some(Outcome { process: Some(process(kriging, networks.len(), proven, random)), of_folds, lines })
+        Some(Outcome {
+            process: Some(process(kriging, networks.len(), proven, random)),
+            of_folds,
+            lines,
+            slip: None,
+        })
     }
 
     /// The share of the process's variance that is unknown at all but the loneliest tenth of the held-out rows.
@@ -239,8 +251,15 @@ impl<'a> Fitter<'a> {
         (noise::widening(task.head, after - before), joined - plain)
     }
 
-    /// Takes out of `shape` each column that is not included, unless it is proven. Gives those that are.
-    fn sift(&self, shape: &mut Shape, sample: &Sample, may_prove: bool, random: &mut Random) -> Vec<usize> {
+    /// Takes out of `shape` each column that is not included, unless it is proven or the table is exact. Gives those
+    /// that are proven.
+    fn sift(
+        &self,
+        shape: &mut Shape,
+        sample: &Sample,
+        [may_prove, is_exact]: [bool; 2],
+        random: &mut Random,
+    ) -> Vec<usize> {
         let mut doubtful: Vec<usize> =
             shape.readings.iter().filter(|it| !it.is_included).map(|it| it.column).collect();
         doubtful.dedup();
@@ -251,7 +270,11 @@ impl<'a> Fitter<'a> {
             if is_missed(&without) {
                 without.descend(sample, self.steps / 2, 0.25, random);
             }
-            if may_prove && is_missed(&without) { proven.push(column) } else { *shape = without }
+            if may_prove && is_missed(&without) {
+                proven.push(column)
+            } else if !is_exact {
+                *shape = without
+            }
         }
         proven
     }

@@ -2,8 +2,10 @@
 //!
 //! It is fitted after the networks and they do not adapt to it, so the two together approximate a joint posterior.
 
+mod backfit;
 mod consensus;
 mod evidence;
+pub mod faint;
 mod fitter;
 mod learn;
 mod noise;
@@ -13,10 +15,13 @@ mod waves;
 
 use std::ops::Range;
 
-use self::{fitter::Fitter, stack::Stack};
+use self::{
+    fitter::Fitter,
+    stack::{Stack, Trials},
+};
 use crate::{
     base::data::Data,
-    likelihood::Likelihood,
+    likelihood::{Heads, Likelihood},
     network::Network,
     posterior::{
         ensemble::Ensemble,
@@ -27,7 +32,7 @@ use crate::{
 };
 
 /// With fewer held-out rows there is nothing to judge it on.
-const LEAST_TRIALS: usize = 6;
+const LEAST_TRIALS: usize = 3;
 /// The log odds that a small table's process needs. It is cheap, and it knows where there are no rows.
 const SMALL_PRICE: f64 = -2.0;
 /// A large table's makes the model larger and slower, so it needs this much for each held-out row, and at least 1.
@@ -53,8 +58,6 @@ pub struct Task<'a> {
     pub chains: Vec<Vec<&'a Network>>,
     /// What the chains held out.
     pub folds: Vec<Fold<'a>>,
-    /// That of each column to the networks.
-    pub importance: &'a [f64],
     /// Columns that the process may not read.
     pub barred: Vec<usize>,
     /// For each input that is softly clipped, what it tends to.
@@ -74,22 +77,29 @@ pub struct Outcome {
     pub of_folds: Vec<Process>,
     /// A gain and a shift for the first outputs of every network. They narrow noise, or calibrate log odds.
     pub lines: Vec<[f32; 2]>,
+    /// For classes, see [`Limits::slip`].
+    pub slip: Option<f32>,
 }
 
-/// Fits the kernel part on the current pool. Without `may_keep_rows` it only calibrates classes.
-pub fn fit(task: &Task, may_keep_rows: bool) -> Outcome {
-    if task.trials() < LEAST_TRIALS || !(may_keep_rows || task.head.is_classes()) {
+/// Fits the kernel part on the current pool, given the `importance` of each column to the networks. Without
+/// `may_keep_rows` it only calibrates classes.
+pub fn fit(task: &Task, importance: &[f64], may_keep_rows: bool) -> Outcome {
+    if !task.has_trials() || !(may_keep_rows || task.head.is_classes()) {
         return Outcome::default();
     }
     let fitter = Fitter::new(task);
-    let attempt = may_keep_rows.then(|| fitter.attempt()).flatten();
-    let stack = Stack::new(task, &fitter.centres, &fitter.trials(attempt.as_ref()), attempt.is_some());
+    let attempt = may_keep_rows.then(|| fitter.attempt(importance)).flatten();
+    let trials = Trials::new(task, fitter.trials(attempt.as_ref()));
+    let slip = stack::slip(task, &trials);
+    let factors = |loss: f64| if attempt.is_some() { stack::factors(task, loss) } else { Vec::new() };
+    let stack = Stack::new(task, &trials, factors, slip);
     let joined =
         attempt.filter(|_| stack.evidence() > task.price()).and_then(|it| fitter.conclude(it, &stack));
-    joined.unwrap_or_else(|| {
+    let outcome = joined.unwrap_or_else(|| {
         let (gain, centres) = (stack.plain_gain(), fitter.centres.iter().filter(|_| task.head.is_classes()));
         Outcome { lines: centres.map(|centre| [gain, (1.0 - gain) * centre]).collect(), ..Outcome::default() }
-    })
+    });
+    Outcome { slip, ..outcome }
 }
 
 impl Task<'_> {
@@ -100,6 +110,17 @@ impl Task<'_> {
 
     fn trials(&self) -> usize {
         self.folds.iter().map(|fold| fold.rows.len()).sum()
+    }
+
+    fn has_trials(&self) -> bool {
+        self.trials() >= LEAST_TRIALS
+    }
+
+    /// For each output of the mean, its value in a constant model.
+    fn centres(&self) -> Vec<f32> {
+        let mut centres = Heads::new(&[self.head]).constants(self.data);
+        centres.truncate(self.head.mean_outputs());
+        centres
     }
 
     /// The log odds that the process needs.

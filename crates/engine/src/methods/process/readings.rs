@@ -36,15 +36,15 @@ impl Reading {
 
 /// The axes, with the numbers first. A small table keeps its numbers as they are, which keeps a smooth function
 /// smooth. A larger one has their normal scores.
-pub(super) fn choose(task: &Task, inclusion: &[f64]) -> Vec<Reading> {
+pub(super) fn choose(task: &Task, inclusion: &[f64], importance: &[f64]) -> Vec<Reading> {
     let (data, is_small) = (task.data, task.is_small());
     let is_included = |column: usize| inclusion[column] >= INCLUDED;
     let is_offered = |&column: &usize| {
         !task.barred.contains(&column) && (is_included(column) || is_small && data.columns() <= MOST_OFFERED)
     };
     let mut columns: Vec<usize> = (0..data.columns()).filter(is_offered).collect();
-    columns.sort_by(|&a, &b| task.importance[b].total_cmp(&task.importance[a]));
-    let greatest = columns.first().map_or(0.0, |&column| task.importance[column]).max(1e-9);
+    columns.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
+    let greatest = columns.first().map_or(0.0, |&column| importance[column]).max(1e-9);
     let mut readings = Vec::new();
     for (column, input) in columns.iter().flat_map(|&it| span(&data.inputs, it).map(move |input| (it, input)))
     {
@@ -59,7 +59,7 @@ pub(super) fn choose(task: &Task, inclusion: &[f64]) -> Vec<Reading> {
             _ => Axis::Number,
         };
         let (input, knots) = scored.unwrap_or((input, Vec::new()));
-        let start = (task.importance[column] / greatest + if is_small { 0.3 } else { 0.03 }).sqrt() as f32;
+        let start = (importance[column] / greatest + if is_small { 0.3 } else { 0.03 }).sqrt() as f32;
         readings.push(Reading { column, is_included: is_included(column), start, input, knots, axis });
     }
     readings.truncate(MOST_AXES);

@@ -4,12 +4,19 @@
 
 use super::{
     Task,
-    consensus::{gain_of_pooling, loss},
+    consensus::{consensus, loss},
 };
-use crate::base::parallel;
+use crate::{
+    base::{linear::widen, parallel},
+    likelihood::special,
+    network::Network,
+};
 
 /// The prior sd of the log of the gain on log odds.
 const GAIN_SD: f64 = 0.15;
+const POOLED_ROWS: usize = 1024;
+/// The slips on offer, as shares of the rarest class's own share. Half of the prior is on none.
+const SLIPS: [f64; 3] = [0.003, 0.01, 0.03];
 
 /// A held-out row, with what the networks and the process said without it.
 pub(super) struct Trial {
@@ -17,6 +24,30 @@ pub(super) struct Trial {
     pub outputs: Vec<f32>,
     /// One for each channel.
     pub field: Vec<f32>,
+}
+
+/// All of them.
+pub(super) struct Trials {
+    held_out: Vec<Trial>,
+    /// Where each chain has its own fold, those undersell the networks, which will be pooled. By how much shows in what
+    /// each chain says of some training rows, and in what they say together.
+    apart: Vec<Trial>,
+    together: Vec<Trial>,
+}
+
+impl Trials {
+    pub fn new(task: &Task, held_out: Vec<Trial>) -> Self {
+        if task.folds.len() < 2 {
+            return Self { held_out, apart: Vec::new(), together: Vec::new() };
+        }
+        let of = |networks: &Vec<&Network>| {
+            let outputs = consensus(task, networks, 0..task.data.rows().min(POOLED_ROWS));
+            let trial = |row: usize| Trial { row, outputs: outputs.row(row).collect(), field: Vec::new() };
+            (0..outputs.rows()).map(trial).collect::<Vec<_>>()
+        };
+        let apart = parallel::map(&task.chains, of).into_iter().flatten().collect();
+        Self { held_out, apart, together: of(&task.chains.concat()) }
+    }
 }
 
 /// One blend, and the log of its probability up to a constant.
@@ -34,56 +65,57 @@ pub(super) struct Stack {
 }
 
 impl Stack {
-    pub fn new(task: &Task, centres: &[f32], trials: &[Trial], has_process: bool) -> Self {
+    /// `factors` gives those on the trials' fields that are on offer, where the networks alone have the given loss.
+    pub fn new(task: &Task, trials: &Trials, factors: impl Fn(f64) -> Vec<f64>, slip: Option<f32>) -> Self {
+        let (centres, is_classes) = (task.centres(), task.head.is_classes());
         let weight = |trial: &Trial| f64::from(task.data.weight(trial.row));
-        let total: f64 = trials.iter().map(weight).sum();
-        let count = total * total / trials.iter().map(|trial| weight(trial).powi(2)).sum::<f64>();
-        let mean_loss = |gain: f64, residual: f64| {
+        let total =
+            |trials: &[Trial], power: i32| trials.iter().map(|it| weight(it).powi(power)).sum::<f64>();
+        let count = total(&trials.held_out, 1).powi(2) / total(&trials.held_out, 2);
+        let mean_loss = |trials: &[Trial], gain: f64, residual: f64| {
             let mut outputs = vec![0.0; centres.len()];
             let of_trial = |trial: &Trial| {
-                let level =
-                    trial.field.get(centres.len()).map_or(0.0, |&level| (1.0 - gain) * f64::from(level));
+                let field = |channel: usize| trial.field.get(channel).map_or(0.0, |&it| f64::from(it));
                 for (at, output) in outputs.iter_mut().enumerate() {
-                    let [centre, own, field] =
-                        [centres[at], trial.outputs[at], trial.field[at]].map(f64::from);
-                    *output = centre + gain * (own - centre) + residual * field + level;
+                    let [centre, own] = [centres[at], trial.outputs[at]].map(f64::from);
+                    *output = centre
+                        + gain * (own - centre)
+                        + residual * field(at)
+                        + (1.0 - gain) * field(centres.len());
                 }
-                weight(trial) * loss(task, trial.row, &outputs)
+                weight(trial) * loss(task, trial.row, &outputs, slip)
             };
-            trials.iter().map(of_trial).sum::<f64>() / total
+            trials.iter().map(of_trial).sum::<f64>() / total(trials, 1).max(f64::MIN_POSITIVE)
         };
-        // Where each chain has its own fold, the trials undersell the networks, which will be pooled.
-        let (alone, pooling) =
-            (mean_loss(1.0, 0.0), if task.folds.len() > 1 { gain_of_pooling(task) } else { 0.0 });
-        // That is measured on training rows. On new ones, chains differ about twice as much.
-        let pooling = (2.0 * pooling).min(alone / 2.0);
-        let point = |gain: f64, residual: f64, log_prior: f64| {
-            let (loss, relief) = (mean_loss(gain, residual), gain * gain * pooling);
-            let log_likelihood = if task.head.is_classes() {
+        let alone = mean_loss(&trials.held_out, 1.0, 0.0);
+        // On new rows, chains differ about twice as much.
+        let pooling = |gain: f64| {
+            let [apart, together] = [&trials.apart, &trials.together].map(|it| mean_loss(it, gain, 0.0));
+            (2.0 * (apart - together)).max(0.0).min(alone / 2.0)
+        };
+        let with_relief = |(gain, log_prior): (f64, f64)| {
+            (gain, log_prior, if is_classes { pooling(gain) } else { gain * gain * pooling(1.0) })
+        };
+        let point = |(gain, log_prior, relief): (f64, f64, f64), residual: f64| {
+            let loss = mean_loss(&trials.held_out, gain, residual);
+            let log_likelihood = if is_classes {
                 relief - loss
             } else {
                 -(loss * (1.0 - relief / alone.max(1e-30))).max(1e-30).ln() / 2.0
             };
             Point { gain, residual, log_weight: log_prior + count * log_likelihood }
         };
-        let gains = gains(task);
-        let residuals: Vec<f64> = if task.head.is_classes() {
-            // A residual moves log odds by itself over its variance, which is of the order of the log loss.
-            (0..12).map(|step| 0.2 * 1.35_f64.powi(step) / alone.max(1e-3)).collect()
-        } else {
-            (0..=8).map(|step| f64::from(step) / 8.0).collect()
-        };
+        let (gains, residuals) = (parallel::map(gains(task), with_relief), factors(alone));
         let mut grid = Vec::new();
-        for &(gain, log_prior) in gains.iter().filter(|_| has_process) {
+        for &(gain, log_prior, relief) in &gains {
             let (log_prior, factor) =
-                (log_prior - (residuals.len() as f64).ln(), if task.head.is_classes() { 1.0 } else { gain });
-            grid.extend(residuals.iter().map(|residual| (gain, factor * residual, log_prior)));
+                (log_prior - (residuals.len() as f64).ln(), if is_classes { 1.0 } else { gain });
+            grid.extend(residuals.iter().map(|residual| ((gain, log_prior, relief), factor * residual)));
         }
-        let joined = parallel::map(grid, |(gain, residual, log_prior)| point(gain, residual, log_prior));
-        let tempered = gains.iter().filter(|_| task.head.is_classes());
-        let mut plain: Vec<Point> = tempered.map(|&(gain, log_prior)| point(gain, 0.0, log_prior)).collect();
-        plain.push(point(1.0, 0.0, 0.0));
-        if task.head.is_classes() {
+        let joined = parallel::map(grid, |(gain, residual)| point(gain, residual));
+        let mut plain: Vec<Point> = gains.iter().filter(|_| is_classes).map(|&it| point(it, 0.0)).collect();
+        plain.push(point(with_relief((1.0, 0.0)), 0.0));
+        if is_classes {
             plain.iter_mut().for_each(|point| point.log_weight -= std::f64::consts::LN_2);
         }
         Self { plain, joined }
@@ -94,10 +126,23 @@ impl Stack {
         log_total(&self.joined) - log_total(&self.plain)
     }
 
+    /// The mean factor on the field, as a share of the gain, if there is to be one.
+    pub fn mean_factor(&self) -> f32 {
+        let total = log_total(&self.joined);
+        let of_point = |point: &Point| point.residual / point.gain * (point.log_weight - total).exp();
+        self.joined.iter().map(of_point).sum::<f64>() as f32
+    }
+
     /// The mean gain, if there is to be no process.
     pub fn plain_gain(&self) -> f32 {
         let total = log_total(&self.plain);
         self.plain.iter().map(|point| point.gain * (point.log_weight - total).exp()).sum::<f64>() as f32
+    }
+
+    /// Only the blends that pass through the rows, as the process does.
+    pub fn interpolating(&self) -> Self {
+        let joined = self.joined.iter().filter(|point| point.residual == point.gain).copied().collect();
+        Self { plain: Vec::new(), joined }
     }
 
     /// The gains and the factors on the residuals at `count` evenly spread quantiles of the posterior.
@@ -115,6 +160,32 @@ impl Stack {
     }
 }
 
+/// The factors on the process of the residuals, where the networks alone have this `loss`.
+pub(super) fn factors(task: &Task, loss: f64) -> Vec<f64> {
+    if task.head.is_classes() {
+        // A residual moves log odds by itself over its variance, which is of the order of the log loss.
+        (0..12).map(|step| 0.2 * 1.35_f64.powi(step) / loss.max(1e-3)).collect()
+    } else {
+        (0..=8).map(|step| f64::from(step) / 8.0).collect()
+    }
+}
+
+/// The mean slip of a class, if the networks are likelier to need one than not.
+pub(super) fn slip(task: &Task, trials: &Trials) -> Option<f32> {
+    // An offset would come on top of it.
+    if !task.head.is_classes() || task.data.offsets.is_some() {
+        return None;
+    }
+    let mut shares = vec![0.0; task.head.classes()];
+    task.head.probabilities(&widen(&task.centres()), &mut shares);
+    let slips = SLIPS.map(|slip| slip * shares.iter().copied().fold(1.0, f64::min));
+    let evidence = |slip: Option<f32>| log_total(&Stack::new(task, trials, |_| Vec::new(), slip).plain);
+    let logs = slips.map(|slip| evidence(Some(slip as f32)));
+    let total = special::log_total(&logs);
+    let mean = slips.iter().zip(logs).map(|(slip, log)| slip * (log - total).exp()).sum::<f64>();
+    (total - (SLIPS.len() as f64).ln() > evidence(None)).then_some(mean as f32)
+}
+
 /// Each gain with the log of its prior probability.
 fn gains(task: &Task) -> Vec<(f64, f64)> {
     let weighed: Vec<(f64, f64)> = if task.head.is_classes() {
@@ -130,6 +201,5 @@ fn gains(task: &Task) -> Vec<(f64, f64)> {
 }
 
 fn log_total(points: &[Point]) -> f64 {
-    let top = points.iter().map(|point| point.log_weight).fold(f64::MIN, f64::max);
-    top + points.iter().map(|point| (point.log_weight - top).exp()).sum::<f64>().ln()
+    special::log_total(&points.iter().map(|point| point.log_weight).collect::<Vec<_>>())
 }

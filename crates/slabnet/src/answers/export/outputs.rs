@@ -92,13 +92,21 @@ impl<'a> Averages<'a> {
             let log = graph.chain(own, &[("Max", LOG_MEAN.0.into()), ("Min", LOG_MEAN.1.into())]);
             graph.apply("Exp", &[log])
         };
+        let slipped = |graph: &mut Graph, chances: Value| {
+            let steps = |slip: f64| [("Mul", 1.0 - head.likelihood.classes() as f64 * slip), ("Add", slip)];
+            target.limits.slip.map_or(chances, |slip| graph.chain(chances, &steps(slip.into())))
+        };
         match link {
             Link::Identity => own,
-            Link::Softmax(_) => graph.across("Softmax", &[own]),
+            Link::Softmax(_) => {
+                let chances = graph.across("Softmax", &[own]);
+                slipped(graph, chances)
+            }
             Link::Logit => {
                 let against = graph.apply("Neg", &[own]);
                 let odds = graph.across("Concat", &[against, own]);
-                graph.apply("Sigmoid", &[odds])
+                let chances = graph.apply("Sigmoid", &[odds]);
+                slipped(graph, chances)
             }
             Link::Cumulative(_) => ordinal(graph, head, outputs),
             Link::Survival(_) => unreachable!("durations are not exported"),

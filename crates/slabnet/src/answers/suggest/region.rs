@@ -7,8 +7,8 @@ use super::{Goal, SuggestOptions};
 use crate::{answers::explain::Surface, metrics::Score};
 
 /// The reach of a model that leaves at least `POOR` of the variance unexplained. It grows as that share falls.
-const LEAST_REACH: f64 = 0.2;
-const POOR: f64 = 0.1;
+const LEAST_REACH: f64 = 0.1;
+const POOR: f64 = 0.2;
 /// Rows enough for a grid of this many values of each column leave no corner far from them.
 const GRID: f64 = 3.0;
 

@@ -124,7 +124,7 @@ impl Target {
         self.likelihood.is_valid()
             && scaled
             && self.event.is_some() == self.likelihood.is_duration()
-            && self.limits.is_valid()
+            && self.limits.is_valid(self.likelihood)
             && self.labels.is_valid(self.likelihood.classes())
             && self.calibration.is_valid()
     }

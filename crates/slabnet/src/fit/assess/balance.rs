@@ -103,6 +103,11 @@ impl Correction {
         self.heads.iter().map(|line| line.limits)
     }
 
+    /// Gives the first head this [`slip`](Limits::slip).
+    pub fn set_slip(&mut self, slip: Option<f32>) {
+        self.heads[0].limits.slip = slip;
+    }
+
     /// What each target's total was multiplied by.
     pub fn factors(&self) -> impl Iterator<Item = f64> {
         self.heads.iter().map(|line| line.factor)
@@ -156,11 +161,12 @@ impl Line {
             let Some(factor) = missing_factor(problem, head, &draws(problem, chains).within(limits)) else {
                 break;
             };
-            let (shift, Limits { ceiling, floor }) = (factor.ln() as f32, self.limits);
+            let (shift, Limits { ceiling, floor, .. }) = (factor.ln() as f32, self.limits);
             self.extend(chains, 1.0, shift, factor);
             let floor =
                 floor.map(|floor| if head.likelihood.link() == Link::Log { floor + shift } else { floor });
-            self.limits = Limits { ceiling: ceiling.map(|ceiling| utmost.min(ceiling + shift)), floor };
+            self.limits =
+                Limits { ceiling: ceiling.map(|ceiling| utmost.min(ceiling + shift)), floor, ..self.limits };
             if shift < 1e-3 || self.limits.ceiling < Some(utmost) {
                 break;
             }

@@ -51,7 +51,7 @@ pub(super) fn limits(problem: &Problem, head: &Head, fitted: &[Fitted]) -> (Limi
         let seen = fitted[claims[UNSEEN_CLAIMS.min(claims.len()) - 1]].median.min(rate.ln());
         (unseen * rate).ln().min(seen - BELOW_SEEN.ln()).max(-1e3) as f32
     });
-    (Limits { ceiling: Some(ceiling.min(utmost)), floor }, utmost)
+    (Limits { ceiling: Some(ceiling.min(utmost)), floor, slip: None }, utmost)
 }
 
 /// A small exposure makes a high rate by chance. So a rate that would predict too much at the largest exposure is
@@ -76,5 +76,5 @@ pub(super) fn number_limits(problem: &Problem, head: &Head) -> Limits {
     let sizes = problem.data.y.column(head.target).iter().map(|&y| (f64::from(y) - zero).abs());
     let reach = f64::from(ABOVE_OBSERVED) * sizes.fold(0.0, f64::max);
     let reach = if options.private { reach.log2().floor().exp2() } else { reach };
-    Limits { ceiling: Some((zero + reach) as f32), floor: Some((zero - reach) as f32) }
+    Limits { ceiling: Some((zero + reach) as f32), floor: Some((zero - reach) as f32), slip: None }
 }

@@ -40,10 +40,13 @@ pub(crate) fn assess(
     };
     ensemble_of(heads, &data.inputs, &chains).check().map_err(failed)?;
     balance::drop_diverged(problem, &mut chains);
-    let correction = Correction::make(problem, &mut chains);
+    let mut correction = Correction::make(problem, &mut chains);
     chains[0].warnings.extend(correction.warnings(problem));
     if correction.factors().any(|factor| factor != 1.0) {
         chains[0].facts.insert("rescaled_by".into(), correction.factors().collect());
+    }
+    if !is_cut_short {
+        process::add_faint_effects(problem, &mut chains, &correction);
     }
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
@@ -62,10 +65,8 @@ pub(crate) fn assess(
         .then(|| proxies::find(problem, &ensemble, importance.as_deref()));
     let confounders = Confounding::find(problem, &ensemble).share_out(&mut chains);
 
-    let of_folds = match (importance.as_deref(), correction.limits().next()) {
-        (Some(importance), Some(limits)) if !is_cut_short => {
-            process::add(problem, &mut chains, limits, importance)
-        }
+    let of_folds = match importance.as_deref() {
+        Some(importance) if !is_cut_short => process::add(problem, &mut chains, &mut correction, importance),
         _ => Vec::new(),
     };
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use slabnet_engine::{
     likelihood::Link,
-    methods::process::{self, Task},
-    posterior::{limits::Limits, process::Process},
+    methods::process::{
+        self, Task,
+        faint::{self, Faint},
+    },
+    network::Network,
+    posterior::process::Process,
 };
 
-use super::folds;
+use super::{balance::Correction, folds};
 use crate::{
     encode::{Feature, SOFT_CLIP, Transform},
     fit::Problem,
@@ -16,39 +20,60 @@ use crate::{
     options::Method,
 };
 
-/// Blends the kernel part into `chains` and calibrates their classes. Gives the kernel part of each fold, if any.
-pub(super) fn add(
-    problem: &Problem,
-    chains: &mut [ChainResult],
-    limits: Limits,
-    importance: &[f64],
-) -> Vec<Process> {
+/// The fit as the kernel part sees it, if it may have one.
+fn task<'a>(problem: &'a Problem, chains: &'a [ChainResult], correction: &Correction) -> Option<Task<'a>> {
     let Problem { data, options, encoder, .. } = problem;
-    let &[head] = &problem.heads[..] else { return Vec::new() };
+    let &[head] = &problem.heads[..] else { return None };
     // A known noise asks for the plain posterior, and so does a network whose shape is given.
     let suits = matches!(head.link(), Link::Logit | Link::Softmax(_)) || head.has_floor();
     // The process would take the rows to be independent.
     let is_related = options.group.is_some() || options.order.is_some();
     if options.method() != Method::Sample || is_related || !suits || options.raw || options.depth.is_some() {
-        return Vec::new();
+        return None;
     }
     let is_monotone =
         |it: &Feature| options.increasing.contains(&it.name) || options.decreasing.contains(&it.name);
     let clip =
         |it: &Transform| matches!(it, Transform::Scaled { clip: true, .. }).then_some(SOFT_CLIP as f32);
-    let task = Task {
+    Some(Task {
         data,
         head,
-        limits,
+        limits: correction.limits().next()?,
         chains: chains.iter().map(|it| it.chain.draws.iter().map(|draw| &draw.network).collect()).collect(),
         folds: folds::unseen(problem, chains),
-        importance,
         barred: (0..data.columns()).filter(|&column| is_monotone(&encoder.features[column])).collect(),
         clips: encoder.features.iter().flat_map(Feature::transforms).map(clip).collect(),
         effort: options.effort.for_engine(),
         seed: options.seed,
+    })
+}
+
+/// Adds the faint effects of a class to the networks of `chains`.
+pub(super) fn add_faint_effects(problem: &Problem, chains: &mut [ChainResult], correction: &Correction) {
+    let Some(task) = task(problem, chains, correction) else { return };
+    let Some((whole, of_folds)) = faint::fit(&task) else { return };
+    let folds: Vec<_> = task.folds.iter().map(|fold| fold.rows.clone()).collect();
+    let add = |faint: &Faint, network: &mut Network| {
+        faint.add_to(network, &network.columns_used(&problem.data.inputs, |_| true));
     };
-    let outcome = process::fit(&task, !options.private);
+    for chain in chains.iter_mut().map(|result| &mut result.chain) {
+        chain.draws.iter_mut().for_each(|draw| add(&whole, &mut draw.network));
+        if let Some(fold) = folds.iter().position(|rows| *rows == chain.held_out) {
+            chain.unseen.iter_mut().for_each(|network| add(&of_folds[fold], network));
+        }
+    }
+}
+
+/// Blends the kernel part into `chains` and calibrates their classes. Gives the kernel part of each fold, if any.
+pub(super) fn add(
+    problem: &Problem,
+    chains: &mut [ChainResult],
+    correction: &mut Correction,
+    importance: &[f64],
+) -> Vec<Process> {
+    let Some(task) = task(problem, chains, correction) else { return Vec::new() };
+    let outcome = process::fit(&task, importance, !problem.options.private);
+    correction.set_slip(outcome.slip);
     for network in chains.iter_mut().flat_map(ChainResult::networks_mut) {
         outcome
             .lines

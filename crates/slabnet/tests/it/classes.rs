@@ -1,0 +1,77 @@
+//! What the default model adds to the networks of a class: faint effects, and a slip.
+
+use slabnet::{Column, FitOptions, Model, PredictOptions, Table};
+
+use crate::support::{column, flagged, normal, uniform};
+
+/// Networks of a given depth are left as they are, and this is the depth that they have anyway.
+const PLAIN: (&str, &str) = ("depth", "2");
+
+fn chance(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+fn labelled(mut columns: Vec<Column>, chances: &[f64], seed: u64) -> Table {
+    let luck = uniform(chances.len(), seed);
+    columns.push(column("y", chances.len(), |row| f64::from(0.5 + luck[row] / 2.0 < chances[row])));
+    Table::new(columns).unwrap()
+}
+
+fn predicted(model: &Model, table: &Table) -> Vec<f64> {
+    model.predict(table, &PredictOptions::default()).unwrap().classes.unwrap().probabilities.remove(1)
+}
+
+/// The mean square error of the probabilities.
+fn error(model: &Model, table: &Table, chances: &[f64]) -> f64 {
+    predicted(model, table).iter().zip(chances).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
+        / chances.len() as f64
+}
+
+#[test]
+fn many_weak_effects_are_given_back_and_no_inclusion_changes() {
+    let simulate = |seed: u64| {
+        let x: Vec<Vec<f64>> = (0..30).map(|at| normal(1000, 100 * seed + at)).collect();
+        let chances: Vec<f64> =
+            (0..1000).map(|row| chance(0.2 * x.iter().map(|it| it[row]).sum::<f64>())).collect();
+        let columns = x.into_iter().enumerate().map(|(at, cells)| Column::numbers(format!("x{at}"), cells));
+        (labelled(columns.collect(), &chances, 100 * seed + 99), chances)
+    };
+    let ((table, _), (new, chances)) = (simulate(1), simulate(2));
+    let [model, plain] = [&[][..], &[PLAIN]].map(|flags| Model::fit(&table, &flagged(flags)).unwrap());
+    let errors = [&model, &plain].map(|model| error(model, &new, &chances));
+    assert!(errors[0] < 0.95 * errors[1], "{errors:?}");
+    let inclusions = |model: &Model| {
+        let mut columns = model.columns().columns;
+        columns.sort_by(|a, b| a.name.cmp(&b.name));
+        columns.iter().map(|it| it.inclusion).collect::<Vec<_>>()
+    };
+    assert_eq!(inclusions(&model), inclusions(&plain));
+}
+
+#[test]
+fn a_category_too_rare_for_the_networks_has_its_own_effect() {
+    // The first thousand have six rows each, and the other 300 have four.
+    let codes: Vec<usize> = (0..1300).flat_map(|code| vec![code; if code < 1000 { 6 } else { 4 }]).collect();
+    let chances: Vec<f64> = codes.iter().map(|code| if code % 2 == 0 { 0.1 } else { 0.9 }).collect();
+    let shops = Column::text("shop", codes.iter().map(|code| format!("shop {code}")));
+    let table = labelled(vec![shops], &chances, 1);
+    let found = predicted(&Model::fit(&table, &flagged(&[])).unwrap(), &table);
+    let gap = (6000..7200).map(|row| found[row] * (chances[row] - 0.5).signum()).sum::<f64>() / 600.0;
+    assert!(gap > 0.2, "{gap}");
+}
+
+#[test]
+fn wrong_labels_keep_a_probability_away_from_zero_and_right_ones_do_not() {
+    let least = |wrong: f64| {
+        let x: Vec<Vec<f64>> = (0..6).map(|at| normal(3000, at)).collect();
+        let of_row =
+            |row: usize| wrong + (1.0 - 2.0 * wrong) * chance(4.0 * x.iter().map(|it| it[row]).sum::<f64>());
+        let chances: Vec<f64> = (0..3000).map(of_row).collect();
+        let columns = x.into_iter().enumerate().map(|(at, cells)| Column::numbers(format!("x{at}"), cells));
+        let table = labelled(columns.collect(), &chances, 9);
+        let bytes = Model::fit(&table, &FitOptions::new("y")).unwrap().to_bytes().unwrap();
+        predicted(&Model::from_bytes(&bytes).unwrap(), &table).into_iter().fold(1.0, f64::min)
+    };
+    let (noisy, clean) = (least(0.02), least(0.0));
+    assert!((0.003..0.03).contains(&noisy) && clean < 0.001, "{noisy} and {clean}");
+}
