@@ -83,3 +83,9 @@ def test_a_warning_names_the_keyword(line):
     X, y = line
     with pytest.warns(SlabWarning, match='"copy --ignore".*with `ignore`'):
         SlabRegressor(method="kernel").fit({"x": X[:, 1], "copy --ignore": np.exp(y)}, y)
+
+
+def test_dates_of_doubtful_order_get_advice_for_python():
+    X = pd.DataFrame({"day": [f"0{1 + row % 9}/0{1 + row // 9}/2020" for row in range(60)]})
+    with pytest.raises(SlabError, match=r"pandas\.to_datetime"):
+        SlabRegressor(effort="quick").fit(X, np.sqrt(np.arange(60.0)))

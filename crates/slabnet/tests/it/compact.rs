@@ -1,6 +1,9 @@
 //! Compact models.
 
-use slabnet::{Column, CompactOptions, Family, Model, PredictOptions, ReportOptions, ScoreOptions, Table};
+use slabnet::{
+    Column, CompactOptions, Family, Goal, Model, PredictOptions, ReportOptions, ScoreOptions, SuggestOptions,
+    Table,
+};
 
 use crate::support::{MODEL, TABLE, assert_refused, means, numbers, quick, rmse, simulate, with};
 
@@ -27,6 +30,15 @@ fn it_imitates_the_mean_as_closely_as_it_says_and_invents_nothing_else() {
     assert!(score.rmse.is_some() && score.coverage_90.or(score.crps).or(score.log_likelihood).is_none());
     assert!(small.columns().columns.iter().all(|column| column.inclusion.is_none()));
     assert_refused(small.report(&new, &ReportOptions::default()), &["compact"]);
+    assert_refused(small.columns_at(0.1), &["compact"]);
+    assert!(
+        small
+            .suggest(None, &SuggestOptions::new(Goal::Maximise))
+            .unwrap()
+            .warnings
+            .concat()
+            .contains("compact")
+    );
     assert_refused(Model::merge([small]), &["compact"]);
     assert_refused(MODEL.compact(&simulate(5, 1), &CompactOptions::default()), &["10 rows"]);
 }

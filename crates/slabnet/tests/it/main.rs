@@ -22,5 +22,6 @@ mod process;
 mod released;
 mod routes;
 mod scoring;
+mod suggest;
 mod support;
 mod survival;

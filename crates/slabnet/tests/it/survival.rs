@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate};
+use slabnet::{Column, ContrastOptions, CvOptions, Model, PredictOptions, Table, cross_validate};
 
 use crate::support::{
     self, assert_answers, assert_refused, column, flagged, normal, numbers, score, selected, uniform, with,
@@ -82,6 +82,16 @@ fn curves_and_medians_are_near_the_truth_and_agree() {
             .all(|(own, level)| (own[0] - level).abs() < 1e-3)
     );
     assert!(again.warnings[0].contains("extrapolated"));
+}
+
+#[test]
+fn answers_are_about_the_mean_up_to_the_longest_duration() {
+    let longest = numbers(&PATIENTS, "y").into_iter().fold(0.0, f64::max);
+    let found =
+        |from, to| MODEL.contrast(&PATIENTS, &ContrastOptions::new("a", from, to)).unwrap().difference;
+    // The mean is 100 Γ(3/2) exp(a / 2), and rows this short all but never reach the limit.
+    assert!((found("-1", "0") - 34.9).abs() < 7.0, "{}", found("-1", "0"));
+    assert!(found("0", "1000") < longest);
 }
 
 #[test]
