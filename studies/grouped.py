@@ -59,7 +59,7 @@ def compare(train: pd.DataFrame, new: pd.DataFrame, *flags: object) -> list[dict
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--folds", type=int, default=2, help="of each real table; 0 skips those")
     arguments, rows = parser.parse_args(), []
     for groups, size, spread, family in DESIGNS:

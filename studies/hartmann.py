@@ -126,7 +126,7 @@ def regrets(problem: Problem, searcher: Searcher, seed: int) -> Array:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--effort", default="quick")
     parser.add_argument("--strategy", default="improvement")
     arguments = parser.parse_args()
