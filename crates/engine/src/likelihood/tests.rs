@@ -44,12 +44,15 @@ fn table(heads: &[Likelihood], rows: usize, random: &mut Random) -> Data {
 }
 
 /// The likelihoods whose noise moves their mean.
-fn cumulative() -> [Likelihood; 5] {
+fn cumulative() -> [Likelihood; 7] {
     let random = &mut random(4, 0);
     let rows = (0..200).map(|_| (duration(random).into(), 1.0)).collect();
     let curve = Curve::new(rows, 0.01);
     let [two, three, six] = [2, 3, 6].map(|classes| Ordinal { classes });
-    [two, three, six, Survival { curve, flexible: true }, Survival { curve, flexible: false }]
+    let coarse = Curve { step: 0.4, zero: 0.2, ..curve };
+    let [a, b, c, d] = [(curve, true), (curve, false), (coarse, true), (coarse, false)]
+        .map(|(curve, flexible)| Survival { curve, flexible });
+    [two, three, six, a, b, c, d]
 }
 
 fn duration(random: &mut Random) -> f32 {
@@ -169,6 +172,17 @@ fn the_density_of_a_duration_adds_up_to_its_survival_curve() {
         let ended: f64 = logs.map(|share| 2e-4 * share * time * at(share * time)).sum();
         assert!((ended + at(-time) - 1.0).abs() < 1e-3, "{ended} by {time}");
     }
+}
+
+#[test]
+fn the_steps_of_coarse_durations_share_out_all_the_probability() {
+    // The first stands for zero.
+    let times = [0.5, 1.0, 2.0, 3.0, 4.0];
+    let curve = Curve::new(times.iter().cycle().take(50).map(|&time| (time, 1.0)).collect(), 0.5);
+    let (head, outputs) = (Survival { curve, flexible: true }, [0.3; 12]);
+    let at = |y: f64| head.log_density(&outputs, Observed { y, offset: 0.0 }).exp();
+    let ended: f64 = times.iter().zip([0.5, 0.5, 1.0, 1.0, 1.0]).map(|(&time, width)| width * at(time)).sum();
+    assert!(curve.step == 1.0 && (ended + at(-4.0) - 1.0).abs() < 1e-9, "{ended}");
 }
 
 #[test]

@@ -61,7 +61,7 @@ records! {
         Poisson, NegativeBinomial { least_shape: f32 }, Gamma, Hurdle,
         Tweedie { log_rate: f32 }, Ordinal { classes: usize }, Survival { curve: Curve, flexible: bool }
     }
-    struct Curve = likelihood::Curve { points: [f32; 9], slopes: [f32; 8], level: f32 }
+    struct Curve = likelihood::Curve { points: [f32; 9], slopes: [f32; 8], level: f32, step: f32, zero: f32 }
     struct Limits = limits::Limits { ceiling: Option<f32>, floor: Option<f32>, slip: Option<f32> }
     struct Labels = targets::Labels { spellings: Vec<String>, values: Option<Vec<f64>> }
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals, Absent }

@@ -57,6 +57,24 @@ fn a_column_can_stretch_a_bent_curve() {
 }
 
 #[test]
+fn durations_in_whole_years_give_the_curve_at_each_year() {
+    let (a, luck) = (normal(1000, 1), uniform(1000, 2));
+    let years = |row: usize| (1.5 * (a[row] / 2.0).exp() * (-(0.5 + luck[row] / 2.0).ln()).sqrt()).ceil();
+    let died = column("died", 1000, |row| f64::from(years(row) <= 3.0));
+    let table =
+        Table::new(vec![Column::numbers("a", a.clone()), died, column("y", 1000, |row| years(row).min(3.0))])
+            .unwrap();
+    let mut options = PredictOptions::default();
+    options.at = vec![1.0, 2.0, 3.0];
+    let found = Model::fit(&table, &flagged(&[EVENT])).unwrap().predict(&table, &options).unwrap();
+    for (found, time) in found.numbers[0].survival.iter().zip(options.at) {
+        let truth: Vec<f64> = a.iter().map(|a| (-(time / 1.5).powi(2) / a.exp()).exp()).collect();
+        // A share of a few hundred rows has a standard error of about 0.02.
+        assert!(support::rmse(found, &truth) < 0.05, "{time}: {}", support::rmse(found, &truth));
+    }
+}
+
+#[test]
 fn curves_and_medians_are_near_the_truth_and_agree() {
     let new = Table::new(vec![column("a", 3, |row| row as f64 - 1.0), column("clinic", 3, |_| 0.0)]).unwrap();
     let mut options = PredictOptions::default();

@@ -3,11 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::{PIECES, USUAL_FRAILTY};
+use crate::base::math::at_least;
 
 /// The shares of the events at which the pieces meet.
 const JOINTS: [f64; PIECES - 1] = [0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95];
 /// A piece with this many events has a slope halfway between its own and the whole curve's.
 const DOUBTFUL_EVENTS: f64 = 5.0;
+/// A step counts if the median duration has no more than this many.
+const COARSE: f64 = 30.0;
 const LEAST_GAP: f32 = 0.01;
 
 /// About the log of the cumulative hazard, against the log duration.
@@ -19,6 +22,10 @@ pub struct Curve {
     pub slopes: [f32; PIECES],
     /// Its height at the middle point.
     pub level: f32,
+    /// Where durations are recorded coarsely, the gap between them, and else zero.
+    pub step: f32,
+    /// What a duration of zero is read as, if there is any, and else zero.
+    pub zero: f32,
 }
 
 impl Curve {
@@ -28,6 +35,7 @@ impl Curve {
         rows.sort_by(|a, b| {
             a.0.abs().total_cmp(&b.0.abs()).then(a.0.total_cmp(&b.0)).then(a.1.total_cmp(&b.1))
         });
+        let step = coarse_step(&rows, first);
         // At each time with an event: its log, and the events and the cumulative hazard so far.
         let (mut steps, mut at_risk) = (Vec::new(), rows.iter().map(|row| row.1).sum::<f64>());
         let (mut events, mut hazard) = (0.0, 0.0);
@@ -43,11 +51,10 @@ impl Curve {
         let mut points = [end; PIECES + 1];
         points[0] = [first.ln(), 0.0, 0.5 * steps[0][2]];
         for (point, share) in points[1..].iter_mut().zip(JOINTS) {
-            // Tied events at the very start of a piece would reward any slope, however steep.
             if let [[before, events, hazard], [after, ..], ..] =
                 steps[steps.partition_point(|it| it[1] < share * events)..]
             {
-                *point = [0.5 * (before + after), events, hazard];
+                *point = [if step > 0.0 { before } else { 0.5 * (before + after) }, events, hazard];
             }
         }
         let height = |point: &[f64; 3]| ((USUAL_FRAILTY * point[2]).exp_m1() / USUAL_FRAILTY).ln();
@@ -63,7 +70,17 @@ impl Curve {
             points: points.map(|point| point[0] as f32),
             slopes,
             level: height(&points[PIECES / 2]) as f32,
+            step: step as f32,
+            zero: if rows[0].0.abs() <= first { first as f32 } else { 0.0 },
         }
+    }
+
+    /// The time after which an event lay that was recorded at this `duration`, where there is a step.
+    #[inline(always)]
+    pub(in crate::likelihood) fn before(&self, duration: f32) -> f32 {
+        // The margin is for rounding.
+        let earlier = if duration > 1.01 * self.step { duration - self.step } else { 0.0 };
+        if duration > 1.01 * self.zero { at_least(earlier, self.zero) } else { 0.0 }
     }
 
     /// The shortest duration that it tells from zero, and the longest that it has seen.
@@ -89,6 +106,16 @@ impl Curve {
     pub(crate) fn is_valid(&self) -> bool {
         self.points.iter().chain([&self.level]).all(|it| it.is_finite())
             && self.points.is_sorted()
+            && [self.step, self.zero].iter().all(|it| (0.0..f32::MAX).contains(it))
             && self.slopes.iter().all(|&slope| slope.is_normal() && slope > 0.0)
     }
+}
+
+/// The least gap between the durations of sorted `rows`, if ties are the rule and it is coarse, and else zero.
+fn coarse_step(rows: &[(f64, f64)], first: f64) -> f64 {
+    let mut times: Vec<f64> = rows.iter().map(|row| row.0.abs()).filter(|&time| time > first).collect();
+    let Some(&median) = times.get(times.len() / 2) else { return 0.0 };
+    times.dedup();
+    let step = times.windows(2).map(|pair| pair[1] - pair[0]).fold(times[0], f64::min);
+    if 2 * times.len() <= rows.len() && median <= COARSE * step { step } else { 0.0 }
 }

@@ -11,7 +11,7 @@ mod spline;
 use std::array;
 
 pub use self::curve::Curve;
-pub(super) use self::spline::Spline;
+pub(super) use self::spline::{Row, Spline};
 use super::special::probability;
 
 /// The pieces of a curve.

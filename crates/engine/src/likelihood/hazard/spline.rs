@@ -17,7 +17,7 @@ const NODES: [f32; 2] = [0.211_324_87, 0.788_675_1];
 /// What all rows share.
 #[derive(Clone, Copy)]
 pub(in crate::likelihood) struct Spline {
-    curve: Curve,
+    pub curve: Curve,
     centres: [f32; PIECES],
     /// The [`areas`](Self::areas) at the curve's middle point.
     anchors: [f32; PIECES],
