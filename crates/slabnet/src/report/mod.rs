@@ -56,7 +56,7 @@ impl Findings {
         let (target, name) = (&response.target, &response.name);
         let subject = match &self.summary.settings.exposure {
             _ if self.is_classes() => format!("the probability that {target} is {name}"),
-            _ if self.summary.settings.event.is_some() => format!("the median {name}"),
+            _ if self.summary.settings.event.is_some() => format!("the restricted mean of {name}"),
             Some(exposure) => format!("the predicted {name} per unit of {exposure}"),
             None => format!("the predicted {name}"),
         };

@@ -111,11 +111,34 @@ impl Curve {
     }
 }
 
-/// The least gap between the durations of sorted `rows`, if ties are the rule and it is coarse, and else zero.
+/// The least gap between the usual times of an event among sorted `rows`, if that is coarse, and else zero.
 fn coarse_step(rows: &[(f64, f64)], first: f64) -> f64 {
-    let mut times: Vec<f64> = rows.iter().map(|row| row.0.abs()).filter(|&time| time > first).collect();
-    let Some(&median) = times.get(times.len() / 2) else { return 0.0 };
-    times.dedup();
-    let step = times.windows(2).map(|pair| pair[1] - pair[0]).fold(times[0], f64::min);
-    if 2 * times.len() <= rows.len() && median <= COARSE * step { step } else { 0.0 }
+    let events: Vec<f64> = rows.iter().map(|row| row.0).filter(|&time| time > first).collect();
+    let most = events.chunk_by(f64::eq).map(<[f64]>::len).max().unwrap_or(0);
+    // A few events off the grid do not make it finer.
+    let usual: Vec<&[f64]> = events.chunk_by(f64::eq).filter(|ties| 20 * ties.len() >= most).collect();
+    let on_grid: usize = usual.iter().map(|ties| ties.len()).sum();
+    if events.is_empty() || on_grid < 2 * usual.len() || 5 * on_grid < 4 * events.len() {
+        return 0.0;
+    }
+    let step = usual.windows(2).map(|pair| pair[1][0] - pair[0][0]).fold(usual[0][0], f64::min);
+    if events[events.len() / 2] <= COARSE * step { step } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_events_that_are_tied_on_a_coarse_grid_have_a_step() {
+        let step = |time: fn(f64) -> f64| {
+            Curve::new((0..400).map(|row| (time(row.into()), 1.0)).collect(), 0.1).step
+        };
+        assert_eq!(step(|row| 2.0 + row % 4.0), 1.0);
+        assert_eq!(step(|row| if row < 3.0 { 2.1 + row / 7.0 } else { 2.0 + row % 4.0 }), 1.0);
+        assert_eq!(step(|row| if row < 200.0 { -1.0 - row / 99.0 } else { 2.0 + row % 4.0 }), 1.0);
+        assert_eq!(step(|row| 1.0 + row), 0.0);
+        assert_eq!(step(|row| 1.0 + row % 100.0), 0.0);
+        assert_eq!(step(|row| if row < 200.0 { 1.0 + row / 99.0 } else { 5.0 }), 0.0);
+    }
 }

@@ -14,6 +14,7 @@ use crate::{
 
 /// The prior sd of the log of the gain on log odds.
 const GAIN_SD: f64 = 0.15;
+/// The training rows on which the gain of pooling is measured.
 const POOLED_ROWS: usize = 1024;
 /// The slips on offer, as shares of the rarest class's own share. Half of the prior is on none.
 const SLIPS: [f64; 3] = [0.003, 0.01, 0.03];
