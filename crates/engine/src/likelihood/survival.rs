@@ -117,7 +117,7 @@ fn slopes(spline: &Spline, row: &Row, time: f32, event: f32) -> ([f32; OUTPUTS],
     let to_height = row.steepness * (push - event);
     // A delay may lower z, or read the curve at an earlier time.
     let [to_lowering, to_stretching] =
-        [-to_height, spline.reach() * (event * place.bend / slope - to_height * slope)];
+        [-to_height, spline.curve.reach() * (event * place.bend / slope - to_height * slope)];
     found[0] = to_lowering + row.stretch * (to_stretching - to_lowering);
     found[1] = place.rise * (push - event) - event;
     let total = ln_1p(place.odds) / frailty;

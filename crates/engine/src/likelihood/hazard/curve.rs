@@ -54,6 +54,7 @@ impl Curve {
             if let [[before, events, hazard], [after, ..], ..] =
                 steps[steps.partition_point(|it| it[1] < share * events)..]
             {
+                // With a step, tied events lie before their time. Without one they lie about it.
                 *point = [if step > 0.0 { before } else { 0.5 * (before + after) }, events, hazard];
             }
         }
@@ -99,7 +100,7 @@ impl Curve {
 
     /// The change in the log duration that raises it by 1, at its middle.
     #[inline(always)]
-    pub(super) fn reach(&self) -> f32 {
+    pub(in crate::likelihood) fn reach(&self) -> f32 {
         2.0 / (self.slopes[PIECES / 2 - 1] + self.slopes[PIECES / 2])
     }
 

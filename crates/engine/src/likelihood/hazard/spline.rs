@@ -53,12 +53,6 @@ impl Spline {
         Self { anchors: spline.areas(curve.points[PIECES / 2]).0, ..spline }
     }
 
-    /// How far a delay of 1 moves the log duration, if it only stretches time.
-    #[inline(always)]
-    pub fn reach(&self) -> f32 {
-        self.curve.reach()
-    }
-
     /// With a single output, the rest count as zero and nothing is stretched.
     #[inline(always)]
     pub fn row<const N: usize>(&self, outputs: [f32; N]) -> Row {
@@ -98,7 +92,7 @@ impl Spline {
     /// For a log duration within the curve's range.
     #[inline(always)]
     pub fn place(&self, row: &Row, log: f32) -> Place {
-        let (mut areas, mut hats, bends) = self.areas(log - row.stretch * row.delay * self.reach());
+        let (mut areas, mut hats, bends) = self.areas(log - row.stretch * row.delay * self.curve.reach());
         let (mut height, mut bend, level) = ((row.stretch - 1.0) * row.delay, 0.0, self.curve.level);
         for piece in 0..PIECES {
             areas[piece] = (areas[piece] - self.anchors[piece]) * row.slopes[piece];

@@ -94,8 +94,9 @@ impl Stack {
             let [apart, together] = [&trials.apart, &trials.together].map(|it| mean_loss(it, gain, 0.0));
             (2.0 * (apart - together)).max(0.0).min(alone / 2.0)
         };
+        let of_numbers = (!is_classes).then(|| pooling(1.0));
         let with_relief = |(gain, log_prior): (f64, f64)| {
-            (gain, log_prior, if is_classes { pooling(gain) } else { gain * gain * pooling(1.0) })
+            (gain, log_prior, of_numbers.map_or_else(|| pooling(gain), |relief| gain * gain * relief))
         };
         let point = |(gain, log_prior, relief): (f64, f64, f64), residual: f64| {
             let loss = mean_loss(&trials.held_out, gain, residual);
