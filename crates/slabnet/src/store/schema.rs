@@ -69,7 +69,7 @@ records! {
 
     enum Axis = process::Axis { Number, Clipped { limit: f32, scale: f32 }, Category { cap: f32 } }
     struct Blending = process::Blending {
-        draws: usize, blends: Vec<Blend>, centres: Vec<f32>, tested: f32, proven: Vec<usize>
+        draws: usize, blends: Vec<Blend>, centres: Vec<f32>, tested: f32, usual: Option<f32>, proven: Vec<usize>
     }
     struct Blend = process::Blend { gain: f32, residual: f32, wave: Option<Wave> }
     struct Wave = process::Wave { radius: f32, phase: f32, frequencies: Vec<f32> }

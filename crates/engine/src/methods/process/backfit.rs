@@ -8,6 +8,9 @@ use crate::{
 
 const SWEEPS: usize = 8;
 
+/// For each output and each regressor: a value for each category, or a weight and a shift.
+pub(super) type Effects = Vec<Vec<Vec<f64>>>;
+
 /// One input on the rows of a fit.
 pub(super) struct Regressor {
     pub input: usize,

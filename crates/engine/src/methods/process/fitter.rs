@@ -21,15 +21,13 @@ use crate::{
     posterior::{
         ensemble::BLOCK_ROWS,
         inclusion::Usage,
-        process::{Blending, Covariance, Kriging, Observations, Process},
+        process::{Blending, Covariance, Field, Kriging, Observations, Process},
     },
     train::schedule::Effort,
 };
 
 /// The process keeps no more rows than this.
 pub(super) const MOST_ROWS: usize = 1 << 16;
-/// The metric of a large table is learned on the target less this share of what the networks explain.
-const EXPLAINED: f32 = 0.6;
 /// The log odds that the process needs, and then each column in it, to overrule the networks on that column.
 const PROOF: f64 = 5.0;
 /// With less noise than this share of its variance, a process takes a small table to be exact.
@@ -44,6 +42,8 @@ const STREAM: u64 = 1 << 62;
 
 /// The process as it is without each fold.
 pub(super) struct Attempt {
+    /// See [`Fitter::lesson`].
+    explained: f32,
     shapes: Vec<Shape>,
     krigings: Vec<Kriging>,
 }
@@ -80,9 +80,8 @@ impl<'a> Fitter<'a> {
         residuals(self.task, self.rows, |row, output| outputs.column(output)[row])
     }
 
-    /// What the metric is learned on.
-    fn lesson(&self, residuals: &Matrix) -> Matrix {
-        let share = if self.task.is_small() { 0.0 } else { EXPLAINED };
+    /// What the metric is learned on: the target less this `share` of what the networks explain.
+    fn lesson(&self, residuals: &Matrix, share: f32) -> Matrix {
         Matrix::from_fn(self.rows, residuals.columns(), |row, output| {
             share * residuals.column(output)[row] + (1.0 - share) * self.levels.column(output)[row]
         })
@@ -93,15 +92,17 @@ impl<'a> Fitter<'a> {
     }
 
     /// One shape is learned without the even folds and one without the odd, so that none is judged on its own rows.
-    pub fn attempt(&self, importance: &[f64]) -> Option<Attempt> {
+    pub fn attempt(&self, importance: &[f64], explained: f32) -> Option<Attempt> {
         let (task, all) = (self.task, self.task.ensemble(self.task.chains.concat()));
         let inclusion = Usage::new(&all, true).shares(0..all.draws(), task.data.columns());
         let readings =
             Some(readings::choose(task, &inclusion, importance)).filter(|readings| !readings.is_empty())?;
         let residuals: Vec<Matrix> = parallel::map(&task.folds, |fold| self.residuals(&fold.unseen));
         let learn = |(first, fixed): (usize, Option<Covariance>)| {
-            let (rows, values) =
-                (self.rows_outside(task.folds[first..].iter().step_by(2)), self.lesson(&residuals[first]));
+            let (rows, values) = (
+                self.rows_outside(task.folds[first..].iter().step_by(2)),
+                self.lesson(&residuals[first], explained),
+            );
             let (mut shape, sample) =
                 (Shape::new(readings.clone(), self.rows, fixed), Sample { task, rows, values: &values });
             shape.descend(&sample, self.steps, self.rate(), &mut random(task.seed, STREAM + first as u64));
@@ -124,7 +125,7 @@ impl<'a> Fitter<'a> {
         };
         let krigings =
             parallel::map(task.folds.iter().enumerate(), of_fold).into_iter().collect::<Option<_>>()?;
-        Some(Attempt { shapes, krigings })
+        Some(Attempt { explained, shapes, krigings })
     }
 
     /// The process on `rows`. Rows at one point become one, with their mean values.
@@ -167,14 +168,14 @@ impl<'a> Fitter<'a> {
         let of_fold = |(at, fold): (usize, &Fold)| {
             let outputs = consensus(self.task, &fold.unseen, fold.rows.clone());
             let of_block = |rows: Range<usize>| {
-                let field = match attempt {
-                    Some(attempt) => attempt.krigings[at].means_at(&self.task.data.x, rows.clone()).means,
-                    None => Matrix::zeros(rows.len(), self.centres.len()),
-                };
-                let trial = |row: usize| Trial {
-                    row,
-                    outputs: outputs.row(row - fold.rows.start).collect(),
-                    field: field.row(row - rows.start).collect(),
+                let field = attempt.map(|attempt| attempt.krigings[at].at(&self.task.data.x, rows.clone()));
+                let trial = |row: usize| {
+                    let mut trial = Trial::new(row, outputs.row(row - fold.rows.start).collect());
+                    if let Some(Field { means, unknown, .. }) = &field {
+                        trial.field = means.row(row - rows.start).collect();
+                        trial.unknown = self.task.head.is_classes().then(|| unknown[row - rows.start]);
+                    }
+                    trial
                 };
                 rows.clone().map(trial).collect::<Vec<_>>()
             };
@@ -184,7 +185,8 @@ impl<'a> Fitter<'a> {
     }
 
     /// The process on all the rows, unless the held-out ones speak against it.
-    pub fn conclude(&self, Attempt { shapes, krigings }: Attempt, stack: &Stack) -> Option<Outcome> {
+    pub fn conclude(&self, attempt: Attempt, stack: &Stack) -> Option<Outcome> {
+        let Attempt { explained, shapes, krigings } = attempt;
         let (task, random) = (self.task, &mut random(self.task.seed, STREAM + 2));
         let tested = if task.is_small() { self.tested(&krigings) } else { 1.0 };
         let is_exact =
@@ -195,7 +197,14 @@ impl<'a> Fitter<'a> {
             let blends = waves::blends(kriging.observations(), stack, draws, !task.head.is_classes(), random);
             Process {
                 kriging,
-                blending: Blending { draws, blends, centres: self.centres.clone(), tested, proven },
+                blending: Blending {
+                    draws,
+                    blends,
+                    centres: self.centres.clone(),
+                    tested,
+                    usual: stack.usual,
+                    proven,
+                },
             }
         };
         let of_fold = |(kriging, fold): (Kriging, &Fold)| {
@@ -211,7 +220,7 @@ impl<'a> Fitter<'a> {
 
         let networks = task.chains.concat();
         let residuals = self.residuals(&networks);
-        let (mut shape, values) = (Shape::mean(&shapes), self.lesson(&residuals));
+        let (mut shape, values) = (Shape::mean(&shapes), self.lesson(&residuals, explained));
         let sample = Sample { task, rows: (0..self.rows).collect(), values: &values };
         shape.descend(&sample, self.steps, self.rate() / 2.0, random);
         let proven = self.sift(&mut shape, &sample, [stack.evidence() > PROOF, is_exact], random);

@@ -29,8 +29,13 @@ const STALE: usize = 16;
 /// The prior sds of a log scale about its start, and of an entry of the mixing matrix about the identity's.
 const SCALE_SD: f32 = 2.0;
 const MIXING_SD: f32 = 0.5;
+/// For classes the first grows with the rows, by 1 for so many, from the least.
+const LABELS_PER_SD: f32 = 4000.0;
+const LEAST_SCALE_SD: f32 = 0.3;
 /// Numbers are mixed where there are this many rows for each entry of the matrix.
 const ROWS_PER_ENTRY: usize = 40;
+/// [`Covariance::SMOOTH`] falls as far as Laplace's over about this many times the distance.
+const SMOOTH_STRETCH: f32 = 10.0 / 3.0;
 /// The least noise, of a small table and of one that is solved in single precision.
 const LEAST_NOISE: (f64, f64) = (1e-11, 1e-3);
 
@@ -38,7 +43,8 @@ const LEAST_NOISE: (f64, f64) = (1e-11, 1e-3);
 #[derive(Clone)]
 pub(super) struct Shape {
     pub readings: Vec<Reading>,
-    /// That of a small table. A larger one learns its own.
+    is_small: bool,
+    /// The covariance, unless it is learned.
     fixed: Option<Covariance>,
     /// The log scales, the mixing matrix less the identity, the log noise, and the log odds of the smooth share.
     values: Vec<f32>,
@@ -53,15 +59,32 @@ pub(super) struct Sample<'a> {
     pub values: &'a Matrix,
 }
 
+impl Sample<'_> {
+    /// A label says little, so on few of them the scales stay near those that the networks suggest.
+    fn scale_sd(&self) -> f32 {
+        let of_labels = (self.rows.len() as f32 / LABELS_PER_SD).clamp(LEAST_SCALE_SD, SCALE_SD);
+        if self.task.head.is_classes() { of_labels } else { SCALE_SD }
+    }
+}
+
 impl Shape {
-    pub fn new(readings: Vec<Reading>, rows: usize, fixed: Option<Covariance>) -> Self {
+    /// A small table gives its covariance as `small`.
+    pub fn new(mut readings: Vec<Reading>, rows: usize, small: Option<Covariance>) -> Self {
+        let is_small = small.is_some();
+        // Between categories a smooth covariance is close to a product over the columns, so each set of them that
+        // two rows share counts. Descent does not find it, since it needs far longer distances.
+        let is_product = !is_small && readings::are_mostly_categories(&readings);
+        if is_product {
+            readings.iter_mut().for_each(|reading| reading.start *= SMOOTH_STRETCH);
+        }
+        let fixed = small.or(is_product.then_some(Covariance::SMOOTH));
         let numbers = readings.iter().filter(|reading| !reading.is_category()).count();
-        let is_mixed = fixed.is_none() && numbers > 1 && rows >= ROWS_PER_ENTRY * numbers * numbers;
+        let is_mixed = !is_small && numbers > 1 && rows >= ROWS_PER_ENTRY * numbers * numbers;
         let mixed = if is_mixed { numbers } else { 0 };
         let scales = readings.iter().map(|reading| reading.start.ln());
-        let rest = if fixed.is_some() { [-3.0, 0.0] } else { [0.0, 0.0] };
+        let rest = if is_small { [-3.0, 0.0] } else { [0.0, 0.0] };
         let values = scales.chain(vec![0.0; mixed * mixed]).chain(rest).collect();
-        Self { readings, fixed, values, mixed }
+        Self { readings, is_small, fixed, values, mixed }
     }
 
     /// The average of some shapes with the same readings.
@@ -94,7 +117,7 @@ impl Shape {
     }
 
     fn criterion(&self) -> Criterion {
-        if self.fixed.is_some() { Criterion::Likelihood } else { Criterion::LeftOut }
+        if self.is_small { Criterion::Likelihood } else { Criterion::LeftOut }
     }
 
     fn share(&self) -> f32 {
@@ -107,7 +130,7 @@ impl Shape {
 
     /// The noise of a point with this `weight`.
     pub fn noise(&self, weight: f64) -> f64 {
-        let least = if self.fixed.is_some() { LEAST_NOISE.0 } else { LEAST_NOISE.1 };
+        let least = if self.is_small { LEAST_NOISE.0 } else { LEAST_NOISE.1 };
         least + f64::from(self.values[self.values.len() - 2]).exp() / weight.max(1e-12)
     }
 
@@ -143,7 +166,7 @@ impl Shape {
         let (mut points, mut variance) = (Matrix::default(), 0.0);
         let is_whole = sample.rows.len() <= BLOCK;
         // Several blocks at once can run side by side, and their mean bears longer steps.
-        let at_once = if self.fixed.is_some() || is_whole { 1 } else { AT_ONCE };
+        let at_once = if self.is_small || is_whole { 1 } else { AT_ONCE };
         let (steps, rate) = (steps.div_ceil(at_once), rate * (at_once as f32).powf(0.25));
         for step in 0..steps {
             let metric = self.metric();
@@ -169,7 +192,7 @@ impl Shape {
             };
             // One variance for all blocks, or a block in which nothing varies would outweigh the rest.
             for (at, (solved, _)) in blocks.iter().enumerate() {
-                let pace = if is_whole || self.fixed.is_some() {
+                let pace = if is_whole || self.is_small {
                     1.0
                 } else {
                     (1.0 / (step * at_once + at + 1) as f64).max(0.1)
@@ -177,9 +200,7 @@ impl Shape {
                 variance = (1.0 - pace) * variance + pace * solved.variance(self.criterion());
             }
             let mut slopes = vec![0.0; self.values.len()];
-            let of_block = |(solved, own): &(Solved, Matrix)| {
-                self.slopes(solved, variance, own, own.rows() as f32 / sample.rows.len() as f32)
-            };
+            let of_block = |(solved, own): &(Solved, Matrix)| self.slopes(sample, solved, variance, own);
             for own in parallel::map(&blocks, of_block) {
                 slopes.iter_mut().zip(own).for_each(|(mean, own)| *mean += own / at_once as f32);
             }
@@ -193,8 +214,9 @@ impl Shape {
         }
     }
 
-    /// The slopes of the loss of a block, whose inputs are `x`, and of this `share` of the prior.
-    fn slopes(&self, solved: &Solved, variance: f64, x: &Matrix, share: f32) -> Vec<f32> {
+    /// The slopes of the loss of a block, whose inputs are `x`, and of its share of the prior.
+    fn slopes(&self, sample: &Sample, solved: &Solved, variance: f64, x: &Matrix) -> Vec<f32> {
+        let share = x.rows() as f32 / sample.rows.len() as f32;
         let (axes, mixed, mixing) = (self.readings.len(), self.mixed, self.mixing());
         let found = solved.slopes(self.criterion(), variance, mixed);
         let mut slopes: Vec<f32> = found.scales.iter().map(|&slope| slope as f32).collect();
@@ -209,7 +231,8 @@ impl Shape {
             }
         }
         for (axis, slope) in slopes[..axes].iter_mut().enumerate() {
-            *slope += share * (self.values[axis] - self.readings[axis].start.ln()) / SCALE_SD.powi(2);
+            *slope +=
+                share * (self.values[axis] - self.readings[axis].start.ln()) / sample.scale_sd().powi(2);
         }
         let smooth = self.share();
         slopes.extend([found.noise as f32, found.share as f32 * smooth * (1.0 - smooth)]);

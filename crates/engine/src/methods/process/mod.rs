@@ -2,12 +2,14 @@
 //!
 //! It is fitted after the networks and they do not adapt to it, so the two together approximate a joint posterior.
 
+pub mod additive;
 mod backfit;
 mod consensus;
 mod evidence;
-pub mod faint;
+mod faint;
 mod fitter;
 mod learn;
+mod naive;
 mod noise;
 mod readings;
 mod stack;
@@ -17,7 +19,7 @@ use std::ops::Range;
 
 use self::{
     fitter::Fitter,
-    stack::{Stack, Trials},
+    stack::{Offer, Stack, Trials},
 };
 use crate::{
     base::data::Data,
@@ -33,6 +35,8 @@ use crate::{
 
 /// With fewer held-out rows there is nothing to judge it on.
 const LEAST_TRIALS: usize = 3;
+/// The metric of a large table is learned on the target less this share of what the networks explain.
+const EXPLAINED: f32 = 0.6;
 /// The log odds that a small table's process needs. It is cheap, and it knows where there are no rows.
 const SMALL_PRICE: f64 = -2.0;
 /// A large table's makes the model larger and slower, so it needs this much for each held-out row, and at least 1.
@@ -88,13 +92,23 @@ pub fn fit(task: &Task, importance: &[f64], may_keep_rows: bool) -> Outcome {
         return Outcome::default();
     }
     let fitter = Fitter::new(task);
-    let attempt = may_keep_rows.then(|| fitter.attempt(importance)).flatten();
+    let explained = if task.is_small() { 0.0 } else { EXPLAINED };
+    let attempt = may_keep_rows.then(|| fitter.attempt(importance, explained)).flatten();
     let trials = Trials::new(task, fitter.trials(attempt.as_ref()));
     let slip = stack::slip(task, &trials);
-    let factors = |loss: f64| if attempt.is_some() { stack::factors(task, loss) } else { Vec::new() };
-    let stack = Stack::new(task, &trials, factors, slip);
-    let joined =
-        attempt.filter(|_| stack.evidence() > task.price()).and_then(|it| fitter.conclude(it, &stack));
+    let stack =
+        Stack::new(task, &trials, if attempt.is_some() { Offer::Process } else { Offer::Nothing }, slip);
+    let joined = attempt.filter(|_| stack.evidence() > task.price()).and_then(|attempt| {
+        // Networks that have learned rare categories by heart leave residuals in which near rows seem unrelated.
+        let is_in_doubt = task.head.is_classes() && task.effort != Effort::Quick;
+        let on_target = is_in_doubt.then(|| fitter.attempt(importance, 0.0)).flatten().map(|other| {
+            (Stack::new(task, &trials.on(fitter.trials(Some(&other))), Offer::Process, slip), other)
+        });
+        match on_target {
+            Some((better, other)) if better.evidence() > stack.evidence() => fitter.conclude(other, &better),
+            _ => fitter.conclude(attempt, &stack),
+        }
+    });
     let outcome = joined.unwrap_or_else(|| {
         let (gain, centres) = (stack.plain_gain(), fitter.centres.iter().filter(|_| task.head.is_classes()));
         Outcome { lines: centres.map(|centre| [gain, (1.0 - gain) * centre]).collect(), ..Outcome::default() }

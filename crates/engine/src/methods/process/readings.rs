@@ -69,6 +69,12 @@ pub(super) fn choose(task: &Task, inclusion: &[f64], importance: &[f64]) -> Vec<
     readings
 }
 
+/// Whether categories make up most of the distance between two rows, at the start.
+pub(super) fn are_mostly_categories(readings: &[Reading]) -> bool {
+    let vote = |reading: &Reading| reading.start.powi(2) * if reading.is_category() { 1.0 } else { -1.0 };
+    readings.iter().map(vote).sum::<f32>() > 0.0
+}
+
 /// The metric with these `scales`. The leading axes are then multiplied by `mixing`, a square matrix by rows.
 pub(super) fn metric(readings: &[Reading], scales: &[f32], mixing: &[f32]) -> Metric {
     let mut map = Network { outputs: readings.len(), ..Network::default() };

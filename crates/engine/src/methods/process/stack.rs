@@ -10,6 +10,7 @@ use crate::{
     base::{linear::widen, parallel},
     likelihood::special,
     network::Network,
+    posterior::process::moderation,
 };
 
 /// The prior sd of the log of the gain on log odds.
@@ -25,6 +26,26 @@ pub(super) struct Trial {
     pub outputs: Vec<f32>,
     /// One for each channel.
     pub field: Vec<f32>,
+    /// For classes, the share of its variance that a process leaves unknown there.
+    pub unknown: Option<f32>,
+}
+
+impl Trial {
+    /// That of the networks alone.
+    pub fn new(row: usize, outputs: Vec<f32>) -> Self {
+        Self { row, outputs, field: Vec::new(), unknown: None }
+    }
+}
+
+/// What the field of the trials is.
+#[derive(Clone, Copy)]
+pub(super) enum Offer<'a> {
+    Nothing,
+    Process,
+    /// An addition to the networks, with one of these factors.
+    Factors(&'a [f64]),
+    /// The way from the networks to a rival, which takes one of these shares.
+    Shares(&'a [f64]),
 }
 
 /// All of them.
@@ -43,11 +64,22 @@ impl Trials {
         }
         let of = |networks: &Vec<&Network>| {
             let outputs = consensus(task, networks, 0..task.data.rows().min(POOLED_ROWS));
-            let trial = |row: usize| Trial { row, outputs: outputs.row(row).collect(), field: Vec::new() };
+            let trial = |row: usize| Trial::new(row, outputs.row(row).collect());
             (0..outputs.rows()).map(trial).collect::<Vec<_>>()
         };
         let apart = parallel::map(&task.chains, of).into_iter().flatten().collect();
         Self { held_out, apart, together: of(&task.chains.concat()) }
+    }
+
+    /// Other trials of the same networks.
+    pub fn on(self, held_out: Vec<Trial>) -> Self {
+        Self { held_out, ..self }
+    }
+
+    /// The mean of what is unknown, if they say.
+    fn usual(&self) -> Option<f32> {
+        let sum: Option<f32> = self.held_out.iter().map(|trial| trial.unknown).sum();
+        sum.map(|sum| sum / self.held_out.len() as f32)
     }
 }
 
@@ -63,26 +95,31 @@ pub(super) struct Stack {
     /// The blends without the process.
     plain: Vec<Point>,
     joined: Vec<Point>,
+    /// See [`Blending::usual`](crate::posterior::process::Blending::usual).
+    pub usual: Option<f32>,
 }
 
 impl Stack {
-    /// `factors` gives those on the trials' fields that are on offer, where the networks alone have the given loss.
-    pub fn new(task: &Task, trials: &Trials, factors: impl Fn(f64) -> Vec<f64>, slip: Option<f32>) -> Self {
+    pub fn new(task: &Task, trials: &Trials, offer: Offer, slip: Option<f32>) -> Self {
         let (centres, is_classes) = (task.centres(), task.head.is_classes());
         let weight = |trial: &Trial| f64::from(task.data.weight(trial.row));
         let total =
             |trials: &[Trial], power: i32| trials.iter().map(|it| weight(it).powi(power)).sum::<f64>();
         let count = total(&trials.held_out, 1).powi(2) / total(&trials.held_out, 2);
+        let usual = trials.usual();
         let mean_loss = |trials: &[Trial], gain: f64, residual: f64| {
             let mut outputs = vec![0.0; centres.len()];
             let of_trial = |trial: &Trial| {
                 let field = |channel: usize| trial.field.get(channel).map_or(0.0, |&it| f64::from(it));
+                let unknowns = usual.zip(trial.unknown).filter(|_| residual > 0.0);
+                let factor = unknowns.map_or(1.0, |(usual, own)| f64::from(moderation(usual, own)));
                 for (at, output) in outputs.iter_mut().enumerate() {
                     let [centre, own] = [centres[at], trial.outputs[at]].map(f64::from);
                     *output = centre
                         + gain * (own - centre)
                         + residual * field(at)
                         + (1.0 - gain) * field(centres.len());
+                    *output *= factor;
                 }
                 weight(trial) * loss(task, trial.row, &outputs, slip)
             };
@@ -101,17 +138,19 @@ impl Stack {
         let point = |(gain, log_prior, relief): (f64, f64, f64), residual: f64| {
             let loss = mean_loss(&trials.held_out, gain, residual);
             let log_likelihood = if is_classes {
-                relief - loss
+                let kept = if matches!(offer, Offer::Shares(_)) { 1.0 - residual / gain } else { 1.0 };
+                kept * kept * relief - loss
             } else {
                 -(loss * (1.0 - relief / alone.max(1e-30))).max(1e-30).ln() / 2.0
             };
             Point { gain, residual, log_weight: log_prior + count * log_likelihood }
         };
-        let (gains, residuals) = (parallel::map(gains(task), with_relief), factors(alone));
+        let (gains, residuals) = (parallel::map(gains(task), with_relief), offer.factors(task, alone));
         let mut grid = Vec::new();
         for &(gain, log_prior, relief) in &gains {
+            let is_relative = !is_classes || matches!(offer, Offer::Shares(_));
             let (log_prior, factor) =
-                (log_prior - (residuals.len() as f64).ln(), if is_classes { 1.0 } else { gain });
+                (log_prior - (residuals.len() as f64).ln(), if is_relative { gain } else { 1.0 });
             grid.extend(residuals.iter().map(|residual| ((gain, log_prior, relief), factor * residual)));
         }
         let joined = parallel::map(grid, |(gain, residual)| point(gain, residual));
@@ -120,7 +159,7 @@ impl Stack {
         if is_classes {
             plain.iter_mut().for_each(|point| point.log_weight -= std::f64::consts::LN_2);
         }
-        Self { plain, joined }
+        Self { plain, joined, usual }
     }
 
     /// The log odds that the process belongs in the model.
@@ -144,7 +183,7 @@ impl Stack {
     /// Only the blends that pass through the rows, as the process does.
     pub fn interpolating(&self) -> Self {
         let joined = self.joined.iter().filter(|point| point.residual == point.gain).copied().collect();
-        Self { plain: Vec::new(), joined }
+        Self { plain: Vec::new(), joined, usual: self.usual }
     }
 
     /// The gains and the factors on the residuals at `count` evenly spread quantiles of the posterior.
@@ -162,13 +201,18 @@ impl Stack {
     }
 }
 
-/// The factors on the process of the residuals, where the networks alone have this `loss`.
-pub(super) fn factors(task: &Task, loss: f64) -> Vec<f64> {
-    if task.head.is_classes() {
-        // A residual moves log odds by itself over its variance, which is of the order of the log loss.
-        (0..12).map(|step| 0.2 * 1.35_f64.powi(step) / loss.max(1e-3)).collect()
-    } else {
-        (0..=8).map(|step| f64::from(step) / 8.0).collect()
+impl Offer<'_> {
+    /// The factors on the field, where the networks alone have this `loss`.
+    fn factors(self, task: &Task, loss: f64) -> Vec<f64> {
+        match self {
+            Self::Nothing => Vec::new(),
+            Self::Factors(all) | Self::Shares(all) => all.to_vec(),
+            // A residual moves log odds by itself over its variance, which is of the order of the log loss.
+            Self::Process if task.head.is_classes() => {
+                (0..12).map(|step| 0.2 * 1.35_f64.powi(step) / loss.max(1e-3)).collect()
+            }
+            Self::Process => (0..=8).map(|step| f64::from(step) / 8.0).collect(),
+        }
     }
 }
 
@@ -181,7 +225,7 @@ pub(super) fn slip(task: &Task, trials: &Trials) -> Option<f32> {
     let mut shares = vec![0.0; task.head.classes()];
     task.head.probabilities(&widen(&task.centres()), &mut shares);
     let slips = SLIPS.map(|slip| slip * shares.iter().copied().fold(1.0, f64::min));
-    let evidence = |slip: Option<f32>| log_total(&Stack::new(task, trials, |_| Vec::new(), slip).plain);
+    let evidence = |slip: Option<f32>| log_total(&Stack::new(task, trials, Offer::Nothing, slip).plain);
     let logs = slips.map(|slip| evidence(Some(slip as f32)));
     let total = special::log_total(&logs);
     let mean = slips.iter().zip(logs).map(|(slip, log)| slip * (log - total).exp()).sum::<f64>();

@@ -49,9 +49,6 @@ impl Exact {
                     field.variances.column_mut(channel)[row] = self.variances[channel] as f32;
                 }
             }
-            if field.unknown.is_empty() {
-                continue;
-            }
             let whitened = product(view(&self.whitening, count), view(&covariances, count));
             for (row, own) in rows.zip(whitened.chunks_exact(count)) {
                 field.unknown[row] = (1.0 - dot(own, own)) as f32;

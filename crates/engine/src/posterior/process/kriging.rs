@@ -82,18 +82,8 @@ impl Kriging {
 
     /// The field at `rows` of `x`.
     pub fn at(&self, x: &Matrix, rows: Range<usize>) -> Field {
-        self.field(x, rows, true)
-    }
-
-    /// The same but for [`Field::unknown`], which is left empty. That is most of an exact solver's work.
-    pub fn means_at(&self, x: &Matrix, rows: Range<usize>) -> Field {
-        self.field(x, rows, false)
-    }
-
-    fn field(&self, x: &Matrix, rows: Range<usize>, with_unknown: bool) -> Field {
         let channels = Matrix::zeros(rows.len(), self.observations.values.columns());
-        let (unknown, points) =
-            (vec![0.0; if with_unknown { rows.len() } else { 0 }], self.observations.metric.points(x, rows));
+        let (unknown, points) = (vec![0.0; rows.len()], self.observations.metric.points(x, rows));
         let mut field = Field { points, means: channels.clone(), variances: channels, unknown };
         match &self.solver {
             Solver::Exact(exact) => exact.fill(&self.observations, &mut field),

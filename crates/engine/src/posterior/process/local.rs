@@ -75,9 +75,7 @@ impl Local {
                     let write = |run: &mut [f32], found: Lanes| {
                         run[start..][..lanes].copy_from_slice(&found[..lanes])
                     };
-                    if !field.unknown.is_empty() {
-                        write(&mut field.unknown, inner(own, own).map(|known| 1.0 - known));
-                    }
+                    write(&mut field.unknown, inner(own, own).map(|known| 1.0 - known));
                     for (channel, values) in values.iter().enumerate() {
                         write(field.means.column_mut(channel), inner(own, values));
                         let variance = inner(values, values).map(|sum| sum / NEIGHBOURS as f32);

@@ -38,6 +38,16 @@ pub const PHASES: usize = 4;
 /// The factor on the variance far from any row that was tested. The covariance is one estimate, and is not tested there.
 pub const UNTESTED: f32 = 3.0;
 
+/// How fast the log odds of classes shrink as more of the process is unknown.
+pub const MODERATION: f32 = 0.5;
+
+/// The factor on the log odds of a row that leaves so much `unknown`. It stands in for averaging the probabilities over
+/// the uncertainty of the process, which draws them together (MacKay, 1992).
+#[inline(always)]
+pub(crate) fn moderation(usual: f32, unknown: f32) -> f32 {
+    1.0 + MODERATION * (usual - unknown)
+}
+
 /// How some draws weigh their networks against the process.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blend {
@@ -71,6 +81,8 @@ pub struct Blending {
     pub centres: Vec<f32>,
     /// The networks were tested on rows with up to this [`Field::unknown`]. Beyond it they give way to the process.
     pub tested: f32,
+    /// For classes, the mean [`Field::unknown`] of the held-out rows. Log odds shrink on rows with more.
+    pub usual: Option<f32>,
     /// Columns that the process shows to matter, whether or not a network reads them.
     pub proven: Vec<usize>,
 }
@@ -112,7 +124,7 @@ impl Process {
 
     /// What its draws share at `rows` of `x`.
     pub(super) fn at(&self, x: &Matrix, rows: Range<usize>) -> Shared {
-        let field = if self.has_level() { self.kriging.at(x, rows) } else { self.kriging.means_at(x, rows) };
+        let field = self.kriging.at(x, rows);
         Shared { field, waves: vec![OnceLock::new(); self.blending.blends.len()] }
     }
 
@@ -127,10 +139,10 @@ impl Process {
         let (&Blend { gain, residual, ref wave }, rows) = (self.blend(draw).0, field.points.rows());
         if !self.has_level() {
             for (output, &centre) in self.blending.centres.iter().enumerate() {
-                for (value, mean) in
-                    outputs[output * rows..][..rows].iter_mut().zip(field.means.column(output))
-                {
-                    *value = centre + gain * (*value - centre) + residual * mean;
+                let found = field.means.column(output).iter().zip(&field.unknown);
+                for (value, (mean, &unknown)) in outputs[output * rows..][..rows].iter_mut().zip(found) {
+                    let factor = self.blending.usual.map_or(1.0, |usual| moderation(usual, unknown));
+                    *value = factor * (centre + gain * (*value - centre) + residual * mean);
                 }
             }
             return;
@@ -189,7 +201,7 @@ impl Process {
 
     /// Whether it is safe to run under these `heads`, as one from a file may not be.
     pub fn is_valid(&self, heads: &[Likelihood], inputs: &[Input]) -> bool {
-        let (Blending { draws, blends, centres, tested, proven }, seen) =
+        let (Blending { draws, blends, centres, tested, usual, proven }, seen) =
             (&self.blending, self.kriging.observations());
         let is_sound = |Blend { gain, residual, wave }: &Blend| {
             let numbers = wave.iter().flat_map(|it| it.frequencies.iter().chain([&it.radius, &it.phase]));
@@ -205,6 +217,7 @@ impl Process {
             && blends.iter().all(is_sound)
             && centres.iter().all(|number| number.is_finite())
             && (f32::MIN_POSITIVE..=1.0).contains(tested)
+            && usual.is_none_or(|usual| usual.abs() <= 1.0)
             && proven.iter().all(|column| self.kriging.columns(inputs).contains(column))
     }
 }

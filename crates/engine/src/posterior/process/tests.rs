@@ -104,7 +104,8 @@ fn local_kriging_is_the_textbooks_on_the_tapered_neighbours() {
 fn waves_cancel_and_have_the_variance_that_is_unknown() {
     let wave = Some(Wave { radius: 2.0_f32.sqrt(), phase: 0.3, frequencies: vec![0.7, -1.1, 0.2] });
     let blends = vec![Blend { gain: 0.25, residual: 0.0, wave }];
-    let blending = Blending { draws: PHASES, blends, centres: vec![0.0], tested: 1.0, proven: Vec::new() };
+    let blending =
+        Blending { draws: PHASES, blends, centres: vec![0.0], tested: 1.0, usual: None, proven: Vec::new() };
     let process = Process { kriging: Kriging::new(observations(30)).unwrap(), blending };
     let field = process.kriging.at(&scattered(20, 2), 0..20);
     let draws = [0, 1, 2, 3].map(|draw| {
@@ -117,6 +118,23 @@ fn waves_cancel_and_have_the_variance_that_is_unknown() {
         let variance = 0.75 * field.variances.column(1)[row] * field.unknown[row];
         assert!(gaps.iter().sum::<f32>().abs() < 1e-4);
         assert!((gaps.iter().map(|gap| gap * gap).sum::<f32>() / 4.0 / variance - 1.0).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn log_odds_shrink_far_from_the_rows_unless_the_file_gives_no_usual_unknown() {
+    let seen = observations(30);
+    let seen = Observations { values: Matrix::zeros(30, 1), noises: vec![1e-6; 30], ..seen };
+    // One row of the process, and one that is far from all of them.
+    let x = Matrix::from_fn(2, 3, |row, axis| seen.points.column(axis)[0] + 1000.0 * row as f32);
+    for (usual, expected) in [(Some(0.2), [2.2, 1.2]), (None, [2.0, 2.0])] {
+        let blends = vec![Blend { gain: 1.0, residual: 1.0, wave: None }];
+        let blending =
+            Blending { draws: 1, blends, centres: vec![0.5], tested: 1.0, usual, proven: Vec::new() };
+        let (process, mut outputs) =
+            (Process { kriging: Kriging::new(seen.clone()).unwrap(), blending }, [2.0; 2]);
+        process.apply(0, &process.at(&x, 0..2), true, &mut outputs);
+        assert!(outputs.iter().zip(expected).all(|(found, it)| (found - it).abs() < 1e-3), "{outputs:?}");
     }
 }
 

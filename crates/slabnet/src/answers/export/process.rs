@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use slabnet_engine::posterior::process::{Blend, Process, UNTESTED};
+use slabnet_engine::posterior::process::{Blend, MODERATION, Process, UNTESTED};
 
 use super::{
     graph::{Graph, Value},
@@ -17,6 +17,8 @@ pub(super) struct Blender<'a> {
     field: Field,
     /// The factor on the networks' part of a number.
     trust: Value,
+    /// That on the log odds of classes.
+    moderation: Option<Value>,
 }
 
 impl<'a> Blender<'a> {
@@ -24,7 +26,13 @@ impl<'a> Blender<'a> {
         let (field, tested) =
             (kriging::field(graph, readings, &process.kriging), process.blending.tested.into());
         let pair = [graph.scalar(tested), graph.chain(field.unknown, &[("Max", tested)])];
-        Self { process, field, trust: graph.apply("Div", &pair) }
+        let moderation = process.blending.usual.map(|usual| {
+            graph.chain(
+                field.unknown,
+                &[("Mul", (-MODERATION).into()), ("Add", (1.0 + MODERATION * usual).into())],
+            )
+        });
+        Self { process, field, trust: graph.apply("Div", &pair), moderation }
     }
 
     /// The outputs of the mean of `draw`, from all the `outputs` of its network. Both are doubles.
@@ -44,7 +52,8 @@ impl<'a> Blender<'a> {
         } else {
             vec![own, centres, graph.chain(self.field.means, &[("Mul", blend.residual.into())])]
         };
-        graph.apply("Sum", &terms)
+        let sum = graph.apply("Sum", &terms);
+        self.moderation.map_or(sum, |factor| graph.apply("Mul", &[sum, factor]))
     }
 
     /// The sum of the two `channels` of a number, with the factors of `blend`.

@@ -46,7 +46,7 @@ pub(crate) fn assess(
         chains[0].facts.insert("rescaled_by".into(), correction.factors().collect());
     }
     if !is_cut_short {
-        process::add_faint_effects(problem, &mut chains, &correction);
+        process::add_additive_models(problem, &mut chains, &correction);
     }
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);

@@ -6,7 +6,7 @@ use slabnet_engine::{
     likelihood::Link,
     methods::process::{
         self, Task,
-        faint::{self, Faint},
+        additive::{self, Additive},
     },
     network::Network,
     posterior::process::Process,
@@ -48,13 +48,13 @@ fn task<'a>(problem: &'a Problem, chains: &'a [ChainResult], correction: &Correc
     })
 }
 
-/// Adds the faint effects of a class to the networks of `chains`.
-pub(super) fn add_faint_effects(problem: &Problem, chains: &mut [ChainResult], correction: &Correction) {
+/// Adds the faint effects and naive Bayes of a class to the networks of `chains`.
+pub(super) fn add_additive_models(problem: &Problem, chains: &mut [ChainResult], correction: &Correction) {
     let Some(task) = task(problem, chains, correction) else { return };
-    let Some((whole, of_folds)) = faint::fit(&task) else { return };
+    let Some((whole, of_folds)) = additive::fit(&task) else { return };
     let folds: Vec<_> = task.folds.iter().map(|fold| fold.rows.clone()).collect();
-    let add = |faint: &Faint, network: &mut Network| {
-        faint.add_to(network, &network.columns_used(&problem.data.inputs, |_| true));
+    let add = |additive: &Additive, network: &mut Network| {
+        additive.add_to(network, &network.columns_used(&problem.data.inputs, |_| true));
     };
     for chain in chains.iter_mut().map(|result| &mut result.chain) {
         chain.draws.iter_mut().for_each(|draw| add(&whole, &mut draw.network));
