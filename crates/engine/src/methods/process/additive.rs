@@ -8,7 +8,7 @@ use super::{
     faint,
     fitter::MOST_ROWS,
     naive,
-    stack::{Offer, Stack, Trial, Trials},
+    stack::{self, Offer, Stack, Trial, Trials},
 };
 use crate::{
     base::{data::Matrix, math::sigmoid, parallel},
@@ -23,7 +23,7 @@ const FACTORS: [f64; 6] = [0.0, 0.25, 0.5, 0.75, 1.0, 1.25];
 const SHARES: [f64; 6] = [0.05, 0.1, 0.2, 0.3, 0.45, 0.6];
 /// With a smaller factor or share, a model is not worth its place in the draws.
 const LEAST_FACTOR: f32 = 0.15;
-const LEAST_SHARE: f32 = 0.03;
+const LEAST_SHARE: f32 = 0.08;
 /// Every draw stores a value for each category and class, so a column with more gets none.
 const MOST_KNOTS: usize = 1 << 15;
 
@@ -87,7 +87,8 @@ pub fn fit(task: &Task) -> Option<(Additive, Vec<Additive>)> {
     let factor = Stack::new(task, &trials, Offer::Factors(&FACTORS), None).mean_factor();
     let factor = if factor > LEAST_FACTOR { factor } else { 0.0 };
     let trials = trials.on(between([factor, 0.0], [factor, 1.0]));
-    let rival = Stack::new(task, &trials, Offer::Shares(&SHARES), None);
+    // Without a slip, one row that a single chain calls impossible would bring in any rival.
+    let rival = Stack::new(task, &trials, Offer::Shares(&SHARES), stack::slip(task, &trials));
     let share = rival.mean_factor() * sigmoid(rival.evidence() as f32);
     let share = if share > LEAST_SHARE { share } else { 0.0 };
     (factor + share > 0.0).then(|| {

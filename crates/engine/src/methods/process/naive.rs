@@ -10,7 +10,7 @@ use super::{
 };
 
 /// Each category has so many more rows, spread over the classes as the table's are.
-const PRIOR_ROWS: f64 = 8.0;
+const PRIOR_ROWS: f64 = 3.0;
 /// The variance of a number within a class gains this share of its whole, or one that parts them would rule alone.
 const LEAST_SPREAD: f64 = 0.02;
 
