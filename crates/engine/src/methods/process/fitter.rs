@@ -48,6 +48,12 @@ pub(super) struct Attempt {
     krigings: Vec<Kriging>,
 }
 
+impl Attempt {
+    pub fn is_of_categories(&self) -> bool {
+        readings::are_mostly_categories(&self.shapes[0].readings)
+    }
+}
+
 pub(super) struct Fitter<'a> {
     task: &'a Task<'a>,
     /// The rows that may be kept.

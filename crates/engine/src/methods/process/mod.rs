@@ -41,6 +41,8 @@ const EXPLAINED: f32 = 0.6;
 const SMALL_PRICE: f64 = -2.0;
 /// A large table's makes the model larger and slower, so it needs this much for each held-out row, and at least 1.
 const PRICE_PER_ROW: f64 = 0.002;
+/// The least for classes. With lower log odds it mostly does harm on new rows.
+const CLASS_PRICE: f64 = 2.0;
 
 /// Some rows, and the draws that had not seen them.
 pub struct Fold<'a> {
@@ -100,7 +102,8 @@ pub fn fit(task: &Task, importance: &[f64], may_keep_rows: bool) -> Outcome {
         Stack::new(task, &trials, if attempt.is_some() { Offer::Process } else { Offer::Nothing }, slip);
     let joined = attempt.filter(|_| stack.evidence() > task.price()).and_then(|attempt| {
         // Networks that have learned rare categories by heart leave residuals in which near rows seem unrelated.
-        let is_in_doubt = task.head.is_classes() && task.effort != Effort::Quick;
+        let is_in_doubt =
+            task.head.is_classes() && attempt.is_of_categories() && task.effort != Effort::Quick;
         let on_target = is_in_doubt.then(|| fitter.attempt(importance, 0.0)).flatten().map(|other| {
             (Stack::new(task, &trials.on(fitter.trials(Some(&other))), Offer::Process, slip), other)
         });
@@ -139,7 +142,8 @@ impl Task<'_> {
 
     /// The log odds that the process needs.
     fn price(&self) -> f64 {
-        if self.is_small() { SMALL_PRICE } else { (PRICE_PER_ROW * self.trials() as f64).max(1.0) }
+        let least = if self.head.is_classes() { CLASS_PRICE } else { 1.0 };
+        if self.is_small() { SMALL_PRICE } else { (PRICE_PER_ROW * self.trials() as f64).max(least) }
     }
 
     fn ensemble<'a>(&'a self, networks: impl IntoIterator<Item = &'a Network>) -> Ensemble<'a> {
