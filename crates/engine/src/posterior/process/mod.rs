@@ -42,7 +42,7 @@ pub const UNTESTED: f32 = 3.0;
 pub const MODERATION: f32 = 0.5;
 
 /// The factor on the log odds of a row that leaves so much `unknown`. It stands in for averaging the probabilities over
-/// the uncertainty of the process, which draws them together (MacKay, 1992).
+/// the uncertainty of the process, which draws them together.
 #[inline(always)]
 pub(crate) fn moderation(usual: f32, unknown: f32) -> f32 {
     1.0 + MODERATION * (usual - unknown)
