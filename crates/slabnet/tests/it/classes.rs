@@ -17,6 +17,10 @@ fn labelled(mut columns: Vec<Column>, chances: &[f64], seed: u64) -> Table {
     Table::new(columns).unwrap()
 }
 
+fn default_and_plain(table: &Table) -> [Model; 2] {
+    [&[][..], &[PLAIN]].map(|flags| Model::fit(table, &flagged(flags)).unwrap())
+}
+
 fn predicted(model: &Model, table: &Table) -> Vec<f64> {
     model.predict(table, &PredictOptions::default()).unwrap().classes.unwrap().probabilities.remove(1)
 }
@@ -37,7 +41,7 @@ fn many_weak_effects_are_given_back_and_no_inclusion_changes() {
         (labelled(columns.collect(), &chances, 100 * seed + 99), chances)
     };
     let ((table, _), (new, chances)) = (simulate(1), simulate(2));
-    let [model, plain] = [&[][..], &[PLAIN]].map(|flags| Model::fit(&table, &flagged(flags)).unwrap());
+    let [model, plain] = default_and_plain(&table);
     let errors = [&model, &plain].map(|model| error(model, &new, &chances));
     assert!(errors[0] < 0.95 * errors[1], "{errors:?}");
     let inclusions = |model: &Model| {
@@ -79,8 +83,7 @@ fn classes_that_hardly_overlap_are_learned_from_all_their_rows() {
         (Table::new(columns).unwrap(), log_odds.into_iter().map(chance).collect::<Vec<_>>())
     };
     let ((table, _), (new, chances)) = (simulate(600, 1), simulate(4000, 2));
-    let errors =
-        [&[][..], &[PLAIN]].map(|flags| error(&Model::fit(&table, &flagged(flags)).unwrap(), &new, &chances));
+    let errors = default_and_plain(&table).map(|model| error(&model, &new, &chances));
     assert!(errors[0] < 0.7 * errors[1], "{errors:?}");
 }
 
@@ -105,8 +108,7 @@ fn pairs_of_categories_have_effects_of_their_own() {
         )
     };
     let ((table, _), (new, chances)) = (simulate(1), simulate(2));
-    let errors =
-        [&[][..], &[PLAIN]].map(|flags| error(&Model::fit(&table, &flagged(flags)).unwrap(), &new, &chances));
+    let errors = default_and_plain(&table).map(|model| error(&model, &new, &chances));
     assert!(errors[0] < 0.8 * errors[1], "{errors:?}");
 }
 

@@ -13,7 +13,6 @@ use super::{
 use crate::{
     base::{data::Matrix, math::sigmoid, parallel},
     network::{Network, look_up},
-    posterior::inclusion::Usage,
     prior::scores,
 };
 
@@ -100,9 +99,7 @@ pub fn fit(task: &Task) -> Option<(Additive, Vec<Additive>)> {
 impl Models {
     /// Fitted on `rows`, where the `networks` have these `outputs`.
     fn new(task: &Task, networks: &[&Network], outputs: &Matrix, rows: &[usize]) -> Self {
-        let data = task.data;
-        let usage = Usage::new(&task.ensemble(networks.iter().copied()), true);
-        let inclusion = usage.shares(0..networks.len(), data.columns());
+        let (data, inclusion) = (task.data, task.inclusion(networks));
         let is_read = |&input: &usize| {
             let (column, knots) = (data.inputs[input].column, data.inputs[input].kind.knots());
             let is_ranked = scores::position_of(data, input).is_some();

@@ -6,7 +6,8 @@ use super::{
     Fold, Outcome, Task,
     consensus::{consensus, residuals},
     learn::{Sample, Shape},
-    noise, readings,
+    noise,
+    readings::{self, Reading},
     stack::{Stack, Trial},
     waves,
 };
@@ -20,7 +21,6 @@ use crate::{
     network::Network,
     posterior::{
         ensemble::BLOCK_ROWS,
-        inclusion::Usage,
         process::{Blending, Covariance, Field, Kriging, Observations, Process},
     },
     train::schedule::Effort,
@@ -40,18 +40,19 @@ const NOISE_ROWS: usize = 1000;
 /// Chains count their streams up from zero.
 const STREAM: u64 = 1 << 62;
 
+/// What every attempt starts from.
+pub(super) struct Material {
+    pub readings: Vec<Reading>,
+    /// Those of each fold's networks.
+    residuals: Vec<Matrix>,
+}
+
 /// The process as it is without each fold.
 pub(super) struct Attempt {
     /// See [`Fitter::lesson`].
     explained: f32,
     shapes: Vec<Shape>,
     krigings: Vec<Kriging>,
-}
-
-impl Attempt {
-    pub fn is_of_categories(&self) -> bool {
-        readings::are_mostly_categories(&self.shapes[0].readings)
-    }
 }
 
 pub(super) struct Fitter<'a> {
@@ -97,13 +98,19 @@ impl<'a> Fitter<'a> {
         (0..self.rows).filter(|row| !folds.clone().any(|fold| fold.rows.contains(row))).collect()
     }
 
+    /// None if the process has nothing to read.
+    pub fn material(&self, importance: &[f64]) -> Option<Material> {
+        let task = self.task;
+        let readings = readings::choose(task, &task.inclusion(&task.chains.concat()), importance);
+        (!readings.is_empty()).then(|| Material {
+            readings,
+            residuals: parallel::map(&task.folds, |fold| self.residuals(&fold.unseen)),
+        })
+    }
+
     /// One shape is learned without the even folds and one without the odd, so that none is judged on its own rows.
-    pub fn attempt(&self, importance: &[f64], explained: f32) -> Option<Attempt> {
-        let (task, all) = (self.task, self.task.ensemble(self.task.chains.concat()));
-        let inclusion = Usage::new(&all, true).shares(0..all.draws(), task.data.columns());
-        let readings =
-            Some(readings::choose(task, &inclusion, importance)).filter(|readings| !readings.is_empty())?;
-        let residuals: Vec<Matrix> = parallel::map(&task.folds, |fold| self.residuals(&fold.unseen));
+    pub fn attempt(&self, Material { readings, residuals }: &Material, explained: f32) -> Option<Attempt> {
+        let task = self.task;
         let learn = |(first, fixed): (usize, Option<Covariance>)| {
             let (rows, values) = (
                 self.rows_outside(task.folds[first..].iter().step_by(2)),

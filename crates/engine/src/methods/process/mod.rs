@@ -27,6 +27,7 @@ use crate::{
     network::Network,
     posterior::{
         ensemble::Ensemble,
+        inclusion::Usage,
         limits::Limits,
         process::{MOST_EXACT, Process},
     },
@@ -95,16 +96,17 @@ pub fn fit(task: &Task, importance: &[f64], may_keep_rows: bool) -> Outcome {
     }
     let fitter = Fitter::new(task);
     let explained = if task.is_small() { 0.0 } else { EXPLAINED };
-    let attempt = may_keep_rows.then(|| fitter.attempt(importance, explained)).flatten();
+    let material = may_keep_rows.then(|| fitter.material(importance)).flatten();
+    let attempt = material.as_ref().and_then(|material| fitter.attempt(material, explained));
     let trials = Trials::new(task, fitter.trials(attempt.as_ref()));
     let slip = stack::slip(task, &trials);
     let stack =
         Stack::new(task, &trials, if attempt.is_some() { Offer::Process } else { Offer::Nothing }, slip);
     let joined = attempt.filter(|_| stack.evidence() > task.price()).and_then(|attempt| {
         // Networks that have learned rare categories by heart leave residuals in which near rows seem unrelated.
-        let is_in_doubt =
-            task.head.is_classes() && attempt.is_of_categories() && task.effort != Effort::Quick;
-        let on_target = is_in_doubt.then(|| fitter.attempt(importance, 0.0)).flatten().map(|other| {
+        let may_retry = task.head.is_classes() && task.effort != Effort::Quick;
+        let in_doubt = material.filter(|it| may_retry && readings::are_mostly_categories(&it.readings));
+        let on_target = in_doubt.and_then(|material| fitter.attempt(&material, 0.0)).map(|other| {
             (Stack::new(task, &trials.on(fitter.trials(Some(&other))), Offer::Process, slip), other)
         });
         match on_target {
@@ -144,6 +146,12 @@ impl Task<'_> {
     fn price(&self) -> f64 {
         let least = if self.head.is_classes() { CLASS_PRICE } else { 1.0 };
         if self.is_small() { SMALL_PRICE } else { (PRICE_PER_ROW * self.trials() as f64).max(least) }
+    }
+
+    /// The share of `networks` that include each column.
+    fn inclusion(&self, networks: &[&Network]) -> Vec<f64> {
+        Usage::new(&self.ensemble(networks.iter().copied()), true)
+            .shares(0..networks.len(), self.data.columns())
     }
 
     fn ensemble<'a>(&'a self, networks: impl IntoIterator<Item = &'a Network>) -> Ensemble<'a> {

@@ -1,8 +1,7 @@
 //! Naive Bayes: what each input says of the class by itself.
 //!
 //! The networks learn only from rows that they are unsure of, and where classes hardly overlap those are few. A model
-//! of the inputs given the class learns from every row, but is wrong where they
-//! depend on one another.
+//! of the inputs given the class learns from every row, but is wrong where they depend on one another.
 
 use super::{
     Task,
