@@ -1,12 +1,13 @@
 //! What a model can tell beyond predictions: effects, explanations, a report, an export and the next experiment.
 
-use std::{io::Write, path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use pyo3::prelude::*;
 use slabnet::{
-    ContrastOptions, EffectOptions, ExplainOptions, Explanations, ExportOptions, OutputFile, ReportOptions,
+    ContrastOptions, EffectOptions, ExplainOptions, Explanations, ExportOptions, ReportOptions,
     SuggestOptions,
 };
+use slabnet_table::OutputFile;
 
 use crate::{
     convert::{Array, Request, exception, file_exception, plain, requested},
@@ -103,9 +104,8 @@ pub fn export<'py>(
     plain(py, &export)
 }
 
-fn write(py: Python<'_>, mut file: OutputFile, bytes: &[u8]) -> PyResult<()> {
-    py.detach(|| file.write_all(bytes).map_err(slabnet::Error::from).and_then(|()| file.commit()))
-        .map_err(exception)
+fn write(py: Python<'_>, file: OutputFile, bytes: &[u8]) -> PyResult<()> {
+    py.detach(|| file.save(bytes)).map_err(exception)
 }
 
 /// Suggestions, as a dict.

@@ -24,7 +24,7 @@ struct Cli {
 
 /// Runs the command with `args`, of which the first is the program's name, and gives its exit code.
 ///
-/// It takes over Ctrl-C for the rest of the process, and ends it if memory runs out.
+/// It takes over Ctrl-C for the rest of the process, and ends it after one, or if memory runs out.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let cli = match Cli::try_parse_from(args.into_iter().map(Into::into)) {
         Ok(cli) => cli,
@@ -42,7 +42,10 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let code = exit_code(error.kind());
     match code {
         0 => {}
-        interrupt::EXIT_CODE => output::note(&error.to_string()),
+        interrupt::EXIT_CODE => {
+            output::note(&error.to_string());
+            interrupt::resume();
+        }
         _ => output::error(&error.to_string()),
     }
     code

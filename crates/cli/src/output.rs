@@ -8,7 +8,8 @@ use std::{
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
-use slabnet::{Error, ErrorKind, OutputFile, Result, printable};
+use slabnet::{Error, ErrorKind, Result};
+use slabnet_table::{OutputFile, printable};
 
 /// Whether a file goes to standard output, so that what is said about it must not.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -16,8 +17,11 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 /// Prepares to write a file. The path `-` is standard output, which `json` needs
 /// for itself.
 pub fn file(path: &Path, inputs: &[&Path], json: bool) -> Result<OutputFile> {
-    let file =
-        OutputFile::create(if path == Path::new("-") { Path::new("/dev/stdout") } else { path }, inputs)?;
+    let file = if path == Path::new("-") {
+        OutputFile::standard_output(inputs)
+    } else {
+        OutputFile::create(path, inputs)
+    }?;
     if json && file.is_standard_output() {
         return Err(Error::new(
             ErrorKind::Input,

@@ -6,7 +6,8 @@ use std::{
     path::Path,
 };
 
-use slabnet::{CsvWriter, OutputFile, Result};
+use slabnet::Result;
+use slabnet_table::{CsvWriter, OutputFile};
 
 use crate::output;
 
@@ -21,11 +22,10 @@ impl Destination {
     }
 
     pub fn write(self, bytes: &[u8]) -> Result<()> {
-        let Some(mut file) = self.0 else {
+        let Some(file) = self.0 else {
             return Ok(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())?);
         };
-        file.write_all(bytes)?;
-        file.commit()
+        file.save(bytes)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::{env, error::Error};
 
-use slabnet::{ReadOptions, Table, TableReader, printable};
+use slabnet::{ReadOptions, Table, TableReader};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = env::args().nth(1).ok_or("give a file")?;
@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let table = Table::read(path, &options)?;
     println!("{} rows", table.rows());
     for column in table.columns() {
-        println!("{}: {:?}, first {:?}", printable(column.name()), column.kind(), column.cell(0));
+        println!("{:?}: {:?}, first {:?}", column.name(), column.kind(), column.cell(0));
     }
     table.notices().iter().for_each(|notice| println!("{notice}"));
     Ok(())

@@ -56,7 +56,6 @@ pub use options::{
 };
 pub use report::ReportOptions;
 pub use slabnet_table::{
-    Column, CsvWriter, DateOrder, DecimalMark, Error, ErrorKind, Kind, OutputFile, ReadOptions, Result,
-    Table, TableReader, printable,
+    Column, DateOrder, DecimalMark, Error, ErrorKind, Kind, ReadOptions, Result, Table, TableReader,
 };
 pub use theory::{Magnitude, Theory, TheoryOptions};

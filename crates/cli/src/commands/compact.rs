@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut options = CompactOptions::default();
     (options.seed, options.threads) = (args.seed, args.threads);
     let compact = model.compact(&table, &options)?;
-    compact.save_to(file)?;
+    file.save(&compact.to_bytes()?)?;
     let summary = compact.summary();
     summary.warnings.iter().for_each(|warning| output::warn(warning));
     if args.json {

@@ -1,6 +1,6 @@
 //! `slabnet export`
 
-use std::{io::Write, path::PathBuf};
+use std::path::PathBuf;
 
 use slabnet::{ExportLoss, ExportOptions, Model, Result};
 
@@ -23,12 +23,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let path = args.out.unwrap_or_else(|| args.model.with_extension("onnx"));
-    let mut file = output::binary_file(&path, &[&args.model], args.json)?;
+    let file = output::binary_file(&path, &[&args.model], args.json)?;
     let mut options = ExportOptions::default();
     options.max_draws = args.max_draws;
     let export = Model::load(&args.model)?.export(&options)?;
-    file.write_all(&export.onnx)?;
-    file.commit()?;
+    file.save(&export.onnx)?;
     if args.json {
         return json(&export);
     }

@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<()> {
         let mut display = Display::new();
         Model::fit_watched(&table, &options, |progress| display.update(progress))?
     };
-    model.save_to(file)?;
+    file.save(&model.to_bytes()?)?;
     let shown = if args.json { output::json(&model.summary()) } else { describe(&model, &path) };
     interrupt::check(&format!("interrupted; the draws so far are saved in {}", path.display())).and(shown)
 }

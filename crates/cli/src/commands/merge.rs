@@ -23,7 +23,7 @@ pub fn run(args: Args) -> Result<()> {
     let paths: Vec<&Path> = args.models.iter().map(PathBuf::as_path).collect();
     let file = output::binary_file(&args.out, &paths, args.json)?;
     let model = Model::merge(paths.iter().map(Model::load).collect::<Result<Vec<_>>>()?)?;
-    model.save_to(file)?;
+    file.save(&model.to_bytes()?)?;
     let summary = model.summary();
     if args.json {
         return output::json(&summary);

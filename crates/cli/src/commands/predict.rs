@@ -2,7 +2,8 @@
 
 use std::{io, path::PathBuf};
 
-use slabnet::{Model, OutputFile, PredictOptions, Result, TableReader};
+use slabnet::{Model, PredictOptions, Result, TableReader};
+use slabnet_table::OutputFile;
 
 use crate::{flags::ReadFlags, output};
 

@@ -2,6 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
+    os::unix::process::ExitStatusExt,
     process::{Command, Stdio},
 };
 
@@ -18,7 +19,8 @@ fn ctrl_c_saves_the_draws_so_far() {
     assert!(remarks.any(is_under_way));
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_has(&remarks.collect::<String>(), &["saved in shop.slab"]);
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    // A shell goes on with its loop after a command that only exits with 130.
+    assert_eq!(child.wait().unwrap().signal(), Some(2));
     assert_eq!(folder.files(), ["shop.csv", "shop.slab"]);
     assert_has(&folder.json("inspect shop.slab")["warnings"].to_string(), &["interrupted"]);
 }

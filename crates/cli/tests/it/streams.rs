@@ -47,7 +47,7 @@ fn a_signal_in_mid_output_leaves_the_folder_as_it_was() {
         let _ = input.write_all(b"broken\n1\n");
         drop(input);
         let status = child.wait().unwrap();
-        assert!(signal == "HUP" || status.signal().is_some() || status.code() == Some(130), "{status}");
+        assert!(signal == "HUP" || status.signal().is_some(), "{status}");
         assert_eq!(folder.files(), ["out.csv", "shop.csv", "shop.slab"]);
         assert_eq!(folder.read("out.csv"), b"earlier");
     }

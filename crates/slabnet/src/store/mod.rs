@@ -9,7 +9,7 @@ mod versions;
 
 use std::{
     fs::File,
-    io::{self, Read, Write},
+    io::{self, Read},
     path::Path,
 };
 
@@ -27,13 +27,7 @@ use tensors::{read_chains, write_chains};
 impl Model {
     /// Writes the model to `path`. If that fails, an earlier file there is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_to(OutputFile::create(path, &[])?)
-    }
-
-    /// Writes the model to a `file` that was checked before the fit began.
-    pub fn save_to(&self, mut file: OutputFile) -> Result<()> {
-        file.write_all(&self.to_bytes()?)?;
-        file.commit()
+        OutputFile::create(path, &[])?.save(&self.to_bytes()?)
     }
 
     /// Reads a model file.

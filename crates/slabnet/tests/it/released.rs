@@ -194,7 +194,7 @@ traits! {
     [Clone + Debug + Default + PartialEq + Send + Serialize + Sync] {
         ColumnValues, Explanations, Suggestions
     }
-    [Debug + Send + Sync] { CsvWriter<Vec<u8>>, Job }
+    [Debug + Send + Sync] { Job }
     [Clone + Debug + Default + Send + Sync] {
         CvOptions, EffectOptions, ExplainOptions, ExportOptions, PredictOptions, ReadOptions, ReportOptions,
         ScoreOptions
@@ -214,7 +214,6 @@ traits! {
     }
     [Clone + Debug + DeserializeOwned + PartialEq + Send + Serialize + Sync] { HeldOut }
     [Clone + Copy + Debug + Display + PartialEq + Send + Serialize + Sync] { Magnitude }
-    [Debug + Send + Sync + Write] { OutputFile }
     [Debug + Send] { TableReader }
 }
 
@@ -231,11 +230,6 @@ functions! {
     Column::cell(it: &Column, row: usize) -> Cow<'_, str>;
     Columns::ranked(it: &Columns) -> Vec<&ColumnFinding>;
     CrossValidation::standard_errors(it: &CrossValidation, target: usize) -> BTreeMap<&'static str, f64>;
-    CsvWriter::new(output: Vec<u8>) -> CsvWriter<Vec<u8>>;
-    CsvWriter::text(it: &mut CsvWriter<Vec<u8>>, text: &str) -> io::Result<()>;
-    CsvWriter::number(it: &mut CsvWriter<Vec<u8>>, value: f64) -> io::Result<()>;
-    CsvWriter::end_row(it: &mut CsvWriter<Vec<u8>>) -> io::Result<()>;
-    CsvWriter::finish(it: CsvWriter<Vec<u8>>) -> io::Result<Vec<u8>>;
     Demo::new(seed: u64) -> Result<Demo>;
     Demo::write_csv(it: &Demo, output: impl Write) -> Result<()>;
     Error::new(kind: ErrorKind, message: impl Into<String>) -> Error;
@@ -263,7 +257,6 @@ functions! {
     Model::columns(it: &Model) -> Columns;
     Model::columns_at(it: &Model, fdr: f64) -> Result<Columns>;
     Model::save(it: &Model, path: impl AsRef<Path>) -> Result<()>;
-    Model::save_to(it: &Model, file: OutputFile) -> Result<()>;
     Model::load(path: impl AsRef<Path>) -> Result<Model>;
     Model::to_bytes(it: &Model) -> Result<Vec<u8>>;
     Model::from_bytes(bytes: &[u8]) -> Result<Model>;
@@ -280,8 +273,6 @@ functions! {
     Model::score(it: &Model, table: &Table, options: &ScoreOptions) -> Result<Score>;
     Model::score_stream(it: &Model, reader: &mut TableReader, options: &ScoreOptions) -> Result<Score>;
     Model::suggest(it: &Model, candidates: Option<&Table>, options: &SuggestOptions) -> Result<Suggestions>;
-    OutputFile::create(path: impl AsRef<Path>, inputs: &[&Path]) -> Result<OutputFile>;
-    OutputFile::commit(it: OutputFile) -> Result<()>;
     PredictOptions::means() -> PredictOptions;
     Score::metrics(it: &Score) -> Vec<(&'static str, f64)>;
     Score::by_target(it: &Score) -> &[Score];
@@ -304,7 +295,6 @@ functions! {
         table: &Table, fit: &FitOptions, options: &CvOptions,
         watcher: impl FnMut(&Progress) -> ControlFlow<()>
     ) -> Result<CrossValidation>;
-    printable(text: &str) -> Cow<'_, str>;
 }
 
 const _: fn(Result<()>) -> std::result::Result<(), Error> = |result| result;

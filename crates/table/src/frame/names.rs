@@ -16,12 +16,14 @@ pub(crate) struct Names {
     exact: HashMap<String, usize>,
     /// By `category_key`, with `None` where several names share one.
     alike: OnceLock<HashMap<String, Option<usize>>>,
+    /// Why the names may have been misread.
+    pub(crate) doubt: Option<String>,
 }
 
 impl Names {
     pub(crate) fn new(names: Vec<String>) -> Self {
         let exact = names.iter().cloned().zip(0..).collect();
-        Self { names, exact, alike: OnceLock::new() }
+        Self { names, exact, alike: OnceLock::new(), doubt: None }
     }
 
     pub(crate) fn all(&self) -> &[String] {
@@ -71,8 +73,10 @@ impl Names {
                 let message = format!("there is no column {name:?}; the table was read as the one column {}, so {remedy}", quoted(only));
                 return Error::input(message).with_column(name);
             }
-            Error::unknown("column", name, self.names.iter().map(String::as_str)).with_column(name)
-})
+            let unknown = Error::unknown("column", name, self.names.iter().map(String::as_str));
+            let doubt = self.doubt.as_ref().map(|doubt| format!("; {doubt}")).unwrap_or_default();
+            Error::input(format!("{unknown}{doubt}")).with_column(name)
+        })
     }
 
     /// The names in `list`: itself if it is a column's name, otherwise its parts between commas.

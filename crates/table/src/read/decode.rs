@@ -1,9 +1,9 @@
-//! From bytes in any usual encoding to text.
+//! From bytes to text, by a byte-order mark, the user's label or chardetng's guess.
 
 use std::io::Read;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
 use super::{input::Bytes, record::read_error};
 use crate::base::{Error, Result};
@@ -34,16 +34,19 @@ impl Decoder {
         self.chunk.clear();
         self.read(CHUNK);
         if !std::mem::replace(&mut self.started, true) && self.decoder.is_none() {
-            self.decoder = wide_or_marked(&self.chunk).map(Encoding::new_decoder);
+            self.decoder = Encoding::for_bom(&self.chunk).map(|(encoding, _)| encoding.new_decoder());
             if self.decoder.is_none() && is_binary(&self.chunk) {
-                let message = "this is not text, a workbook or Parquet; save the table as one of those";
-                self.end = Some(Err(Error::input(message)));
+                let message = "this is not text, a workbook or Parquet; save the table as one of those. If it is UTF-16 \
+                               without a byte-order mark, pass --encoding utf-16le or utf-16be";
+                self.end = Some(Err(Error::input(message).with_option("encoding")));
                 return;
             }
         }
         if self.decoder.is_none() && !self.chunk.is_ascii() {
             self.read(CHUNK / 4);
-            let encoding = guess(&self.chunk, self.end.is_some());
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(&self.chunk, self.end.is_some());
+            let encoding = detector.guess(None, Utf8Detection::Allow);
             self.guess = Some(encoding).filter(|&encoding| encoding != UTF_8);
             self.decoder = Some(encoding.new_decoder_without_bom_handling());
         }
@@ -74,48 +77,25 @@ impl Decoder {
     }
 }
 
-/// Takes the labels of the web, and Python's spellings of them.
 fn by_label(label: &str) -> Result<&'static Encoding> {
-    let plain = label.to_lowercase().replace("-sig", "").replace("cp932", "sjis").replace("cp936", "gbk");
-    let spellings =
-        [plain.replace('_', "-"), plain.replace(['-', '_'], ""), plain.replace("16-", "16"), plain];
-    let usual =
-        ["utf-8", "utf-16le", "utf-16be", "windows-1250", "windows-1251", "windows-1252", "shift_jis", "gbk"];
-    (spellings.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())))
+    let usual = [
+        "utf-8",
+        "utf-16le",
+        "utf-16be",
+        "windows-1250",
+        "windows-1251",
+        "windows-1252",
+        "latin1",
+        "shift_jis",
+        "gbk",
+    ];
+    Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or_else(|| Error::unknown("encoding", label, usual).with_option("encoding"))
-}
-
-/// The encoding that a byte-order mark names, or UTF-16 if every other byte tends to be zero.
-fn wide_or_marked(start: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |offset| start.iter().take(1024).skip(offset).step_by(2).filter(|&&byte| byte == 0).count();
-    let (even, odd, enough) = (zeros(0), zeros(1), start.len().min(1024) / 8);
-    match Encoding::for_bom(start) {
-        Some((encoding, _)) => Some(encoding),
-        None if odd > enough && odd > 8 * even => Some(UTF_16LE),
-        None if even > enough && even > 8 * odd => Some(UTF_16BE),
-        None => None,
-    }
 }
 
 fn is_binary(start: &[u8]) -> bool {
     let start = &start[..start.len().min(4096)];
     // Some exports pad with zeros, and some separate with the codes from 0x1c up or with 1.
     let controls = start.iter().filter(|byte| matches!(byte, 2..=8 | 0x0e..=0x19)).count();
-    controls * 50 > start.len() || start.iter().filter(|&&byte| byte == 0).count() * 2 > start.len()
-}
-
-fn guess(bytes: &[u8], last: bool) -> &'static Encoding {
-    let (mut valid, mut invalid) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        valid += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        invalid += usize::from(!chunk.invalid().is_empty());
-    }
-    // UTF-8 with a damaged character deserves an error, not a code page that garbles all the others.
-    if valid >= 2 * invalid || str::from_utf8(bytes).is_err_and(|fault| fault.error_len().is_none() && !last)
-    {
-        return UTF_8;
-    }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, last);
-    detector.guess(None, Utf8Detection::Deny)
+    controls * 50 > start.len() || start.iter().filter(|&&byte| byte == 0).count() * 4 > start.len()
 }

@@ -99,10 +99,13 @@ impl TableReader {
             Framing::Lines(Some(';')) => Some(DecimalMark::Comma),
             _ => None,
         };
-        let body = Body::new(file, options)?;
+        let mut body = Body::new(file, options)?;
         let named = body.layout.names.iter().enumerate().filter_map(|(at, name)| Some((at, name.clone()?)));
         let (places, all_names): (Vec<usize>, Vec<String>) = named.unzip();
-        let all_names = Arc::new(Names::new(all_names));
+        let mut all_names = Names::new(all_names);
+        all_names.doubt = body.file.source.take_notice();
+        body.file.notices.extend(all_names.doubt.clone());
+        let all_names = Arc::new(all_names);
         let requests = requests(options, &all_names).map_err(|error| error.within(&body.file.place))?;
         let (mut names, mut positions, mut columns) = (Vec::new(), Vec::new(), Vec::new());
         for ((request, position), name) in requests.into_iter().zip(places).zip(all_names.all()) {

@@ -61,7 +61,6 @@ fn every_way_of_saving_gives_the_same_table() {
     let encoded = [
         wide(&format!("\u{feff}{CLEAN}"), u16::to_le_bytes),
         wide(&format!("\u{feff}{CLEAN}"), u16::to_be_bytes),
-        wide(CLEAN, u16::to_le_bytes),
         encoding_rs::WINDOWS_1252.encode(CLEAN).0.into_owned(),
         [gzip(&CLEAN[..20]), gzip(&CLEAN[20..])].concat(),
     ];
@@ -69,6 +68,13 @@ fn every_way_of_saving_gives_the_same_table() {
         assert_eq!(shown(&read(&bytes)), expected, "{bytes:?}");
     }
     assert!(read(CLEAN).notices().is_empty());
+    for (unmarked, label) in
+        [(wide(CLEAN, u16::to_le_bytes), "utf-16le"), (wide(CLEAN, u16::to_be_bytes), "utf-16be")]
+    {
+        assert_refused(read_with(&unmarked, &ReadOptions::default()), &["--encoding", label]);
+        let options = ReadOptions { encoding: Some(label.into()), ..Default::default() };
+        assert_eq!(shown(&read_with(unmarked, &options).unwrap()), expected);
+    }
 }
 
 #[test]
@@ -132,7 +138,7 @@ fn the_encoding_is_chosen_at_the_first_accent_however_late() {
     let table = read(encoding_rs::WINDOWS_1252.encode(&text).0);
     assert_eq!(table.columns()[0].cell(50_000), "été à Montréal");
     assert_noticed(&table, "--encoding");
-    let options = ReadOptions { encoding: Some("cp932".into()), ..Default::default() };
+    let options = ReadOptions { encoding: Some("shift_jis".into()), ..Default::default() };
     assert_eq!(
         shown(&read_with(encoding_rs::SHIFT_JIS.encode("表,x\n東,1\n").0, &options).unwrap()),
         "表[東] x#[1]"

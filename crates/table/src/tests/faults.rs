@@ -14,13 +14,22 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
     refused("a,b,c\n1,\"two\nlines\",3\n4,5\n6,7,8\n", &["line 4", "2 cells", "3 columns"]);
     refused("a,b\n1,x\n2,y,z\n3,w\n", &["line 3", "quotes"]);
     refused("a,b\n1,x\n2,\"open\n3,y\n4,\"z\"\n", &["line 3", "never closed"]);
-    refused(["a,b\né,1\nü,2\nç,3\n".as_bytes(), b"\xff,4\n"].concat(), &["line 5", "--encoding"]);
+    refused(["\u{feff}a,b\né,1\nü,2\nç,3\n".as_bytes(), b"\xff,4\n"].concat(), &["line 5", "--encoding"]);
     let packed = gzip((0..2000).map(|n| format!("{n},1\n")).collect::<String>());
     refused(&packed[..packed.len() / 2], &["gzip", "cut short"]);
     refused(b"PK\x03\x04 and no more", &["workbook is damaged"]);
     refused(b"PAR1\x15 and no more", &["Parquet file is damaged"]);
     refused("[{\"a\": 1}]", &["JSON"]);
     refused((0..=255).collect::<Vec<u8>>(), &["not text"]);
+}
+
+#[test]
+fn a_name_that_a_guess_may_have_garbled_points_to_the_encoding() {
+    let damaged = ["café,b\né,1\nü,2\n".as_bytes(), b"\xff,4\n"].concat();
+    assert_noticed(&read(&damaged), "--encoding");
+    assert_refused(read(&damaged).column("café"), &["no column", "--encoding"]);
+    let options = ReadOptions { verbatim: vec!["café".into()], ..Default::default() };
+    assert_refused(read_with(&damaged, &options), &["no column", "--encoding"]);
 }
 
 #[test]

@@ -22,11 +22,13 @@ fn formulas_and_escapes_stay_text_and_numbers_stay_numbers() {
         ("-1", "-1"),
         ("+1.5e3", "+1.5e3"),
         ("a;=b", "\"a;=b\""),
+        ("a\t=b\tc", "a\t'=b\tc"),
+        ("", "\"\""),
         ("say \"hi\"", "\"say \"\"hi\"\"\""),
         ("\u{1b}[2J", "\\u{1b}[2J"),
     ];
     for (text, expected) in cases {
-        assert_eq!(written(|csv| csv.text(text)), expected);
+        assert_eq!(written(|csv| csv.text(text).and_then(|()| csv.end_row())), format!("{expected}\n"));
     }
     assert_eq!(printable("a\u{202e}b\n"), "a\\u{202e}b\\n");
 }
@@ -40,6 +42,13 @@ fn numbers_are_short_and_read_back_exactly() {
         (0..40_000).map(|_| f64::from_bits(rng.random())).filter(|x| x.is_finite()).collect();
     let text = written(|csv| numbers.iter().try_for_each(|&x| csv.number(x).and_then(|()| csv.end_row())));
     assert_eq!(read(text).columns()[0].values(), &Values::Numbers(numbers));
+}
+
+#[test]
+fn a_failed_write_keeps_its_kind() {
+    let mut room = [0; 8];
+    let error = CsvWriter::new(&mut room[..]).text(&"x".repeat(1 << 17)).unwrap_err();
+    assert_eq!(error.kind(), std::io::ErrorKind::WriteZero);
 }
 
 #[test]

@@ -1,70 +1,65 @@
-//! Writing CSV in which users' text stays text. The `csv` crate cannot be told to quote tabs and semicolons.
+//! Writing CSV in which users' text stays text.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use crate::base::{escape, is_control, narrow, unpadded};
 
 /// Writes CSV one cell at a time.
 #[derive(Debug)]
-pub struct CsvWriter<W: Write> {
-    output: BufWriter<W>,
-    cells_in_row: usize,
-    last_was_blank: bool,
-}
+pub struct CsvWriter<W: Write>(csv::Writer<W>);
 
 impl<W: Write> CsvWriter<W> {
     /// A writer that buffers what goes to `output`.
     pub fn new(output: W) -> Self {
-        Self { output: BufWriter::with_capacity(1 << 16, output), cells_in_row: 0, last_was_blank: false }
+        // A spreadsheet in another locale splits at semicolons, and the mark of a comment is always quoted.
+        Self(csv::WriterBuilder::new().comment(Some(b';')).buffer_capacity(1 << 16).from_writer(output))
     }
 
-    /// Adds a cell of text. One that a spreadsheet would run as a formula gets a leading `'`, and terminal
-    /// escapes are spelled out. A number such as `-1` is left as it is.
+    /// Adds a cell of text. What a spreadsheet would run as a formula, at its start or after a tab, gets a leading
+    /// `'`, and terminal escapes are spelled out. A number such as `-1` is left as it is.
     pub fn text(&mut self, text: &str) -> io::Result<()> {
-        self.start_cell(text.is_empty())?;
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'.');
         if text.bytes().all(is_plain) {
-            return self.output.write_all(text.as_bytes());
+            return self.cell(text);
         }
         let text = text.replace("\r\n", "\n");
         let text = escape(&text, |c| is_control(c) && c != '\n' && c != '\t');
+        let after_tabs =
+            text.split('\t').enumerate().map(|(at, part)| match at > 0 && looks_like_formula(part) {
+                true => format!("'{part}"),
+                false => part.to_owned(),
+            });
         let guard = if looks_like_formula(&text) { "'" } else { "" };
-        // A spreadsheet in another locale splits at semicolons or tabs, which could expose a formula.
-        if text.contains([',', '"', '\n', ';', '\t']) {
-            write!(self.output, "\"{guard}{}\"", text.replace('"', "\"\""))
-        } else {
-            write!(self.output, "{guard}{text}")
-        }
+        self.cell(&format!("{guard}{}", after_tabs.collect::<Vec<_>>().join("\t")))
     }
 
     /// Adds a number, in the fewest digits that read back exactly. NaN is a blank.
     pub fn number(&mut self, value: f64) -> io::Result<()> {
-        self.start_cell(value.is_nan())?;
-        if value.is_nan() {
-            return Ok(());
-        }
         let mut buffer = zmij::Buffer::new();
-        let digits = buffer.format(value);
-        self.output.write_all(digits.strip_suffix(".0").unwrap_or(digits).as_bytes())
+        let digits = if value.is_nan() { "" } else { buffer.format(value) };
+        self.cell(digits.strip_suffix(".0").unwrap_or(digits))
     }
 
     /// Ends the row.
     pub fn end_row(&mut self) -> io::Result<()> {
-        // Readers skip an empty line, so a lone blank is quoted.
-        let lone_blank = std::mem::take(&mut self.cells_in_row) == 1 && self.last_was_blank;
-        self.output.write_all(if lone_blank { b"\"\"\n" } else { b"\n" })
+        self.0.write_record(None::<&str>).map_err(io_error)
     }
 
     /// Flushes the rows and hands the output back.
-    pub fn finish(mut self) -> io::Result<W> {
-        self.output.flush()?;
-        Ok(self.output.into_inner()?)
+    pub fn finish(self) -> io::Result<W> {
+        self.0.into_inner().map_err(csv::IntoInnerError::into_error)
     }
 
-    fn start_cell(&mut self, blank: bool) -> io::Result<()> {
-        self.cells_in_row += 1;
-        self.last_was_blank = blank;
-        if self.cells_in_row > 1 { self.output.write_all(b",") } else { Ok(()) }
+    fn cell(&mut self, text: &str) -> io::Result<()> {
+        self.0.write_field(text).map_err(io_error)
+    }
+}
+
+/// The crate's own conversion hides the kind, by which a closed pipe is told from a failure.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause,
+        other => io::Error::other(format!("{other:?}")),
     }
 }
 

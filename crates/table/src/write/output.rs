@@ -13,43 +13,53 @@ use crate::base::{Error, Result};
 #[derive(Debug)]
 pub struct OutputFile {
     path: PathBuf,
-    file: BufWriter<File>,
-    place: Place,
+    place: BufWriter<Place>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 enum Place {
     /// A draft, and the file that it will replace.
-    Draft(PathBuf),
-    StandardOutput,
-    Stream,
+    Draft(File, PathBuf),
+    StandardOutput(io::Stdout),
+    Stream(File),
 }
 
 impl OutputFile {
     /// Prepares to write `path`. Fails at once if it cannot be written, or is one of `inputs`.
     pub fn create(path: impl AsRef<Path>, inputs: &[&Path]) -> Result<Self> {
         let path = path.as_ref();
-        if inputs.iter().any(|input| same_file(input, path) || is_part_of(input, path)) {
-            return Err(Error::input(format!(
-                "{} is an input; choose another name for the output",
-                path.display()
-            )));
+        refuse_input(path, inputs)?;
+        let place = open(path).map_err(|cause| Error::io("write", path, &cause))?;
+        Ok(Self { path: path.to_owned(), place: BufWriter::new(place) })
+    }
+
+    /// The same for standard output, which has no path on Windows.
+    pub fn standard_output(inputs: &[&Path]) -> Result<Self> {
+        if cfg!(unix) {
+            refuse_input(Path::new("/dev/stdout"), inputs)?;
         }
-        let (file, place) = open(path).map_err(|cause| Error::io("write", path, &cause))?;
-        Ok(Self { path: path.to_owned(), file: BufWriter::new(file), place })
+        Ok(Self {
+            path: "standard output".into(),
+            place: BufWriter::new(Place::StandardOutput(io::stdout())),
+        })
     }
 
     /// Whether this is the process's standard output, under a name such as `/dev/stdout`.
-    #[doc(hidden)]
     pub fn is_standard_output(&self) -> bool {
-        self.place == Place::StandardOutput
+        matches!(self.place.get_ref(), Place::StandardOutput(_))
+    }
+
+    /// Writes `bytes`, and commits.
+    pub fn save(mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes)?;
+        self.commit()
     }
 
     /// Puts what was written in place of any earlier file.
     pub fn commit(mut self) -> Result<()> {
         self.flush()?;
-        let Place::Draft(destination) = &self.place else { return Ok(()) };
-        publish(self.file.get_ref(), destination).map_err(|cause| Error::io("write", &self.path, &cause))
+        let Place::Draft(draft, destination) = self.place.get_ref() else { return Ok(()) };
+        publish(draft, destination).map_err(|cause| Error::io("write", &self.path, &cause))
     }
 
     fn named(&self, cause: &io::Error) -> io::Error {
@@ -59,23 +69,52 @@ impl OutputFile {
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(|cause| self.named(&cause))
+        self.place.write(bytes).map_err(|cause| self.named(&cause))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush().map_err(|cause| self.named(&cause))
+        self.place.flush().map_err(|cause| self.named(&cause))
     }
 }
 
-fn open(path: &Path) -> io::Result<(File, Place)> {
+impl Place {
+    fn writer(&mut self) -> &mut dyn Write {
+        match self {
+            Self::Draft(file, _) | Self::Stream(file) => file,
+            Self::StandardOutput(stream) => stream,
+        }
+    }
+}
+
+impl Write for Place {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer().flush()
+    }
+}
+
+fn refuse_input(path: &Path, inputs: &[&Path]) -> Result<()> {
+    if inputs.iter().any(|input| same_file(input, path) || is_part_of(input, path)) {
+        return Err(Error::input(format!(
+            "{} is an input; choose another name for the output",
+            path.display()
+        )));
+    }
+    Ok(())
+}
+
+fn open(path: &Path) -> io::Result<Place> {
     let descriptor = descriptor(path);
     #[cfg(unix)]
     {
         use std::os::fd::AsFd;
         // Opened anew, these would not share their position in the file with the shell.
         match descriptor {
-            Some(1) => return Ok((io::stdout().as_fd().try_clone_to_owned()?.into(), Place::StandardOutput)),
-            Some(2) => return Ok((io::stderr().as_fd().try_clone_to_owned()?.into(), Place::Stream)),
+            Some(1) => return Ok(Place::StandardOutput(io::stdout())),
+            Some(2) => return Ok(Place::Stream(io::stderr().as_fd().try_clone_to_owned()?.into())),
             _ => {}
         }
     }
@@ -83,7 +122,7 @@ fn open(path: &Path) -> io::Result<(File, Place)> {
         // This also refuses a directory, and a file that is marked read-only.
         let file = File::options().append(true).open(path)?;
         if descriptor.is_some() || !earlier.is_file() {
-            return Ok((file, Place::Stream));
+            return Ok(Place::Stream(file));
         }
     } else if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not the name of a file"));
@@ -92,7 +131,7 @@ fn open(path: &Path) -> io::Result<(File, Place)> {
     let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     // Otherwise the error for a missing folder would name a temporary file.
     fs::metadata(folder_of(&destination))?;
-    Ok((tempfile::tempfile_in(folder_of(&destination))?, Place::Draft(destination)))
+    Ok(Place::Draft(tempfile::tempfile_in(folder_of(&destination))?, destination))
 }
 
 fn folder_of(path: &Path) -> &Path {
