@@ -2,7 +2,7 @@
 
 import datetime as dt
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
@@ -34,7 +34,9 @@ class Column(NamedTuple):
     cells: Floats | list[str]
     levels: Sequence[str] = ()
     # A model remembers that its times had a zone, or that its numbers were durations.
-    unit: Literal["", "UTC", "s"] = ""
+    unit: str = ""
+    # How far ahead of UTC its times all were, in seconds, if they had a zone of one offset.
+    offset: int | None = None
 
     def as_category(self) -> "Column":
         """Truth values are numbers with `levels`, until they are wanted as the words that a file has."""
@@ -138,7 +140,11 @@ def _from_pandas(name: str, series: Any) -> Column:
     if is_pandas(dtype, "PeriodDtype"):
         return _from_pandas(name, series.dt.to_timestamp())
     if is_pandas(dtype, "DatetimeTZDtype"):
-        return _from_pandas(name, series.dt.tz_convert(None))._replace(unit="UTC")
+        column = _from_pandas(name, series.dt.tz_convert(None))
+        return _zoned(column, _from_pandas(name, series.dt.tz_localize(None)))
+    if hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type"):
+        # An Arrow dictionary.
+        return _categories_of(name, series.tolist())
     if dtype.kind in "fiub":
         cells = as_floats(series.to_numpy(np.float64, na_value=np.nan))
         if dtype.kind in "iu":
@@ -155,7 +161,19 @@ def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
         floats = series.cast(nw.Float64).to_numpy() if isinstance(dtype, _WIDE) else series.to_numpy()
         return _integers(name, as_floats(floats), series.to_list)
     column = from_array(name, series.to_numpy())
-    return column._replace(unit="UTC") if getattr(dtype, "time_zone", None) else column
+    if getattr(dtype, "time_zone", None):
+        return _zoned(column, from_array(name, series.dt.replace_time_zone(None).to_numpy()))
+    return column
+
+
+def _zoned(in_utc: Column, local: Column) -> Column:
+    ahead = np.round(np.subtract(local.cells, in_utc.cells))
+    return _at_offsets(in_utc, np.unique(ahead[~np.isnan(ahead)]))
+
+
+def _at_offsets(column: Column, offsets: Iterable[float]) -> Column:
+    distinct = set(map(int, offsets))
+    return column._replace(unit="UTC", offset=distinct.pop() if len(distinct) == 1 else None)
 
 
 def _from_objects(name: str, cells: list[Any]) -> Column:
@@ -180,8 +198,9 @@ def _from_objects(name: str, cells: list[Any]) -> Column:
     if holds_only(*_NUMBERS):
         return Column(name, "numbers", floats(float))
     if holds_only(*_TIMES):
-        has_zone = any(getattr(cell, "tzinfo", None) for cell in cells)
-        return Column(name, "times", floats(_seconds), unit="UTC" if has_zone else "")
+        column = Column(name, "times", floats(_seconds))
+        offsets = [cell.utcoffset() or dt.timedelta() for cell in cells if getattr(cell, "tzinfo", None)]
+        return _at_offsets(column, (offset.total_seconds() for offset in offsets)) if offsets else column
     if holds_only(str, bytes, *_NUMBERS, *_TIMES):
         return Column(name, "text", [cell if type(cell) is str else spell(cell) for cell in cells])
     return _categories_of(name, cells)

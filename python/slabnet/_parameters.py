@@ -60,6 +60,8 @@ class Parameters(BaseEstimator):
         The column of X that is added to the mean on its link's scale, such as the log of a present tariff.
     event : name or position of a column
         The column of X that is 0 or false where y, a duration, is censored. It makes the family "survival".
+    event_value : a cell or a list of them
+        The cells of `event` that mean an event, such as "DECEASED". Any other is censored.
     group : name or position of a column
         The column of X whose equal values mark related rows. `fit` also takes an array, as `groups`.
     order : name or position of a column
@@ -105,6 +107,7 @@ class Parameters(BaseEstimator):
     exposure: str | int | None = None
     offset: str | int | None = None
     event: str | int | None = None
+    event_value: str | float | Iterable[str | float] | None = None
     group: str | int | None = None
     order: str | int | None = None
     method: str | None = None

@@ -113,4 +113,6 @@ class Schema:
             raise SlabError(f"X has {found} features, but {owner} is expecting {expected} features as input")
         if self.named:
             warn([f"X does not have valid feature names, but {owner} was fitted with feature names"])
+        elif frame.names:
+            warn([f"X has feature names, but {owner} was fitted without feature names"])
         return list(enumerate(self.features))

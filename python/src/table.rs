@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use pyo3::{buffer::PyBuffer, exceptions::PyValueError, prelude::*, pybacked::PyBackedStr};
 use slabnet::{Column, ReadOptions};
+use slabnet_table::units;
 
 use crate::convert::exception;
 
-/// A column's name, kind, cells, levels and unit.
-type Parts<'py> = (String, PyBackedStr, Bound<'py, PyAny>, Vec<String>, PyBackedStr);
+/// A column's name, kind, cells, levels, unit and offset from UTC.
+type Parts<'py> = (String, PyBackedStr, Bound<'py, PyAny>, Vec<String>, PyBackedStr, Option<i32>);
 
 /// A copy of the user's columns, so that Python may change them while the library runs.
 #[pyclass(frozen, module = "slabnet._native")]
@@ -23,7 +24,8 @@ impl Table {
     }
 }
 
-fn column((name, kind, cells, levels, unit): Parts<'_>) -> PyResult<Column> {
+fn column((name, kind, cells, levels, unit, offset): Parts<'_>) -> PyResult<Column> {
+    let unit = offset.map_or_else(|| unit.to_string(), units::at_offset);
     let numbers = || PyBuffer::<f64>::get(&cells)?.to_vec(cells.py());
     match &*kind {
         "numbers" => Ok(Column::numbers(name, numbers()?).with_unit(&unit)),

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 
-from slabnet import SlabRegressor, SlabWarning
+from slabnet import SlabError, SlabRegressor, SlabWarning
 
 
 def polars(X):
@@ -22,7 +22,7 @@ FRAMES = {
     "arrow-backed": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
     "objects": lambda X: X.astype(object).where(X.notna(), None),
     "categorical": lambda X: X.astype({"district": "category", "area": np.float32}),
-    "zoned": lambda X: X.assign(sold=X.sold.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+    "zoned": lambda X: X.assign(sold=X.sold.dt.tz_localize("UTC")),
     "periods": lambda X: X.assign(sold=X.sold.dt.to_period("D")),
     "dates and decimals": lambda X: X.assign(sold=X.sold.dt.date, area=X.area.map(Decimal)),
     "spelled out": lambda X: X.assign(sold=X.sold.dt.strftime("%Y-%m-%d"), area=X.area.astype(str)),
@@ -31,9 +31,7 @@ FRAMES = {
     "polars types": lambda X: polars(X).cast(
         {"district": pl.Categorical, "sold": pl.Date, "area": pl.Decimal(8, 2), "decoy": pl.Float32}
     ),
-    "polars zoned": lambda X: polars(X).with_columns(
-        pl.col("sold").dt.replace_time_zone("UTC").dt.convert_time_zone("America/Lima")
-    ),
+    "polars zoned": lambda X: polars(X).with_columns(pl.col("sold").dt.replace_time_zone("UTC")),
     "arrow": pa.Table.from_pandas,
     "record batch": pa.RecordBatch.from_pandas,
     "records": lambda X: X.to_records(index=False),
@@ -56,6 +54,40 @@ def test_every_kind_of_frame_gives_one_model(few_houses, convert):
     model = SlabRegressor(effort="quick", keep=range(5)).fit(convert(X), y)
     assert np.array_equal(model.predict(convert(X)), expected)
     assert np.array_equal(model.predict(X), expected)
+
+
+ZONED = {
+    "pandas": lambda X: X,
+    "arrow-backed": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+    "objects": lambda X: X.astype(object),
+    "polars": polars,
+    "arrow": pa.Table.from_pandas,
+}
+
+
+@pytest.mark.parametrize("convert", ZONED.values(), ids=ZONED)
+def test_times_that_lose_their_zone_are_read_at_its_one_offset_or_refused(convert):
+    local = pd.DataFrame({"at": pd.date_range("2024-02-01 12:00", periods=40, freq="49h")})
+    local = local[local["at"].dt.hour != 2]
+    y = local["at"].dt.hour + np.random.default_rng(0).normal(size=len(local))
+    lima, paris = (convert(local.assign(at=local["at"].dt.tz_localize(it))) for it in ("America/Lima", "CET"))
+    model = SlabRegressor(effort="quick", keep="at").fit(lima, y)
+    assert np.array_equal(model.predict(local), model.predict(lima))
+    with pytest.raises(SlabError, match="no single known offset"):
+        model.fit(paris, y).predict(local)
+
+
+def test_an_arrow_dictionary_of_digits_is_categories(line):
+    X, y = line
+    codes = pa.array([None, *np.where(X[1:, 0] > 0, "10", "20").tolist()]).dictionary_encode()
+    frame = pd.DataFrame({"code": pd.arrays.ArrowExtensionArray(codes)})
+    assert SlabRegressor(effort="quick").fit(frame, y).summary()["columns"][0]["kind"] == "text"
+
+
+def test_names_that_the_fit_did_not_have_get_a_warning(line):
+    model = SlabRegressor(effort="quick").fit(*line)
+    with pytest.warns(SlabWarning, match="fitted without feature names"):
+        model.predict(pd.DataFrame(line[0], columns=list("abc")))
 
 
 def unaligned(X):

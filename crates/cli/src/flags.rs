@@ -98,6 +98,9 @@ pub struct ReadFlags {
     /// The line or row on which the table starts, counted from 1 as an editor shows
     #[arg(long, value_name = "N")]
     header_row: Option<usize>,
+    /// The line or row on which its data start, past any rows of types or widths below the header
+    #[arg(long, value_name = "N")]
+    first_row: Option<usize>,
     /// The line or row on which it ends. No row up to there is taken for a total or a note
     #[arg(long, value_name = "N")]
     last_row: Option<usize>,
@@ -118,6 +121,7 @@ impl ReadFlags {
         options.date_order = self.date_order;
         options.header = (self.header || self.no_header).then_some(self.header);
         (options.header_row, options.last_row) = (self.header_row, self.last_row);
+        options.first_row = self.first_row;
         options.missing = self.missing.clone();
         options.encoding = self.encoding.clone();
         options

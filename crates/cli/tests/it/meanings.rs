@@ -74,10 +74,25 @@ fn another_unit_is_refused_and_a_missing_one_is_told() {
 }
 
 #[test]
-fn a_time_that_loses_its_zone_is_told() {
-    let (folder, _) = fitted("", |at| (format!("2024-03-{:02}T12:00+05:00", 1 + at % 8), (at % 8) as f64));
-    assert_eq!(predicts(&folder, "x\n2024-03-04T07:00Z\n", &[3.0]), "");
-    assert_has(&predicts(&folder, "x\n2024-03-04 07:00\n", &[3.0]), &["had a time zone in training"]);
+fn a_time_that_loses_its_zone_is_read_at_the_one_offset_of_training_or_refused() {
+    let at_zones = |zones: [&str; 2]| {
+        let time = |at: usize| format!("2024-03-{:02}T{:02}:00{}", 1 + at / 5, at % 8 * 3, zones[at / 60]);
+        fitted("", |at| (time(at), if at % 8 < 4 { 0.0 } else { 5.0 })).0
+    };
+    let local = "x\n2024-03-04 03:00\n2024-03-04 18:00\n";
+    for (zone, in_utc) in [("+09:00", "2024-03-04T09:00Z"), ("-0730", "2024-03-05T01:30Z")] {
+        let folder = at_zones([zone; 2]);
+        assert_eq!(predicts(&folder, &format!("x\n{in_utc}\n"), &[5.0]), "");
+        assert_has(&predicts(&folder, local, &[0.0, 5.0]), &["had a time zone in training", &zone[..3]]);
+    }
+    let folder = at_zones(["+01:00", "+02:00"]);
+    folder.write("new.csv", local);
+    folder.refuses("predict m.slab new.csv", &["line 2", "no single known offset"]);
+
+    let folder = at_zones([""; 2]);
+    assert_has(&predicts(&folder, "x\n2024-03-04T18:00Z\n", &[5.0]), &["had no time zone in training"]);
+    folder.write("new.csv", "x\n2024-03-04T18:00+09:00\n");
+    folder.refuses("predict m.slab new.csv", &["line 2", "had none in training"]);
 }
 
 #[test]

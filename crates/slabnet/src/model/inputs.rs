@@ -11,7 +11,7 @@ use crate::{
         targets::{Forecast, Offset},
     },
     error::{Error, Result},
-    table::{Column, Kind, ReadOptions, Table, is_total},
+    table::{Column, Kind, ReadOptions, Table, is_total, settled_missing},
 };
 
 /// A new table as a model sees it.
@@ -129,13 +129,14 @@ pub(super) fn read_options(model: &Model, mut base: ReadOptions, labelled: bool)
         model.encoder.features.iter().filter_map(Feature::levels).flat_map(|levels| &levels.known);
     base.total_is_data = levels.any(|level| is_total(&level.key));
     base.parquet_as_stored = model.training.meanings.is_none();
-    base.missing.extend_from_slice(&model.options.missing);
+    base.missing.extend(settled_missing(&model.options.missing));
     base.after_training(columns.collect(), targets, model.training.conventions)
 }
 
 /// The column of `table` that stands for `feature`, ready to encode.
 pub(crate) fn column_for<'a>(model: &Model, feature: &Feature, table: &'a Table) -> Result<Cow<'a, Column>> {
     let column = readable(find(model, &feature.name, "the model uses", table)?, feature.kind, table)?;
+    let column = meanings::on_training_clock(model, feature, column, table)?;
     meanings::compare_units(model, &feature.name, &column, table).map(|_| column)
 }
 

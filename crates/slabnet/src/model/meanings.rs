@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::Model;
 use crate::{
-    encode::{Feature, Unusable},
+    encode::{Feature, Source, Unusable},
     error::{Error, Result},
-    table::{Column, Kind, Table, Values, category_key, other_truth, units},
+    table::{CalendarPart, Column, Kind, Table, Values, category_key, other_truth, units},
 };
 
 /// What cannot be told from a column's numbers alone.
@@ -42,6 +42,44 @@ impl Meanings {
     }
 }
 
+/// `None` if the model is too old to know.
+fn trained_unit<'a>(model: &'a Model, name: &str) -> Option<&'a str> {
+    let units = &model.training.meanings.as_ref()?.units;
+    Some(units.iter().find(|(other, _)| other == name).map_or("", |(_, unit)| unit))
+}
+
+/// `column` on the clock of the training times of `feature`. It is refused if only one of the two has a zone, the hour
+/// matters, and nothing says what the other's offset is.
+pub(super) fn on_training_clock<'a>(
+    model: &Model,
+    feature: &Feature,
+    column: Cow<'a, Column>,
+    table: &Table,
+) -> Result<Cow<'a, Column>> {
+    let (name, now) = (&feature.name, column.unit());
+    let Some(then) = trained_unit(model, name).filter(|&then| units::is_zoned(then) != units::is_zoned(now))
+    else {
+        return Ok(column);
+    };
+    if let Some(offset) = units::offset_of(then) {
+        return Ok(Cow::Owned(column.into_owned().delayed(-f64::from(offset))));
+    }
+    let reads_hours = feature
+        .signals
+        .iter()
+        .any(|it| matches!(it.source, Source::Time(CalendarPart::Hour | CalendarPart::HourSine, _)));
+    let first_filled = (0..column.rows()).find(|&row| !column.is_blank(row));
+    let Some(row) = first_filled.filter(|_| reads_hours && units::offset_of(now) != Some(0)) else {
+        return Ok(column);
+    };
+    let fault = if units::is_zoned(then) {
+        "has no time zone here, and in training had one with no single known offset; add the zone to its times, as in +09:00"
+    } else {
+        "has a time zone here and had none in training; give its times without one, on the clock that training used"
+    };
+    Err(table.at_row(row, Error::input(format!("column {name:?} {fault}")).with_column(name)))
+}
+
 /// Refuses `column`, which stands for the training column `name`, if it is in another unit. Gives a warning if
 /// only one of the two has a unit.
 pub(super) fn compare_units(
@@ -50,12 +88,13 @@ pub(super) fn compare_units(
     column: &Column,
     table: &Table,
 ) -> Result<Option<String>> {
-    let Some(meanings) = &model.training.meanings else { return Ok(None) };
-    let then = meanings.units.iter().find(|(other, _)| other == name).map_or("", |(_, unit)| unit);
+    let Some(then) = trained_unit(model, name) else { return Ok(None) };
     let now = column.unit();
     let first_filled = || (0..column.rows()).find(|&row| !column.is_blank(row));
     // A share is read as a fraction, which later rows may give as it is.
-    let agree = units::same(then, now) || units::is_share(then) && (now.is_empty() || units::is_share(now));
+    let agree = units::same(then, now)
+        || units::is_zoned(then) && units::is_zoned(now)
+        || units::is_share(then) && (now.is_empty() || units::is_share(now));
     let Some(row) = first_filled().filter(|_| !agree && column.kind() != Kind::Text) else { return Ok(None) };
     let difference = match (column.kind(), then, now) {
         (Kind::Time, _, units::DAY_COUNTS) => {
@@ -64,11 +103,10 @@ pub(super) fn compare_units(
                 column.cell(row)
             )
         }
-        (Kind::Time, _, "") => {
-            "had a time zone in training and has none here, so its times are read as UTC; if they \
-                                are local, add their zone, as in +09:00"
-                .into()
-        }
+        (Kind::Time, _, "") => format!(
+            "had a time zone in training and has none here, so its times are read as {then}; if that is wrong, add \
+             their zone, as in +09:00"
+        ),
         (Kind::Time, ..) => {
             "had no time zone in training, and here its times have one or are Unix times, so they are \
                              read in UTC; if the training times were local, give these in that local time"

@@ -48,6 +48,9 @@ impl FitOptions {
                 "event",
                 "--family survival needs --event, the column that is 0 where a duration is censored".into(),
             ),
+            None if !self.event_value.is_empty() => {
+                refuse("event", "--event-value needs --event, the column in which to look for it".into())
+            }
             Some(_) if self.targets.len() > 1 => {
                 refuse("event", "--event is for one duration; fit each target on its own".into())
             }

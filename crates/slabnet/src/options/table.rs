@@ -80,6 +80,8 @@ options! {
         offset: Option<String> = "COL", role(Role::Measure);
         /// The column that is 0 or false where the target, a duration, is censored. It makes the family survival.
         event: Option<String> = "COL", role(Role::Target), only(has_default_network);
+        /// The cells of --event that mean an event, such as DECEASED. Any other is censored.
+        event_value: Vec<String> = "TEXTS";
         /// The column whose equal values mark related rows. Each group gets an effect, and is held out whole.
         group: Option<String> = "COL", role(Role::Group), only(is_sampled);
         /// The time or number that the rows are in order of. The model is for later rows, and is scored on the latest.

@@ -54,6 +54,7 @@ records! {
 
     struct Target = targets::Target {
         name: String, likelihood: Likelihood, center: f64, scale: f64, labels: Labels, event: Option<String>,
+        #[serde(default)] event_values: Vec<String>,
         intervals: Intervals, calibration: Calibration, limits: Limits
     }
     enum Likelihood = likelihood::Likelihood {

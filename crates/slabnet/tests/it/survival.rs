@@ -148,3 +148,37 @@ fn bad_durations_and_events_are_refused_by_row() {
     options.at = vec![1.0];
     assert_refused(support::MODEL.predict(&support::TABLE, &options), &["--at", "--event"]);
 }
+
+#[test]
+fn coded_events_give_the_model_of_ones_and_zeros() {
+    let (died, expected) = (numbers(&PATIENTS, "died"), score(&MODEL, &PATIENTS));
+    let coded = |codes: [&str; 4]| {
+        with(&PATIENTS, [Column::text("died", (0..500).map(|row| codes[2 * died[row] as usize + row % 2]))])
+    };
+    for (codes, values) in
+        [(["0:LIVING", "lost", "1:DECEASED", "Relapse"], "1:deceased,relapse"), (["1", "1", "2", "2"], "2")]
+    {
+        let table = coded(codes);
+        assert_refused(Model::fit(&table, &flagged(&[EVENT])), &["--event-value"]);
+        assert_refused(
+            Model::fit(&table, &flagged(&[EVENT, ("event-value", "dead")])),
+            &["no event", codes[2]],
+        );
+        let model = Model::fit(&table, &flagged(&[EVENT, ("event-value", values)])).unwrap();
+        assert_eq!(score(&Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), &table), expected);
+    }
+    assert_refused(flagged(&[("event-value", "2")]).check(), &["needs --event"]);
+}
+
+#[test]
+fn medians_past_follow_up_get_a_warning() {
+    let warns = |model: &Model| {
+        model.summary().warnings.iter().any(|it| it.contains("most medians are extrapolated"))
+    };
+    let (y, died) = (numbers(&PATIENTS, "y"), numbers(&PATIENTS, "died"));
+    let ended = [
+        column("y", 500, |row| y[row].min(45.0)),
+        column("died", 500, |row| died[row] * f64::from(y[row] < 45.0)),
+    ];
+    assert!(warns(&Model::fit(&with(&PATIENTS, ended), &flagged(&[EVENT])).unwrap()) && !warns(&MODEL));
+}

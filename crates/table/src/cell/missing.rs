@@ -32,16 +32,24 @@ impl Missing {
         self.texts.iter().any(|missing| missing.eq_ignore_ascii_case(text))
     }
 
-    /// A list of two codes that could as well be one number with a decimal comma.
-    pub(crate) fn with_comma(&self) -> Option<&str> {
-        let is_one = |text: &&String| {
-            text.contains(',') && !text.contains('.') && text.replacen(',', ".", 1).parse::<f64>().is_ok()
-        };
-        self.texts.iter().find(is_one).map(String::as_str)
-    }
-
     /// The values that are blank in a column of `kind`.
     pub(crate) fn values(&self, kind: Kind) -> &[f64] {
         if kind == Kind::Time { &self.times } else { &self.numbers }
     }
+}
+
+/// `list` with a point, if its two codes could as well be one number with a decimal comma.
+pub(crate) fn as_one_code(list: &str) -> Option<String> {
+    let (whole, fraction) = unpadded(list).split_once(',')?;
+    (whole.parse::<i64>().is_ok() && !fraction.is_empty() && fraction.bytes().all(|b| b.is_ascii_digit()))
+        .then(|| format!("{whole}.{fraction}"))
+}
+
+/// `lists` that a fit took for lists, in a form that stays so in a file with decimal commas.
+pub fn settled_missing(lists: &[String]) -> Vec<String> {
+    let parts = |list: &String| match as_one_code(list) {
+        Some(_) => list.split(',').map(String::from).collect(),
+        None => vec![list.clone()],
+    };
+    lists.iter().flat_map(parts).collect()
 }

@@ -8,7 +8,8 @@ pub mod units;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::missing::Missing;
+pub use self::missing::settled_missing;
+pub(crate) use self::missing::{Missing, as_one_code};
 use self::time::from_serial;
 use crate::base::unpadded;
 

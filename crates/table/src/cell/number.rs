@@ -53,11 +53,12 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
     Reading::new([point, comma, f64::NAN], unit)
 }
 
-/// The value of a bound such as `<0.05`, which is the nearest number past its limit, and whether it lies below.
+/// The value of a bound such as `<0.05` or `3+`, which is the nearest number past its limit, and whether it lies below.
 pub(crate) fn bound(text: &str) -> Option<(Reading, bool)> {
     let below = text.starts_with(['<', '≤']);
-    let limit = text.strip_prefix(['<', '≤', '>', '≥'])?;
-    let limit = read(limit.strip_prefix('=').unwrap_or(limit).trim_start())?;
+    let after_sign =
+        text.strip_prefix(['<', '≤', '>', '≥']).map(|rest| rest.strip_prefix('=').unwrap_or(rest));
+    let limit = read(after_sign.or_else(|| text.strip_suffix('+'))?.trim())?;
     let values = limit.values.map(if below { f64::next_down } else { f64::next_up });
     limit.any_value().is_finite().then_some((Reading { values, ..limit }, below))
 }

@@ -46,20 +46,38 @@ pub(crate) fn read(text: &str) -> Option<Reading> {
         return Reading::new([seconds; 3], "");
     }
     let text = text.to_lowercase();
-    let Some(colon) = text.find(':') else {
-        let (times, unit) = date(&text).map(|days| (days, "")).or_else(|| compact(&text))?;
-        return Reading::new(times, unit);
+    let unit = |offset: Option<i32>| offset.map_or("", |_| UTC);
+    let Some((before, clock_text)) = split_at_clock(&text) else {
+        let (times, offset) = date(&text).map(|days| (days, None)).or_else(|| compact(&text))?;
+        return Reading::new(times, unit(offset));
     };
-    let (before, clock_text) =
-        text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    let (seconds, unit, after) = clock(clock_text, before.is_empty())?;
+    let (seconds, offset, after) = clock(clock_text, before.is_empty())?;
     let days = match (before, after.trim()) {
         ("", "") => [0.0; 3],
         (only, "") | ("", only) => date(only)?,
         // The year comes last in "Mon Jan 1 10:00:00 2024".
         (before, year) => date(&format!("{before} {year}"))?,
     };
-    Reading::new(days.map(|midnight| midnight + seconds), unit)
+    Reading::new(days.map(|midnight| midnight + seconds), unit(offset))
+}
+
+/// The seconds ahead of UTC of the zone in a `text` that [`read`] takes, if it has one.
+pub(crate) fn offset(text: &str) -> Option<i32> {
+    let text = text.to_lowercase();
+    match split_at_clock(&text) {
+        Some((_, clock_text)) => clock(clock_text, true)?.1,
+        None => compact(&text)?.1,
+    }
+}
+
+/// The same for a zone alone, such as `+09:00`.
+pub(crate) fn offset_of_zone(text: &str) -> Option<i32> {
+    let mut rest = &*text.to_lowercase();
+    zone(&mut rest).filter(|_| rest.is_empty() && !text.is_empty())
+}
+
+fn split_at_clock(text: &str) -> Option<(&str, &str)> {
+    Some(text.split_at(text[..text.find(':')?].trim_end_matches(|c: char| c.is_ascii_digit()).len()))
 }
 
 /// The fast path, for exactly 2024-01-31 or 2024-01-31 10:15:00.
@@ -122,9 +140,9 @@ fn take(text: &mut &str, prefix: &str) -> bool {
     text.strip_prefix(prefix).map(|rest| *text = rest).is_some()
 }
 
-/// The seconds after midnight UTC that `text` starts with, [`UTC`] if it has a zone, and what follows. A clock
+/// The seconds after midnight UTC that `text` starts with, the offset of any zone, and what follows. A clock
 /// without a date may be a duration, and so pass 24 hours.
-fn clock(mut text: &str, may_be_duration: bool) -> Option<(f64, &'static str, &str)> {
+fn clock(mut text: &str, may_be_duration: bool) -> Option<(f64, Option<i32>, &str)> {
     let sixtieths = |text: &mut &str| take_digits(text).filter(|&(n, digits)| digits == 2 && n <= 60);
     let (mut hour, _) =
         take_digits(&mut text).filter(|&(n, _)| n <= if may_be_duration { 999 } else { 24 })?;
@@ -146,8 +164,8 @@ fn clock(mut text: &str, may_be_duration: bool) -> Option<(f64, &'static str, &s
     }
     let before = text.trim_start().len();
     let offset = zone(&mut text)?;
-    let unit = if text.len() < before { UTC } else { "" };
-    Some((f64::from((hour * 3600 + minute * 60 + second) as i32 - offset) + fraction, unit, text))
+    let stated = (text.len() < before).then_some(offset);
+    Some((f64::from((hour * 3600 + minute * 60 + second) as i32 - offset) + fraction, stated, text))
 }
 
 /// Takes any time zone off `text`, and gives its seconds ahead of UTC.
@@ -174,13 +192,13 @@ fn zone(text: &mut &str) -> Option<i32> {
 }
 
 /// ISO 8601 without punctuation: 20240131T101500Z.
-fn compact(mut text: &str) -> Option<([f64; 3], &'static str)> {
+fn compact(mut text: &str) -> Option<([f64; 3], Option<i32>)> {
     let day = from_digits(take_digits(&mut text)?.0.into())?;
     let (digits, 6) = take(&mut text, "t").then(|| take_digits(&mut text))?? else { return None };
     let spelled = format!("{}:{:02}:{:02}{text}", digits / 10_000, digits / 100 % 100, digits % 100);
     clock(&spelled, false)
         .filter(|(.., rest)| rest.is_empty())
-        .map(|(seconds, unit, _)| ([day + seconds; 3], unit))
+        .map(|(seconds, offset, _)| ([day + seconds; 3], offset))
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! The units that a column's cells may carry. The empty text is no unit.
 
+use super::time;
+
 pub(super) const CURRENCIES: &[&str] = &[
     "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱", "฿", "R$", "US$", "A$", "C$",
     "CA$", "AU$", "NZ$", "HK$", "kr", "kr.", "zł", "Kč", "Ft", "Rs", "Rs.", "Rp", "円", "元", "USD", "EUR",
@@ -40,12 +42,28 @@ const SYNONYMS: &[&str] = &[
     "₽ RUB",
 ];
 
-/// The unit of times that came with a zone.
+/// The unit of times that came with zones of several offsets, or of one that is not known.
 pub const UTC: &str = "UTC";
 /// The unit of times that came as a spreadsheet's numbers.
 pub const DAY_COUNTS: &str = "counts of days";
 /// The unit of durations.
 pub const SECONDS: &str = "s";
+
+/// The unit of times that were all so many `seconds` ahead of UTC.
+pub fn at_offset(seconds: i32) -> String {
+    let minutes = seconds.abs() / 60;
+    format!("{UTC}{}{:02}:{:02}", if seconds < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
+}
+
+/// Whether times in `unit` came with a zone.
+pub fn is_zoned(unit: &str) -> bool {
+    unit.starts_with(UTC)
+}
+
+/// The inverse of [`at_offset`].
+pub fn offset_of(unit: &str) -> Option<i32> {
+    time::offset_of_zone(unit.strip_prefix(UTC)?)
+}
 
 /// Whether two units are one, however they are spelled.
 pub fn same(one: &str, other: &str) -> bool {

@@ -95,6 +95,15 @@ impl Column {
         Self { unit: unit.into(), ..self }
     }
 
+    /// The same column with its times so many `seconds` later.
+    #[doc(hidden)]
+    pub fn delayed(mut self, seconds: f64) -> Self {
+        if let Values::Times(times) = &mut self.values {
+            times.iter_mut().for_each(|time| *time += seconds);
+        }
+        self
+    }
+
     /// The unit that its numbers or times came with, if any.
     #[doc(hidden)]
     pub fn unit(&self) -> &str {

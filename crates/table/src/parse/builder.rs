@@ -1,6 +1,6 @@
 //! One column while it is read: values where its notation is known, and spellings for the other cells.
 
-use std::{sync::Arc, time::UNIX_EPOCH};
+use std::{collections::BTreeSet, sync::Arc, time::UNIX_EPOCH};
 
 use super::{codes, notices::Notice, options::Request, stray};
 use crate::{
@@ -30,6 +30,8 @@ pub(crate) struct ColumnBuilder {
     pub(super) missing: Arc<Missing>,
     /// The unit that the file gives apart from the cells.
     pub(crate) unit: String,
+    /// Those of the zones of the times in `values`.
+    offsets: BTreeSet<i32>,
     /// In seconds since 1970.
     now: f64,
     rows: usize,
@@ -37,7 +39,7 @@ pub(crate) struct ColumnBuilder {
 
 impl ColumnBuilder {
     pub(crate) fn new(name: String, request: Request, missing: &Arc<Missing>) -> Self {
-        let (notation, values, spelled, looks_like_text, unit, rows) = Default::default();
+        let (notation, values, spelled, looks_like_text, unit, offsets, rows) = Default::default();
         let (watches_for_codes, missing) = (request.kind.is_none(), Arc::clone(missing));
         let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
         Self {
@@ -50,6 +52,7 @@ impl ColumnBuilder {
             watches_for_codes,
             missing,
             unit,
+            offsets,
             now,
             rows,
         }
@@ -76,7 +79,12 @@ impl ColumnBuilder {
                 notation.read(cell, false).filter(|&x| !self.is_doubtful(cell, x, notation))
             };
             match notation.and_then(read) {
-                Some(value) => self.store(value),
+                Some(value) => {
+                    if notation.is_some_and(|it| it.kind == Kind::Time && it.unit == units::UTC) {
+                        self.offsets.extend(time::offset(cell));
+                    }
+                    self.store(value)
+                }
                 None => self.spelled.set(self.rows, cell),
             }
         }
@@ -121,6 +129,14 @@ impl ColumnBuilder {
             self.unit = units::SECONDS.into();
         }
         self.push_number(seconds);
+    }
+
+    /// Adds what a workbook holds alike for a time of day and for a short duration.
+    pub(crate) fn push_clock(&mut self, seconds: f64) {
+        match self.request.kind {
+            Some(Kind::Number) => self.push_seconds(seconds),
+            _ => self.push_text(&spell_time(seconds)),
+        }
     }
 
     /// The numbers from row `first` on, each with a decimal point and with a decimal comma.
@@ -231,12 +247,23 @@ impl ColumnBuilder {
         bounds.sort_by(|a, b| a.value.total_cmp(&b.value));
         bounds.dedup();
         let is_time = notation.kind == Kind::Time;
-        let has_own = !notation.unit.is_empty() || is_time != (self.unit == units::UTC);
+        let unit = match notation.unit {
+            units::UTC => self.zone(),
+            "" if is_time == units::is_zoned(&self.unit) => self.unit.clone(),
+            own => own.to_owned(),
+        };
         let values = if is_time { Values::Times(values) } else { Values::Numbers(values) };
-        Ok(Column {
-            bounds,
-            ..Column::new(&self.name, values).with_unit(if has_own { notation.unit } else { &self.unit })
-        })
+        Ok(Column { bounds, unit, ..Column::new(&self.name, values) })
+    }
+
+    /// The unit of its times so far, which have zones or are Unix times.
+    fn zone(&mut self) -> String {
+        self.offsets.extend(self.spelled.distinct().filter_map(time::offset));
+        match self.offsets.first() {
+            Some(&only) if self.offsets.len() == 1 => units::at_offset(only),
+            None => units::at_offset(0),
+            Some(_) => units::UTC.into(),
+        }
     }
 
     pub(super) fn error(&self, row: usize, origin: &Origin, message: String) -> Error {

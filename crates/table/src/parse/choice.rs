@@ -44,6 +44,12 @@ impl Hints {
         }
     }
 
+    /// The decimal mark of the table that `columns` make, if anything says.
+    pub(super) fn mark(&self, columns: &[ColumnBuilder]) -> Option<DecimalMark> {
+        let shown = shown_by(&columns.iter().map(|cells| self.survey(cells)).collect::<Vec<_>>());
+        self.stated.decimal.or(shown.decimal).or(self.usual_mark)
+    }
+
     fn survey(&self, cells: &ColumnBuilder) -> Survey {
         Survey::of(cells, self.stated.date_order.or(self.trained.date_order) == Some(DateOrder::YearFirst))
     }
@@ -163,13 +169,6 @@ fn take_values(
         _ => None,
     };
     notices.extend(&cells.name, doubt);
-    if notation.kind == Kind::Number && notation.ways == DecimalMark::Comma.into() {
-        let notice = "--missing {} is a list, so each of its two numbers is read as a blank; write one code with a point";
-        notices.extend(
-            &cells.name,
-            cells.missing.with_comma().map(|list| Notice::with_example(notice, list.into())),
-        );
-    }
     if notation.kind == Kind::Time && cells.mixes_zones() {
         notices.extend(
             &cells.name,

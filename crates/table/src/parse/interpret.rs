@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     base::Result,
-    cell::{DecimalMark, Kind, Missing},
+    cell::{DecimalMark, Kind, Missing, as_one_code},
     frame::{Column, Table, Values},
 };
 
@@ -22,7 +22,11 @@ impl Table {
     /// the errors of [`Table::read`]. A column that came from a file or from [`Column::categories`] stays.
     #[doc(hidden)]
     pub fn interpret(&self, options: &ReadOptions) -> Result<Cow<'_, Self>> {
-        let added = options.missing.iter().filter(|list| !self.missing.contains(list));
+        let has = |list: &String| self.missing.contains(list);
+        let added = options
+            .missing
+            .iter()
+            .filter(|list| !has(list) && !as_one_code(list).is_some_and(|one| has(&one)));
         let lists: Vec<String> = self.missing.iter().chain(added).cloned().collect();
         let (missing, mut table) = (Arc::new(Missing::new(&lists)), Cow::Borrowed(self));
         if lists != self.missing {

@@ -6,6 +6,7 @@
 pub(crate) mod builder;
 pub(crate) mod choice;
 mod codes;
+pub(crate) mod comma_codes;
 mod interpret;
 pub(crate) mod notices;
 pub(crate) mod options;

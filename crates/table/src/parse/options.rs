@@ -22,6 +22,8 @@ pub struct ReadOptions {
     pub header: Option<bool>,
     /// The line or row on which the table starts, counted from 1 as an editor shows.
     pub header_row: Option<usize>,
+    /// The line or row on which its data start, where others lie between those and the header.
+    pub first_row: Option<usize>,
     /// The line or row on which it ends. No row up to there is taken for a total, a note or an empty line.
     pub last_row: Option<usize>,
     /// More spellings of a blank, such as `-999` or `***`. An entry is one or several with commas between.

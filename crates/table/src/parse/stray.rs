@@ -10,6 +10,8 @@ use crate::{
 /// More or longer spellings than this are not marks for a blank.
 const MOST_MARKS: usize = 3;
 const LONGEST_MARK: usize = 20;
+/// So many rows below a header may describe its columns, with their widths, types or questions.
+const MOST_HEADINGS: usize = 10;
 
 /// For the cell in `row`, the first that is not in `notation`. `parsed` has the value of each spelling.
 pub(super) fn error(
@@ -58,6 +60,20 @@ pub(super) fn error(
     }
     let is_value = |code: &u32| parsed.get(*code as usize).is_some_and(|it| it.is_some_and(|x| !x.is_nan()));
     let is_footer = !codes[row..].iter().any(is_value) && cells.values.iter().skip(row).all(|x| x.is_nan());
+    let is_data = |row: &usize| {
+        codes.get(*row).is_some_and(is_value) || cells.values.get(*row).is_some_and(|x| !x.is_nan())
+    };
+    let first_value = (0..codes.len().max(cells.values.len())).find(is_data);
+    if let Some(first) =
+        first_value.filter(|&first| origin.is_file() && (row + 1..=MOST_HEADINGS).contains(&first))
+    {
+        let last_stray = (row..first)
+            .rfind(|&row| codes.get(row).is_some_and(|&it| parsed.get(it as usize) == Some(&None)));
+        remedies.push(format!(
+            "pass --first-row {} if the data start there",
+            origin.line(last_stray.unwrap_or(row)) + 1
+        ));
+    }
     // A number with a mark on it is one more row.
     let is_marked = notation.kind == Kind::Number
         && text.starts_with(|c: char| c.is_ascii_digit())

@@ -63,6 +63,7 @@ fn parse(record: &Record, position: usize, cells: &mut ColumnBuilder) {
         Some(&Slot::Text(start, end)) => cells.push_text(&record.text[start as usize..end as usize]),
         Some(&Slot::Number(number)) => cells.push_number(number),
         Some(&Slot::Seconds(seconds)) => cells.push_seconds(seconds),
+        Some(&Slot::Clock(seconds)) => cells.push_clock(seconds),
         None => cells.push_text(""),
     }
 }

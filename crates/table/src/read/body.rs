@@ -3,10 +3,12 @@
 use std::{collections::VecDeque, mem::take, ops::RangeInclusive, sync::Arc};
 
 use super::{
+    comments,
     dialect::commonest,
     header::{Start, Top},
     layout::{Layout, header_names},
     record::{Declared, Framing, Opened, Record, Slot},
+    sections::Sections,
     skipped::{Skip, Skipped},
     totals::is_total,
 };
@@ -19,6 +21,8 @@ use crate::{
 /// The layout is worked out from the first rows, up to this many rows or cells.
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_SIZE: usize = 1 << 20;
+/// Of the comments at the start, only the last few are kept to be judged, as one may be the header.
+const KEPT_COMMENTS: usize = 20;
 /// A longer run of rows that look like notes is data.
 const MOST_NOTES: usize = 20;
 
@@ -47,6 +51,7 @@ pub(super) struct Body {
     least_cells: usize,
     /// Whether "Total" is known to be an ordinary category.
     total_is_data: bool,
+    sections: Sections,
     queues: Queues,
     log: Log,
 }
@@ -76,7 +81,7 @@ struct Log {
 impl Body {
     pub(super) fn new(file: Opened, options: &ReadOptions) -> Result<Self> {
         let lines = stated_lines(&file, options).map_err(|error| error.within(&file.place))?;
-        let (layout, header, holds_values, least_cells, queues, log) = Default::default();
+        let (layout, header, holds_values, least_cells, sections, queues, log) = Default::default();
         let mut body = Self {
             file,
             layout,
@@ -87,19 +92,43 @@ impl Body {
             holds_values,
             least_cells,
             total_is_data: options.total_is_data,
+            sections,
             queues,
             log,
         };
-        let (mut rows, mut size, mut record) = (Vec::new(), 0, Record::default());
-        while rows.len() < SAMPLE_ROWS
-            && (size < SAMPLE_SIZE || rows.len() < 4)
-            && body.next_filled(&mut record)?
-        {
-            size += record.len() + record.text.len() / 16;
-            rows.push(take(&mut record));
-        }
+        let rows = body.sample(options)?;
         body.lay_out(rows, options).map_err(|error| error.within(&body.file.place))?;
         Ok(body)
+    }
+
+    /// The first rows, without the start of a long run of comments.
+    fn sample(&mut self, options: &ReadOptions) -> Result<Vec<Record>> {
+        let (mut rows, mut size, mut record) = (Vec::<Record>::new(), 0, Record::default());
+        let mut in_comments = options.header_row.is_none() && !matches!(self.file.framing, Framing::Named(_));
+        let mut has_skipped = false;
+        while rows.len() < SAMPLE_ROWS
+            && (size < SAMPLE_SIZE || rows.len() < 4)
+            && self.next_filled(&mut record)?
+        {
+            in_comments &= comments::is_marked(&record.cell(0));
+            if in_comments && rows.len() >= KEPT_COMMENTS && comments::is_prose(&record) {
+                self.skip_title(&rows.remove(0));
+                has_skipped = true;
+            } else {
+                size += record.len() + record.text.len() / 16;
+            }
+            rows.push(take(&mut record));
+        }
+        if in_comments && has_skipped {
+            let message = "its lines all start as comments do; if they are a table, pass --header-row with its first line";
+            return Err(Error::input(message).with_option("header-row").within(&self.file.place));
+        }
+        Ok(rows)
+    }
+
+    fn skip_title(&mut self, title: &Record) {
+        self.sections.add_title(title);
+        self.skip(Skip::Title, title);
     }
 
     fn lay_out(&mut self, mut rows: Vec<Record>, options: &ReadOptions) -> Result<()> {
@@ -118,21 +147,26 @@ impl Body {
         }
         let blanked: Option<Vec<Record>> =
             (!self.missing.is_empty()).then(|| rows.iter().map(|row| self.blanked(row)).collect());
-        let top = Top::new(blanked.as_ref().unwrap_or(&rows));
+        let judged = blanked.as_ref().unwrap_or(&rows);
+        let comments = Top::comments(judged, options);
+        let top = Top::new(&judged[comments..]);
         let start = top.start(options);
         let (Start::Header(first) | Start::Data(first)) = start;
-        let has_units = start == Start::Header(first) && top.is_units(first + 1);
+        let has_header = start == Start::Header(first);
+        let (has_units, first) = (has_header && top.is_units(first + 1), comments + first);
         self.holds_values = top.holds_values;
         self.log.skipped.start_at(rows[first].line);
-        rows.drain(..first).for_each(|title| self.skip(Skip::Title, &title));
-        if start == Start::Header(first) {
+        rows.drain(..first).for_each(|title| self.skip_title(&title));
+        if has_header {
             let header = rows.remove(0);
             if has_units {
                 self.take_units(&rows.remove(0), &header);
             }
+            self.start_data(&mut rows, header.line, options)?;
             self.layout = Layout::named(header_names(&header), &rows, &self.file, options);
             self.header = Some(header);
         } else {
+            self.start_data(&mut rows, 0, options)?;
             let lengths = rows.iter().map(Record::len);
             let length =
                 if matches!(self.file.framing, Framing::Grid) { lengths.max() } else { commonest(lengths) };
@@ -146,6 +180,18 @@ impl Body {
             self.least_cells = if some_are_full { filled.min(width) } else { width };
         }
         self.queues.sample = rows.into();
+        Ok(())
+    }
+
+    /// Passes over what lies between the `header`'s line and the row at which the user says that the data start.
+    fn start_data(&mut self, rows: &mut Vec<Record>, header: usize, options: &ReadOptions) -> Result<()> {
+        let Some(first) = options.first_row else { return Ok(()) };
+        if first <= header {
+            let fault = format!("it must be below the header, which is on {} {header}", self.file.row_word());
+            return Err(Error::input(fault).in_option("first-row"));
+        }
+        rows.retain(|row| row.line >= first);
+        self.lines = first..=*self.lines.end();
         Ok(())
     }
 
@@ -201,20 +247,28 @@ impl Body {
                 self.end_section(None);
                 continue;
             }
-            if matches!(self.file.framing, Framing::Named(_)) || self.is_data_now(record) {
+            if matches!(self.file.framing, Framing::Named(_)) || self.is_data_now(record)? {
                 return self.accept(record);
             }
         }
     }
 
     /// Skips `record` or queues it, unless it is data and next in turn.
-    fn is_data_now(&mut self, record: &mut Record) -> bool {
+    fn is_data_now(&mut self, record: &mut Record) -> Result<bool> {
         let mut filled = record.filled();
         let first = filled.next().unwrap_or_default();
         let lone = filled.next().is_none() && self.layout.names.len() > 1;
         drop(filled);
         let (label, has_room) = (record.cell(first), self.queues.doubtful.len() < MOST_NOTES);
-        if self.repeats_header(record) {
+        self.sections.see(record, lone && record.look(first) == Look::Word);
+        let repeats_header = self.repeats_header(record);
+        if self.sections.may_start_table()
+            && self.log.last_data > 0
+            && !self.has_stated_end
+            && (repeats_header || self.could_be_header(record))
+        {
+            return Err(self.second_table(record));
+        } else if repeats_header {
             self.end_section(Some(Skip::Note));
             self.skip(Skip::Header, record);
             self.queues.ready.push_back((take(record), Row::Header));
@@ -232,15 +286,17 @@ impl Body {
             let is_note = label.contains(": ") || self.is_misplaced(record) && label.contains(' ');
             self.queues.doubtful.push((take(record), is_note.then_some(Skip::Note)));
         } else if self.queues.doubtful.is_empty() {
-            return true;
+            self.sections.see_data();
+            return Ok(true);
         } else {
+            self.sections.see_data();
             let Queues { doubtful, ready, .. } = &mut self.queues;
             self.total_is_data |= doubtful.iter().any(|(_, reason)| *reason == Some(Skip::Total));
             ready.extend(
                 doubtful.drain(..).map(|(row, _)| row).chain([take(record)]).map(|row| (row, Row::Data)),
             );
         }
-        false
+        Ok(false)
     }
 
     /// Whether the word that starts `record` could not be a cell of data.
@@ -264,6 +320,30 @@ impl Body {
         })
     }
 
+    /// Whether `record` has words, and no value, in several columns of values. One word may be a stray.
+    fn could_be_header(&self, record: &Record) -> bool {
+        let looks = || {
+            let is_judged = |&at: &usize| {
+                self.holds_values.get(at) == Some(&true) && !self.missing.has_text(&record.cell(at))
+            };
+            record.filled().filter(is_judged).map(|at| record.look(at))
+        };
+        !looks().any(Look::is_value) && looks().filter(|&look| look == Look::Word).count() > 1
+    }
+
+    fn second_table(&self, header: &Record) -> Error {
+        let (word, line, last) = (self.file.row_word(), header.line, self.log.last_data);
+        let message = format!(
+            "a second table seems to start here, below a title or an empty {word}; pass --last-row {last} to read \
+             the first, or --header-row {line} to read the second. If all are rows of one table, give --last-row \
+             its last {word}"
+        );
+        Error::input(message)
+            .within(format_args!("{}, {word} {line}", self.file.place))
+            .with_row(line)
+            .with_option("last-row")
+    }
+
     /// Decides the doubtful rows when no data follows them. `otherwise` is the fate of those that may be data.
     fn end_section(&mut self, otherwise: Option<Skip>) {
         for (record, reason) in take(&mut self.queues.doubtful) {
@@ -279,6 +359,7 @@ impl Body {
 
     /// Reads the source up to its next row that counts.
     fn next_filled(&mut self, record: &mut Record) -> Result<bool> {
+        let mut follows_gap = false;
         while self.log.last_filled < *self.lines.end() {
             match self.file.source.read(record) {
                 Ok(true) if record.line < *self.lines.start() => continue,
@@ -295,11 +376,12 @@ impl Body {
                 || record.filled().next().is_some()
                 || self.has_stated_end && self.log.last_filled > 0 && may_be_row()
             {
-                self.log.last_filled = record.line;
+                (self.log.last_filled, record.follows_gap) = (record.line, follows_gap);
                 return Ok(true);
             } else if may_be_row() {
                 self.skip(Skip::Empty, record);
             }
+            follows_gap = true;
         }
         self.log.last_filled = usize::MAX;
         Ok(false)
@@ -359,6 +441,9 @@ impl Body {
         if record.filled().count() > 1 && record.filled().all(|at| record.look(at) == Look::Word) {
             remedies.push(format!("If this is the header, pass --header-row {line}"));
         }
+        if self.log.last_data == 0 && self.header.is_some() {
+            remedies.push(format!("If the data start below it, pass --first-row {}", line + 1));
+        }
         if self.log.last_data > 0 {
             remedies.push(format!("If the table ends above it, pass --last-row {}", self.log.last_data));
         }
@@ -408,6 +493,9 @@ fn stated_lines(file: &Opened, options: &ReadOptions) -> Result<RangeInclusive<u
     let (option, fault): (_, String) = match file.framing {
         Framing::Named(_) if options.header_row.is_some() => {
             ("header-row", "Parquet has no header row; leave it out".into())
+        }
+        Framing::Named(_) if options.first_row.is_some() => {
+            ("first-row", "Parquet has only rows of data; leave it out".into())
         }
         _ if first == 0 => ("header-row", "rows are counted from 1".into()),
         _ if last < first => ("last-row", format!("it must be {first} or more, not {last}")),

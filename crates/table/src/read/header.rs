@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use super::{dialect::commonest, record::Record, totals::is_total};
+use super::{comments, dialect::commonest, record::Record, totals::is_total};
 use crate::{
     cell::{Look, units::is_unit},
     frame::{Names, positional_name},
@@ -47,7 +47,8 @@ pub(super) struct Top<'a> {
 impl<'a> Top<'a> {
     pub(super) fn new(rows: &'a [Record]) -> Self {
         // The last rows are the furthest from any title.
-        let body = &rows[rows.len().saturating_sub(TYPING_ROWS).max(rows.len().min(2) / 2)..];
+        let comments = Some(comments::leading(rows)).filter(|&count| count < rows.len()).unwrap_or_default();
+        let body = &rows[rows.len().saturating_sub(TYPING_ROWS).max(comments).max(rows.len().min(2) / 2)..];
         let holds_values = |column| {
             let looks: Vec<Look> =
                 body.iter().filter(|row| !is_total(&row.cell(column))).map(|row| row.look(column)).collect();
@@ -63,6 +64,20 @@ impl<'a> Top<'a> {
         }
     }
 
+    /// How many of the first `rows` are comments for certain: all that are marked, if a header follows them.
+    pub(super) fn comments(rows: &[Record], options: &ReadOptions) -> usize {
+        let count = comments::leading(rows);
+        if count == 0 || count == rows.len() || options.header_row.is_some() {
+            return 0;
+        }
+        let (below, expected) = (Top::new(&rows[count..]), expected_names(options));
+        let Start::Header(header) = below.start(options) else { return 0 };
+        let has_contrast = below.words_over_values(header) > 0 && !below.is_units(header);
+        let are_names = below.row_with(&expected, header).is_some()
+            || has_contrast && Top::new(rows).row_with(&expected, count).is_none();
+        if are_names { count } else { 0 }
+    }
+
     pub(super) fn start(&self, options: &ReadOptions) -> Start {
         if options.header_row.is_some() {
             return if options.header == Some(false) { Start::Data(0) } else { Start::Header(0) };
@@ -71,8 +86,13 @@ impl<'a> Top<'a> {
         let first = top().find(|&row| self.spans_table(row)).unwrap_or_default();
         let data = top().find(|&row| self.spans_table(row) && self.is_data(row));
         let above_data = (first..data.unwrap_or(top().end)).filter(|&row| self.spans_table(row));
+        // Of comments that could each be the header, it is the last.
+        let nearness =
+            |row: usize| if comments::is_marked(&self.rows[row].cell(0)) { row } else { usize::MAX };
         let header = (self.row_with(&expected_names(options), data.unwrap_or(top().end)))
-            .or_else(|| above_data.max_by_key(|&row| (self.merit_as_header(row), Reverse(row))))
+            .or_else(|| {
+                above_data.max_by_key(|&row| (self.merit_as_header(row), nearness(row), Reverse(row)))
+            })
             .or_else(|| self.names_without_contrast(first, options).then_some(first));
         match (options.header, header) {
             (Some(true) | None, Some(row)) => Start::Header(row),
@@ -83,6 +103,7 @@ impl<'a> Top<'a> {
                     let record = &self.rows[row];
                     record.filled().any(|column| record.look(column).is_value())
                         && self.words_over_values(row) == 0
+                        && !comments::is_prose(record)
                 };
                 Start::Data((0..first).find(sparse_data).unwrap_or(first))
             }
@@ -104,7 +125,7 @@ impl<'a> Top<'a> {
     fn spans_table(&self, row: usize) -> bool {
         let record = &self.rows[row];
         let filled = record.filled().count();
-        let comment = record.cell(0).starts_with('#') && record.len() != self.length;
+        let comment = comments::is_marked(&record.cell(0)) && record.len() != self.length;
         let lacks_only_index = !record.is_filled(0) && filled + 1 == self.filled;
         !comment && (filled * 2 > self.filled || lacks_only_index)
     }

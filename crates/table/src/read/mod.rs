@@ -1,10 +1,11 @@
 //! Reading a file into tables, whole or in batches.
 //!
-//! `input` picks a format, which gives rows. `body` keeps those that are data, with `header` and `layout` to
-//! name the columns and `totals` to check the last rows, and their cells go to `parse`.
+//! `input` picks a format, which gives rows. `body` keeps those that are data, with `comments`, `header` and `layout`
+//! to name the columns, `sections` to notice a second table and `totals` to check the last rows. Their cells go to `parse`.
 
 mod backlog;
 mod body;
+mod comments;
 mod decode;
 mod delimited;
 mod dialect;
@@ -13,6 +14,7 @@ mod input;
 mod layout;
 mod parquet;
 mod record;
+mod sections;
 mod skipped;
 mod split;
 mod totals;
@@ -40,6 +42,7 @@ use crate::{
     parse::{
         builder::ColumnBuilder,
         choice::{self, Hints},
+        comma_codes,
         notices::ColumnNotices,
         options::{ReadOptions, Request, requests},
     },
@@ -223,6 +226,8 @@ impl TableReader {
             self.sums.catch_up(&self.columns, rows);
             self.sums.start_batch();
         }
+        let settled = comma_codes::settle(&mut self.missing, &mut self.columns, &self.hints);
+        self.body.file.notices.extend(settled.map_err(|error| error.within(&self.body.file.place))?);
         let mut table = choice::finish(&mut self.columns, &self.hints, origin, &mut self.notices)?;
         (table.rows, table.missing) = (rows, self.missing.clone());
         table.names_in_file = Some(Arc::clone(&self.all_names));

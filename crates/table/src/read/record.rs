@@ -4,7 +4,7 @@ use std::{borrow::Cow, io, ops::Range};
 
 use crate::{
     base::{Error, ErrorKind, Result, limits, unpadded},
-    cell::{Look, spell_number},
+    cell::{Look, spell_number, time::spell_time},
 };
 
 /// A file format. A new one implements this and takes a line in `input::open`.
@@ -84,6 +84,8 @@ pub(super) enum Slot {
     Number(f64),
     /// A duration.
     Seconds(f64),
+    /// Seconds that are a time of day, unless the column is known to hold durations.
+    Clock(f64),
 }
 
 /// The cells of one row.
@@ -95,6 +97,8 @@ pub(super) struct Record {
     pub(super) line: usize,
     /// Whether any cell was in quotes.
     pub(super) quoted: bool,
+    /// Whether an empty row lies just above it.
+    pub(super) follows_gap: bool,
     /// The runs of cells that are merged into their first.
     pub(super) merged: Vec<Range<usize>>,
 }
@@ -129,6 +133,7 @@ impl Record {
         match self.slots.get(position) {
             Some(&Slot::Text(start, end)) => unpadded(&self.text[start as usize..end as usize]).into(),
             Some(&(Slot::Number(number) | Slot::Seconds(number))) => spell_number(number).into(),
+            Some(&Slot::Clock(seconds)) => spell_time(seconds).into(),
             None => "".into(),
         }
     }
@@ -157,6 +162,11 @@ impl Record {
     /// The number of cells up to the last that holds something.
     pub(super) fn extent(&self) -> usize {
         self.filled().next_back().map_or(0, |last| last + 1)
+    }
+
+    /// The first cell that holds something.
+    pub(super) fn label(&self) -> Cow<'_, str> {
+        self.cell(self.filled().next().unwrap_or_default())
     }
 
     pub(super) fn check_limits(&self) -> Result<()> {

@@ -120,7 +120,10 @@ fn a_year_of_two_digits_in_the_future_is_questioned_however_late() {
 fn a_column_knows_its_unit_and_its_zone() {
     let table =
         read("a,b,c,d,e\n,[m/s],,,\n5 lb,1,$3,2024-01-01T10:00+02:00,2024-01-01 10:00\n6 lbs,2,4,,\n");
-    assert_eq!(table.columns().iter().map(Column::unit).collect::<Vec<_>>(), ["lb", "m/s", "$", "UTC", ""]);
+    assert_eq!(
+        table.columns().iter().map(Column::unit).collect::<Vec<_>>(),
+        ["lb", "m/s", "$", "UTC+02:00", ""]
+    );
 }
 
 #[test]
@@ -133,7 +136,10 @@ fn a_code_for_a_blank_takes_no_other_number_with_it_in_silence() {
     let missing = |list: &str| ReadOptions { missing: vec![list.into()], ..Default::default() };
     let table = read_with(column_of(["99999999", "100000000", "5"]), &missing("99999999")).unwrap();
     assert_eq!(shown_column(table.column("x").unwrap()), "x#[|100000000|5]");
-    assert_noticed(&read_with(column_of(["1,5", "0", "-999,0"]), &missing("-999,0")).unwrap(), "is a list");
+    assert_noticed(
+        &read_with(column_of(["1,5", "0", "-999,0"]), &missing("-999,0")).unwrap(),
+        "is read as one number",
+    );
 }
 
 #[test]

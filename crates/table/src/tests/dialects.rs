@@ -34,7 +34,8 @@ fn every_way_of_saving_gives_the_same_table() {
         format!("Sales, final\n\n# exported today\n{CLEAN}\n,,,\n   \nSource: the shop\n"),
         format!("Sales,,,\nExported:,2024-03-01,,\n,,,\nPlace,Facts,,\n{CLEAN}Total,21.5,,1204.5\n"),
         format!("```csv\n{CLEAN}```\n"),
-        CLEAN.replace("Zürich", &format!(",,,\nPart two,,,\n{header}\nZürich")),
+        CLEAN.replace("Zürich", &format!("{header}\nZürich")),
+        format!("Sales\n{}", CLEAN.replace("Zürich", &format!("\nSales\n{header}\nZürich"))),
         CLEAN.replacen('\n', "\n,kg,,EUR\n", 1),
         each_line(|_, line| format!("{line},")),
         each_line(|number, line| format!("{line}{}", if number > 0 { "," } else { "" })),
@@ -143,4 +144,70 @@ fn the_encoding_is_chosen_at_the_first_accent_however_late() {
         shown(&read_with(encoding_rs::SHIFT_JIS.encode("表,x\n東,1\n").0, &options).unwrap()),
         "表[東] x#[1]"
     );
+}
+
+#[test]
+fn comments_above_the_header_are_skipped_however_many() {
+    let remarks = [
+        "#",
+        "# remark 7: words, and \"more",
+        "#key,\"open",
+        "## a;b;c;d;e",
+        "% note",
+        "// 1,2,3",
+        "!Series_title\tx",
+        "",
+    ];
+    for separator in [",", "\t", ";", " "] {
+        let table = "site,height,flow\nA,2.5,94\nB,8.25,685\nA,3.5,219\n".replace(',', separator);
+        let described = "#Site,Height,Flow\n#STRING,NUMBER,NUMBER\n#1,1,1\n".replace(',', separator);
+        let mut preambles = vec![described, "# a,b,c\n".replace(',', separator).repeat(300)];
+        preambles.extend(
+            [1, 8, 72, 30_000]
+                .map(|count| remarks.iter().cycle().take(count).map(|it| format!("{it}\n")).collect()),
+        );
+        for preamble in preambles {
+            let (text, start) = (format!("{preamble}{table}"), &preamble[..preamble.len().min(200)]);
+            let found =
+                read_with(&text, &ReadOptions::default()).unwrap_or_else(|error| panic!("{start}{error}"));
+            assert_eq!(shown(&found), "site[A|B|A] height#[2.5|8.25|3.5] flow#[94|685|219]", "{start}");
+            assert_eq!(batches(&text, &after_fit(&found)).unwrap()[0].rows(), 3);
+        }
+    }
+}
+
+#[test]
+fn a_header_or_data_may_start_as_comments_do() {
+    let remarks = "# made today\n".repeat(50);
+    assert_eq!(shown(&read(format!("{remarks}# x y\n1 2\n3 4\n"))), "x#[1|3] y#[2|4]");
+    assert_eq!(shown(&read(format!("{remarks}#CHROM\tPOS\nX\t2\nY\t4\n"))), "#CHROM[X|Y] POS#[2|4]");
+    assert_eq!(shown(&read(format!("{remarks}1,2\n4,3\n"))), "column 1#[1|4] column 2#[2|3]");
+    assert_eq!(shown(&read("% fat,y\n1,2\n3,4\n")), "% fat#[1|3] y#[2|4]");
+    let marked =
+        |mark: &str| (0..500).fold("#id,y\n".to_owned(), |text, n| text + &format!("{mark}{n},{n}.5\n"));
+    assert_eq!(read(marked("#")).rows(), 500);
+    assert_refused(read_with(marked("# "), &ReadOptions::default()), &["--header-row"]);
+}
+
+#[test]
+fn a_number_with_a_plus_after_it_is_a_bound() {
+    let with = |bound: &str| {
+        read(column_of((0..60).map(|n| if n == 9 { bound.into() } else { (n % 3).to_string() })))
+    };
+    let (plus, sign) = (with("3+"), with(">=3"));
+    assert_eq!(
+        (plus.columns()[1].values(), plus.columns()[1].kind()),
+        (sign.columns()[1].values(), Kind::Number)
+    );
+    assert_eq!(shown(&read("x,y\n1,A+\n3+,B+\n2,A+\n3+,B+\n3+,A+\n")), "x[1|3+|2|3+|3+] y[A+|B+|A+|B+|A+]");
+}
+
+#[test]
+fn times_keep_their_offset_if_they_have_only_one() {
+    let unit = |last: &str| {
+        let times = (0..40_000).map(|n| format!("2024-01-31 10:{:02}-03:30", n % 60));
+        read(column_of(times.chain([last.to_owned()]))).columns()[1].unit().to_owned()
+    };
+    assert_eq!([unit("20240201T101500-0330"), unit("2024-07-01 10:00-02:30")], ["UTC-03:30", "UTC"]);
+    assert_eq!(crate::units::offset_of("UTC-03:30"), Some(-12_600));
 }

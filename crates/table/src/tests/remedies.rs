@@ -13,6 +13,7 @@ fn after_remedies(text: &str, flags: &[&str]) -> Table {
         let (number, quoted) = (after.split(|c: char| !c.is_ascii_digit()).next(), after.split('"').nth(1));
         match *flag {
             "--header-row" => options.header_row = number.unwrap().parse().ok(),
+            "--first-row" => options.first_row = number.unwrap().parse().ok(),
             "--last-row" => options.last_row = number.unwrap().parse().ok(),
             "--ignore" => options.text.extend(quoted.map(String::from)),
             _ => options.missing.extend(quoted.map(String::from)),
@@ -92,4 +93,67 @@ fn a_separator_may_follow_a_pair_of_escaped_quotes() {
         shown(&read("t,x\n\"the \\\"Rose\\\", Bath\",1\n\"b\",2\n")),
         "t[the \"Rose\", Bath|b] x#[1|2]"
     );
+}
+
+#[test]
+fn a_second_table_is_not_read_as_more_rows() {
+    let (first, second) = (lines(30, |n| format!("m{n},{n}.5,{n}")), lines(5, |n| format!("y{n},{n}.25,7")));
+    for between in [
+        "\nYearly totals\nkey,a,b\n",
+        "Yearly totals,,\nkey,a,b\n",
+        ",,\nkey,a,b\n",
+        "\n# Years\nkey,a,b\n",
+        "\nyear,c,d\n",
+    ] {
+        let text = format!("Returns\n\nkey,a,b\n{first}{between}{second}");
+        let header = format!("line {}:", 33 + between.lines().count());
+        assert_refused(
+            batches(&text, &after_fit(&read(format!("key,a,b\n{first}")))),
+            &[&header, "second table"],
+        );
+        assert_eq!(after_remedies(&text, &["--last-row"]).rows(), 30);
+        assert_eq!(after_remedies(&text, &["--header-row"]).rows(), 5);
+        if between.ends_with("key,a,b\n") {
+            let whole = ReadOptions { last_row: Some(text.lines().count()), ..Default::default() };
+            let table = read_with(&text, &whole).unwrap();
+            assert_eq!((0..table.rows()).filter(|&row| !table.columns()[1].is_blank(row)).count(), 35);
+        }
+    }
+}
+
+#[test]
+fn rows_that_describe_the_columns_are_passed_over() {
+    let data = lines(40, |n| format!("ABC\t2020-01-{:02}\t{n}.5", n % 28 + 1));
+    let expected = shown(&read(format!("site\tday\tflow\n{data}")));
+    for between in ["5s\t10d\t8n\n", "Which site?\tOn which day?\tHow much?\nQID1\tQID2\tQID3\n", "-----\n"] {
+        let text = format!("# gauge\nsite\tday\tflow\n{between}{data}");
+        let named =
+            |first_row| ReadOptions { first_row, verbatim: vec!["flow".into()], ..Default::default() };
+        let first = 3 + between.lines().count();
+        assert_refused(read_with(&text, &named(None)), &[&format!("--first-row {first}")]);
+        assert_eq!(shown(&read_with(&text, &named(Some(first))).unwrap()), expected);
+        assert_refused(read_with(&text, &named(Some(2))), &["--first-row", "below the header"]);
+    }
+}
+
+#[test]
+fn a_code_with_a_decimal_comma_is_one_code() {
+    let with = |text: &str, list: &str| {
+        read_with(text, &ReadOptions { missing: vec![list.into()], ..Default::default() })
+    };
+    for (list, code) in [("-999,0", "-999,0"), ("-999,0", "-999"), ("-99,9", "-99,90")] {
+        let table = with(&format!("x;y\n{code};0\n1,5;9\n0;{code}\n"), list).unwrap();
+        assert_eq!(shown(&table), "x#[|1.5|0] y#[0|9|]");
+        assert_noticed(&table, "one number");
+        let again = ReadOptions { missing: vec![list.into()], ..Default::default() };
+        assert_eq!(shown(&table.interpret(&again).unwrap()), shown(&table));
+    }
+    assert_eq!(shown(&with("x,y\n-999,0\n1.5,9\n", "-999,0").unwrap()), "x#[|1.5] y#[|9]");
+    assert_refused(
+        with("x;y\n998;1,5\n2;999\n", "998,999"),
+        &["--missing=998 --missing=999", "--missing=998.999"],
+    );
+    let remembered =
+        ReadOptions { missing: crate::settled_missing(&["998,999".into()]), ..Default::default() };
+    assert_eq!(shown(&read_with("x;y\n998;1,5\n2;999\n", &remembered).unwrap()), "x#[|2] y#[1.5|]");
 }

@@ -75,3 +75,17 @@ fn open_document_has_clocks_durations_and_merged_cells() {
     let expected = "team[day|day] start@[1970-01-01 08:30:00|1970-01-01 17:05:09] worked#[7200|108000]";
     assert_eq!(shown(&read(open_document(&rows))), expected);
 }
+
+#[test]
+fn short_times_are_durations_for_a_model_that_had_durations() {
+    let worked = |time: &str| {
+        let name = |name: &str| format!(r#"<table:table-cell office:string-value="{name}"/>"#);
+        let cells = format!(r#"<table:table-cell office:time-value="{time}"/>{}"#, name("a"));
+        open_document(&[name("worked") + &name("y"), cells])
+    };
+    let options = after_fit(&read(worked("PT30H00M00S")));
+    for later in [worked("PT06H00M00S"), workbook(&[("S", "worked,y\n@0.25,a")], false)] {
+        let table = &batches(later, &options).unwrap()[0];
+        assert_eq!((&*shown(table), table.columns()[0].unit()), ("worked#[21600]", "s"));
+    }
+}

@@ -25,6 +25,7 @@ use crate::{
     error::Result,
     table::{Kind, Table},
 };
+pub(crate) use durations::kaplan_meier;
 pub(crate) use forecast::{Forecast, forecasts};
 pub(crate) use labels::Labels;
 pub(crate) use offset::{Offset, unexposed};
@@ -68,6 +69,8 @@ pub(crate) struct Target {
     pub labels: Labels,
     /// For a duration, the column that says whether it ended in the event.
     pub event: Option<String>,
+    /// The cells of that column that mean an event. Without any, it holds truth values.
+    pub event_values: Vec<String>,
     pub intervals: Intervals,
     pub calibration: Calibration,
     /// What each draw is truncated to.

@@ -134,11 +134,15 @@ impl TargetColumn<'_> {
             )));
         }
         if let Some(event) = &options.event {
-            let found = durations::learn(self.table, (name, event), self.rows, |place| self.weight(place))?;
+            let found =
+                durations::learn(self.table, (name, event, &options.event_value), self.rows, |place| {
+                    self.weight(place)
+                })?;
             prepared.notices.push(found.notice);
             prepared.warnings.extend(found.warnings);
             return Ok(Target {
                 event: Some(event.clone()),
+                event_values: options.event_value.clone(),
                 ..self.target(found.likelihood, 0.0, found.scale)
             });
         }
@@ -340,6 +344,7 @@ impl TargetColumn<'_> {
             scale,
             labels,
             event: None,
+            event_values: Vec::new(),
             intervals,
             calibration,
             limits: Default::default(),

@@ -14,7 +14,11 @@ use polars_arrow_format::ipc::{
 use serde_json::Value;
 
 use crate::{
-    cell::{calendar::DAY, time::midnight, units},
+    cell::{
+        calendar::DAY,
+        time::{midnight, offset_of_zone},
+        units,
+    },
     read::record::Declared,
 };
 
@@ -32,6 +36,8 @@ pub(super) enum Meaning {
 #[derive(Default)]
 pub(super) struct Metadata {
     meanings: HashMap<String, Meaning>,
+    /// The zones that Arrow names.
+    zones: HashMap<String, String>,
     index: Vec<String>,
 }
 
@@ -85,6 +91,9 @@ impl Metadata {
         let mut entries = field.custom_metadata()?.into_iter().flatten().flatten();
         let extension = entries.find(|entry| matches!(entry.key(), Ok(Some("ARROW:extension:metadata"))));
         let extension = extension.and_then(|entry| serde_json::from_str::<Value>(entry.value().ok()??).ok());
+        if let Ok(Some(TypeRef::Timestamp(stamp))) = field.type_() {
+            self.zones.extend(stamp.timezone()?.map(|zone| (path.clone(), zone.to_owned())));
+        }
         // A type that is newer than this reader is none of those that matter here.
         let meaning = match field.type_() {
             Ok(Some(TypeRef::Duration(duration))) => Some(Meaning::Duration(match duration.unit()? {
@@ -107,12 +116,14 @@ impl Metadata {
     pub(super) fn declared(&self, column: &ColumnDescriptor) -> Declared {
         let has_zone =
             matches!(column.logical_type_ref(), Some(LogicalType::Timestamp(it)) if it.is_adjusted_to_u_t_c);
+        // The offsets of a zone such as Europe/Paris are not in the file.
+        let offset = self.zones.get(&column.path().string()).and_then(|zone| offset_of_zone(zone));
         Declared {
             // pandas and Arrow too read only text back as categories.
             is_categories: self.of_column(column) == Some(Meaning::Categories)
                 && column.physical_type() == Type::BYTE_ARRAY,
             is_index: self.index.contains(&column.path().string()),
-            unit: if has_zone { units::UTC.into() } else { String::new() },
+            unit: if has_zone { offset.map_or(units::UTC.into(), units::at_offset) } else { String::new() },
         }
     }
 }

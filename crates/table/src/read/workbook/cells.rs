@@ -22,10 +22,13 @@ pub(super) fn put(record: &mut Record, column: usize, value: &Data, are_duration
         Data::DateTime(time) if time.is_duration() => {
             record.slots.push(Slot::Seconds(seconds_in(time.as_f64())))
         }
+        Data::DateTime(time) if (0.0..1.0).contains(&time.as_f64()) => {
+            record.slots.push(Slot::Clock(seconds_in(time.as_f64())))
+        }
         Data::DateTime(time) => record.push_text(&spell_time(moment(time))),
         Data::DurationIso(text) if let Some(seconds) = iso_seconds(text) => match are_durations {
             true => record.slots.push(Slot::Seconds(seconds)),
-            false => record.push_text(&spell_time(seconds)),
+            false => record.slots.push(Slot::Clock(seconds)),
         },
         Data::String(text) => {
             limits::CELL_BYTES.check(text.len() as u64)?;
@@ -52,13 +55,12 @@ fn seconds_in(days: f64) -> f64 {
     (days * DAY * 1e3).round() / 1e3
 }
 
-/// Seconds since 1970, or since midnight for a time with no date.
+/// Seconds since 1970.
 fn moment(time: &ExcelDateTime) -> f64 {
     /// The days between the starts of the two systems of dates.
     const TO_1904: f64 = 1462.0;
     let days = time.as_f64();
     match days {
-        0.0..1.0 => seconds_in(days),
         _ if *time == ExcelDateTime::new(days, ExcelDateTimeType::DateTime, true) => {
             from_serial(days + TO_1904)
         }
