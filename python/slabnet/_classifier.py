@@ -13,14 +13,17 @@ from sklearn.utils import column_or_1d
 
 from slabnet import _native
 from slabnet._answers import Answers
-from slabnet._cells import Column, Floats, as_array, is_blank, is_pandas, spell
+from slabnet._cells import Column, Floats, as_array, is_pandas, spell
 from slabnet._keywords import advising, refuse_foreign_family
-from slabnet._messages import SlabError
-from slabnet._missing import is_code, known_score
+from slabnet._messages import SlabError, calling_functions, warn
+from slabnet._missing import is_code, is_filled, known_score
 from slabnet._parameters import Flags, Seed, each
 from slabnet._schema import WEIGHT, per_row, target_name
 
 Labels = NDArray[Any]
+
+# Through these, cross_val_predict and the ensembles fit to each label's position among the sorted labels.
+_ENCODERS = {"_fit_and_predict", "_fit_single_estimator", "_parallel_build_estimators"}
 
 
 class SlabClassifier(ClassifierMixin, Answers):
@@ -32,7 +35,7 @@ class SlabClassifier(ClassifierMixin, Answers):
     Attributes
     ----------
     classes_ : array
-        The labels, in the order of the columns of `predict_proba`: sorted, or for "ordinal" rising.
+        The labels, in the order of the columns of `predict_proba`. They are sorted, even if ordinal.
     inclusion_probabilities_ : array with a value per column of X
         The probability that the column matters, or NaN if the method gives no posterior.
     inclusion_errors_ : array with a value per column of X
@@ -63,9 +66,9 @@ class SlabClassifier(ClassifierMixin, Answers):
         _refuse_one_class(classes, codes, sample_weight)
         levels = _levels(self.levels, y, classes) if is_ordinal else []
         if levels:
-            classes, codes = _levels_first(levels, classes, codes)
+            classes, codes = _with_levels(levels, classes, codes)
         spellings = _distinct_spellings(classes)
-        flags = [("levels", spelling) for spelling in spellings[: len(levels)]]
+        flags = [("levels", spellings[classes.tolist().index(level)]) for level in levels]
         flags += [("family", "class")] if not is_ordinal else []
         target = Column(target_name(y), "categories", codes, spellings)
         raised = self._fit(frame, [target], flags, {"weight": sample_weight, "group": groups})
@@ -85,7 +88,8 @@ class SlabClassifier(ClassifierMixin, Answers):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the labels that are predicted."""
-        return known_score(accuracy_score, self.missing, y, self.predict(X), sample_weight)
+        predicted = self.predict(X)
+        return known_score(accuracy_score, self.missing, y, predicted, self._score_weights(X, sample_weight))
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, in the shape (rows, classes)."""
@@ -135,9 +139,7 @@ class SlabClassifier(ClassifierMixin, Answers):
         if not labels:
             raise SlabError("this model predicts numbers; load it with SlabRegressor.load or slabnet.load")
         if targets[0]["family"] == "ordinal":
-            self.classes_, self._spellings, self._places = _typed(labels), labels, np.arange(len(labels))
-            self.levels = self.classes_.tolist()
-            return
+            self.levels = _typed(labels).tolist()
         self.classes_, order, self._places = np.unique(_typed(labels), return_index=True, return_inverse=True)
         self._spellings = [labels[place] for place in order]
 
@@ -147,8 +149,7 @@ def _encode(y: Any, must_be_whole: bool = True, missing: Any = None) -> tuple[La
     labels = as_array(y)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
-    is_object = labels.dtype == object
-    filled = np.array([not is_blank(it) for it in labels], bool) if is_object else labels == labels
+    is_object, filled = labels.dtype == object, is_filled(labels)
     if missing is not None:
         filled[filled] = ~is_code(missing, labels[filled])
     try:
@@ -166,24 +167,32 @@ def _encode(y: Any, must_be_whole: bool = True, missing: Any = None) -> tuple[La
 
 def _levels(given: Any, y: Any, classes: Labels) -> list[Any]:
     """The classes in rising order, or none if nothing gives them one."""
-    if isinstance(given, str):
-        spelled = {spell(label): label for label in classes.tolist()}
-        return [spelled.get(part, part) for part in given.split(",")]
+    found = classes.tolist()
+    may_be_codes = classes.dtype.kind == "i" and 0 in found and not _ENCODERS.isdisjoint(calling_functions())
     if given is not None:
-        return list(each(given))
+        spelled = {spell(label): label for label in found}
+        is_text = isinstance(given, str)
+        levels = [spelled.get(part, part) for part in given.split(",")] if is_text else list(each(given))
+        if may_be_codes and not set(found) <= set(levels) and found[-1] == len(levels) - 1:
+            return np.unique(_typed(given.split(",")) if is_text else levels, return_inverse=True)[1].tolist()
+        return levels
     dtype: Any = getattr(y, "dtype", None)
     if is_pandas(dtype, "CategoricalDtype") and dtype.ordered:
         return dtype.categories.tolist()
-    return classes.tolist() if classes.dtype.kind in "biuf" else []
+    if may_be_codes:
+        warn(["this tool of scikit-learn sorts the labels, and hides any other order; give that in --levels"])
+    return found if classes.dtype.kind in "biuf" else []
 
 
-def _levels_first(levels: list[Any], classes: Labels, codes: Floats) -> tuple[Labels, Floats]:
-    """The levels and then any other classes, which the library refuses by row, and each row's place there."""
+def _with_levels(levels: list[Any], classes: Labels, codes: Floats) -> tuple[Labels, Floats]:
+    """The levels and any other classes, which the library refuses by row, and each row's place among them.
+
+    They are sorted, since scikit-learn's scorers take that for the order of `predict_proba`.
+    """
     if len(set(levels)) < len(levels):
         raise SlabError(f"levels must give each label once, not {levels}", option="levels")
-    labels = levels + [label for label in classes.tolist() if label not in levels]
-    place_of = {label: place for place, label in enumerate(labels)}
-    places = np.array([*(place_of[label] for label in classes.tolist()), np.nan])
+    labels = sorted({*classes.tolist(), *levels}, key=lambda label: (isinstance(label, str), label))
+    places = np.array([*map(labels.index, classes.tolist()), np.nan])
     are_numbers = all(isinstance(label, (int, float, np.number, np.bool_)) for label in labels)
     return np.array(labels, None if are_numbers else object), places[
         np.nan_to_num(codes, nan=len(classes)).astype(np.intp)

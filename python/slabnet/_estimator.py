@@ -218,6 +218,14 @@ class Estimator(Parameters, metaclass=ABCMeta):
             columns[schema.weight] = per_row(schema.weight, weights, frame.rows)
         return list(columns.values())
 
+    def _score_weights(self, X: Any, sample_weight: Any) -> Any:
+        """How much each row counts in a score: as given, or else as the model's column of X says."""
+        frame, weight = read_frame(X), self._schema.weight
+        names = frame.names if frame.names and self._schema.named else self._schema.features
+        if sample_weight is not None or weight not in names:
+            return sample_weight
+        return np.asarray(frame.column(names.index(weight), weight).cells, np.float64)
+
     def _predict(self, X: Any, exposure: Any = None, **figures: Any) -> dict[str, Any]:
         model = self._fitted()
         predicted = model.predict(self._inputs(X, exposure), figures | {"threads": self._threads()})

@@ -4,6 +4,7 @@ import inspect
 import re
 import warnings
 from collections.abc import Iterable
+from types import FrameType
 
 from slabnet import _native
 
@@ -88,13 +89,23 @@ def losses(notices: Iterable[str]) -> list[str]:
     return [notice for notice in notices if _LOSS.search(notice)]
 
 
-def calling_packages() -> list[str]:
-    """The package of the caller, of its caller, and so on outwards."""
-    packages = []
+def _callers() -> list[FrameType]:
+    """From the caller of the function that calls this, outwards."""
+    frames = []
     frame = inspect.currentframe()
     while frame and (frame := frame.f_back):
-        packages.append(frame.f_globals.get("__name__", "").partition(".")[0])
-    return packages
+        frames.append(frame)
+    return frames[1:]
+
+
+def calling_packages() -> list[str]:
+    """The package of the caller, of its caller, and so on outwards."""
+    return [frame.f_globals.get("__name__", "").partition(".")[0] for frame in _callers()]
+
+
+def calling_functions() -> list[str]:
+    """The same for the names of their functions."""
+    return [frame.f_code.co_name for frame in _callers()]
 
 
 def warn(messages: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ from statistics import NormalDist
 from typing import Any, Literal, Self, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Bunch, Tags
@@ -13,10 +13,11 @@ from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, read_column
 from slabnet._frames import read_frame
 from slabnet._keywords import advising
-from slabnet._messages import SlabError
+from slabnet._messages import SlabError, calling_packages
 from slabnet._missing import known_score
 from slabnet._parameters import Flags, Seed
 from slabnet._schema import numbered, target_name
+from slabnet._survival import survival_functions
 
 # The normal scores whose quantiles give a standard deviation. The steps of counts need them close together.
 _REACH = 5.0
@@ -75,10 +76,12 @@ class SlabRegressor(RegressorMixin, Answers):
     ) -> Floats | tuple[Floats, Floats]:
         """The mean of each row, and with `return_std` the standard deviation of a new observation there.
 
-        For survival it is the median duration.
+        For survival it is the median duration. scikit-survival's scorers take this method for a risk, and
+        cannot be told otherwise, so they get one over the median.
         """
         if not return_std:
-            return self._figure(self._predict(X, exposure), "prediction")
+            prediction = self._figure(self._predict(X, exposure), "prediction")
+            return 1 / prediction if self._schema.event and "sksurv" in calling_packages() else prediction
         # Calibration reshapes the distribution, so its variance is a sum over its quantiles.
         scores = np.linspace(-_REACH, _REACH, _POINTS)
         self._fitted()
@@ -96,7 +99,8 @@ class SlabRegressor(RegressorMixin, Answers):
         self._fitted()
         if self._schema.event:
             return float(self.evaluate(X, y, sample_weight=sample_weight).get("concordance", np.nan))
-        return known_score(r2_score, self.missing, y, self.predict(X, exposure=exposure), sample_weight)
+        predicted = self.predict(X, exposure=exposure)
+        return known_score(r2_score, self.missing, y, predicted, self._score_weights(X, sample_weight))
 
     def predict_interval(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Floats:
         """The central interval that holds a new observation with chance `level`, in the shape (rows, 2)."""
@@ -120,6 +124,15 @@ class SlabRegressor(RegressorMixin, Answers):
             raise SlabError("times needs at least one duration", option="times")
         values = self._figure(self._predict(X, at=tuple(at.flat)), "survival")
         return values.reshape(values.shape[:-1] + at.shape)
+
+    def predict_survival_function(self, X: Any) -> NDArray[np.object_]:
+        """For each row, a function from times to `predict_survival` there, as scikit-survival expects."""
+        model, table, threads = self._fitted(), self._inputs(X), self._threads()
+
+        def predict(times: tuple[float, ...]) -> Floats:
+            return self._figure(model.predict(table, {"at": times, "threads": threads}), "survival")
+
+        return survival_functions(len(self.predict_survival(X, 0.0)), predict)
 
     def predict_details(self, X: Any, level: float = 0.9, *, exposure: Any = None) -> Bunch:
         """The columns of `slabnet predict`: `prediction`, `lower`, `upper`, `sd_model` and `sd_noise`.

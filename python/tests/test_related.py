@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.metrics import average_precision_score, brier_score_loss
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_predict, cross_val_score
+from sksurv import metrics
 
 import slabnet
 from slabnet import SlabClassifier, SlabError, SlabRegressor, SlabWarning
@@ -86,18 +87,67 @@ def test_survival_takes_a_structured_target_or_a_column_of_events(durations, com
         model.fit(X, y[["days", "died"]])
 
 
+def test_coded_events_are_named_by_a_parameter(durations):
+    X, y = durations
+    coded = X.assign(state=np.where(y.died, "dead", "alive"))
+    model = SlabRegressor(effort="quick", event="state", event_value="dead").fit(coded, y.days)
+    assert model.score(coded, y.days) == SlabRegressor(effort="quick").fit(X, y).score(X, y)
+
+
+@pytest.mark.parametrize(
+    ("scorer", "keywords", "least"),
+    [
+        (metrics.as_concordance_index_ipcw_scorer, {"tau": 100}, 0.7),
+        (metrics.as_cumulative_dynamic_auc_scorer, {"times": [30, 60]}, 0.75),
+        (metrics.as_integrated_brier_score_scorer, {"times": [30, 60, 90]}, -0.17),
+    ],
+)
+def test_a_search_by_scikit_survivals_scorers_keeps_the_signal(durations, scorer, keywords, least):
+    X, y = durations[0].assign(decoy=np.random.default_rng(5).normal(size=200)), np.asarray(durations[1])
+    # Its weights need each test row to end within the training rows' follow-up.
+    order = np.argsort(y["days"])
+    folds = [(order[1::2], order[::2])]
+    grid = {"estimator__ignore": ["risk", "decoy"]}
+    search = GridSearchCV(
+        scorer(SlabRegressor(effort="quick"), **keywords), grid, cv=folds, error_score="raise"
+    )
+    assert search.fit(X, y).best_params_ == {"estimator__ignore": "decoy"}
+    assert search.best_score_ > least
+
+
+@pytest.mark.parametrize(("levels", "scoring"), [(LEVELS, "roc_auc_ovr"), (["low", "high"], "roc_auc")])
+def test_a_search_over_levels_that_are_not_sorted_keeps_the_signal(line, levels, scoring):
+    X, y = line[0], np.asarray(pd.qcut(line[1], len(levels), labels=levels))
+    model = SlabClassifier(effort="quick", levels=levels)
+    search = GridSearchCV(model, {"ignore": [0, 1]}, cv=2, scoring=scoring).fit(X, y)
+    assert search.best_params_ == {"ignore": 1} and search.best_score_ > 0.9
+
+
+def test_tools_that_encode_the_labels_keep_their_order_or_say_so(line):
+    X, bands = line[0], pd.Series(pd.qcut(line[1], 3, labels=LEVELS))
+    model, y = SlabClassifier(effort="quick", levels=LEVELS), np.asarray(bands)
+    found = cross_val_predict(model, X, y, cv=KFold(2), method="predict_proba")
+    np.testing.assert_allclose(found[:30], model.fit(X[30:], y[30:]).predict_proba(X[:30]))
+    with pytest.warns(SlabWarning, match="hides any other order"):
+        cross_val_predict(
+            model.set_params(levels=None, family="ordinal"), X, bands, cv=2, method="predict_proba"
+        )
+    with pytest.raises(SlabError, match="not among the levels"):
+        model.set_params(levels=LEVELS).fit(X, bands.cat.codes)
+
+
 def test_only_the_ordinal_family_takes_the_order_of_a_categorical(line, tmp_path):
     X, y = line
     bands = pd.cut(y, [-np.inf, -1, 1, np.inf], labels=LEVELS)
     assert list(SlabClassifier(effort="quick").fit(X, bands).classes_) == sorted(LEVELS)
     model = SlabClassifier(effort="quick", family="ordinal").fit(X, bands)
-    assert list(model.classes_) == LEVELS
-    assert model.predict_proba([[-1, 0, 0], [0, 0, 0], [1, 0, 0]]).argmax(axis=1).tolist() == [0, 1, 2]
+    assert list(model.classes_) == sorted(LEVELS) and model.summary()["targets"][0]["labels"] == LEVELS
+    assert model.predict([[-1, 0, 0], [0, 0, 0], [1, 0, 0]]).tolist() == LEVELS
 
     listed = SlabClassifier(effort="quick", levels=LEVELS).fit(X, list(bands))
     listed.save(tmp_path / "model.slab")
     loaded = slabnet.load(tmp_path / "model.slab")
-    assert loaded.levels == list(loaded.classes_) == LEVELS
+    assert loaded.levels == LEVELS and list(loaded.classes_) == sorted(LEVELS)
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
     with pytest.raises(SlabError, match='"mid", which is not among the levels') as refusal:
         SlabClassifier(levels=["low", "high"]).fit(X, bands)

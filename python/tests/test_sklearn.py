@@ -2,23 +2,23 @@
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.feature_selection import SelectFromModel
+from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from slabnet import SlabClassifier, SlabRegressor
+from slabnet import SlabClassifier, SlabError, SlabRegressor
 
-EXCUSED = {
-    f"check_sample_weight_equivalence_on_{kind}_data": "weighted and repeated rows have one posterior, "
-    "but not the same random draws from it"
-    for kind in ("dense", "sparse")
-}
+REASON = "it leaves fewer than 10 rows with any weight, and takes a weight for a number of repeats"
+EXCUSED = {f"check_sample_weight_equivalence_on_{kind}_data": REASON for kind in ("dense", "sparse")}
 
 
 @parametrize_with_checks(
@@ -26,6 +26,40 @@ EXCUSED = {
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", EXCUSED)
+@pytest.mark.parametrize("kind", [SlabRegressor, SlabClassifier])
+def test_the_excused_checks_fail_for_the_reason_given(kind, name):
+    with pytest.raises(SlabError, match="needs at least 10"):
+        getattr(estimator_checks, name)(kind.__name__, kind(effort="quick"))
+
+
+def test_a_score_passes_over_the_blank_targets_that_a_fit_does(line):
+    X, y = line
+    is_blank = np.arange(60) % 7 == 0
+    for model, full, blank in [
+        (SlabRegressor, y, np.nan),
+        (SlabClassifier, np.where(y > 0, "yes", "no"), None),
+        (SlabClassifier, (y > 0).astype(int), None),
+    ]:
+        gappy = np.where(is_blank, blank, full)
+        fitted = model(effort="quick").fit(X, gappy)
+        assert fitted.score(X, gappy) == fitted.score(X[~is_blank], full[~is_blank]) > 0.8
+
+
+def test_a_score_counts_rows_by_the_column_of_weights(line):
+    X, y = line
+    weights = np.where(X[:, 1] > 0, 9.0, 1.0)
+    for table, column in [
+        (np.c_[X, weights], 3),
+        (pd.DataFrame(X, columns=list("abc")).assign(w=weights), "w"),
+    ]:
+        model = SlabRegressor(effort="quick", weight=column).fit(table, y)
+        assert model.score(table, y) == pytest.approx(
+            r2_score(y, model.predict(table), sample_weight=weights)
+        )
+        assert model.score(table, y) != model.score(table, y, sample_weight=np.ones(60))
 
 
 def test_a_grid_search_over_a_pipeline_rejects_ignoring_the_signal(line):
