@@ -66,9 +66,9 @@ def few_neurons(seed: int) -> list[dict[str, Any]]:
         for k, network in networks.items():
             truth = outputs(new, *network)
             y = outputs(x, *network) + 0.1 * truth.std() * random.normal(size=rows)
-            for norm, method in [("γ₁", "convex"), ("γ₂", "kernel")]:
+            for norm, method in [("γ₁", ["convex"]), ("γ₂", ["kernel", "--keep-rows"])]:
                 with fit(
-                    as_table(x, y), "--method", method, "--input-norm", "l2", "--raw", "--effort", "quick"
+                    as_table(x, y), "--method", *method, "--input-norm", "l2", "--raw", "--effort", "quick"
                 ) as model:
                     error = model.predict(as_table(new)).prediction - truth
                 line[f"{norm}, k = {k}"] = np.sqrt(np.mean(error**2)) / truth.std()

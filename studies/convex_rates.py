@@ -19,7 +19,7 @@ METHODS = {
     "l2": ["--method", "convex", "--input-norm", "l2"],
     "l1": ["--method", "convex", "--input-norm", "l1"],
     "adapted": ["--method", "convex"],
-    "kernel": ["--method", "kernel"],
+    "kernel": ["--method", "kernel", "--keep-rows"],
 }
 # Each takes four orthonormal projections of the columns.
 Function = Callable[[Array], Array]

@@ -77,10 +77,11 @@ def by_slabnet(
     strategy: str, effort: str, x: Array, y: Array, count: int, random: np.random.Generator
 ) -> Array:
     seed = ("--seed", random.integers(1 << 30))
-    with fit(as_table(x, y), "--family", "normal", "--effort", effort, *seed) as model:
+    with fit(as_table(x, y), "--family", "normal", "--keep-rows", "--effort", effort, *seed) as model:
         flags = ("--minimise", "--count", count, "--strategy", strategy, "--threads", 1, *seed)
         bounds = [f"--bounds={name}=0:1" for name in as_table(x)]
-        settings = slabnet("suggest", model.path, *flags, *bounds)["settings"]
+        tried = model.path.with_name("train.csv")
+        settings = slabnet("suggest", model.path, "--tried", tried, *flags, *bounds)["settings"]
     return np.column_stack([setting["numbers"] for setting in settings])
 
 

@@ -32,7 +32,7 @@ METHODS = {
     "exact": "--method exact",
     "paper": "--prior paper",
     "convex": "--method convex",
-    "kernel": "--method kernel",
+    "kernel": "--method kernel --keep-rows",
 }
 TINY = ["yacht", "energy"]
 SMALL = [*TINY, "concrete", "wine-red"]

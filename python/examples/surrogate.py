@@ -23,6 +23,7 @@ print(f"Mean strength of the mixes tried with at most 250 of cement: {y[X.cement
 found = model.suggest(
     "maximise",
     3,
+    tried=(X, y),
     bounds={
         "cement": (150, 250),
         "water": (150, 190),

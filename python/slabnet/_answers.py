@@ -116,9 +116,10 @@ class Answers(Estimator):
 
     def export(self, path: Path, max_draws: int | None = None) -> dict[str, Any]:
         """Writes the model as ONNX. Gives its `inputs` and `outputs`, and the `losses` due to `max_draws`."""
-        return _native.export(
-            self._fitted(), path, None if max_draws is None else whole("max_draws", max_draws)
-        )
+        most = None if max_draws is None else whole("max_draws", max_draws)
+        export = _native.export(self._fitted(), path, most)
+        warn(export["warnings"])
+        return export
 
     def compact(self, X: Any, *, exposure: Any = None, random_state: Seed = 0) -> Self:
         """A copy with one small network, which imitates the means or probabilities on rows like those of X.
@@ -137,6 +138,7 @@ class Answers(Estimator):
         count: int = 1,
         *,
         candidates: Any = None,
+        tried: Any = None,
         fixed: Mapping[str | int, object] | None = None,
         bounds: Mapping[str | int, tuple[object, object]] | None = None,
         reach: float | None = None,
@@ -150,6 +152,7 @@ class Answers(Estimator):
         columns in `fixed` have the given values. `bounds` gives some columns another range, as (low, high).
         `settings` is a dict of columns, which `predict` takes. Each has its `prediction`, `sd_model` and
         `expected_improvement`. The other `strategy` is "thompson".
+        `tried` gives the runs so far, which the model does not hold, as X or as the tuple (X, y).
         After up to 256 rows it looks near the best one: `reach` says how far, as a share of each range.
         """
         model, request, fixed = self._fitted(), self._request(target), fixed or {}
@@ -163,7 +166,12 @@ class Answers(Estimator):
             "seed": seed_of(random_state),
         }
         table = None if candidates is None else self._inputs(candidates)
-        found = Bunch(**_native.suggest(model, table, str(goal).replace("mize", "mise"), strategy, request))
+        if isinstance(tried, tuple) and len(tried) == 2:
+            runs = _native.Table(self._labelled(tried[0], tried[1], None, None, also=[]))
+        else:
+            runs = None if tried is None else self._inputs(tried)
+        goal = str(goal).replace("mize", "mise")
+        found = Bunch(**_native.suggest(model, table, runs, goal, strategy, request))
         warn(found.pop("warnings"))
         found.settings = {
             name: numbers if len(numbers) else np.array(cells, object)

@@ -36,6 +36,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def save(self, path: Path) -> None:
         """Writes the model file that the command reads. If that fails, an earlier file is left as it was."""
         self._fitted().save(path)
+        warn(filter(None, [self._model.held_rows()]))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -75,8 +76,8 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def to_arviz(self) -> Any:
         """The chains as ArviZ's InferenceData, or from ArviZ 1 as a DataTree.
 
-        Weights are not identified, so the posterior holds each draw's `prediction` at up to 64 training rows,
-        and its number of `links`.
+        Weights are not identified, so the posterior holds each draw's `prediction` at up to 64 simulated
+        rows, and its number of `links`.
         """
         return inference_data(self._fitted().traces())
 

@@ -21,8 +21,8 @@ KEYWORDS = {
 }
 # These say how to read a file, which Python leaves to others.
 _COMMAND_ONLY = {"sheet", "separator", "decimal", "date_order", "header", "no_header", "encoding"}
-# The notices about data that is lost or may be misread.
-_LOSS = re.compile("^left out| are read as one |, which drops digits| lands in the future")
+# The notices about data that is lost, may be misread or may be given away.
+_LOSS = re.compile("^left out|^the model holds | are read as one |, which drops digits| lands in the future")
 _WORDS = {name: words for name, (_, _, words) in _native.OPTIONS.items()}
 _WORDS |= {"depth": ["theory"], "width": ["abc"]}
 # The library puts all of a user's text in quotes, which the first branch passes over.

@@ -43,8 +43,10 @@ class Parameters(BaseEstimator):
     n_jobs : int
         Threads, or workers under a joblib backend. None and -1 use them all, but None heeds
         `joblib.parallel_config` and OMP_NUM_THREADS. The model does not depend on it.
+    keep_rows : bool
+        Whether the model may hold training rows, for its kernel. Its file and its pickle then give them away.
     private : bool
-        Whether to keep every training row, and each value or label of fewer than five, out of the model.
+        Whether to keep out of the model each value or label of fewer than five rows.
     verbose : bool
         None shows a bar during a long fit in a terminal or a notebook. True always shows progress, and
         what the fit decided about the table. False shows nothing.
@@ -95,6 +97,7 @@ class Parameters(BaseEstimator):
     random_state: Seed = 0
     n_jobs: int | None = None
     verbose: bool | int | None = None
+    keep_rows: bool = False
     private: bool = False
     ignore: Columns | None = None
     keep: Columns | None = None

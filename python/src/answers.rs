@@ -125,12 +125,14 @@ pub fn suggest(
     py: Python<'_>,
     model: &Model,
     candidates: Option<&Table>,
+    tried: Option<&Table>,
     goal: &str,
     strategy: &str,
     request: Request,
 ) -> PyResult<Suggested> {
     let candidates = candidates.map(|table| Arc::clone(&table.0));
     let mut options = SuggestOptions::new(goal.parse().map_err(exception)?);
+    options.tried = tried.map(|table| slabnet::Table::clone(&table.0));
     options.strategy = strategy.parse().map_err(exception)?;
     let options = requested!(options, request; count, target, fixed, bounds, reach, seed, threads);
     let found = model.ask(py, move |model| model.suggest(candidates.as_deref(), &options))?;

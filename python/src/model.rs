@@ -72,6 +72,10 @@ impl Model {
         plain(py, &py.detach(|| self.0.summary()))
     }
 
+    fn held_rows(&self) -> Option<String> {
+        self.0.held_rows()
+    }
+
     fn columns<'py>(&self, py: Python<'py>, fdr: Option<f64>) -> PyResult<Bound<'py, PyAny>> {
         let columns = py.detach(|| fdr.map_or_else(|| Ok(self.0.columns()), |fdr| self.0.columns_at(fdr)));
         plain(py, &columns.map_err(exception)?)

@@ -147,7 +147,7 @@ def test_a_known_group_and_a_new_one_are_exported(command, tmp_path):
     np.testing.assert_allclose(pd.DataFrame(outputs), expected[list(outputs)], rtol=0, atol=1e-3)
 
 
-@pytest.mark.parametrize(("rows", "target"), [(150, "y"), (1500, "y"), (1500, "pair"), (1500, "band")])
+@pytest.mark.parametrize(("rows", "target"), [(150, "y"), (1500, "pair"), (1500, "band")])
 def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path, rows, target):
     random = np.random.default_rng(0)
     table = make_table(rows + 100, 1)[["_7", "decoy", "open", "when"]]
@@ -161,13 +161,13 @@ def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path, 
     table.assign(y=targets[target])[:rows].drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
     table[rows:].to_csv(tmp_path / "new.csv", index=False)
     model, graph = tmp_path / "train.slab", tmp_path / "model.onnx"
-    fitted = command(
-        "fit", tmp_path / "train.csv", "--target", "y", "--effort", "quick", "--out", model, "--json"
-    )
+    flags = ("--target", "y", "--effort", "quick", "--keep-rows", "--out", model, "--json")
+    fitted = command("fit", tmp_path / "train.csv", *flags)
+    assert f"holds {rows} training rows" in fitted.stderr
     assert json.loads(fitted.stdout)["kernel_rows"] == rows
     expected = pd.read_csv(StringIO(command("predict", model, tmp_path / "new.csv").stdout))
     for flags, summary, tolerance in [((), np.max, 2e-4), (("--max-draws", 17), np.mean, 0.03)]:
-        command("export", model, "--out", graph, *flags)
+        assert f"holds {rows} training rows" in command("export", model, "--out", graph, *flags).stderr
         for name, output in run_graph(graph, table[rows:])[1].items():
             if output.dtype != object:
                 assert summary(np.abs(output - expected[name])) < tolerance

@@ -99,3 +99,8 @@ pub fn sets(sets: &[ColumnSet]) -> Result<()> {
         line(&format!("At least one of these matters: {} ({figures})", columns.join(", ")))
     })
 }
+
+/// Prints what `inspect --json` prints for the file of `model`, which lacks the cells that its messages quoted.
+pub fn as_inspected(model: &slabnet::Model) -> Result<()> {
+    crate::output::json(&slabnet::Model::from_bytes(&model.to_bytes()?)?.summary())
+}

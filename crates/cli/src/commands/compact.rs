@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use slabnet::{CompactOptions, Model, Result, Table};
 
 use super::export::print_losses;
-use crate::{flags::ReadFlags, output};
+use crate::{flags::ReadFlags, output, show};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     let summary = compact.summary();
     summary.warnings.iter().for_each(|warning| output::warn(warning));
     if args.json {
-        return output::json(&summary);
+        return show::as_inspected(&compact);
     }
     let (links, closeness) = (summary.links_mean.unwrap_or(0.0), &summary.facts["compact"]);
     output::line(&format!(

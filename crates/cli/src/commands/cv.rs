@@ -36,10 +36,10 @@ pub fn run(args: Args) -> Result<()> {
     let mut reading = fit.read_options(args.read.options());
     // As numbers, long identifiers would lose the digits that tell them apart.
     reading.verbatim.extend(group.clone());
+    fit.group = group;
     let table = Table::read(&args.data, &reading)?;
     let mut options = CvOptions::default();
     options.folds = args.folds;
-    options.group = group;
     let found = {
         let mut display = Display::new();
         cross_validate_watched(&table, &fit, &options, |progress| display.update(progress))?

@@ -28,6 +28,7 @@ pub fn run(args: Args) -> Result<()> {
     options.max_draws = args.max_draws;
     let export = Model::load(&args.model)?.export(&options)?;
     file.save(&export.onnx)?;
+    export.warnings.iter().for_each(|warning| output::warn(warning));
     if args.json {
         return json(&export);
     }

@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<()> {
         Model::fit_watched(&table, &options, |progress| display.update(progress))?
     };
     file.save(&model.to_bytes()?)?;
-    let shown = if args.json { output::json(&model.summary()) } else { describe(&model, &path) };
+    let shown = if args.json { show::as_inspected(&model) } else { describe(&model, &path) };
     interrupt::check(&format!("interrupted; the draws so far are saved in {}", path.display())).and(shown)
 }
 

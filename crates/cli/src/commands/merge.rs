@@ -24,6 +24,7 @@ pub fn run(args: Args) -> Result<()> {
     let file = output::binary_file(&args.out, &paths, args.json)?;
     let model = Model::merge(paths.iter().map(Model::load).collect::<Result<Vec<_>>>()?)?;
     file.save(&model.to_bytes()?)?;
+    model.held_rows().inspect(|notice| output::note(notice));
     let summary = model.summary();
     if args.json {
         return output::json(&summary);

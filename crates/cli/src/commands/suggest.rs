@@ -28,6 +28,9 @@ pub struct Args {
     /// Choose among the rows of this table [default: anywhere within the training ranges]
     #[arg(long, value_name = "DATA")]
     candidates: Option<PathBuf>,
+    /// The runs so far, such as the training table. The model does not hold them
+    #[arg(long, value_name = "DATA")]
+    tried: Option<PathBuf>,
     /// improvement (expected improvement) or thompson (Thompson sampling)
     #[arg(long, value_name = "NAME", default_value_t)]
     strategy: Strategy,
@@ -53,13 +56,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let inputs: Vec<&Path> = [&*args.model].into_iter().chain(args.candidates.as_deref()).collect();
+    let inputs: Vec<&Path> =
+        [&*args.model].into_iter().chain(args.candidates.as_deref()).chain(args.tried.as_deref()).collect();
     let destination = Destination::new(args.out.as_deref(), &inputs)?;
     let model = Model::load(&args.model)?;
     let mut reading = model.read_options(args.read.options());
     reading.all_verbatim = true;
     let candidates = args.candidates.as_ref().map(|path| Table::read(path, &reading)).transpose()?;
-    candidates.iter().flat_map(Table::notices).for_each(|notice| output::note(notice));
+    let reading = model.labelled_read_options(args.read.options());
+    let tried = args.tried.as_ref().map(|path| Table::read(path, &reading)).transpose()?;
+    candidates.iter().chain(&tried).flat_map(Table::notices).for_each(|notice| output::note(notice));
 
     let mut options = SuggestOptions::new(if args.maximise { Goal::Maximise } else { Goal::Minimise });
     options.count = args.count;
@@ -67,6 +73,7 @@ pub fn run(args: Args) -> Result<()> {
     options.target = args.subject.target;
     options.fixed = args.fix;
     options.bounds = args.bounds;
+    options.tried = tried;
     options.reach = args.reach;
     options.seed = args.seed;
     options.threads = args.subject.threads;

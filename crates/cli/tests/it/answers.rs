@@ -39,7 +39,7 @@ fn suggestions_respect_ranges_fixed_columns_and_candidates() {
     for row in &cells(&csv)[1..] {
         assert!((0.0..1.0).contains(&numbers(&row[..1])[0]) && row[1] == "north", "{csv}");
     }
-    let best = folder.json("suggest shop.slab --maximise --reach 0.01 --fix region=north");
+    let best = folder.json("suggest shop.slab --maximise --tried shop.csv --reach 0.01 --fix region=north");
     let rows = shop(150);
     let sales = |row: &&Vec<&str>| numbers(&row[5..])[0];
     let rows = cells(&rows);

@@ -1,4 +1,4 @@
-//! The command against what the release wrote and printed, which `tests/released` holds.
+//! The command against what the releases wrote and printed, which `tests/released` holds.
 
 use std::{fs, path::Path};
 
@@ -9,6 +9,8 @@ use crate::support::*;
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/released");
 /// Networks run in f32, and processors add in different orders.
 const TOLERANCE: f64 = 2e-4;
+/// A gradient divides the rounding of two predictions by a thousandth of a column's range.
+const GRADIENT_TOLERANCE: f64 = 2e-3;
 /// Fields that hold sentences, which may be reworded.
 const PROSE: [&str; 5] = ["details", "intervals", "notices", "rule", "warnings"];
 
@@ -16,13 +18,17 @@ fn read(name: &str) -> String {
     fs::read_to_string(Path::new(RELEASED).join(name)).unwrap()
 }
 
-/// Runs each recorded command of `name` on copies of the files, and compares what it prints.
-fn replay(name: &str) {
+fn copies() -> Folder {
     let folder = Folder::new();
     for entry in fs::read_dir(RELEASED).unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
     }
-    let mut faults = Vec::new();
+    folder
+}
+
+/// Runs each recorded command of `name` on copies of the files, and compares what it prints.
+fn replay(name: &str) {
+    let (folder, mut faults) = (copies(), Vec::new());
     for line in read(&format!("{name}.jsonl")).lines() {
         let record: Value = serde_json::from_str(line).unwrap();
         let Some(command) = record["command"].as_str() else { continue };
@@ -68,7 +74,8 @@ fn compare(then: &Value, now: &Value, values: bool, path: &str, faults: &mut Vec
         }
         (Value::Number(then), Value::Number(now)) if values && then.is_f64() => {
             let (then, now) = (then.as_f64().unwrap(), now.as_f64().unwrap());
-            (then - now).abs() <= TOLERANCE * then.abs().max(1.0)
+            let tolerance = if path.contains("--gradients") { GRADIENT_TOLERANCE } else { TOLERANCE };
+            (then - now).abs() <= tolerance * then.abs().max(1.0)
         }
         _ if values => then == now,
         _ => then.is_null() || std::mem::discriminant(then) == std::mem::discriminant(now),
@@ -91,6 +98,21 @@ replays! {
     normal count positive zero_heavy two_classes three_classes two_targets count_again
     exact paper horseshoe dropout convex kernel kernel_classes random_features
     commands
+    v2_normal v2_count v2_positive v2_zero_heavy v2_tweedie v2_ordinal v2_survival v2_two_targets
+    v2_all_rows v2_nearest_rows v2_class_rows v2_classes_rows v2_closed_kernel v2_faint v2_naive v2_slip
+    v2_groups v2_order v2_adjusted v2_compact v2_private
+}
+
+#[test]
+fn an_old_file_says_that_it_holds_rows_and_its_compact_form_has_none() {
+    let folder = copies();
+    let notices = |name: &str| folder.json(&format!("inspect {name}.slab"))["notices"].to_string();
+    assert_has(&notices("v2-nearest-rows"), &["holds 595 training rows"]);
+    assert_has(&notices("v2-count"), &["holds 120 training rows"]);
+    folder.run("compact v2-all-rows.slab short-train.csv --out small.slab");
+    assert!(!notices("small").contains("training row") && !notices("v2-private").contains("training row"));
+    folder.run("report v2-faint.slab long-train.csv --out page.html");
+    assert_has(&String::from_utf8(folder.read("page.html")).unwrap(), &["made from the training table"]);
 }
 
 #[test]

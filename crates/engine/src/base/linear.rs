@@ -11,8 +11,9 @@ use rand_distr::{Distribution, StandardNormal};
 
 use super::{data::Matrix, random::Random};
 
+/// The inner product.
 #[inline]
-pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
     // Four sums, so that the additions overlap.
     let ((left_fours, left_rest), (right_fours, right_rest)) =
         (left.as_chunks::<4>(), right.as_chunks::<4>());
@@ -28,15 +29,17 @@ pub(crate) fn length(vector: &[f64]) -> f64 {
 }
 
 /// Adds `factor` times `step` to `vector`.
-pub(crate) fn add_scaled(vector: &mut [f64], factor: f64, step: &[f64]) {
+pub fn add_scaled(vector: &mut [f64], factor: f64, step: &[f64]) {
     vector.iter_mut().zip(step).for_each(|(value, step)| *value += factor * step);
 }
 
-pub(crate) fn scale(vector: &mut [f64], factor: f64) {
+/// Multiplies `vector` by `factor`.
+pub fn scale(vector: &mut [f64], factor: f64) {
     vector.iter_mut().for_each(|value| *value *= factor);
 }
 
-pub(crate) fn gaussian(size: usize, random: &mut Random) -> Vec<f64> {
+/// So many standard normal numbers.
+pub fn gaussian(size: usize, random: &mut Random) -> Vec<f64> {
     (0..size).map(|_| StandardNormal.sample(random)).collect()
 }
 

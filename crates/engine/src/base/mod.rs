@@ -1,7 +1,7 @@
 //! Tables of numbers, fast arithmetic and random streams.
 
 pub mod data;
-pub(crate) mod linear;
+pub mod linear;
 pub mod math;
 pub mod parallel;
 pub mod random;

@@ -61,19 +61,19 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
 
     let draw = Draw { links: network.weights.len(), network, width_multiplier: None };
     let chain = ChainResult::from(Chain { draws: vec![draw], ..Chain::default() });
-    let warnings = encoded.oddities.warnings(&model.encoder);
     let mut parts = Parts {
         targets,
         posterior: false,
         held_out: None,
+        passing_warnings: encoded.oddities.warnings(&model.encoder),
         probed: Vec::new(),
-        chains: vec![ChainResult {
-            warnings: if model.options.private { Vec::new() } else { warnings },
-            ..chain
-        }],
+        chains: vec![chain],
         ..Parts::clone(model)
     };
+    parts.options.keep_rows = false;
     parts.sketch.proxies.clear();
+    parts.sketch.hashes.rows.clear();
+    parts.sketch.background = model.sketch.background.without_sample(&model.encoder);
     let failed = |_| Error::input("the rows make the model overflow; check their values");
     let losses = losses(model, &Model::new(parts.clone()).map_err(failed)?, &encoded.x.select_rows(aside));
     parts.chains[0].facts.insert("compact".into(), json!({ "rows": aside.len(), "losses": losses }));

@@ -38,7 +38,7 @@ pub struct Summary {
     pub chains: usize,
     /// The networks that it averages. A closed-form kernel counts as one.
     pub draws: usize,
-    /// The different training rows that its kernel part keeps. Without that part it is 0.
+    /// The different training rows that its kernel keeps, under `--keep-rows`.
     pub kernel_rows: usize,
     /// Nonzero weights and biases per draw, on a path to an output or not.
     pub links_mean: Option<f64>,
@@ -123,7 +123,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
         settings: model.options.clone(),
-        notices: model.training.notices.iter().cloned().chain(model.kept_rows_notice()).collect(),
+        notices: model.training.notices.iter().cloned().chain(model.held_rows()).collect(),
         warnings: model.warnings(),
     }
 }

@@ -29,8 +29,10 @@ pub(crate) struct Level {
 /// The categories of a column.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Levels {
-    /// The first [`EMBEDDED`] in order of their keys, and then the rest in that order.
+    /// The first `common` in order of their keys, and then the rest in that order.
     pub known: Vec<Level>,
+    /// How many come first, as those that a network tells apart.
+    pub common: usize,
     /// How many more were too rare to keep.
     pub pooled: usize,
 }
@@ -43,8 +45,8 @@ impl Levels {
                 let first = run.partition_point(|level| *level.key < *key);
                 (start + first..).take(run[first..].iter().take_while(|level| level.key == key).count())
             };
-            let (common, rare) = self.known.split_at(self.known.len().min(EMBEDDED));
-            within(0, common).chain(within(EMBEDDED, rare))
+            let (common, rare) = self.known.split_at(self.known.len().min(self.common));
+            within(0, common).chain(within(self.common, rare))
         };
         let (key, spelling) = (category_key(label), spelling_key(label));
         let exact = with_key(&key).find(|&at| spelling_key(&self.known[at].label) == spelling);
@@ -96,5 +98,5 @@ pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) ->
         let one_hot = |level| Transform::OneHot { level, centre: flag_centre(share(level), training) };
         (0..known.len()).map(one_hot).collect()
     };
-    (Levels { known, pooled }, inputs)
+    (Levels { known, common: embedded, pooled }, inputs)
 }

@@ -16,7 +16,10 @@ impl Feature {
             .collect();
         known.sort_by(|a, b| (&a.key, &a.label).cmp(&(&b.key, &b.label)));
         let inputs = vec![Transform::Level { levels: known.len() + 1 }];
-        let signals = vec![Signal { source: Source::Category(Levels { known, pooled: 0 }), inputs }];
+        let signals = vec![Signal {
+            source: Source::Category(Levels { common: known.len(), known, pooled: 0 }),
+            inputs,
+        }];
         Self { name: column.name().to_owned(), kind: Kind::Text, signals }
     }
 }

@@ -1,6 +1,6 @@
 //! Learning how to encode a number: its scale, the knots of its warp, and a flag for blanks.
 
-use super::{InputStyle, TrainingRows, pool_values, transform::Transform};
+use super::{InputStyle, SOFT_CLIP, TrainingRows, pool_values, transform::Transform};
 
 /// How many intervals a warp has when it is learned from `rows` rows.
 fn warp_intervals(rows: f64) -> usize {
@@ -75,7 +75,7 @@ pub(super) fn learn(value: impl Fn(usize) -> f64, training: TrainingRows) -> (Sp
 
 /// The plain input for a signal with this mean and standard deviation.
 pub(super) fn scaled(moments: (f64, f64), fill: f64, training: TrainingRows) -> Transform {
-    let ((centre, scale), clip) = if training.raw { ((0.0, 1.0), false) } else { (moments, true) };
+    let ((centre, scale), clip) = if training.raw { ((0.0, 1.0), None) } else { (moments, Some(SOFT_CLIP)) };
     Transform::Scaled { centre, scale: scale.max(f64::MIN_POSITIVE), clip, fill, limits: None }
 }
 

@@ -2,7 +2,7 @@
 
 use slabnet_engine::base::data::InputKind;
 
-/// A softly clipped input stays within this many standard deviations of the mean.
+/// In a new fit, a softly clipped input stays within this many standard deviations of the mean.
 pub(crate) const SOFT_CLIP: f64 = 4.0;
 
 /// No input is larger, so that its square is finite in f32.
@@ -11,9 +11,9 @@ pub(crate) const LARGEST_INPUT: f64 = 1e15;
 /// One input as a function of one signal.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Transform {
-    /// z = (value − centre) / scale, and then z / √(1 + (z / 4)²) if `clip`. NaN is read as `fill`, and the value is
+    /// z = (value − centre) / scale, and then z / √(1 + (z / clip)²) if there is a `clip`. NaN is read as `fill`, and the value is
     /// first held within any `limits`.
-    Scaled { centre: f64, scale: f64, clip: bool, fill: f64, limits: Option<[f64; 2]> },
+    Scaled { centre: f64, scale: f64, clip: Option<f64>, fill: f64, limits: Option<[f64; 2]> },
     /// The value's place among rising `knots`: linear between them and flat outside. NaN is read as `fill`.
     Position { knots: Vec<f64>, fill: f64 },
     /// 1 − centre for NaN, else −centre.
@@ -46,7 +46,7 @@ impl Transform {
             Self::Scaled { centre, scale, clip, fill, limits } => {
                 let value = limits.map_or(filled(fill), |[low, high]| filled(fill).max(low).min(high));
                 let z = ((value - centre) / scale).clamp(-LARGEST_INPUT, LARGEST_INPUT);
-                if clip { z / (1.0 + (z / SOFT_CLIP).powi(2)).sqrt() } else { z }
+                clip.map_or(z, |clip| z / (1.0 + (z / clip).powi(2)).sqrt())
             }
             Self::Position { ref knots, fill } => place(knots, filled(fill)),
             Self::Blank { centre } => f64::from(value.is_nan()) - centre,
@@ -62,8 +62,8 @@ impl Transform {
         let pairs = cells.iter_mut().zip(values);
         match *self {
             // The usual case, in a loop of its own that vectorises.
-            Self::Scaled { centre, scale, clip: true, fill, limits: None } => {
-                let usual = Self::Scaled { centre, scale, clip: true, fill, limits: None };
+            Self::Scaled { centre, scale, clip: Some(clip), fill, limits: None } => {
+                let usual = Self::Scaled { centre, scale, clip: Some(clip), fill, limits: None };
                 pairs.for_each(|(cell, &value)| *cell = usual.apply(value));
             }
             _ => pairs.for_each(|(cell, &value)| *cell = self.apply(value)),
@@ -72,7 +72,7 @@ impl Transform {
 
     pub(super) fn is_valid(&self) -> bool {
         match self {
-            Self::Scaled { scale, .. } => *scale > 0.0,
+            Self::Scaled { scale, clip, .. } => *scale > 0.0 && clip.is_none_or(|clip| clip > 0.0),
             Self::Position { knots, .. } => knots.len() >= 2 && knots.is_sorted_by(|low, high| low < high),
             Self::Level { levels } => *levels >= 2,
             Self::Blank { centre } | Self::OneHot { centre, .. } | Self::Bound { centre, .. } => {

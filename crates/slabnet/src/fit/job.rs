@@ -114,7 +114,7 @@ impl Job {
         let model = self.conclude(results.into_iter().collect::<Result<_>>()?)?;
         let mut warnings = model.warnings();
         warnings.retain(|warning| !self.problem.training.warnings.contains(warning));
-        control.announce(model.kept_rows_notice().as_slice(), &warnings);
+        control.announce(model.held_rows().as_slice(), &warnings);
         Ok(model)
     }
 

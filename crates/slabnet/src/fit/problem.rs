@@ -121,14 +121,7 @@ impl Problem {
         }
         let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
         memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;
-        // A censored duration has a minus sign, and what can be improved of a count is its rate.
-        let merit = |row: usize, target: usize| match (prepared.y.column(target)[row], &logs) {
-            (y, _) if options.event.is_some() => y.abs(),
-            (y, Some(logs)) => y * (-logs[row]).exp(),
-            (y, None) => y,
-        };
-        let background =
-            Background::learn(&encoder, &columns, sample, (prepared.y.columns(), &merit), &shuffled);
+        let background = Background::learn(&encoder, &columns, sample);
         let x = encoder.encode(&columns, &shuffled);
         let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs, related: None };
 

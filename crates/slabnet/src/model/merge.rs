@@ -30,7 +30,10 @@ pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
     }
     let mut merged = first.parts.clone();
     merged.importance = pooled_importance(&models);
-    merged.probed = models.iter().flat_map(|model| &model.probed).copied().collect();
+    merged.options.keep_rows = models.iter().any(|model| model.options.keep_rows);
+    // Older files were probed at training rows, and newer ones at simulated rows.
+    let are_alike = models.iter().all(|it| it.sketch.background.sampled == first.sketch.background.sampled);
+    merged.probed = models.iter().filter(|_| are_alike).flat_map(|model| &model.probed).copied().collect();
     for (head, target) in merged.targets.iter_mut().enumerate() {
         target.calibration = Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
         target.limits =
@@ -47,13 +50,13 @@ pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
 }
 
 fn clash_with(model: &Model, other: &Model) -> Option<&'static str> {
-    let FitOptions { seed, effort, time, .. } = model.options;
+    let FitOptions { seed, effort, time, keep_rows, .. } = model.options;
     let same_targets = model.targets.len() == other.targets.len()
         && model.targets.iter().zip(&other.targets).all(|(one, other)| one.agrees_with(other));
     let shares_a_chain =
         model.chains.iter().any(|one| other.chains.iter().any(|other| one.chain.draws == other.chain.draws));
-    if model.options != (FitOptions { seed, effort, time, ..other.options.clone() }) {
-        Some("their options differ in more than --seed, --effort and --time")
+    if model.options != (FitOptions { seed, effort, time, keep_rows, ..other.options.clone() }) {
+        Some("their options differ in more than --seed, --effort, --time and --keep-rows")
     } else if (!model.options.private && model.training.fingerprint != other.training.fingerprint)
         || model.encoder != other.encoder
     {

@@ -2,6 +2,7 @@
 
 mod background;
 mod chain;
+mod copula;
 mod diagnostics;
 mod fields;
 mod forecast;
@@ -15,6 +16,7 @@ mod sketch;
 mod stand_ins;
 mod stream;
 mod traces;
+mod training;
 
 use std::{
     collections::HashSet,
@@ -40,19 +42,20 @@ pub(crate) use inputs::{Encoded, column_for, column_of_cell};
 pub(crate) use meanings::{Constant, Meanings};
 pub(crate) use oddities::Oddities;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};
-pub(crate) use sketch::{Proxies, RowHashes, SURE, Sketch};
+pub(crate) use sketch::{Hashes, Proxies, SURE, Sketch};
 pub use traces::{CountPosterior, Trace};
+pub(crate) use training::Training;
 
 use crate::{
     encode::{
-        Encoder, Feature, Unusable,
+        Encoder, Feature,
         targets::{Intervals, Target},
     },
     error::Result,
     metrics::HeldOut,
     options::FitOptions,
     pool,
-    table::{Conventions, ReadOptions, Table, TableReader},
+    table::{ReadOptions, Table, TableReader},
     words::counted,
 };
 
@@ -83,38 +86,14 @@ pub struct Parts {
     pub(crate) held_out: Option<HeldOut>,
     /// A warning for each target that it predicts clearly worse than a baseline.
     pub(crate) shortfalls: Vec<String>,
+    /// Warnings that quote several cells of a row, and so are never stored.
+    pub(crate) passing_warnings: Vec<String>,
     /// One per feature.
     pub(crate) importance: Option<Vec<f64>>,
-    /// Each draw's predictions at a few training rows, for diagnostics.
+    /// Each draw's predictions at a few rows of the background, for diagnostics.
     pub(crate) probed: Vec<f32>,
     pub(crate) sketch: Sketch,
     pub(crate) chains: Vec<ChainResult>,
-}
-
-/// What a model remembers of the table that it was fitted to.
-#[derive(Clone, Debug)]
-pub(crate) struct Training {
-    /// The rows that counted.
-    pub rows: usize,
-    pub fingerprint: u64,
-    /// The name of every column, in order.
-    pub header: Vec<String>,
-    pub left_out: Vec<(String, Unusable)>,
-    pub conventions: Conventions,
-    /// A file of format 1 has none.
-    pub meanings: Option<Meanings>,
-    pub notices: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
-impl Training {
-    /// What the file of a private model keeps. Remarks on the table quote its cells, and a fingerprint would confirm
-    /// a guess at them.
-    pub fn without_cells(&self) -> Self {
-        const WARNED: &str = "the fit warned about its table, in words that a private model does not keep";
-        let warnings = self.warnings.iter().take(1).map(|_| WARNED.into()).collect();
-        Self { fingerprint: 0, notices: Vec::new(), warnings, ..self.clone() }
-    }
 }
 
 impl Model {
@@ -158,6 +137,19 @@ impl Model {
     /// The trace of each chain. Chains may differ in length. Methods that run no Markov chain have none.
     pub fn traces(&self) -> Vec<Trace> {
         traces::traces(self)
+    }
+
+    /// A sentence on the training rows that can be read from the model, or none if it holds no row.
+    pub fn held_rows(&self) -> Option<String> {
+        let background = &self.sketch.background;
+        let (rows, why) = match self.kernel_rows() {
+            0 if background.sampled => {
+                (background.rows, "as a sample that an earlier slabnet kept; fit again")
+            }
+            0 => return None,
+            rows => (rows, "for its kernel; fit without --keep-rows"),
+        };
+        Some(format!("the model holds {} {why} before you share it", counted(rows, "training row")))
     }
 
     /// Checks that `parts` fit together, so that nothing later need do so.
@@ -235,23 +227,23 @@ impl Model {
         data::span(&self.inputs, feature)
     }
 
-    /// The different training rows that its kernel part keeps.
+    /// The different training rows that its kernel part or its closed-form kernel keeps.
     pub(crate) fn kernel_rows(&self) -> usize {
         let processes = self.chains.iter().filter_map(|result| result.process.as_ref());
-        processes.map(|process| process.kriging.observations().points.rows()).max().unwrap_or(0)
-    }
-
-    /// What to say of those, if there are any.
-    pub(crate) fn kept_rows_notice(&self) -> Option<String> {
-        let rows = counted(Some(self.kernel_rows()).filter(|&rows| rows > 0)?, "different training row");
-        Some(format!("the model keeps {rows}, to predict from the nearest of them; --private does without"))
+        let closed = self.chains.iter().filter_map(|result| Some(result.kernel.as_ref()?.rows.rows()));
+        processes.map(|process| process.kriging.observations().points.rows()).chain(closed).max().unwrap_or(0)
     }
 
     /// Every warning once: any shortfall first, and then those about the table.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut seen = HashSet::new();
         let of_chains = self.chains.iter().flat_map(|result| &result.warnings).filter(|&it| seen.insert(it));
-        let stored = self.shortfalls.iter().chain(&self.training.warnings).chain(of_chains);
+        let stored = self
+            .shortfalls
+            .iter()
+            .chain(&self.training.warnings)
+            .chain(of_chains)
+            .chain(&self.passing_warnings);
         stored.cloned().chain(diagnostics::warnings(self)).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use slabnet_engine::{
     base::data::{Data, Matrix},
-    posterior::{ensemble::thinned, inclusion::Usage},
+    posterior::inclusion::Usage,
 };
 
 use super::Background;
@@ -20,7 +20,10 @@ pub(crate) struct Sketch {
     pub proxies: Vec<Proxies>,
     /// Pairs of a column of `--keep` and another that is associated with it, for which no adjustment allows.
     pub confounders: Vec<[usize; 2]>,
-    pub hashes: RowHashes,
+    pub hashes: Hashes,
+    /// For each numeric target, the least and the greatest prediction at a training row, as the likelihood describes
+    /// it. Empty in a private model, and in files of formats 1 and 2.
+    pub best: Vec<[f64; 2]>,
 }
 
 impl Sketch {
@@ -67,38 +70,48 @@ impl Proxies {
     }
 }
 
-/// Hashes of a few training rows, by which to know them again in any order and any file format. Each covers a row's
-/// targets and some of the inputs that the model reads.
+/// What tells the training table from others, in any order of its rows and any file format. It covers the targets and
+/// some of the inputs that the model reads.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct RowHashes {
+pub(crate) struct Hashes {
     pub inputs: Vec<usize>,
-    pub hashes: Vec<u64>,
+    /// The sum of the hashes of all rows. A private model has none.
+    pub table: Option<u64>,
+    /// The hashes of some rows, which files of formats 1 and 2 have in its place.
+    pub rows: Vec<u64>,
 }
 
-impl RowHashes {
+impl Hashes {
     pub fn take(data: &Data, used: &[bool]) -> Self {
-        const ROWS: usize = 64;
         const MOST_INPUTS: usize = 64;
         let read = (0..data.inputs.len()).filter(|&input| used[data.inputs[input].column]);
-        let mut taken = Self { inputs: read.take(MOST_INPUTS).collect(), hashes: Vec::new() };
-        taken.hashes =
-            thinned(data.rows(), ROWS).into_iter().map(|row| taken.hash(&data.x, &data.y, row)).collect();
-        taken
+        let blank = Self { inputs: read.take(MOST_INPUTS).collect(), ..Self::default() };
+        Self { table: Some(blank.of_table(&data.x, &data.y)), ..blank }
     }
 
-    /// The share of the hashed rows that have a copy among the rows of inputs `x` and targets `y`.
+    /// The share of the training rows that are known to have a copy among the rows of inputs `x` and targets `y`.
     pub fn share_found(&self, x: &Matrix, y: &Matrix) -> f64 {
-        let mut missing: HashSet<u64> = self.hashes.iter().copied().collect();
+        if let Some(table) = self.table {
+            return f64::from(table == self.of_table(x, y));
+        }
+        let mut missing: HashSet<u64> = self.rows.iter().copied().collect();
         let all = missing.len();
-        for row in 0..x.rows() {
-            missing.remove(&self.hash(x, y, row));
+        for hash in self.of_rows(x, y) {
+            missing.remove(&hash);
         }
         (all - missing.len()) as f64 / all.max(1) as f64
     }
 
-    fn hash(&self, x: &Matrix, y: &Matrix, row: usize) -> u64 {
-        let inputs = self.inputs.iter().filter(|&&input| input < x.columns());
-        let cells = inputs.map(|&input| x.column(input)[row]).chain(y.row(row));
-        cells.map(|cell| cell.to_bits().into()).fold(1, mix)
+    fn of_table(&self, x: &Matrix, y: &Matrix) -> u64 {
+        self.of_rows(x, y).into_iter().map(|hash| mix(hash, 0)).fold(0, u64::wrapping_add)
+    }
+
+    fn of_rows(&self, x: &Matrix, y: &Matrix) -> Vec<u64> {
+        let inputs = self.inputs.iter().filter(|&&input| input < x.columns()).map(|&input| x.column(input));
+        let mut hashes = vec![1; x.rows()];
+        for cells in inputs.chain((0..y.columns()).map(|target| y.column(target))) {
+            hashes.iter_mut().zip(cells).for_each(|(hash, cell)| *hash = mix(*hash, cell.to_bits().into()));
+        }
+        hashes
     }
 }

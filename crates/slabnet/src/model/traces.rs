@@ -1,4 +1,4 @@
-//! What each chain did from draw to draw: its predictions at a few training rows, and its size.
+//! What each chain did from draw to draw: its predictions at a few simulated rows, and its size.
 
 use std::collections::BTreeMap;
 
@@ -11,8 +11,8 @@ use super::Model;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Trace {
-    /// For each draw, its mean of the first target at up to 64 training rows, or its probability of each row's
-    /// own class. The rows are the same in every chain, and at every seed.
+    /// For each draw, its mean of the first target at up to 64 simulated rows, or its probability of one class
+    /// at each. The rows are the same in every chain, and at every seed.
     pub predictions: Vec<Vec<f64>>,
     /// For each draw, its nonzero weights and biases.
     pub links: Vec<usize>,

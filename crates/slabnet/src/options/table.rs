@@ -51,7 +51,9 @@ options! {
         time: Option<f64> = "SECONDS", range(Range::Positive);
         /// One seed gives one model, at any number of threads.
         seed: u64 = "N";
-        /// Keep out of the model every training row, and every value or label that fewer than five rows have.
+        /// Let the model hold training rows, for its kernel. Whoever gets the model can then read them.
+        keep_rows: bool = "", only(|it| matches!(it.method(), Method::Sample | Method::Kernel));
+        /// Keep out of the model every value or label that fewer than five rows have.
         private: bool = "";
         /// How many threads to use. The default is one per core.
         #[serde(skip)]
@@ -145,6 +147,7 @@ pub(super) const RIVALS: &[(&str, &str, &str)] = &[
     ("width", "width-rate", "one fixes the width and the other puts a prior on it"),
     ("penalty", "radius", "they are two forms of the same problem"),
     ("event", "levels", "one makes the target a duration and the other a class"),
+    ("private", "keep-rows", "a private model holds nothing of any one row"),
     ("private", "group", "a group's effect is close to its rows' targets"),
     ("private", "order", "the level that is carried on is close to the last rows' targets"),
     ("private", "event", "a survival curve keeps the shortest and the longest duration"),

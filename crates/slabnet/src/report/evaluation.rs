@@ -36,6 +36,7 @@ pub(super) enum Overlap {
     Same,
     /// About this share of the training rows have a copy in it.
     Partial(f64),
+    /// It is another table, and has hardly any row that the model keeps a hash of.
     Separate,
     /// The model is private, and cannot know its rows again.
     Unknown,
@@ -90,9 +91,9 @@ fn overlap(model: &Model, table: &Table) -> Result<Overlap> {
         let offset = encoded.offsets.as_ref().map_or_else(Offset::default, |offsets| offsets[row]);
         (observed[head][row] - model.targets[head].subtracted(offset)) as f32
     });
-    let complete = (0..y.rows()).filter(|&row| !y.row(row).any(f32::is_nan)).count();
-    Ok(match model.sketch.hashes.share_found(&encoded.x, &y) {
-        1.0 if complete == model.training.rows => Overlap::Same,
+    let complete: Vec<usize> = (0..y.rows()).filter(|&row| !y.row(row).any(f32::is_nan)).collect();
+    Ok(match model.sketch.hashes.share_found(&encoded.x.select_rows(&complete), &y.select_rows(&complete)) {
+        1.0 if complete.len() == model.training.rows => Overlap::Same,
         share @ CHANCE.. => Overlap::Partial(share),
         _ => Overlap::Separate,
     })

@@ -18,7 +18,11 @@ const NOTABLE: f64 = 0.02;
 
 pub(super) fn paragraphs(findings: &Findings) -> Vec<String> {
     let heads = 0..findings.summary.targets.len().min(MOST_TARGETS);
-    heads.filter_map(|head| quality(findings, head)).chain([influence(findings)]).collect()
+    let is_other = findings.evaluation.overlap == Overlap::Separate;
+    let caution = is_other.then(|| {
+        "This is not the training table. If it shares rows with that, its scores and plots flatter the model.".into()
+    });
+    heads.filter_map(|head| quality(findings, head)).chain(caution).chain([influence(findings)]).collect()
 }
 
 pub(super) fn alerts(findings: &Findings) -> Vec<String> {

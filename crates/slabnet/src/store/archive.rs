@@ -132,7 +132,8 @@ impl<'a> Reader<'a> {
             return Err(corrupt("its checksum does not match"));
         }
         let tensors = SafeTensors::deserialize(bytes).map_err(corrupt)?;
-        MIGRATIONS[version as usize - 1..].iter().for_each(|migrate| migrate(&mut json));
+        let lengths = |name: &str| tensors.tensor(name).map_or(0, |it| it.shape().iter().product());
+        MIGRATIONS[version as usize - 1..].iter().for_each(|migrate| migrate(&mut json, &lengths));
         // The checksum shows that the file is as it was written, so a name unknown here is a later release's.
         let chains = serde_json::from_value(json.remove("chains").unwrap_or_default()).map_err(newer)?;
         Ok((Self { tensors }, serde_json::from_value(json.into()).map_err(newer)?, chains))

@@ -48,11 +48,9 @@ impl Model {
         let mut writer = Writer::default();
         writer.add("probed", &self.probed);
         let chains = write_chains(&mut writer, &self.chains);
-        let private = self
-            .options
-            .private
-            .then(|| Parts { training: self.training.without_cells(), ..Parts::clone(self) });
-        writer.finish(&schema::Content::of(private.as_ref().unwrap_or(self)), &chains)
+        let mut content = schema::Content::of(self);
+        content.training = Record::of(&self.training.to_store(self.options.private));
+        writer.finish(&content, &chains)
     }
 
     /// The model in the bytes of a file. The error says whether they are truncated, corrupt or too new.

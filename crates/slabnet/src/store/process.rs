@@ -10,7 +10,7 @@ use slabnet_engine::{
 use super::{
     archive::{Reader, Writer, corrupt},
     record::Record,
-    schema::{Axis, Blending},
+    schema::{Axis, Blending, Neighbourhood},
 };
 use crate::error::Result;
 
@@ -20,6 +20,7 @@ use crate::error::Result;
 pub(super) struct ProcessRecord {
     axes: Vec<Axis>,
     covariance: [f64; 4],
+    neighbourhood: Option<Neighbourhood>,
     blending: Blending,
 }
 
@@ -29,13 +30,15 @@ fn name(tensor: &str, chain: usize) -> String {
 
 /// Adds the rows of the `process` of chain number `chain` to `writer`, and gives what else must be stored.
 pub(super) fn write(writer: &mut Writer, chain: usize, process: &Process) -> ProcessRecord {
-    let Observations { metric, covariance, points, values, noises } = process.kriging.observations();
+    let Observations { metric, covariance, neighbourhood, points, values, noises } =
+        process.kriging.observations();
     writer.add(&name("points", chain), points.values());
     writer.add(&name("values", chain), values.values());
     writer.add(&name("noises", chain), noises);
     ProcessRecord {
         axes: Record::of(&metric.axes),
         covariance: covariance.0,
+        neighbourhood: Record::of(neighbourhood),
         blending: Record::of(&process.blending),
     }
 }
@@ -52,7 +55,7 @@ pub(super) fn read(reader: &Reader, chain: usize, record: ProcessRecord, map: Ne
         Ok(Matrix::from_fn(rows, columns.ok_or_else(unsound)?, |row, column| cells[column * rows + row]))
     };
     let (points, values) = (matrix("points")?, matrix("values")?);
-    let kriging =
-        Kriging::new(Observations { metric: Metric { map, axes }, covariance, points, values, noises });
+    let (metric, neighbourhood) = (Metric { map, axes }, record.neighbourhood.restore());
+    let kriging = Kriging::new(Observations { metric, covariance, neighbourhood, points, values, noises });
     Ok(Process { kriging: kriging.ok_or_else(unsound)?, blending })
 }

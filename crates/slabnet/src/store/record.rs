@@ -66,7 +66,7 @@ macro_rules! records {
     ) => {
         #[derive(serde::Serialize, serde::Deserialize)]
         #[serde(deny_unknown_fields)]
-        pub(super) struct $name { $($(#[$with])* $field: $type),+ }
+        pub(super) struct $name { $($(#[$with])* pub $field: $type),+ }
 
         impl Record for $name {
             type Value = $value;

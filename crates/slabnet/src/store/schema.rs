@@ -17,7 +17,7 @@ records! {
         options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool,
         held_out: Option<HeldOut>, shortfalls: Vec<String>,
         importance: Option<Vec<f64>>, #[serde(rename = "digest")] sketch: Sketch;
-        probed, chains
+        probed, chains, passing_warnings
     }
     struct Part = super::Part { fingerprint: u64, options: Options, index: usize; chains }
 
@@ -43,10 +43,10 @@ records! {
     enum CalendarPart = table::CalendarPart {
         Trend, SeasonSine, SeasonCosine, Weekday, Weekend, Hour, HourSine, HourCosine
     }
-    struct Levels = encode::Levels { known: Vec<Level>, pooled: usize }
+    struct Levels = encode::Levels { known: Vec<Level>, common: usize, pooled: usize }
     struct Level = encode::Level { label: String, key: String, count: f64 }
     enum Transform = encode::Transform {
-        Scaled { centre: f64, scale: f64, clip: bool, fill: f64, limits: Option<[f64; 2]> },
+        Scaled { centre: f64, scale: f64, clip: Option<f64>, fill: f64, limits: Option<[f64; 2]> },
         Position { knots: Vec<f64>, fill: f64 },
         Blank { centre: f64 }, Level { levels: usize }, OneHot { level: usize, centre: f64 },
         Bound { value: f64, below: bool, centre: f64 }
@@ -70,8 +70,10 @@ records! {
 
     enum Axis = process::Axis { Number, Clipped { limit: f32, scale: f32 }, Category { cap: f32 } }
     struct Blending = process::Blending {
-        draws: usize, blends: Vec<Blend>, centres: Vec<f32>, tested: f32, usual: Option<f32>, proven: Vec<usize>
+        draws: usize, blends: Vec<Blend>, centres: Vec<f32>, tested: f32, untested: f32, usual: Option<f32>,
+        moderation: f32, proven: Vec<usize>
     }
+    struct Neighbourhood = process::Neighbourhood { count: usize, fading: usize, jitter: f32 }
     struct Blend = process::Blend { gain: f32, residual: f32, wave: Option<Wave> }
     struct Wave = process::Wave { radius: f32, phase: f32, frequencies: Vec<f32> }
     struct Adjustment = adjustment::Adjustment { output: usize, input: usize, values: Vec<f32> }
@@ -88,12 +90,14 @@ records! {
     }
 
     struct Sketch = model::Sketch {
-        background: Background, #[serde(rename = "twins")] proxies: Vec<Proxies>, #[serde(rename = "marks")] hashes: RowHashes,
-        #[serde(default)] confounders: Vec<[usize; 2]>
+        background: Background, #[serde(rename = "twins")] proxies: Vec<Proxies>, #[serde(rename = "marks")] hashes: Hashes,
+        #[serde(default)] confounders: Vec<[usize; 2]>, best: Vec<[f64; 2]>
     }
-    struct Background = model::Background { rows: usize, cells: Vec<Vec<Option<f64>>>, extremes: Vec<[usize; 2]> }
+    struct Background = model::Background {
+        rows: usize, cells: Vec<Vec<Option<f64>>>, sampled: bool, extremes: Vec<[usize; 2]>
+    }
     struct Proxies = model::Proxies { columns: Vec<usize>, alone: Vec<f64>, correlation: f64 }
-    struct RowHashes = model::RowHashes { inputs: Vec<usize>, hashes: Vec<u64> }
+    struct Hashes = model::Hashes { inputs: Vec<usize>, table: Option<u64>, #[serde(rename = "hashes")] rows: Vec<u64> }
 }
 
 /// Each option under its keyword, as in the `settings` that `inspect` prints. Those names are public and never

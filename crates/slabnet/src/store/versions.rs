@@ -1,22 +1,69 @@
 //! The versions of the format, and the way from each to the next.
+//!
+//! What is new in a version gets the value under which the model predicts as it did. Those values are spelled out
+//! here, since the constants of a new fit may change.
 
 use serde_json::{Map, Value, json};
 
+/// The length of the tensor of a name, or 0 if there is none.
+pub(super) type Lengths<'a> = &'a dyn Fn(&str) -> usize;
+
+type Migration = fn(&mut Map<String, Value>, Lengths);
+
 /// Each rewrites the JSON of one version as that of the next, starting from version 1.
-pub(super) const MIGRATIONS: &[fn(&mut Map<String, Value>)] = &[to_version_2];
+pub(super) const MIGRATIONS: &[Migration] = &[to_version_2, to_version_3];
 
 /// The version that is written, and the newest that is read.
 pub(super) const VERSION: usize = MIGRATIONS.len() + 1;
 
-/// What is new gets the value under which the model predicts as it did.
-fn to_version_2(content: &mut Map<String, Value>) {
+fn to_version_2(content: &mut Map<String, Value>, _: Lengths) {
     // The part of a job has no targets.
-    let Some(targets) = content.get_mut("targets").and_then(Value::as_array_mut) else { return };
-    for target in targets.iter_mut().filter_map(Value::as_object_mut) {
-        target.insert("limits".into(), json!({"ceiling": null, "floor": null, "slip": null}));
+    let Some(targets) = content.get_mut("targets") else { return };
+    for target in items(Some(targets)) {
+        set(target, "/limits", json!({"ceiling": null, "floor": null, "slip": null}));
         if let Some(likelihood) = target.get_mut("likelihood").filter(|it| *it == "negative_binomial") {
             *likelihood = json!({"negative_binomial": {"least_shape": 0.0}});
         }
     }
     content.insert("shortfalls".into(), json!([]));
+}
+
+fn to_version_3(content: &mut Map<String, Value>, lengths: Lengths) {
+    let mut keeps_rows = lengths("kernel_rows") > 0;
+    for (at, chain) in items(content.get_mut("chains")).enumerate() {
+        let Some(process) = chain.get_mut("process") else { continue };
+        let is_local = lengths(&format!("process_{at}_noises")) > 512;
+        set(process, "/neighbourhood", is_local.then(|| json!({"count": 24, "fading": 4, "jitter": 0.02})));
+        set(process, "/blending/untested", 3.0);
+        set(process, "/blending/moderation", 0.5);
+        keeps_rows = true;
+    }
+    for feature in items(content.get_mut("encoder").and_then(|it| it.get_mut("features"))) {
+        for signal in items(feature.get_mut("signals")) {
+            set(signal, "/source/category/common", 1000);
+            for clip in items(signal.get_mut("inputs")).filter_map(|it| it.pointer_mut("/scaled/clip")) {
+                *clip = (*clip == true).then_some(4.0).into();
+            }
+        }
+    }
+    let Some(options) = content.get_mut("options") else { return };
+    set(options, "/keep_rows", keeps_rows);
+    let is_private = options["private"] == true;
+    if let Some(digest) = content.get_mut("digest") {
+        set(digest, "/background/sampled", !is_private);
+        set(digest, "/best", json!([]));
+    }
+}
+
+fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
+    list.and_then(Value::as_array_mut).into_iter().flatten()
+}
+
+/// Sets the field at `path`, if the object that is to hold it exists.
+fn set(root: &mut Value, path: &str, value: impl Into<Value>) {
+    if let Some((parent, name)) = path.rsplit_once('/')
+        && let Some(Value::Object(fields)) = root.pointer_mut(parent)
+    {
+        fields.insert(name.into(), value.into());
+    }
 }

@@ -78,7 +78,7 @@ fn a_report_knows_the_training_rows_in_any_order() {
     let report = |table: &Table| MODEL.report(table, &ReportOptions::default()).unwrap();
     let rows = |count: usize| TABLE.select_rows(&(0..count).rev().collect::<Vec<_>>());
     assert!(report(&rows(200)).contains("made from the training table"));
-    assert!(report(&rows(100)).contains("of the training rows have an exact copy"));
+    assert!(report(&rows(199)).contains("This is not the training table"));
     let fresh = report(&simulate(200, 2));
     assert!(fresh.contains("On 200 rows of this table") && !fresh.contains("has seen those rows"));
 }
@@ -87,6 +87,7 @@ fn a_report_knows_the_training_rows_in_any_order() {
 fn a_kernel_gets_every_answer_but_an_export_and_no_invented_uncertainty() {
     let (table, mut options) = (simulate(40, 1), quick("y"));
     options.set("method", "kernel").unwrap();
+    options.keep_rows = true;
     let model = Model::fit(&table, &options).unwrap();
     let effects = model.effects(&EffectOptions::default()).unwrap().responses.remove(0);
     assert_eq!((&*effects.columns[0].name, effects.columns[0].total.lower), ("a", None));

@@ -108,7 +108,8 @@ fn pairs_of_categories_have_effects_of_their_own() {
         )
     };
     let ((table, _), (new, chances)) = (simulate(1), simulate(2));
-    let errors = default_and_plain(&table).map(|model| error(&model, &new, &chances));
+    let fits = [("keep-rows", "true"), PLAIN].map(|flag| Model::fit(&table, &flagged(&[flag])).unwrap());
+    let errors = fits.map(|model| error(&model, &new, &chances));
     assert!(errors[0] < 0.8 * errors[1], "{errors:?}");
 }
 

@@ -37,7 +37,7 @@ fn intervals_from_held_out_residuals_cover_new_rows() {
 fn a_file_and_a_job_give_the_same_model_as_a_fit() {
     for options in [
         options(Method::Convex, &[("penalty", "0.05")]),
-        options(Method::Kernel, &[]),
+        options(Method::Kernel, &[("keep-rows", "true")]),
         options(Method::Kernel, &[("features", "40")]),
     ] {
         let model = Model::fit(&TABLE, &options).unwrap();

@@ -19,7 +19,6 @@ mod ordinal;
 mod predicting;
 mod private;
 mod process;
-mod released;
 mod routes;
 mod scoring;
 mod suggest;

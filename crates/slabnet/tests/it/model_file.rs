@@ -65,10 +65,10 @@ fn the_error_says_what_is_wrong_with_a_file() {
     }
     assert_refused(Model::from_bytes(&[&bytes[..], b"\n"].concat()), &["corrupt"]);
     assert_refused(Model::from_bytes(b"a,b,c,d,e\n1,2,3,4,5\n"), &["not a slabnet model"]);
-    let key = br#"version\":2"#;
+    let key = br#"version\":3"#;
     let mut newer = bytes.clone();
-    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'3';
-    assert_refused(Model::from_bytes(&newer), &["version 3", "newer"]);
+    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'4';
+    assert_refused(Model::from_bytes(&newer), &["version 4", "newer"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A private model holds nothing that belongs to a few rows, and still answers.
+//! A model holds no row, a private one nothing that belongs to a few rows, and both still answer.
 
 use serde_json::Value;
 use slabnet::{Column, EffectOptions, ExplainOptions, Model, ReportOptions, Table};
@@ -46,7 +46,7 @@ fn a_private_file_holds_no_cell_of_one_row_and_still_answers() {
         (copied, ["heliotrope", "surname", "27182", "row 10"].map(|text| content.to_string().contains(text)))
     };
     let (copied, texts) = leaks(&Model::fit(&table, &options).unwrap());
-    assert!(copied > ROWS && texts == [true; 4]);
+    assert!(copied > 0 && texts == [true; 4]);
     options.private = true;
     let fitted = Model::fit(&table, &options).unwrap();
     assert_eq!(leaks(&fitted), (0, [false; 4]));
@@ -56,9 +56,7 @@ fn a_private_file_holds_no_cell_of_one_row_and_still_answers() {
     assert!(model.to_bytes().unwrap() == fitted.to_bytes().unwrap());
     assert!(model.summary().warnings.iter().any(|warning| warning.contains("a private model does not keep")));
     let digest = &content(&model)["digest"];
-    assert!(
-        all_numbers(&digest["marks"]).is_empty() && all_numbers(&digest["background"]["extremes"]).is_empty()
-    );
+    assert!(all_numbers(&digest["marks"]).is_empty() && all_numbers(&digest["best"]).is_empty());
     // The stand-ins keep the tie between `a` and its twin, whose correlation is 0.89.
     let [a, twin] = [0, 3].map(|column| all_numbers(&digest["background"]["cells"][column]));
     assert!(rmse(&a, &twin) < 0.4);
@@ -84,6 +82,43 @@ fn what_cannot_be_private_is_refused() {
     let mut options = quick("colour");
     options.private = true;
     assert_refused(Model::fit(&people(), &options), &["--private", "heliotrope"]);
-    options.set("method", "kernel").unwrap();
-    assert_refused(Model::fit(&TABLE, &options), &["--private", "--features"]);
+    options.keep_rows = true;
+    assert_refused(Model::fit(&TABLE, &options), &["--private", "--keep-rows"]);
+}
+
+#[test]
+fn a_default_file_has_no_row_of_even_a_tiny_table() {
+    for rows in [10, 13, 40, 300] {
+        let (table, names) = (simulate(rows, 2), ["a", "decoy"]);
+        let model = Model::fit(&table, &quick("y")).unwrap();
+        let digest = &content(&model)["digest"];
+        let simulated = all_numbers(&digest["background"]["cells"]);
+        assert!(names.iter().flat_map(|name| numbers(&table, name)).all(|cell| !simulated.contains(&cell)));
+        assert!(all_numbers(&digest["marks"]["hashes"]).is_empty() && model.held_rows().is_none());
+        // Each draw's prediction at a row would be one more equation for that row.
+        let probed: Vec<_> = model.traces().into_iter().flat_map(|trace| trace.predictions).collect();
+        let mean = |probe: usize| probed.iter().map(|draw| draw[probe]).sum::<f64>() / probed.len() as f64;
+        let fitted = means(&model, &table);
+        let is_of_a_row = |probe: &usize| fitted.iter().any(|it| (it - mean(*probe)).abs() < 1e-5);
+        assert!((0..probed[0].len()).filter(is_of_a_row).count() < 3);
+    }
+}
+
+#[test]
+fn the_cells_that_notices_quote_are_shown_and_not_stored() {
+    let account = Column::text("account", (0..200).map(|row| format!("9876543210987654{row:03}")));
+    let born = Column::text("born", (0..200).map(|row| format!("{}-Mar-68", 1 + row % 28)));
+    let model = Model::fit(&with(&TABLE, [account, born]), &quick("y")).unwrap();
+    let (shown, stored) = (model.summary().notices.concat(), content(&model).to_string());
+    assert!(
+        ["9876543210987654000", "1-Mar-68", "2068-03-01"].iter().all(|cell| shown.contains(cell)),
+        "{shown}"
+    );
+    assert!(["98765432", "Mar-68", "2068-03"].iter().all(|cell| !stored.contains(cell)));
+    assert!(stored.contains("lands in the future") && stored.contains("write the years in four digits"));
+
+    let far = with(&TABLE, [column("a", 200, |row| if row == 7 { 31_415.5 } else { 0.0 })]);
+    let compact = MODEL.compact(&far, &Default::default()).unwrap();
+    assert!(compact.summary().warnings.concat().contains("31415.5"));
+    assert!(!content(&compact).to_string().contains("31415.5"));
 }

@@ -20,8 +20,13 @@ fn rippled(rows: usize, seed: u64) -> Table {
     })
 }
 
+fn keeping(mut options: FitOptions) -> FitOptions {
+    options.keep_rows = true;
+    options
+}
+
 static ROWS: LazyLock<Table> = LazyLock::new(|| rippled(1500, 1));
-static MODEL: LazyLock<Model> = LazyLock::new(|| Model::fit(&ROWS, &quick("y")).unwrap());
+static MODEL: LazyLock<Model> = LazyLock::new(|| Model::fit(&ROWS, &keeping(quick("y"))).unwrap());
 
 fn error(model: &Model, table: &Table) -> f64 {
     rmse(&means(model, table), &numbers(table, "y"))
@@ -35,19 +40,18 @@ fn coverage(model: &Model, table: &Table) -> f64 {
 }
 
 #[test]
-fn it_follows_detail_that_the_networks_miss_and_a_private_model_does_without() {
-    let mut private = quick("y");
-    private.private = true;
-    let (plain, new) = (Model::fit(&ROWS, &private).unwrap(), rippled(1000, 2));
+fn it_follows_detail_that_the_networks_miss_and_a_default_model_does_without() {
+    let (plain, new) = (Model::fit(&ROWS, &quick("y")).unwrap(), rippled(1000, 2));
     assert!(error(&MODEL, &new) < 0.92 * error(&plain, &new));
     assert!(coverage(&MODEL, &new) > 0.85);
     assert_eq!((MODEL.summary().kernel_rows, plain.summary().kernel_rows), (1500, 0));
+    assert!(MODEL.held_rows().unwrap().contains("1500 training rows") && plain.held_rows().is_none());
 }
 
 #[test]
 fn it_is_all_but_exact_on_a_few_rows_of_a_smooth_function() {
     let smooth = |rows, seed| table(rows, seed, |a, b, _| (3.0 * a).sin() * b + a * a);
-    let (model, new) = (Model::fit(&smooth(100, 1), &FitOptions::new("y")).unwrap(), smooth(500, 2));
+    let (model, new) = (Model::fit(&smooth(100, 1), &keeping(FitOptions::new("y"))).unwrap(), smooth(500, 2));
     assert!(error(&model, &new) < 0.005);
     assert!(coverage(&model, &new) > 0.8);
     assert!(model.columns().columns.iter().all(|it| it.selected == (it.name != "decoy")));
@@ -57,7 +61,7 @@ fn it_is_all_but_exact_on_a_few_rows_of_a_smooth_function() {
 fn it_passes_through_a_few_exact_rows_and_not_through_noisy_ones() {
     let misfit = |noise: f64| {
         let rows = table(50, 1, |a, b, luck| (3.0 * a).sin() * b + a * a + noise * luck);
-        error(&Model::fit(&rows, &FitOptions::new("y")).unwrap(), &rows)
+        error(&Model::fit(&rows, &keeping(FitOptions::new("y"))).unwrap(), &rows)
     };
     assert!(misfit(0.0) < 1e-3 && misfit(0.5) > 0.1, "{} and {}", misfit(0.0), misfit(0.5));
 }
@@ -70,7 +74,7 @@ fn a_row_in_a_gap_or_beyond_the_range_gets_a_wide_interval_and_a_flag() {
         Table::new(vec![Column::numbers("x", x), Column::numbers("y", y)]).unwrap()
     };
     let seen = uniform(150, 1).into_iter().map(|x| 0.7 * x + 0.3 * x.signum()).collect();
-    let model = Model::fit(&along(seen), &quick("y")).unwrap();
+    let model = Model::fit(&along(seen), &keeping(quick("y"))).unwrap();
     let found = model.predict(&along(vec![0.6, 0.0, 1.4]), &PredictOptions::default()).unwrap();
     let width = |row: usize| found.numbers[0].upper[row] - found.numbers[0].lower[row];
     assert!(width(1).min(width(2)) > 2.0 * width(0));
@@ -82,14 +86,14 @@ fn a_row_in_a_gap_or_beyond_the_range_gets_a_wide_interval_and_a_flag() {
 #[test]
 fn it_is_off_where_the_networks_leave_only_noise() {
     for y in [|_, _, noise| noise, |a: f64, b: f64, noise: f64| a.abs() - b + noise] {
-        assert_eq!(Model::fit(&table(2000, 3, y), &quick("y")).unwrap().summary().kernel_rows, 0);
+        assert_eq!(Model::fit(&table(2000, 3, y), &keeping(quick("y"))).unwrap().summary().kernel_rows, 0);
     }
 }
 
 #[test]
 fn it_survives_a_file_and_a_merge() {
     let (new, other) = (rippled(200, 2), {
-        let mut options = quick("y");
+        let mut options = keeping(quick("y"));
         options.seed = 1;
         Model::fit(&ROWS, &options).unwrap()
     });
@@ -102,7 +106,7 @@ fn it_survives_a_file_and_a_merge() {
 
 #[test]
 fn it_leaves_a_monotone_column_alone() {
-    let mut options = quick("y");
+    let mut options = keeping(quick("y"));
     options.increasing = vec!["c".into()];
     let (c, y) = (uniform(ROWS.rows(), 20), numbers(&ROWS, "y"));
     let y: Vec<f64> = c.iter().zip(y).map(|(c, y)| y + c + 0.2 * (9.0 * c).sin()).collect();

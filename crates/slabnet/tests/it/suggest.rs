@@ -2,7 +2,7 @@
 
 use slabnet::{Column, Goal, Model, SuggestOptions, Table};
 
-use crate::support::{column, flagged, uniform};
+use crate::support::{assert_refused, column, flagged, uniform};
 
 #[test]
 fn the_best_row_of_a_count_is_that_with_the_highest_rate() {
@@ -14,7 +14,27 @@ fn the_best_row_of_a_count_is_that_with_the_highest_rate() {
     let model = Model::fit(&table, &flagged(&[("exposure", "years")])).unwrap();
     let mut options = SuggestOptions::new(Goal::Maximise);
     options.reach = Some(0.05);
-    assert!(model.suggest(None, &options).unwrap().settings[0].numbers[0] > 0.85);
+    for tried in [None, Some(table)] {
+        options.tried = tried;
+        assert!(model.suggest(None, &options).unwrap().settings[0].numbers[0] > 0.85);
+    }
+}
+
+#[test]
+fn the_runs_that_are_given_say_where_to_look_and_what_to_beat() {
+    let x = uniform(60, 1);
+    let table =
+        Table::new(vec![Column::numbers("x", x.clone()), column("y", 60, |row| 3.0 * x[row])]).unwrap();
+    let model = Model::fit(&table, &flagged(&[])).unwrap();
+    let mut options = SuggestOptions::new(Goal::Maximise);
+    options.reach = Some(0.1);
+    assert!(model.suggest(None, &options).unwrap().expected_improvement[0] < 0.2);
+    options.tried = Table::new(vec![Column::numbers("x", [-0.8, -0.5])]).ok();
+    let found = model.suggest(None, &options).unwrap();
+    assert!((found.settings[0].numbers[0] + 0.3).abs() < 0.03, "{found:?}");
+    assert!((found.expected_improvement[0] - 0.6).abs() < 0.2, "{found:?}");
+    options.tried = Table::new(vec![Column::numbers("z", [0.0])]).ok();
+    assert_refused(model.suggest(None, &options), &["--tried", "\"x\""]);
 }
 
 #[test]

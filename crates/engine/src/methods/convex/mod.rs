@@ -51,6 +51,8 @@ pub struct Settings {
     pub classic: Option<StepRule>,
     /// The most neurons of a network, or the number of random features of a kernel.
     pub neurons: Option<usize>,
+    /// Whether a kernel may take the closed form, which is made of the rows.
+    pub may_keep_rows: bool,
     /// The gap to reach, as a share of the objective.
     pub tolerance: f64,
     /// Sets the budget.
@@ -67,6 +69,7 @@ impl Default for Settings {
             adapts: false,
             classic: None,
             neurons: None,
+            may_keep_rows: true,
             tolerance: 1e-3,
             effort: Effort::Standard,
             holds_out: true,

@@ -21,7 +21,9 @@ use crate::{
     network::Network,
     posterior::{
         ensemble::BLOCK_ROWS,
-        process::{Blending, Covariance, Field, Kriging, Observations, Process},
+        process::{
+            Blending, Covariance, Field, Kriging, MODERATION, Neighbourhood, Observations, Process, UNTESTED,
+        },
     },
     train::schedule::Effort,
 };
@@ -169,6 +171,7 @@ impl<'a> Fitter<'a> {
         Kriging::new(Observations {
             metric,
             covariance: shape.covariance(),
+            neighbourhood: Neighbourhood::among(firsts.len()),
             points: all.select_rows(&firsts),
             values: Matrix::from_fn(firsts.len(), channels.len(), |place, channel| {
                 mean(place, channel) as f32
@@ -215,7 +218,9 @@ impl<'a> Fitter<'a> {
                     blends,
                     centres: self.centres.clone(),
                     tested,
+                    untested: UNTESTED,
                     usual: stack.usual,
+                    moderation: MODERATION,
                     proven,
                 },
             }

@@ -10,7 +10,7 @@ use crate::{
     base::{linear::widen, parallel},
     likelihood::special,
     network::Network,
-    posterior::process::moderation,
+    posterior::process::{MODERATION, moderation},
 };
 
 /// The prior sd of the log of the gain on log odds.
@@ -112,7 +112,8 @@ impl Stack {
             let of_trial = |trial: &Trial| {
                 let field = |channel: usize| trial.field.get(channel).map_or(0.0, |&it| f64::from(it));
                 let unknowns = usual.zip(trial.unknown).filter(|_| residual > 0.0);
-                let factor = unknowns.map_or(1.0, |(usual, own)| f64::from(moderation(usual, own)));
+                let factor =
+                    unknowns.map_or(1.0, |(usual, own)| f64::from(moderation(MODERATION, usual, own)));
                 for (at, output) in outputs.iter_mut().enumerate() {
                     let [centre, own] = [centres[at], trial.outputs[at]].map(f64::from);
                     *output = centre

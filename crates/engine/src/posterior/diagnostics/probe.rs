@@ -1,4 +1,4 @@
-//! The quantities on which chains are compared: their predictions at a few training rows.
+//! The quantities on which chains are compared: their predictions at a few rows.
 
 use std::collections::BTreeMap;
 

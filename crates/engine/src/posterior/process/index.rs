@@ -10,19 +10,23 @@ use crate::base::{data::Matrix, math::clamp};
 
 const LEAF: usize = 64;
 
-/// A point's squared distances are multiplied by this, so that ties fall the same way in any program.
-pub fn jitter(point: usize) -> f32 {
-    1.0 + 0.02 * ((point as u32).wrapping_mul(0x9E37_79B9) as f32 / u32::MAX as f32)
-}
-
 /// The nearest points, in rising order of their jittered squared distances.
 pub(super) struct Nearest<const COUNT: usize> {
     pub squares: [f32; COUNT],
     pub points: [u32; COUNT],
 }
 
+/// Added to the bits of a distance. A key is then never subnormal, which a process may have asked to read as zero.
+const LIFT: u32 = 1 << 20;
+
+/// A double with the bits of a squared distance and then those of a point's number, which sorts as they do.
+#[inline(always)]
+pub(super) fn key(square: f32, point: u32) -> f64 {
+    f64::from_bits(u64::from(square.to_bits() + LIFT) << 32 | u64::from(point))
+}
+
 /// Points in rising order, down one lane after another, so that making room for one is a few vector instructions and no
-/// branch. Each is a double with the bits of its squared distance and then those of its number, which sort alike.
+/// branch. Each is its [`key`].
 struct Ranking<S: Simd, const COUNT: usize>([S::f64s; COUNT]);
 
 impl<S: Simd, const COUNT: usize> Ranking<S, COUNT> {
@@ -31,13 +35,13 @@ impl<S: Simd, const COUNT: usize> Ranking<S, COUNT> {
 
     #[inline(always)]
     fn key(simd: S, square: f32, point: u32) -> S::f64s {
-        simd.splat_f64s(f64::from_bits(u64::from(square.to_bits()) << 32 | u64::from(point)))
+        simd.splat_f64s(key(square, point))
     }
 
     #[inline(always)]
     fn get(&self, place: usize) -> (f32, u32) {
         let bits: u64 = cast_slice(&self.0)[place % Self::DEPTH * S::F64_LANES + place / Self::DEPTH];
-        (f32::from_bits((bits >> 32) as u32), bits as u32)
+        (f32::from_bits((bits >> 32) as u32 - LIFT), bits as u32)
     }
 
     #[inline(always)]
@@ -64,7 +68,8 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub fn new(points: &Matrix, caps: Vec<f32>) -> Self {
+    /// The squared distances of each point are multiplied by its `jitter`, which is at least 1.
+    pub fn new(points: &Matrix, caps: Vec<f32>, jitter: impl Fn(usize) -> f32) -> Self {
         let mut order: Vec<u32> = (0..points.rows() as u32).collect();
         arrange(points, &caps, &mut order);
         let leaves: Vec<&[u32]> = order.chunks(LEAF).collect();

@@ -5,13 +5,15 @@ use std::{fmt, ops::Range};
 use super::{
     covariance::Covariance,
     exact::Exact,
-    local::{Local, NEIGHBOURS},
+    local::{Local, Neighbourhood},
     metric::Metric,
 };
 use crate::base::data::{Input, Matrix};
 
-/// Up to so many points, every one of them counts for each query.
+/// A new fit with up to so many points counts every one of them for each query.
 pub const MOST_EXACT: usize = 512;
+/// A file that asks to solve for more points at once is damaged.
+const MOST_SOLVED: usize = 4096;
 
 /// What the process has seen.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +22,8 @@ pub struct Observations {
     pub metric: Metric,
     /// From distances to correlations.
     pub covariance: Covariance,
+    /// The points that a query is predicted from. None stands for all.
+    pub neighbourhood: Option<Neighbourhood>,
     /// A column for each axis.
     pub points: Matrix,
     /// A column for each channel.
@@ -54,18 +58,19 @@ pub struct Kriging {
 impl Kriging {
     /// None if the `observations` are inconsistent, as those from a file may be.
     pub fn new(observations: Observations) -> Option<Self> {
-        let Observations { metric, points, values, noises, covariance } = &observations;
+        let Observations { metric, points, values, noises, covariance, neighbourhood } = &observations;
         let is_sound = points.rows() > 0
             && points.columns() == metric.axes.len()
             && [values.rows(), noises.len()] == [points.rows(); 2]
             && points.values().iter().chain(values.values()).chain(noises).all(|value| value.is_finite())
+            && neighbourhood.map_or(points.rows() <= MOST_SOLVED, |it| it.is_valid(points.rows()))
             && covariance.0.iter().all(|it| (0.0..=1.0).contains(it));
         if !is_sound || metric.axes.is_empty() {
             return None;
         }
-        let solver = match points.rows() {
-            ..=MOST_EXACT => Solver::Exact(Exact::new(&observations)?),
-            _ => Solver::Local(Local::new(&observations)),
+        let solver = match *neighbourhood {
+            None => Solver::Exact(Exact::new(&observations)?),
+            Some(neighbourhood) => Solver::Local(Local::new(&observations, neighbourhood)),
         };
         Some(Self { observations, solver })
     }
@@ -95,9 +100,9 @@ impl Kriging {
     /// About what one row costs, in links of a network.
     pub fn cost(&self) -> usize {
         let (count, axes) = (self.observations.points.rows(), self.observations.points.columns());
-        match self.solver {
+        match &self.solver {
             Solver::Exact(_) => count * (4 * axes + 300 + count),
-            Solver::Local(_) => axes * (count / 2 + 100 * NEIGHBOURS) + 50_000,
+            Solver::Local(local) => axes * (count / 2 + 100 * local.neighbourhood.count) + 50_000,
         }
     }
 

@@ -5,25 +5,53 @@
 use super::{
     covariance::Covariance,
     index::{Index, Nearest},
-    kriging::{Field, Observations},
+    kriging::{Field, MOST_EXACT, Observations},
     metric::term,
 };
 use crate::base::{
-    math::{at_least, at_most},
+    math::{at_least, clamp},
     simd::vectorised,
 };
 
-/// The points that a query is predicted from.
-pub const NEIGHBOURS: usize = 24;
-/// So many of the furthest fade out, so that nothing jumps when one gives way to another.
-pub const FADING: usize = 4;
+/// The solver has room for so many neighbours. Stored models need it never to fall.
+const NEIGHBOURS: usize = 24;
 /// Rounding can take a pivot below zero, so none is less than this.
 pub const LEAST_PIVOT: f32 = 1e-6;
 const LANES: usize = 16;
 
 type Lanes = [f32; LANES];
 
+/// Which points a query is predicted from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Neighbourhood {
+    /// How many of the nearest.
+    pub count: usize,
+    /// So many of the furthest fade out, so that nothing jumps when one gives way to another.
+    pub fading: usize,
+    /// The most by which [`stretch`](Self::stretch) exceeds 1.
+    pub jitter: f32,
+}
+
+impl Neighbourhood {
+    /// That of a new fit with so many `points`, unless it is to count them all.
+    pub fn among(points: usize) -> Option<Self> {
+        (points > MOST_EXACT).then_some(Self { count: NEIGHBOURS, fading: 4, jitter: 0.02 })
+    }
+
+    /// The factor on the squared distances of `point`, so that ties fall the same way in any program.
+    pub fn stretch(self, point: usize) -> f32 {
+        1.0 + self.jitter * ((point as u32).wrapping_mul(0x9E37_79B9) as f32 / u32::MAX as f32)
+    }
+
+    pub(super) fn is_valid(self, points: usize) -> bool {
+        self.fading <= self.count
+            && (1..points.min(NEIGHBOURS + 1)).contains(&self.count)
+            && (0.0..=1.0).contains(&self.jitter)
+    }
+}
+
 pub(super) struct Local {
+    pub neighbourhood: Neighbourhood,
     index: Index,
     caps: Vec<f32>,
     /// For each point: its coordinates, its values and its noise.
@@ -44,11 +72,12 @@ struct Batch {
 }
 
 impl Local {
-    pub fn new(observations: &Observations) -> Self {
+    pub fn new(observations: &Observations, neighbourhood: Neighbourhood) -> Self {
         let Observations { metric, points, values, noises, .. } = observations;
         let record = |point: usize| points.row(point).chain(values.row(point)).chain([noises[point]]);
         let records = (0..points.rows()).flat_map(record).collect();
-        Self { index: Index::new(points, metric.caps()), caps: metric.caps(), records }
+        let index = Index::new(points, metric.caps(), |point| neighbourhood.stretch(point));
+        Self { neighbourhood, index, caps: metric.caps(), records }
     }
 
     pub fn fill(&self, observations: &Observations, field: &mut Field) {
@@ -78,7 +107,7 @@ impl Local {
                     write(&mut field.unknown, inner(own, own).map(|known| 1.0 - known));
                     for (channel, values) in values.iter().enumerate() {
                         write(field.means.column_mut(channel), inner(own, values));
-                        let variance = inner(values, values).map(|sum| sum / NEIGHBOURS as f32);
+                        let variance = inner(values, values).map(|sum| sum / self.neighbourhood.count as f32);
                         write(field.variances.column_mut(channel), variance);
                     }
                 }
@@ -88,13 +117,14 @@ impl Local {
 
     #[inline(always)]
     fn gather(&self, query: &[f32], nearest: &Nearest<{ NEIGHBOURS + 1 }>, lane: usize, batch: &mut Batch) {
-        let (width, edge) = (batch.records.len() / NEIGHBOURS, nearest.squares[NEIGHBOURS]);
-        let margin = at_least(edge - nearest.squares[NEIGHBOURS - FADING], f32::MIN_POSITIVE);
+        let Neighbourhood { count, fading, .. } = self.neighbourhood;
+        let (width, edge) = (batch.records.len() / NEIGHBOURS, nearest.squares[count]);
+        let margin = at_least(edge - nearest.squares[count - fading], f32::MIN_POSITIVE);
         batch.queries.iter_mut().zip(query).for_each(|(lanes, &value)| lanes[lane] = value);
         for (neighbour, record) in batch.records.chunks_exact_mut(width).enumerate() {
             let own = &self.records[nearest.points[neighbour] as usize * width..][..width];
             record.iter_mut().zip(own).for_each(|(lanes, &value)| lanes[lane] = value);
-            batch.tapers[neighbour][lane] = at_most((edge - nearest.squares[neighbour]) / margin, 1.0);
+            batch.tapers[neighbour][lane] = clamp((edge - nearest.squares[neighbour]) / margin, 0.0, 1.0);
         }
     }
 

@@ -17,9 +17,8 @@ use std::{ops::Range, sync::OnceLock};
 pub use self::{
     covariance::Covariance,
     exact::Exact,
-    index::jitter,
     kriging::{Field, Kriging, MOST_EXACT, Observations},
-    local::{FADING, LEAST_PIVOT, NEIGHBOURS},
+    local::{LEAST_PIVOT, Neighbourhood},
     metric::{Axis, LEAST_ROOM, Metric},
 };
 use crate::{
@@ -35,17 +34,17 @@ use crate::{
 /// have the same variance everywhere.
 pub const PHASES: usize = 4;
 
-/// The factor on the variance far from any row that was tested. The covariance is one estimate, and is not tested there.
+/// The [`Blending::untested`] of a new fit. The covariance is one estimate, and is not tested far from the rows.
 pub const UNTESTED: f32 = 3.0;
 
-/// How fast the log odds of classes shrink as more of the process is unknown.
+/// The [`Blending::moderation`] of a new fit.
 pub const MODERATION: f32 = 0.5;
 
 /// The factor on the log odds of a row that leaves so much `unknown`. It stands in for averaging the probabilities over
 /// the uncertainty of the process, which draws them together.
 #[inline(always)]
-pub(crate) fn moderation(usual: f32, unknown: f32) -> f32 {
-    1.0 + MODERATION * (usual - unknown)
+pub(crate) fn moderation(rate: f32, usual: f32, unknown: f32) -> f32 {
+    1.0 + rate * (usual - unknown)
 }
 
 /// How some draws weigh their networks against the process.
@@ -81,8 +80,12 @@ pub struct Blending {
     pub centres: Vec<f32>,
     /// The networks were tested on rows with up to this [`Field::unknown`]. Beyond it they give way to the process.
     pub tested: f32,
+    /// The factor on the variance far beyond that.
+    pub untested: f32,
     /// For classes, the mean [`Field::unknown`] of the held-out rows. Log odds shrink on rows with more.
     pub usual: Option<f32>,
+    /// How fast they shrink.
+    pub moderation: f32,
     /// Columns that the process shows to matter, whether or not a network reads them.
     pub proven: Vec<usize>,
 }
@@ -141,7 +144,10 @@ impl Process {
             for (output, &centre) in self.blending.centres.iter().enumerate() {
                 let found = field.means.column(output).iter().zip(&field.unknown);
                 for (value, (mean, &unknown)) in outputs[output * rows..][..rows].iter_mut().zip(found) {
-                    let factor = self.blending.usual.map_or(1.0, |usual| moderation(usual, unknown));
+                    let factor = self
+                        .blending
+                        .usual
+                        .map_or(1.0, |usual| moderation(self.blending.moderation, usual, unknown));
                     *value = factor * (centre + gain * (*value - centre) + residual * mean);
                 }
             }
@@ -173,7 +179,7 @@ impl Process {
     /// The heights of `wave` on the rows of `field`, for the first draws of its blend.
     fn heights(&self, wave: &Wave, (gain, residual): (f32, f32), field: &Field) -> Heights {
         let mut turns = vec![wave.phase; field.points.rows()];
-        let mut ahead = turns.clone();
+        let (mut ahead, untested) = (turns.clone(), self.blending.untested);
         vectorised(
             #[inline(always)]
             || {
@@ -190,7 +196,7 @@ impl Process {
                 {
                     let trust = self.trust(unknown);
                     let whole = of_level + trust * (residual * of_residuals - gain * of_level);
-                    let variance = whole * unknown * (UNTESTED + (1.0 - UNTESTED) * trust);
+                    let variance = whole * unknown * (untested + (1.0 - untested) * trust);
                     let size = wave.radius * at_least(variance, 0.0).sqrt();
                     (*own, *ahead) = (size * cos_turns(*own), size * cos_turns(*own + 0.25));
                 }
@@ -201,7 +207,7 @@ impl Process {
 
     /// Whether it is safe to run under these `heads`, as one from a file may not be.
     pub fn is_valid(&self, heads: &[Likelihood], inputs: &[Input]) -> bool {
-        let (Blending { draws, blends, centres, tested, usual, proven }, seen) =
+        let (Blending { draws, blends, centres, tested, untested, usual, moderation, proven }, seen) =
             (&self.blending, self.kriging.observations());
         let is_sound = |Blend { gain, residual, wave }: &Blend| {
             let numbers = wave.iter().flat_map(|it| it.frequencies.iter().chain([&it.radius, &it.phase]));
@@ -215,7 +221,7 @@ impl Process {
             && seen.values.columns() == centres.len() + usize::from(head.link() == Link::Identity)
             && blends.len() == draws.div_ceil(PHASES)
             && blends.iter().all(is_sound)
-            && centres.iter().all(|number| number.is_finite())
+            && centres.iter().chain([untested, moderation]).all(|number| number.is_finite())
             && (f32::MIN_POSITIVE..=1.0).contains(tested)
             && usual.is_none_or(|usual| usual.abs() <= 1.0)
             && proven.iter().all(|column| self.kriging.columns(inputs).contains(column))

@@ -28,6 +28,7 @@ fn observations(count: usize) -> Observations {
     Observations {
         metric: Metric { map, axes: vec![Axis::Number, Axis::Number, Axis::Category { cap: 0.5 }] },
         covariance: Covariance::mixed(0.6),
+        neighbourhood: Neighbourhood::among(count),
         values: Matrix::from_fn(count, 2, |row, channel| (points.column(channel)[row] * 2.0).sin()),
         noises: (0..count).map(|point| 0.05 + 0.1 * (point % 3) as f32).collect(),
         points,
@@ -40,9 +41,13 @@ fn squares(seen: &Observations, point: impl Iterator<Item = f32>) -> Vec<f64> {
     squares
 }
 
+fn stretch(point: usize) -> f32 {
+    Neighbourhood::among(usize::MAX).unwrap().stretch(point)
+}
+
 /// The points by their jittered squared distances from `query`, the nearest first.
 fn ranked(seen: &Observations, query: impl Iterator<Item = f32>) -> Vec<(usize, f64)> {
-    let jittered = |(point, square): (usize, f64)| (point, square * f64::from(jitter(point)));
+    let jittered = |(point, square): (usize, f64)| (point, square * f64::from(stretch(point)));
     let mut all: Vec<_> = squares(seen, query).into_iter().enumerate().map(jittered).collect();
     all.sort_by(|a, b| a.1.total_cmp(&b.1));
     all
@@ -72,12 +77,19 @@ fn assert_kriged(seen: &Observations, field: &Field, row: usize, points: &[(usiz
 #[test]
 fn the_index_finds_the_points_that_a_sort_does() {
     let (seen, queries) = (observations(3000), scattered(50, 2));
-    let index = Index::new(&seen.points, seen.metric.caps());
+    let index = Index::new(&seen.points, seen.metric.caps(), stretch);
     for row in 0..queries.rows() {
         let nearest = index.nearest::<25>(&queries.row(row).collect::<Vec<_>>(), &mut Vec::new());
         let expected: Vec<u32> = ranked(&seen, queries.row(row))[..25].iter().map(|it| it.0 as u32).collect();
         assert_eq!(nearest.points[..], expected);
     }
+}
+
+#[test]
+fn keys_sort_alike_where_subnormal_numbers_are_read_as_zero() {
+    let keys = [(0.0, 0), (0.0, 7), (1e-44, 2), (1e-39, 1), (1.0, 0), (f32::MAX, u32::MAX)];
+    let keys = keys.map(|(square, point)| index::key(square, point));
+    assert!(keys.iter().all(|key| key.is_normal()) && keys.is_sorted_by(|a, b| a < b));
 }
 
 #[test]
@@ -90,13 +102,17 @@ fn exact_kriging_is_the_textbooks() {
 
 #[test]
 fn local_kriging_is_the_textbooks_on_the_tapered_neighbours() {
-    let (seen, queries) = (observations(2 * MOST_EXACT), scattered(37, 2));
-    let field = Kriging::new(seen.clone()).unwrap().at(&queries, 0..37);
-    for row in 0..37 {
-        let all = ranked(&seen, queries.row(row));
-        let (edge, fading) = (all[NEIGHBOURS].1, all[NEIGHBOURS - FADING].1);
-        let taper = |&(point, square): &(usize, f64)| (point, ((edge - square) / (edge - fading)).min(1.0));
-        assert_kriged(&seen, &field, row, &all[..NEIGHBOURS].iter().map(taper).collect::<Vec<_>>());
+    for (count, fading) in [(24, 4), (10, 2)] {
+        let neighbourhood = Neighbourhood::among(usize::MAX).map(|it| Neighbourhood { count, fading, ..it });
+        let (seen, queries) = (Observations { neighbourhood, ..observations(1000) }, scattered(37, 2));
+        let field = Kriging::new(seen.clone()).unwrap().at(&queries, 0..37);
+        for row in 0..37 {
+            let all = ranked(&seen, queries.row(row));
+            let (edge, fading) = (all[count].1, all[count - fading].1);
+            let taper =
+                |&(point, square): &(usize, f64)| (point, ((edge - square) / (edge - fading)).min(1.0));
+            assert_kriged(&seen, &field, row, &all[..count].iter().map(taper).collect::<Vec<_>>());
+        }
     }
 }
 
@@ -104,8 +120,16 @@ fn local_kriging_is_the_textbooks_on_the_tapered_neighbours() {
 fn waves_cancel_and_have_the_variance_that_is_unknown() {
     let wave = Some(Wave { radius: 2.0_f32.sqrt(), phase: 0.3, frequencies: vec![0.7, -1.1, 0.2] });
     let blends = vec![Blend { gain: 0.25, residual: 0.0, wave }];
-    let blending =
-        Blending { draws: PHASES, blends, centres: vec![0.0], tested: 1.0, usual: None, proven: Vec::new() };
+    let blending = Blending {
+        draws: PHASES,
+        blends,
+        centres: vec![0.0],
+        tested: 1.0,
+        untested: 3.0,
+        usual: None,
+        moderation: 0.5,
+        proven: Vec::new(),
+    };
     let process = Process { kriging: Kriging::new(observations(30)).unwrap(), blending };
     let field = process.kriging.at(&scattered(20, 2), 0..20);
     let draws = [0, 1, 2, 3].map(|draw| {
@@ -129,8 +153,16 @@ fn log_odds_shrink_far_from_the_rows_unless_the_file_gives_no_usual_unknown() {
     let x = Matrix::from_fn(2, 3, |row, axis| seen.points.column(axis)[0] + 1000.0 * row as f32);
     for (usual, expected) in [(Some(0.2), [2.2, 1.2]), (None, [2.0, 2.0])] {
         let blends = vec![Blend { gain: 1.0, residual: 1.0, wave: None }];
-        let blending =
-            Blending { draws: 1, blends, centres: vec![0.5], tested: 1.0, usual, proven: Vec::new() };
+        let blending = Blending {
+            draws: 1,
+            blends,
+            centres: vec![0.5],
+            tested: 1.0,
+            untested: 3.0,
+            usual,
+            moderation: 0.5,
+            proven: Vec::new(),
+        };
         let (process, mut outputs) =
             (Process { kriging: Kriging::new(seen.clone()).unwrap(), blending }, [2.0; 2]);
         process.apply(0, &process.at(&x, 0..2), true, &mut outputs);

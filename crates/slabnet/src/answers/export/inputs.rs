@@ -10,7 +10,7 @@ use super::{
     proto::{Attribute, Element},
 };
 use crate::{
-    encode::{Feature, LARGEST_INPUT, Levels, SOFT_CLIP, Source, Transform},
+    encode::{Feature, LARGEST_INPUT, Levels, Source, Transform},
     table::{CalendarPart, DAY, Kind, WAVE_STEPS, YEAR},
 };
 
@@ -120,11 +120,9 @@ fn apply(graph: &mut Graph, transform: &Transform, signal: Value) -> Value {
                 limits.map_or(value, |[low, high]| graph.chain(value, &[("Max", low), ("Min", high)]));
             let steps = [("Sub", centre), ("Div", scale), ("Max", -LARGEST_INPUT), ("Min", LARGEST_INPUT)];
             let z = graph.chain(value, &steps);
-            if !clip {
-                return z;
-            }
+            let Some(clip) = clip else { return z };
             let square = graph.apply("Mul", &[z, z]);
-            let radicand = graph.chain(square, &[("Div", SOFT_CLIP * SOFT_CLIP), ("Add", 1.0)]);
+            let radicand = graph.chain(square, &[("Div", clip * clip), ("Add", 1.0)]);
             let root = graph.apply("Sqrt", &[radicand]);
             graph.apply("Div", &[z, root])
         }

@@ -1,7 +1,7 @@
 //! The regression of a kernel part as graph. It mirrors the engine's two solvers, in doubles.
 
 use slabnet_engine::posterior::process::{
-    Axis, Covariance, Exact, FADING, Kriging, LEAST_PIVOT, LEAST_ROOM, NEIGHBOURS, Observations, jitter,
+    Axis, Covariance, Exact, Kriging, LEAST_PIVOT, LEAST_ROOM, Neighbourhood, Observations,
 };
 
 use super::{
@@ -22,9 +22,9 @@ pub(super) struct Field {
 pub(super) fn field(graph: &mut Graph, readings: &Readings, kriging: &Kriging) -> Field {
     let seen = kriging.observations();
     let points = points(graph, readings, seen);
-    match kriging.exact() {
-        Some(exact) => from_all(graph, seen, exact, points),
-        None => from_nearest(graph, seen, points),
+    match (kriging.exact(), seen.neighbourhood) {
+        (Some(exact), _) => from_all(graph, seen, exact, points),
+        (None, near) => from_nearest(graph, seen, near.expect("a solver that is not exact has one"), points),
     }
 }
 
@@ -107,11 +107,11 @@ fn from_all(graph: &mut Graph, seen: &Observations, exact: &Exact, points: Value
     Field { points, means, variances: graph.doubles(&[channels, 1], &exact.variances), unknown }
 }
 
-fn from_nearest(graph: &mut Graph, seen: &Observations, points: Value) -> Field {
+fn from_nearest(graph: &mut Graph, seen: &Observations, near: Neighbourhood, points: Value) -> Field {
     let count = seen.points.rows();
     let coordinates: Vec<Value> =
         (0..seen.points.columns()).map(|axis| graph.floats(&[count], seen.points.column(axis))).collect();
-    let (nearest, tapers) = neighbours(graph, seen, &coordinates, points);
+    let (nearest, tapers) = neighbours(graph, seen, near, &coordinates, points);
     // A row of the system for each neighbour, then one for the query, and then one for each channel.
     let squares = squares(graph, seen, Element::Double, |graph, axis| {
         let (theirs, own) =
@@ -121,7 +121,7 @@ fn from_nearest(graph: &mut Graph, seen: &Observations, points: Value) -> Field 
     });
     let covariances = covariances(graph, seen.covariance, squares);
     let [among, to_query] =
-        [0..NEIGHBOURS, NEIGHBOURS..NEIGHBOURS + 1].map(|rows| graph.pick(covariances, rows));
+        [0..near.count, near.count..near.count + 1].map(|rows| graph.pick(covariances, rows));
     let [values, noises] = [seen.values.values(), &seen.noises].map(|table| {
         let table = graph.floats(&[table.len() / count, count], table);
         let gathered = graph.along("Gather", &[table, nearest], 1);
@@ -132,12 +132,12 @@ fn from_nearest(graph: &mut Graph, seen: &Observations, points: Value) -> Field 
     let system = graph.across("Concat", &[among, to_query, values]);
     let system = graph.apply("Mul", &[system, tapers]);
     let diagonal = graph.chain(noises, &[("Add", 1.0)]);
-    let solved = eliminate(graph, system, diagonal, seen.values.columns());
+    let solved = eliminate(graph, system, diagonal, near.count, seen.values.columns());
     let [own, values] = [0..1, 1..1 + seen.values.columns()].map(|rows| graph.pick(solved, rows));
     let [known, means, sums] =
         [[own, own], [own, values], [values, values]].map(|pair| inner(graph, pair, 1));
     let (variances, unknown) = (
-        graph.chain(sums, &[("Div", NEIGHBOURS as f64)]),
+        graph.chain(sums, &[("Div", near.count as f64)]),
         graph.chain(known, &[("Mul", -1.0), ("Add", 1.0)]),
     );
     Field { points, means, variances, unknown }
@@ -147,36 +147,43 @@ fn from_nearest(graph: &mut Graph, seen: &Observations, points: Value) -> Field 
 fn neighbours(
     graph: &mut Graph,
     seen: &Observations,
+    near: Neighbourhood,
     coordinates: &[Value],
     points: Value,
 ) -> (Value, Value) {
     let squares = squares(graph, seen, Element::Float, |graph, axis| {
         [unsqueezed(graph, coordinates[axis], 1), graph.pick(points, [axis])]
     });
-    let jitters: Vec<f32> = (0..seen.points.rows()).map(jitter).collect();
+    let jitters: Vec<f32> = (0..seen.points.rows()).map(|point| near.stretch(point)).collect();
     let jitters = graph.floats(&[jitters.len(), 1], &jitters);
     let squares = graph.apply("Mul", &[squares, jitters]);
-    let [least, nearest] = graph.least(squares, NEIGHBOURS + 1);
+    let [least, nearest] = graph.least(squares, near.count + 1);
     let least = graph.cast(least, Element::Double);
-    let [edge, first_fading] = [NEIGHBOURS, NEIGHBOURS - FADING].map(|place| graph.pick(least, [place]));
-    let within = graph.pick(least, 0..NEIGHBOURS);
+    let [edge, first_fading] = [near.count, near.count - near.fading].map(|place| graph.pick(least, [place]));
+    let within = graph.pick(least, 0..near.count);
     let [room, margin] = [within, first_fading].map(|squares| graph.apply("Sub", &[edge, squares]));
     let margin = graph.chain(margin, &[("Max", f32::MIN_POSITIVE.into())]);
     let tapers = graph.apply("Div", &[room, margin]);
-    (graph.pick(nearest, 0..NEIGHBOURS), graph.chain(tapers, &[("Min", 1.0)]))
+    (graph.pick(nearest, 0..near.count), graph.chain(tapers, &[("Min", 1.0)]))
 }
 
-/// L⁻¹ times the last rows of `system`, for Cholesky's factor L of its first. Their `diagonal` is given apart.
-fn eliminate(graph: &mut Graph, mut system: Value, mut diagonal: Value, channels: usize) -> Value {
+/// L⁻¹ times the last rows of `system`, for Cholesky's factor L of its first `count`. Their `diagonal` is given apart.
+fn eliminate(
+    graph: &mut Graph,
+    mut system: Value,
+    mut diagonal: Value,
+    count: usize,
+    channels: usize,
+) -> Value {
     let mut columns = Vec::new();
-    for step in 0..NEIGHBOURS {
+    for step in 0..count {
         let place = graph.indices(&[1], &[step]);
         let [column, pivot] = [system, diagonal].map(|all| graph.along("Gather", &[all, place], 1));
         let pivot = graph.chain(pivot, &[("Max", LEAST_PIVOT.into())]);
         let root = graph.apply("Sqrt", &[pivot]);
         let column = graph.apply("Div", &[column, root]);
-        columns.push(graph.pick(column, NEIGHBOURS..NEIGHBOURS + 1 + channels));
-        let (top, first) = (graph.pick(column, 0..NEIGHBOURS), graph.indices(&[], &[0]));
+        columns.push(graph.pick(column, count..count + 1 + channels));
+        let (top, first) = (graph.pick(column, 0..count), graph.indices(&[], &[0]));
         let row = graph.along("Gather", &[top, first], 1);
         [system, diagonal] = [(system, column), (diagonal, row)].map(|(all, factor)| {
             let explained = graph.apply("Mul", &[factor, row]);

@@ -55,6 +55,8 @@ pub struct Export {
     pub outputs: Vec<String>,
     /// What leaving draws out has cost each mean or probability. Empty if all were kept.
     pub losses: Vec<ExportLoss>,
+    /// That the file holds training rows, if it does.
+    pub warnings: Vec<String>,
 }
 
 /// How far an output is from the whole model's, in its own units, on typical rows.
@@ -103,7 +105,7 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
     let all = surface.ensemble.networks();
     if all.is_empty() {
         return Err(Error::input(
-            "the closed-form kernel has no network to export; fit again with --features, such as 1000",
+            "the closed-form kernel has no network to export; fit again without --keep-rows, or with --features",
         ));
     }
     let kept = thinned(surface.draws(), options.max_draws.unwrap_or(usize::MAX));
@@ -124,7 +126,8 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
         return Err(Error::input("the file would pass ONNX's limit of 2 GB; give a smaller --max-draws"));
     }
     let (draws, total_draws, losses) = (kept.len(), surface.draws(), losses(&surface, &kept));
-    Ok(Export { onnx, draws, total_draws, inputs, outputs, losses })
+    let warnings = model.held_rows().into_iter().filter(|_| model.kernel_rows() > 0).collect();
+    Ok(Export { onnx, draws, total_draws, inputs, outputs, losses, warnings })
 }
 
 fn write(model: &Model, mut graph: Graph, ensemble: &Ensemble, is_whole: bool, spread: bool) -> Vec<u8> {

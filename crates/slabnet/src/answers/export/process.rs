@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use slabnet_engine::posterior::process::{Blend, MODERATION, Process, UNTESTED};
+use slabnet_engine::posterior::process::{Blend, Process};
 
 use super::{
     graph::{Graph, Value},
@@ -26,11 +26,9 @@ impl<'a> Blender<'a> {
         let (field, tested) =
             (kriging::field(graph, readings, &process.kriging), process.blending.tested.into());
         let pair = [graph.scalar(tested), graph.chain(field.unknown, &[("Max", tested)])];
+        let rate = process.blending.moderation;
         let moderation = process.blending.usual.map(|usual| {
-            graph.chain(
-                field.unknown,
-                &[("Mul", (-MODERATION).into()), ("Add", (1.0 + MODERATION * usual).into())],
-            )
+            graph.chain(field.unknown, &[("Mul", (-rate).into()), ("Add", (1.0 + rate * usual).into())])
         });
         Self { process, field, trust: graph.apply("Div", &pair), moderation }
     }
@@ -74,7 +72,8 @@ impl<'a> Blender<'a> {
         let cosines = graph.apply("Cos", &[angles]);
         let whole = self.weighed(graph, blend, self.field.variances);
         let variance = graph.apply("Mul", &[whole, self.field.unknown]);
-        let doubt = graph.chain(self.trust, &[("Mul", (1.0 - UNTESTED).into()), ("Add", UNTESTED.into())]);
+        let untested = self.process.blending.untested;
+        let doubt = graph.chain(self.trust, &[("Mul", (1.0 - untested).into()), ("Add", untested.into())]);
         let variance = graph.apply("Mul", &[variance, doubt]);
         let variance = graph.chain(variance, &[("Max", 0.0)]);
         let pair = [graph.apply("Sqrt", &[variance]), graph.cast(cosines, Element::Double)];

@@ -25,14 +25,11 @@ use crate::{
 pub struct CvOptions {
     /// The number of folds, and so of fits. The default is 5.
     pub folds: usize,
-    /// A column whose equal values mark related rows, which stay in one fold. It is not an input, unless
-    /// [`FitOptions::keep`] names it. Each fit takes it as its [`FitOptions::group`] if it can.
-    pub group: Option<String>,
 }
 
 impl Default for CvOptions {
     fn default() -> Self {
-        Self { folds: 5, group: None }
+        Self { folds: 5 }
     }
 }
 
@@ -62,7 +59,8 @@ impl CrossValidation {
 
 /// Cross-validates a fit. Classes are spread evenly over the folds, and a cap on the time covers all the fits.
 ///
-/// With [`FitOptions::order`] the folds roll forward, and the earliest rows are only learned from.
+/// The rows of a [`FitOptions::group`] stay in one fold. With [`FitOptions::order`] the folds roll forward, and the
+/// earliest rows are only learned from. Every method takes both here, if only for its folds.
 pub fn cross_validate(table: &Table, fit: &FitOptions, options: &CvOptions) -> Result<CrossValidation> {
     cross_validate_watched(table, fit, options, |_| ControlFlow::Continue(()))
 }

@@ -41,8 +41,7 @@ impl Splits {
         if options.folds < 2 {
             return Err(Error::input(format!("--folds must be at least 2, not {}", options.folds)));
         }
-        let group =
-            options.group.as_ref().or(given.group.as_ref()).map(|name| table.column(name)).transpose();
+        let group = given.group.as_ref().map(|name| table.column(name)).transpose();
         let group = group.map_err(|error| error.within("--group"))?;
         // A method that cannot use the groups or the order still gets their folds.
         let mut fit = FitOptions { group: None, order: None, ..given.clone() };

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use slabnet_engine::base::{data::Matrix, random::Random};
 
-use super::{Goal, Strategy, SuggestOptions};
+use super::{Runs, Strategy, SuggestOptions};
 use crate::answers::explain::Surface;
 
 /// The strategy's score, and then the mean gain, which settles ties.
@@ -24,7 +24,7 @@ pub(super) struct Acquisition<'a> {
     surface: &'a Surface<'a>,
     pub sign: f64,
     strategy: Strategy,
-    /// Each draw's best gain among the background rows. Going by the draws, not the targets, discounts lucky noise.
+    /// Each draw's best gain among the runs so far. Going by the draws, not the targets, discounts lucky noise.
     incumbents: Vec<f64>,
     /// The same, with the suggestions so far.
     records: Vec<f64>,
@@ -33,12 +33,15 @@ pub(super) struct Acquisition<'a> {
 }
 
 impl<'a> Acquisition<'a> {
-    pub fn new(surface: &'a Surface<'a>, options: &SuggestOptions, random: &mut Random) -> Self {
-        let sign = if options.goal == Goal::Maximise { 1.0 } else { -1.0 };
-        let background = surface.at(&surface.background);
-        let best = |draw: usize| {
-            let responses = surface.responses(draw, &background, None);
-            responses.into_iter().map(|response| sign * response).fold(f64::MIN, f64::max)
+    pub fn new(surface: &'a Surface<'a>, runs: &Runs, options: &SuggestOptions, random: &mut Random) -> Self {
+        let (sign, at, head) = (options.goal.sign(), surface.at(&runs.x), surface.responses[0].head);
+        let (target, stored) = (&surface.model.targets[head], surface.model.sketch.best.get(head));
+        let stored = stored.filter(|_| !runs.are_given).map(|ends| ends[usize::from(sign > 0.0)]);
+        let best = |draw: usize| match stored {
+            Some(best) => sign * (target.center + target.scale * best),
+            None => {
+                surface.responses(draw, &at, None).into_iter().map(|it| sign * it).fold(f64::MIN, f64::max)
+            }
         };
         let incumbents: Vec<f64> = (0..surface.draws()).map(best).collect();
         let mut turns: Vec<usize> = (0..surface.draws()).collect();

@@ -2,6 +2,7 @@
 
 mod acquisition;
 mod region;
+mod runs;
 mod search;
 mod space;
 
@@ -23,6 +24,7 @@ use crate::{
     words::counted,
 };
 use acquisition::Acquisition;
+use runs::Runs;
 use space::Space;
 
 const MOST_SUGGESTIONS: usize = 1000;
@@ -34,6 +36,13 @@ choice! {
         Maximise = "maximise",
         /// Lower.
         Minimise = "minimise",
+    }
+}
+
+impl Goal {
+    /// The factor that makes more of a response better.
+    fn sign(self) -> f64 {
+        if self == Self::Maximise { 1.0 } else { -1.0 }
     }
 }
 
@@ -65,8 +74,11 @@ pub struct SuggestOptions {
     pub fixed: Vec<(String, String)>,
     /// Numbers and times, each with the lowest and the highest cell to try in place of its training range.
     pub bounds: Vec<(String, String, String)>,
-    /// How far from the best training row to look, as a share of each column's range, in a table of up to 256
-    /// rows. With 1 there is no limit. The default grows with the model's held-out accuracy.
+    /// The runs so far, which a model does not hold. They need no target. Without them, it goes by its predictions
+    /// and the best value in training.
+    pub tried: Option<Table>,
+    /// How far from the best run to look, as a share of each column's range, after up to 256 training rows. With 1
+    /// there is no limit. The default grows with the model's held-out accuracy.
     pub reach: Option<f64>,
     /// One seed gives one answer.
     pub seed: u64,
@@ -78,7 +90,18 @@ impl SuggestOptions {
     /// The default options for `goal`.
     pub fn new(goal: Goal) -> Self {
         let (strategy, target, fixed, bounds) = Default::default();
-        Self { goal, count: 1, strategy, target, fixed, bounds, reach: None, seed: 0, threads: None }
+        Self {
+            goal,
+            count: 1,
+            strategy,
+            target,
+            fixed,
+            bounds,
+            tried: None,
+            reach: None,
+            seed: 0,
+            threads: None,
+        }
     }
 }
 
@@ -94,7 +117,7 @@ pub struct Suggestions {
     pub prediction: Vec<f64>,
     /// Its uncertainty. It is NaN if the method gives no posterior.
     pub sd_model: Vec<f64>,
-    /// By how much it is expected to beat the best of the training rows that the model keeps, if tried alone.
+    /// By how much it is expected to beat the best run so far, if tried alone.
     pub expected_improvement: Vec<f64>,
     /// Reasons to doubt the suggestions.
     pub warnings: Vec<String>,
@@ -139,10 +162,11 @@ pub(crate) fn suggest(
         )));
     }
     let choice = surface.keep_first();
-    let mut acquisition = Acquisition::new(&surface, options, &mut random(options.seed, 0));
+    let runs = Runs::new(&surface, options)?;
+    let mut acquisition = Acquisition::new(&surface, &runs, options, &mut random(options.seed, 0));
     let (mut suggestions, x) = match candidates {
         Some(table) => among(model, table, &mut acquisition, count)?,
-        None => within_ranges(model, &surface, &mut acquisition, options)?,
+        None => within_ranges(model, &surface, &runs, &mut acquisition, options)?,
     };
     suggestions.appraise(&surface, &acquisition, &x, count);
     suggestions.warnings.extend(choice);
@@ -189,14 +213,15 @@ fn among(
 fn within_ranges(
     model: &Model,
     surface: &Surface,
+    runs: &Runs,
     acquisition: &mut Acquisition,
     options: &SuggestOptions,
 ) -> Result<(Suggestions, Matrix)> {
     let mut space = Space::new(surface, options)?;
     let mut warnings = Vec::new();
     match region::trusted(surface, space.free.len(), options) {
-        Some((row, reach)) => {
-            space.narrow(row, reach);
+        Some(reach) => {
+            space.narrow(&runs.points[0], reach);
             warnings.extend(options.reach.is_none().then(|| region::notice(reach)));
         }
         None if options.reach.is_some_and(|reach| reach < 1.0) => {
@@ -204,7 +229,8 @@ fn within_ranges(
         }
         None => {}
     }
-    let points = search::choose(&space, acquisition, options.count, &mut random(options.seed, 1));
+    let points =
+        search::choose(&space, &runs.points, acquisition, options.count, &mut random(options.seed, 1));
     let setting = |(position, feature): (usize, &crate::encode::Feature)| {
         let values = points.iter().map(|point| point[position]);
         Setting {
@@ -235,7 +261,7 @@ impl Suggestions {
         if is_amount && model.training.rows <= MOST_EXACT {
             self.warnings.push(
                 "the target was read as a noisy amount, which has no kernel part; if the runs are exact, fit with \
-                 --family normal"
+                 --family normal --keep-rows"
                     .into(),
             );
         }

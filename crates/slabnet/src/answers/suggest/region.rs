@@ -3,7 +3,7 @@
 //! A few rows teach a network little about a hard function, and its draws then promise most at the corners of
 //! the ranges. Near the best row they need only get the local slopes right.
 
-use super::{Goal, SuggestOptions};
+use super::SuggestOptions;
 use crate::{answers::explain::Surface, metrics::Score};
 
 /// The reach of a model that leaves at least `POOR` of the variance unexplained. It grows as that share falls.
@@ -11,12 +11,15 @@ const LEAST_REACH: f64 = 0.1;
 const POOR: f64 = 0.2;
 /// Rows enough for a grid of this many values of each column leave no corner far from them.
 const GRID: f64 = 3.0;
+/// Past so many training rows the search has no limit.
+const MOST_ROWS: usize = 256;
 
-/// The best of the background's rows and the reach around it, or nothing if the search has no limit.
-/// The search varies so many `columns`.
-pub(super) fn trusted(surface: &Surface, columns: usize, options: &SuggestOptions) -> Option<(usize, f64)> {
+/// The reach around the best run, or nothing if the search has no limit. The search varies so many `columns`.
+pub(super) fn trusted(surface: &Surface, columns: usize, options: &SuggestOptions) -> Option<f64> {
     let (model, response) = (surface.model, &surface.responses[0]);
-    let ends = model.sketch.background.extremes.get(response.head).filter(|_| response.class.is_none())?;
+    if response.class.is_some() || model.training.rows > MOST_ROWS {
+        return None;
+    }
     let earned = || {
         let rmse = |score: &Score| score.by_target().get(response.head)?.rmse;
         let held_out = model.held_out.as_ref()?;
@@ -25,7 +28,7 @@ pub(super) fn trusted(surface: &Surface, columns: usize, options: &SuggestOption
     };
     let filled = (model.training.rows as f64 >= GRID.powf(columns as f64)).then_some(1.0);
     let reach = options.reach.or(filled).or_else(earned).unwrap_or(LEAST_REACH);
-    (reach < 1.0).then_some((ends[usize::from(options.goal == Goal::Maximise)], reach))
+    (reach < 1.0).then_some(reach)
 }
 
 pub(super) fn notice(reach: f64) -> String {

@@ -8,6 +8,7 @@ use super::{
     space::{Point, Space},
 };
 
+const RUN_STARTS: usize = 256;
 const RANDOM_STARTS: usize = 1024;
 const ROUNDS: i32 = 12;
 const PARENTS: usize = 8;
@@ -19,14 +20,16 @@ const SHRINK: f64 = 0.75;
 /// A point, and its gain in each draw.
 type Scored = (Point, Vec<f64>);
 
-/// Up to `count` different points, each the best that was found given those before it.
+/// Up to `count` different points, each the best that was found given those before it. The `runs` so far come
+/// best first.
 pub(super) fn choose(
     space: &Space,
+    runs: &[Point],
     acquisition: &mut Acquisition,
     count: usize,
     random: &mut Random,
 ) -> Vec<Point> {
-    let mut starts = space.tried(random);
+    let mut starts: Vec<Point> = runs.iter().take(RUN_STARTS).map(|run| space.like(run, random)).collect();
     starts.extend((0..RANDOM_STARTS).map(|_| space.anywhere(random)));
     let starts = score(space, acquisition, starts);
     let mut chosen: Vec<Point> = Vec::new();

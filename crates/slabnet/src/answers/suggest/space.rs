@@ -61,11 +61,10 @@ impl<'a> Space<'a> {
         Ok(Self { surface, axes, free })
     }
 
-    /// Keeps each number and time within `reach` of its range from its value in the background's `row`.
-    pub fn narrow(&mut self, row: usize, reach: f64) {
-        for (feature, axis) in self.axes.iter_mut().enumerate() {
+    /// Keeps each number and time within `reach` of its range from its value in `best`.
+    pub fn narrow(&mut self, best: &Point, reach: f64) {
+        for (axis, &best) in self.axes.iter_mut().zip(best) {
             if let Axis::Range { low, high, step } = *axis
-                && let Some(&best) = self.surface.model.sketch.background.values(feature).get(row)
                 && let Some(centre) = axis.allowed(best)
                 && let span = (reach * (high - low)).max(step)
                 && let [Some(low), Some(high)] = [centre - span, centre + span].map(|end| axis.allowed(end))
@@ -79,16 +78,13 @@ impl<'a> Space<'a> {
         self.axes.iter().map(|axis| axis.anywhere(random)).collect()
     }
 
-    /// The background rows, with any cell that is not allowed or not known drawn afresh.
-    pub fn tried(&self, random: &mut Random) -> Vec<Point> {
-        let background = &self.surface.model.sketch.background;
-        let mut points: Vec<Point> = (0..background.rows).map(|_| self.anywhere(random)).collect();
+    /// `run`, with any cell that is not allowed or not known drawn afresh.
+    pub fn like(&self, run: &Point, random: &mut Random) -> Point {
+        let mut point = self.anywhere(random);
         for &feature in &self.free {
-            for (point, value) in points.iter_mut().zip(background.values(feature)) {
-                point[feature] = self.axes[feature].allowed(value).unwrap_or(point[feature]);
-            }
+            point[feature] = self.axes[feature].allowed(run[feature]).unwrap_or(point[feature]);
         }
-        points
+        point
     }
 
     /// A value of `feature` about `reach` of its range away from `value`.

@@ -154,7 +154,7 @@ fn unclipped(problem: &Problem, folds: &[Range<usize>]) -> Option<Data> {
     // Log odds that go straight on past the clip would hardly move a probability.
     problem.heads.iter().find(|head| !head.is_classes())?;
     let transforms = problem.encoder.features.iter().flat_map(|feature| feature.transforms());
-    let is_clipped = |(_, it): &(usize, &Transform)| matches!(it, Transform::Scaled { clip: true, .. });
+    let is_clipped = |(_, it): &(usize, &Transform)| matches!(it, Transform::Scaled { clip: Some(_), .. });
     let clipped: Vec<usize> = transforms.enumerate().filter(is_clipped).map(|(input, _)| input).collect();
     let rows =
         folds.iter().map(|fold| fold.end + baseline::ROWS.end).max().filter(|_| !clipped.is_empty())?;

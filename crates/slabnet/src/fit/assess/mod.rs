@@ -5,6 +5,7 @@ mod balance;
 mod baselines;
 mod calibrate;
 mod confounders;
+mod digest;
 mod folds;
 mod limits;
 mod process;
@@ -12,16 +13,13 @@ mod proxies;
 mod score;
 mod substitute;
 
-use slabnet_engine::{
-    base::data::{Data, Matrix},
-    posterior::{diagnostics, importance},
-};
+use slabnet_engine::posterior::importance;
 
 use self::{balance::Correction, confounders::Confounding};
 use super::Problem;
 use crate::{
     error::{Error, ErrorKind, Result},
-    model::{ChainResult, Model, Parts, RowHashes, Sketch, ensemble_of},
+    model::{ChainResult, Model, Parts, ensemble_of},
     options::Method,
 };
 
@@ -50,16 +48,7 @@ pub(crate) fn assess(
     }
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
-    // A prediction at a training row can be close to its target.
-    let stand_ins = options.private.then(|| {
-        let x = problem.background.encoded(&problem.encoder);
-        Data { y: Matrix::zeros(x.rows(), 1), x, ..Data::default() }
-    });
-    let probed = if is_markov {
-        diagnostics::probe(&ensemble, stand_ins.as_ref().unwrap_or(data))
-    } else {
-        Vec::new()
-    };
+    let probed = if is_markov { digest::probe(problem, &ensemble) } else { Vec::new() };
     let importance = importance::measure(&ensemble, data);
     let proxies = (posterior && options.prior.has_spikes())
         .then(|| proxies::find(problem, &ensemble, importance.as_deref()));
@@ -71,7 +60,7 @@ pub(crate) fn assess(
     };
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
     let importance = if of_folds.is_empty() { importance } else { importance::measure(&ensemble, data) };
-    let (mut targets, used) = (problem.targets.clone(), ensemble.columns_read());
+    let mut targets = problem.targets.clone();
     let (held_out, shortfalls) = score::score(
         problem,
         &mut targets,
@@ -79,9 +68,7 @@ pub(crate) fn assess(
         &ensemble,
     );
     targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
-    let background = problem.background.of_features(&used);
-    let hashes = if options.private { RowHashes::default() } else { RowHashes::take(data, &used) };
-    let sketch = Sketch { background, proxies: proxies.unwrap_or_default(), confounders, hashes };
+    let sketch = digest::sketch(problem, &ensemble, proxies.unwrap_or_default(), confounders);
     for result in &mut chains {
         (result.chain.unseen, result.folds) = (Vec::new(), Vec::new());
     }
@@ -94,6 +81,7 @@ pub(crate) fn assess(
         posterior,
         held_out,
         shortfalls,
+        passing_warnings: Vec::new(),
         importance,
         probed,
         sketch,

@@ -34,7 +34,7 @@ fn task<'a>(problem: &'a Problem, chains: &'a [ChainResult], correction: &Correc
     let is_monotone =
         |it: &Feature| options.increasing.contains(&it.name) || options.decreasing.contains(&it.name);
     let clip =
-        |it: &Transform| matches!(it, Transform::Scaled { clip: true, .. }).then_some(SOFT_CLIP as f32);
+        |it: &Transform| matches!(it, Transform::Scaled { clip: Some(_), .. }).then_some(SOFT_CLIP as f32);
     Some(Task {
         data,
         head,
@@ -72,7 +72,7 @@ pub(super) fn add(
     importance: &[f64],
 ) -> Vec<Process> {
     let Some(task) = task(problem, chains, correction) else { return Vec::new() };
-    let outcome = process::fit(&task, importance, !problem.options.private);
+    let outcome = process::fit(&task, importance, problem.options.keep_rows);
     correction.set_slip(outcome.slip);
     for network in chains.iter_mut().flat_map(ChainResult::networks_mut) {
         outcome

@@ -71,6 +71,7 @@ pub(super) fn settings(options: &FitOptions) -> Settings {
             Steps::Harmonic => Some(StepRule::Harmonic),
         },
         neurons: options.features,
+        may_keep_rows: options.keep_rows,
         tolerance: options.tolerance.unwrap_or(defaults.tolerance),
         effort: options.effort.for_engine(),
         ..defaults

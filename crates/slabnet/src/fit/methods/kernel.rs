@@ -29,11 +29,6 @@ impl Fitter for Kernel {
         let by_rows = if rows > MOST_SIDE { MOST_SIDE.min(MOST_CELLS / rows) } else { usize::MAX };
         let most = by_rows.min(MOST_CELLS / 10 / (inputs + 1));
         let features = ridge::features(rows, &settings(&problem.options));
-        if features.is_none() && problem.options.private {
-            return Err(Error::input(
-                "the closed-form kernel is made of the training rows, so --private needs --features, such as 1000",
-            ));
-        }
         let side = features.map_or(rows, |features| features.min(rows));
         match features.filter(|&features| features > most) {
             Some(features) => Err(Error::input(format!(

@@ -70,7 +70,8 @@ fn tails(problem: &Problem) -> Vec<(usize, Vec<f32>)> {
     }
     let inputs: Vec<&Transform> = problem.encoder.features.iter().flat_map(Feature::transforms).collect();
     let of_pair = |(number, pair): (usize, &[&Transform])| {
-        let [Transform::Scaled { centre, scale, clip: true, .. }, Transform::Position { knots, .. }] = pair
+        let [Transform::Scaled { centre, scale, clip: Some(_), .. }, Transform::Position { knots, .. }] =
+            pair
         else {
             return None;
         };

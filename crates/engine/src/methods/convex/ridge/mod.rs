@@ -35,7 +35,7 @@ pub fn features(rows: usize, settings: &Settings) -> Option<usize> {
         Effort::Standard => (3000, 20_000_000, 1500),
         Effort::Thorough => (6000, 80_000_000, 3000),
     };
-    let needs_features = rows > most_rows || settings.norm == Norm::L1;
+    let needs_features = !settings.may_keep_rows || rows > most_rows || settings.norm == Norm::L1;
     settings.neurons.or(needs_features.then(|| (cells / rows).clamp(100, most_features)))
 }
 
