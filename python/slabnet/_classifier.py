@@ -50,8 +50,8 @@ class SlabClassifier(ClassifierMixin, Answers):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fits to the labels y. A row with a blank label is left out.
 
-        A `sample_weight` of 2 counts the row twice. Rows with equal `groups` are related. Ctrl-C ends the fit
-        with the draws so far, and a warning.
+        `sample_weight` is relative, and adds no evidence. Rows with equal `groups` are related. Ctrl-C ends
+        the fit with the draws so far, and a warning.
         """
         family = str(self.family).strip().lower()
         if family not in ("auto", "class", "ordinal"):

@@ -1,6 +1,7 @@
 """What the regressor and the classifier share: fitting, saving, predicting and scoring."""
 
 from abc import ABCMeta, abstractmethod
+from functools import reduce
 from os import PathLike
 from typing import Any, Self
 
@@ -209,7 +210,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
                 "the model was fitted without weights, so its score cannot take sample_weight",
                 option="sample_weight",
             )
-        also = [*also, *(name for name in frame.names or () if name in (schema.weight, schema.event))]
+        also = [*also, *(name for name in frame.names or () if name in (schema.weight, schema.repeats, schema.event))]
         columns = {it.name: it for it in schema.inputs(frame, type(self).__name__, exposure, also)}
         columns |= {name: it._replace(name=name) for name, it in zip(schema.targets, targets, strict=True)}
         if schema.event and (events := self._events(y)) is not None:
@@ -220,12 +221,14 @@ class Estimator(Parameters, metaclass=ABCMeta):
         return list(columns.values())
 
     def _score_weights(self, X: Any, sample_weight: Any) -> Any:
-        """How much each row counts in a score: as given, or else as the model's column of X says."""
-        frame, weight = read_frame(X), self._schema.weight
-        names = frame.names if frame.names and self._schema.named else self._schema.features
-        if sample_weight is not None or weight not in names:
-            return sample_weight
-        return np.asarray(frame.column(names.index(weight), weight).cells, np.float64)
+        """How much each row counts in a score: `sample_weight` or else its weight in X, times its repeats."""
+        frame, schema = read_frame(X), self._schema
+        names = frame.names if frame.names and schema.named else schema.features
+        factors = [] if sample_weight is None else [sample_weight]
+        for name in (None if factors else schema.weight, schema.repeats):
+            if name in names:
+                factors.append(frame.column(names.index(name), name).cells)
+        return reduce(np.multiply, (np.asarray(it, np.float64) for it in factors)) if factors else None
 
     def _predict(self, X: Any, exposure: Any = None, **figures: Any) -> dict[str, Any]:
         model = self._fitted()

@@ -57,7 +57,9 @@ class Parameters(BaseEstimator):
     missing : number, text or a list of them
         More spellings of a blank, such as -999, in X and in y. The model remembers them.
     weight, exposure : name or position of a column
-        The column of X that holds these. `fit` also takes them as arrays.
+        The column of X that holds these. `fit` also takes them as arrays. Weights are relative.
+    repeats : name or position of a column
+        The column of X that says how many separate observations each row stands for.
     offset : name or position of a column
         The column of X that is added to the mean on its link's scale, such as the log of a present tariff.
     event : name or position of a column
@@ -107,6 +109,7 @@ class Parameters(BaseEstimator):
     number: Columns | None = None
     missing: str | float | Iterable[str | float] | None = None
     weight: str | int | None = None
+    repeats: str | int | None = None
     exposure: str | int | None = None
     offset: str | int | None = None
     event: str | int | None = None

@@ -51,7 +51,7 @@ class SlabRegressor(RegressorMixin, Answers):
     ) -> Self:
         """Fits to one target or several. A row with a blank target is left out.
 
-        A `sample_weight` of 2 counts the row twice. Each row's mean is proportional to its `exposure`.
+        `sample_weight` is relative, and adds no evidence. Each row's mean is proportional to its `exposure`.
         Rows with equal `groups` are related. For survival, y may be a structured array of events and
         durations, as in scikit-survival. Ctrl-C ends the fit with the draws so far, and a warning.
         """

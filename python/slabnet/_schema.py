@@ -58,6 +58,7 @@ class Schema:
     event: str | None = None
     group: str | None = None
     is_normal: bool = False
+    repeats: str | None = None
 
     @classmethod
     def of(cls, summary: dict[str, Any], frame: Frame | None) -> Self:
@@ -66,7 +67,7 @@ class Schema:
         if frame:
             features, named = [column["name"] for column in columns[: frame.width]], bool(frame.names)
         else:
-            roles = ("target", "weight", "exposure", "event")
+            roles = ("target", "weight", "repeats", "exposure", "event")
             features = [column["name"] for column in columns if column["role"] not in roles]
             # Groups that came as an array or a series were no column of X.
             others = [name for name in features if name != settings["group"]]
@@ -76,7 +77,7 @@ class Schema:
         categories = frozenset(column["name"] for column in columns if column["kind"] == "text")
         targets, labels = settings["targets"], summary["targets"][0]["labels"]
         is_normal = all(target["family"] == "normal" for target in summary["targets"])
-        special = {role: settings[role] for role in ("weight", "exposure", "event", "group")}
+        special = {role: settings[role] for role in ("weight", "repeats", "exposure", "event", "group")}
         return cls(features, named, categories, targets, labels, is_normal=is_normal, **special)
 
     def inputs(

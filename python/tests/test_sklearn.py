@@ -62,6 +62,17 @@ def test_a_score_counts_rows_by_the_column_of_weights(line):
         assert model.score(table, y) != model.score(table, y, sample_weight=np.ones(60))
 
 
+def test_repeats_are_a_column_that_counts_in_scores(line, tmp_path):
+    X, y = pd.DataFrame(line[0], columns=list("abc")).assign(n=1 + np.arange(60) % 3), line[1]
+    model = SlabRegressor(effort="quick", repeats="n").fit(X, y)
+    errors = np.abs(model.predict(X.drop(columns="n")) - y)
+    assert model.evaluate(X, y)["mae"] == pytest.approx(np.average(errors, weights=X.n))
+    assert model.score(X, y) == pytest.approx(r2_score(y, model.predict(X), sample_weight=X.n))
+    model.save(tmp_path / "model.slab")
+    loaded = SlabRegressor.load(tmp_path / "model.slab")
+    assert (loaded.repeats, loaded.n_features_in_) == ("n", 3)
+
+
 def test_a_grid_search_over_a_pipeline_rejects_ignoring_the_signal(line):
     pipeline = make_pipeline(StandardScaler(), SlabRegressor(effort="quick"))
     search = GridSearchCV(pipeline, {"slabregressor__ignore": [[0], [1]]}, cv=2).fit(*line)

@@ -107,10 +107,7 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     let ends = [value("from", &options.from)?, value("to", &options.to)?];
 
     let encoded = Encoded::without(model, table, Some(position))?;
-    let weights = match model.options.weight.as_ref().filter(|name| table.column(name).is_ok()) {
-        Some(name) => targets::weights(table, name)?,
-        None => vec![1.0; table.rows()],
-    };
+    let weights = targets::row_weights(table, &model.options)?;
     let total: f64 = weights.iter().sum();
     if total <= 0.0 {
         return Err(Error::input("there is no row to average over"));

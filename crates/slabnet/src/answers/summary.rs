@@ -86,7 +86,7 @@ pub struct TargetSummary {
 pub struct ColumnSummary {
     /// The column's name.
     pub name: String,
-    /// One of `input`, `target`, `weight`, `exposure`, `offset`, `event`, `group`, `ignored` and `left out`.
+    /// One of `input`, `target`, `weight`, `repeats`, `exposure`, `offset`, `event`, `group`, `ignored` and `left out`.
     pub role: &'static str,
     /// What an input was read as.
     pub kind: Option<Kind>,
@@ -163,10 +163,11 @@ fn column_summaries(model: &Model) -> Vec<ColumnSummary> {
 }
 
 fn role(model: &Model, name: &String) -> &'static str {
-    let FitOptions { targets, weight, exposure, offset, event, .. } = &model.options;
+    let FitOptions { targets, weight, repeats, exposure, offset, event, .. } = &model.options;
     let roles = [
         ("target", &targets[..]),
         ("weight", weight.as_slice()),
+        ("repeats", repeats.as_slice()),
         ("exposure", exposure.as_slice()),
         ("offset", offset.as_slice()),
         ("event", event.as_slice()),

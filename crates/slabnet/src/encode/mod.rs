@@ -24,7 +24,7 @@ use slabnet_engine::base::{
 
 pub(crate) use category::{Level, Levels};
 pub(crate) use feature::{Feature, Oddity, Signal, Source};
-pub(crate) use fingerprint::{fingerprint, mix};
+pub(crate) use fingerprint::{cell_bits, fingerprint, mix};
 pub(crate) use leak::{leak_warning, total_warning};
 pub(crate) use number::Spread;
 pub(crate) use privacy::{CROWD, has_crowd, pool_values};

@@ -6,12 +6,12 @@ use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Data, random::random},
     likelihood::{Likelihood, Link},
-    methods::{optimise::abc::Trials, sticky},
+    methods::optimise::abc::Trials,
 };
 
 use super::{
     Needs, doubts, memory,
-    relations::{self, Arrangement, Copies, Timeline},
+    relations::{self, Arrangement, Timeline},
     roles::{self, Rows},
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     },
     error::{Error, Result},
     model::{Background, Meanings, Training},
-    options::{FitOptions, Method},
+    options::FitOptions,
     table::{Column, Kind, Table},
     words::{counted, listed},
 };
@@ -39,8 +39,8 @@ pub(crate) struct Problem {
     pub rows: Vec<usize>,
     /// Present with `--order`.
     pub timeline: Option<Timeline>,
-    /// Present if its rows have copies, and no groups or order.
-    pub copies: Option<Copies>,
+    /// For each row of the table that was left out as a copy, the row of `data` that it repeats.
+    pub copied: Vec<usize>,
     /// The likelihood of each target.
     pub heads: Vec<Likelihood>,
     pub targets: Vec<Target>,
@@ -65,7 +65,8 @@ impl Problem {
         let mut options = options.resolve(table)?;
         let table = &*table.interpret(&options.read_options(Default::default()))?;
         options.missing = table.missing().to_vec();
-        let rows = Rows::find(table, &options)?;
+        let candidates = roles::candidates(table, &options)?;
+        let rows = Rows::find(table, &options, &candidates)?;
         let mut order: Vec<usize> = (0..rows.usable.len()).collect();
         let random = &mut random(options.seed, SHUFFLE_STREAM);
         order.shuffle(random);
@@ -90,7 +91,6 @@ impl Problem {
         let logs: Option<Vec<f32>> =
             logs.map(|offsets| offsets.iter().map(|offset| offset.log() as f32).collect());
 
-        let candidates = roles::candidates(table, &options)?;
         let is_order = |column: &Column| options.order.as_deref() == Some(column.name());
         if let Some(Candidate { column, .. }) = candidates.iter().find(|it| is_order(&it.column)) {
             relations::check_order(table, column, &rows.usable)?;
@@ -127,19 +127,12 @@ impl Problem {
 
         let targets = prepared.targets;
         let leaks = leaks(table, &options, &targets, (&encoder, &columns), (&data, &shuffled));
-        let (mut timeline, mut copies, mut arrangement) = (None, None, None::<Arrangement>);
+        let (mut timeline, mut arrangement) = (None, None::<Arrangement>);
         if let Some(feature) = columns.iter().position(|column| is_order(column)) {
             (timeline, arrangement) =
                 Some(Timeline::new((&mut encoder, feature), columns[feature], &shuffled, &data)).unzip();
         } else if group.is_some() {
             arrangement = Some(relations::by_group(&data, 0..data.rows(), random));
-        } else if let Some(found) = Copies::find(&data) {
-            let (remark, are_many) = found.remark(table, &shuffled);
-            if are_many { &mut warnings } else { &mut notices }.push(remark);
-            let held =
-                if options.method() == Method::Sample { sticky::held_rows(&data) } else { data.rows() };
-            let order = found.arrange(held, random);
-            (copies, arrangement) = (Some(found.rearranged(&order)), Some(order));
         }
         notices.extend(relations::note_on_dates(&encoder, &options));
         let (mut data, shuffled, offsets) = match arrangement {
@@ -166,12 +159,15 @@ impl Problem {
         };
         let is_kept = |&column: &usize| options.is_kept(&encoder.features[column].name);
         let keep = (0..columns.len()).filter(is_kept).collect();
+        let mut places = vec![0; table.rows()];
+        shuffled.iter().enumerate().for_each(|(place, &row)| places[row] = place);
+        let copied = rows.copies.iter().map(|copy| places[copy.original]).collect();
         let heads = targets.iter().map(|target| target.likelihood).collect();
         Ok(Self {
             data,
             rows: shuffled,
             timeline,
-            copies,
+            copied,
             heads,
             targets,
             has_total: prepared.has_total,

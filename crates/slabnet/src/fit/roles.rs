@@ -1,14 +1,15 @@
 //! Which column plays which part in a fit, and which rows count.
 
+use super::relations::copies::{self, Duplicate};
 use crate::{
     encode::{
-        Candidate, Encoder, Feature, Source, readable, targets,
+        Candidate, Encoder, Feature, Source, Unusable, readable, screen, targets,
         targets::{LARGEST_RAW, Offset},
     },
     error::{Error, Result},
     options::{Depth, FitOptions, MOST_LINKS, Prior, Width},
     table::{Column, Kind, Table},
-    words::{counted, short},
+    words::counted,
 };
 
 const FEWEST_ROWS: usize = 10;
@@ -73,15 +74,16 @@ pub(super) fn candidates<'a>(table: &'a Table, options: &FitOptions) -> Result<V
 pub(super) struct Rows {
     /// In the table's order.
     pub usable: Vec<usize>,
-    /// One per row of the table.
+    /// For each row of the table, the observations that it is worth as evidence.
     pub weights: Option<Vec<f64>>,
+    pub copies: Vec<Duplicate>,
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Rows {
-    /// The rows that have every target, and a weight and an exposure above zero.
-    pub fn find(table: &Table, options: &FitOptions) -> Result<Self> {
+    /// The rows that have every target, and a weight and an exposure above zero, and are no copies.
+    pub fn find(table: &Table, options: &FitOptions, candidates: &[Candidate]) -> Result<Self> {
         let mut usable: Vec<usize> = (0..table.rows()).collect();
         let mut notices = Vec::new();
         let mut leave_out = |reason: String, is_out: &dyn Fn(usize) -> bool| {
@@ -100,12 +102,30 @@ impl Rows {
             let column = table.column(name)?;
             leave_out(format!("a blank event {name:?}"), &|row| column.is_blank(row));
         }
-        let mut weights = options.weight.as_ref().map(|name| targets::weights(table, name)).transpose()?;
-        if let Some(weights) = &weights {
-            leave_out("a weight of zero".into(), &|row| weights[row] == 0.0);
+        let read =
+            |name: &Option<String>| name.as_ref().map(|name| targets::weights(table, name)).transpose();
+        let (weights, repeats) = (read(&options.weight)?, read(&options.repeats)?);
+        for (values, reason) in [(&weights, "a weight of zero"), (&repeats, "no repeats")] {
+            if let Some(values) = values {
+                leave_out(reason.into(), &|row| values[row] == 0.0);
+            }
         }
         let unexposed = targets::unexposed(table, options)?;
         leave_out("no exposure and a target of zero".into(), &|row| unexposed[row]);
+        let copies = if repeats.is_none() && usable.len() >= FEWEST_ROWS {
+            find_copies(table, options, candidates, &usable)
+        } else {
+            Vec::new()
+        };
+        if let Some(first) = copies.first() {
+            usable.retain(|row| copies.binary_search_by_key(row, |copy| copy.row).is_err());
+            notices.push(format!(
+                "left out {} as exact copies of others (first: {}); if they are separate observations, give \
+                 --repeats a column of ones",
+                counted(copies.len(), "row"),
+                table.locate(first.row)
+            ));
+        }
         if usable.len() < FEWEST_ROWS {
             let rows = counted(usable.len(), "row");
             let why: String = notices.iter().map(|notice| format!("; {notice}")).collect();
@@ -113,8 +133,27 @@ impl Rows {
                 "the table has {rows} to learn from, and a fit needs at least {FEWEST_ROWS}{why}"
             )));
         }
-        let warnings = weights.iter_mut().filter_map(|weights| check_weights(weights, &usable)).collect();
-        Ok(Self { usable, weights, notices, warnings })
+        let evidence = evidence(weights.as_deref(), repeats.as_deref(), &usable);
+        let total = |values: &Vec<f64>| usable.iter().map(|&row| values[row]).sum::<f64>();
+        let (worth, mut warnings) = (evidence.as_ref().map_or(usable.len() as f64, total), Vec::new());
+        if let Some(name) =
+            options.repeats.as_ref().filter(|_| repeats.iter().all(|it| total(it) < FEWEST_ROWS as f64))
+        {
+            let fault = format!(
+                "column {name:?} adds up to fewer than the {FEWEST_ROWS} observations that a fit needs; if it is only \
+                 relative, name it in --weight"
+            );
+            return Err(Error::input(fault).with_column(name).with_option("repeats"));
+        }
+        if weights.is_some() {
+            let remark = format!(
+                "the weights are relative, and with them these {} are worth {worth:.1} even ones; for counts of \
+                 observations, use --repeats",
+                counted(usable.len(), "row")
+            );
+            if worth < FEWEST_ROWS as f64 { &mut warnings } else { &mut notices }.push(remark);
+        }
+        Ok(Self { usable, weights: evidence, copies, notices, warnings })
     }
 
     /// The exposure and offset of each usable row, in the table's order, and the table of just those rows.
@@ -127,23 +166,46 @@ impl Rows {
     }
 }
 
-/// Weights that were meant as shares, or to scale a survey up to a population, misstate the evidence. Those that
-/// add up to fewer rows than a fit needs cannot be counts, and are scaled to a mean of 1.
-fn check_weights(weights: &mut [f64], usable: &[usize]) -> Option<String> {
-    let total: f64 = usable.iter().map(|&row| weights[row]).sum();
-    let (mean, rows) = (total / usable.len() as f64, counted(usable.len(), "row"));
-    if total < FEWEST_ROWS as f64 {
-        weights.iter_mut().for_each(|weight| *weight /= mean);
-        return Some(format!(
-            "the weights of these {rows} add up to {}, too little to be counts of rows, so they are taken as \
-             relative and scaled to a mean of 1",
-            short(total)
-        ));
+/// The copies among `rows`, going by all that the fit reads. An ID does not tell rows apart.
+fn find_copies(
+    table: &Table,
+    options: &FitOptions,
+    candidates: &[Candidate],
+    rows: &[usize],
+) -> Vec<Duplicate> {
+    let inputs =
+        candidates.iter().zip(screen(candidates, rows)).filter(|(_, verdict)| *verdict != Some(Unusable::Id));
+    let special = options.special().filter_map(|name| table.column(name).ok());
+    copies::find(
+        &inputs.map(|(input, _)| &*input.column).chain(special).collect::<Vec<_>>(),
+        &options.targets,
+        rows,
+    )
+}
+
+/// What each row is worth as evidence, unless all `usable` ones are worth 1. The weights are scaled to add up to Kish's
+/// effective sample size, (Σw)² / Σw², where a row is in each sum as often as it repeats.
+fn evidence(weights: Option<&[f64]>, repeats: Option<&[f64]>, usable: &[usize]) -> Option<Vec<f64>> {
+    let rows = weights.or(repeats)?.len();
+    let [weight, times] = [weights, repeats].map(|values| move |row: usize| values.map_or(1.0, |it| it[row]));
+    let sum = |power: i32| usable.iter().map(|&row| times(row) * weight(row).powi(power)).sum::<f64>();
+    let factor = sum(1) / sum(2);
+    // Single precision, which the engine has anyway, rounds away what the weights' scale did to the last bits.
+    let worth = |row: usize| f64::from(((times(row) * weight(row) * factor) as f32).max(1e-30));
+    let all: Vec<f64> = (0..rows).map(worth).collect();
+    usable.iter().any(|&row| all[row] != 1.0).then_some(all)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weights_add_up_to_their_effective_size_and_repeats_are_rows() {
+        assert_eq!(evidence(Some(&[6.0, 6.0, 99.0]), None, &[0, 1]), None);
+        assert_eq!(evidence(None, Some(&[3.0, 1.0]), &[0, 1]).unwrap(), [3.0, 1.0]);
+        let apart = evidence(Some(&[1.0, 1.0, 1.0, 1.0, 2.0]), None, &[0, 1, 2, 3, 4]).unwrap();
+        assert_eq!(apart, [0.75, 0.75, 0.75, 0.75, 1.5]);
+        assert_eq!(evidence(Some(&[50.0, 100.0]), Some(&[4.0, 1.0]), &[0, 1]).unwrap(), [3.0, 1.5]);
     }
-    (!(0.2..=50.0).contains(&mean)).then(|| {
-        format!(
-            "a weight of 2 means the row twice, so these {rows} count as {total:.1}; if the weights are only \
-             relative, scale them to a mean of 1"
-        )
-    })
 }

@@ -120,7 +120,7 @@ pub(super) fn read_options(model: &Model, mut base: ReadOptions, labelled: bool)
     kinds.extend(constants.map(|constant| (&constant.name, Kind::Text)));
     if labelled {
         kinds.extend(model.targets.iter().map(|target| (&target.name, target.kind())));
-        kinds.extend(model.options.weight.iter().map(|name| (name, Kind::Number)));
+        kinds.extend(model.options.weighing().map(|name| (name, Kind::Number)));
         kinds.extend(model.options.event.iter().map(|name| (name, Kind::Text)));
     }
     let columns = model.training.header.iter().map(|name| (name.clone(), kinds.get(name).copied()));

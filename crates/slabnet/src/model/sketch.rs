@@ -82,17 +82,18 @@ pub(crate) struct Hashes {
 }
 
 impl Hashes {
-    pub fn take(data: &Data, used: &[bool]) -> Self {
+    /// The table had each of the `copied` rows of `data` once more.
+    pub fn take(data: &Data, copied: &[usize], used: &[bool]) -> Self {
         const MOST_INPUTS: usize = 64;
         let read = (0..data.inputs.len()).filter(|&input| used[data.inputs[input].column]);
         let blank = Self { inputs: read.take(MOST_INPUTS).collect(), ..Self::default() };
-        Self { table: Some(blank.of_table(&data.x, &data.y)), ..blank }
+        Self { table: Some(blank.of_table(&data.x, &data.y, copied)), ..blank }
     }
 
     /// The share of the training rows that are known to have a copy among the rows of inputs `x` and targets `y`.
     pub fn share_found(&self, x: &Matrix, y: &Matrix) -> f64 {
         if let Some(table) = self.table {
-            return f64::from(table == self.of_table(x, y));
+            return f64::from(table == self.of_table(x, y, &[]));
         }
         let mut missing: HashSet<u64> = self.rows.iter().copied().collect();
         let all = missing.len();
@@ -102,8 +103,12 @@ impl Hashes {
         (all - missing.len()) as f64 / all.max(1) as f64
     }
 
-    fn of_table(&self, x: &Matrix, y: &Matrix) -> u64 {
-        self.of_rows(x, y).into_iter().map(|hash| mix(hash, 0)).fold(0, u64::wrapping_add)
+    fn of_table(&self, x: &Matrix, y: &Matrix, copied: &[usize]) -> u64 {
+        let hashes = self.of_rows(x, y);
+        (0..hashes.len())
+            .chain(copied.iter().copied())
+            .map(|row| mix(hashes[row], 0))
+            .fold(0, u64::wrapping_add)
     }
 
     fn of_rows(&self, x: &Matrix, y: &Matrix) -> Vec<u64> {

@@ -107,6 +107,11 @@ impl FitOptions {
         self.keep.iter().chain(&self.group).chain(&self.order).any(|kept| kept == name)
     }
 
+    /// The columns whose product says how much a row counts in a mean.
+    pub(crate) fn weighing(&self) -> impl Iterator<Item = &String> {
+        self.weight.iter().chain(&self.repeats)
+    }
+
     /// The columns that a fit reads, but not as inputs.
     pub(crate) fn special(&self) -> impl Iterator<Item = &String> {
         self.named().filter(|(_, role, _)| role.is_special()).map(|(.., name)| name)

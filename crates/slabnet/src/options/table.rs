@@ -74,8 +74,10 @@ options! {
         number: Vec<String> = "COLS", role(Role::Number);
         /// More spellings of a blank, such as -999 or ***. The model remembers them.
         missing: Vec<String> = "TEXTS";
-        /// The column that says how many times each row counts.
+        /// The column that says how much each row counts beside the others. Its scale does not matter.
         weight: Option<String> = "COL", role(Role::Measure);
+        /// The column that says how many separate observations each row stands for. Copies of a row then count too.
+        repeats: Option<String> = "COL", role(Role::Measure);
         /// The column of exposures, such as times or sizes, to which each row's mean is proportional.
         exposure: Option<String> = "COL", role(Role::Measure);
         /// The column that is added to each row's mean on the scale of its link, such as the log of a present tariff.

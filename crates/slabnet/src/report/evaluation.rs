@@ -93,7 +93,7 @@ fn overlap(model: &Model, table: &Table) -> Result<Overlap> {
     });
     let complete: Vec<usize> = (0..y.rows()).filter(|&row| !y.row(row).any(f32::is_nan)).collect();
     Ok(match model.sketch.hashes.share_found(&encoded.x.select_rows(&complete), &y.select_rows(&complete)) {
-        1.0 if complete.len() == model.training.rows => Overlap::Same,
+        1.0 if model.sketch.hashes.table.is_some() || complete.len() == model.training.rows => Overlap::Same,
         share @ CHANCE.. => Overlap::Partial(share),
         _ => Overlap::Separate,
     })

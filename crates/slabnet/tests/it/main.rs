@@ -6,7 +6,7 @@ mod classes;
 mod compact;
 mod contrast;
 mod convex;
-mod copies;
+mod evidence;
 mod fitting;
 mod grouped;
 mod inclusion;

@@ -141,7 +141,7 @@ fn bad_durations_and_events_are_refused_by_row() {
     let fit = |column: Column| Model::fit(&with(&PATIENTS, [column]), &flagged(&[EVENT]));
     assert_refused(fit(column("y", 500, |row| 3.0 - row as f64)), &["row 5", "negative", "correct the row"]);
     assert_refused(fit(column("died", 500, |_| 0.0)), &["\"died\"", "no event", "row 1", "1 or true"]);
-    assert_refused(fit(column("died", 500, |row| (row % 3) as f64)), &["row 3", "\"2\"", "recode"]);
+    assert_refused(fit(column("died", 500, |row| (row % 3) as f64)), &["row 3", "\"2\"", "--event-value"]);
     assert_refused(flagged(&[("family", "survival")]).check(), &["--event"]);
     assert_refused(flagged(&[EVENT, ("method", "kernel")]).check(), &["--event", "--method sample"]);
     let mut options = PredictOptions::default();

@@ -42,9 +42,7 @@ pub(crate) struct Labelled {
 impl Labelled {
     pub fn new(targets: &[Target], options: &FitOptions, table: &Table) -> Result<Self> {
         let observed = targets.iter().map(|target| target.observed(table)).collect::<Result<_>>()?;
-        let name = options.weight.as_ref().filter(|name| table.column(name).is_ok());
-        let mut weights =
-            name.map_or_else(|| Ok(vec![1.0; table.rows()]), |name| targets::weights(table, name))?;
+        let mut weights = targets::row_weights(table, options)?;
         let unexposed = targets::unexposed(table, options)?;
         weights.iter_mut().zip(&unexposed).filter(|it| *it.1).for_each(|(weight, _)| *weight = 0.0);
         Ok(Self { observed, weights, unexposed })
@@ -97,7 +95,8 @@ pub(super) struct Scorer<'a> {
     /// For each target and fault: how many rows have it, and where the first is.
     faults: BTreeMap<(usize, Fault), (usize, String)>,
     oddities: Oddities,
-    lacks_weights: bool,
+    /// The columns of weights or repeats that the table lacks.
+    lacking: Vec<String>,
 }
 
 impl<'a> Scorer<'a> {
@@ -110,7 +109,7 @@ impl<'a> Scorer<'a> {
             groups,
             faults,
             oddities,
-            lacks_weights: false,
+            lacking: Vec::new(),
         }
     }
 
@@ -129,7 +128,7 @@ impl<'a> Scorer<'a> {
         let blanked = blanks.map(|options| table.interpret(&options)).transpose()?;
         let table = blanked.as_deref().unwrap_or(table);
         let labelled @ Labelled { observed, weights, unexposed } = &Labelled::new(targets, options, table)?;
-        self.lacks_weights = options.weight.as_ref().is_some_and(|name| table.column(name).is_err());
+        self.lacking = options.weighing().filter(|name| table.column(name).is_err()).cloned().collect();
         for (head, own) in observed.iter().enumerate() {
             (0..own.len())
                 .filter(|&row| own[row].is_nan())
@@ -218,10 +217,10 @@ impl<'a> Scorer<'a> {
             };
             score.warnings.push(format!("in {rows}, the target {name:?} {what} (first: {first}), so {so}"));
         }
-        if let Some(name) = options.weight.as_ref().filter(|_| self.lacks_weights) {
+        for name in &self.lacking {
             score
                 .warnings
-                .push(format!("the column of weights {name:?} is missing, so every row counts once"));
+                .push(format!("the column of weights {name:?} is missing, so it is taken as 1 in every row"));
         }
         score.warnings.extend(self.oddities.warnings(encoder));
         Ok(score)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use slabnet_engine::base::{data::Related, random::random};
+use slabnet_engine::base::random::random;
 
 use super::{CvOptions, Labelled, folds::deal};
 use crate::{
@@ -57,9 +57,9 @@ impl Splits {
         let (targets, mut notices) = (problem.targets, problem.training.notices);
         notices.retain(|notice| given.order.is_none() || !notice.contains("--order"));
 
-        let Labelled { observed, weights, .. } = Labelled::new(&targets, &problem.options, table)?;
-        let counts = |&row: &usize| weights[row] > 0.0 && observed.iter().all(|own| !own[row].is_nan());
-        let rows: Vec<usize> = (0..table.rows()).filter(counts).collect();
+        let Labelled { observed, .. } = Labelled::new(&targets, &problem.options, table)?;
+        let mut rows = problem.rows;
+        rows.sort_unstable();
         let folds = if let Some(name) = &given.order {
             let table = table.interpret(&problem.options.read_options(Default::default()))?;
             rolling(
@@ -70,23 +70,12 @@ impl Splits {
             )?
         } else {
             let random = &mut random(fit.seed, DEALING_STREAM);
-            let copies = problem.copies.filter(|_| group.is_none());
-            let copies = copies.map(|it| it.arrange(rows.len(), random));
-            let runs = match (group, copies.and_then(|it| Some((it.pick(&problem.rows), it.related?)))) {
-                (Some(column), _) => groups(column, &rows, &mut notices),
-                (None, Some((rows, Related { cuts, .. }))) => {
-                    cuts.windows(2).map(|it| rows[it[0]..it[1]].to_vec()).collect()
-                }
-                (None, None) => rows.iter().map(|&row| vec![row]).collect(),
+            let runs = match group {
+                Some(column) => groups(column, &rows, &mut notices),
+                None => rows.iter().map(|&row| vec![row]).collect(),
             };
             if runs.len() < options.folds {
-                let unit = if group.is_some() {
-                    "group"
-                } else if runs.len() < rows.len() {
-                    "different row"
-                } else {
-                    "row"
-                };
+                let unit = if group.is_some() { "group" } else { "row" };
                 let units = counted(runs.len(), unit);
                 return Err(Error::input(format!(
                     "--folds is {}, but the table has only {units}",
@@ -137,7 +126,8 @@ impl Splits {
 /// Whether `fit` needs the column `name` for something else than its groups.
 fn has_role(fit: &FitOptions, table: &Table, name: &String) -> bool {
     let lists = [&fit.targets, &fit.keep, &fit.increasing, &fit.decreasing].into_iter().flatten();
-    let single = [&fit.weight, &fit.exposure, &fit.offset, &fit.order, &fit.event].into_iter().flatten();
+    let single =
+        [&fit.weight, &fit.repeats, &fit.exposure, &fit.offset, &fit.order, &fit.event].into_iter().flatten();
     table.resolve(&lists.chain(single).cloned().collect::<Vec<_>>()).is_ok_and(|roles| roles.contains(name))
 }
 

@@ -190,7 +190,7 @@ impl TargetColumn<'_> {
     }
 
     fn reason_for_classes(&self, profile: &Profile, y: &[f64]) -> Option<String> {
-        let FitOptions { targets, number, ignore, weight, exposure, offset, noise, raw, .. } = self.options;
+        let FitOptions { targets, number, ignore, exposure, offset, noise, raw, .. } = self.options;
         if targets.len() > 1 || number.contains(self.name) || exposure.is_some() || noise.is_some() {
             return None;
         }
@@ -201,8 +201,9 @@ impl TargetColumn<'_> {
         if profile.values.len() == 2 {
             return Some("it has two values".into());
         }
-        let is_input =
-            |column: &&Column| !targets.iter().chain(ignore).chain(weight).any(|it| it == column.name());
+        let is_input = |column: &&Column| {
+            !targets.iter().chain(ignore).chain(self.options.weighing()).any(|it| it == column.name())
+        };
         let inputs: Vec<&Column> = self.table.columns().iter().filter(is_input).collect();
         reason_for_classes(profile, &y, &rows, &inputs).filter(|_| !raw && offset.is_none())
     }

@@ -2,6 +2,7 @@
 
 use crate::{
     error::{Error, Result},
+    options::FitOptions,
     table::{Kind, Table, Values},
 };
 
@@ -38,17 +39,32 @@ pub(super) fn refusal(table: &Table, name: &str, row: usize, value: f64, rule: &
     Error::input(format!("column {name:?} is {shown}, but {rule}")).within(table.locate(row))
 }
 
-/// How many times each row counts.
+/// How much each row counts in a mean: its weight times its repeats, as far as `table` has those columns.
+pub(crate) fn row_weights(table: &Table, options: &FitOptions) -> Result<Vec<f64>> {
+    let mut products = vec![1.0; table.rows()];
+    for name in options.weighing().filter(|name| table.column(name).is_ok()) {
+        products.iter_mut().zip(weights(table, name)?).for_each(|(product, weight)| *product *= weight);
+    }
+    Ok(products)
+}
+
+/// A column of weights or of repeats.
 pub(crate) fn weights(table: &Table, name: &str) -> Result<Vec<f64>> {
     let weights = numbers(table, name)?;
-    require(table, name, &weights, |weight| weight >= 0.0, "a weight must be a number of 0 or more")?;
+    require(
+        table,
+        name,
+        &weights,
+        |weight| weight >= 0.0,
+        "weights and repeats must be numbers of 0 or more",
+    )?;
     let in_range = |weight| weight == 0.0 || (1e-30..=1e12).contains(&weight);
     require(
         table,
         name,
         &weights,
         in_range,
-        "a weight must be 0 or between 1e-30 and 1e12; rescale the column",
+        "weights and repeats must be 0 or between 1e-30 and 1e12; rescale the column",
     )?;
     Ok(weights)
 }

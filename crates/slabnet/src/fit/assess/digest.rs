@@ -37,7 +37,7 @@ pub(super) fn sketch(
     let used = ensemble.columns_read();
     let (hashes, best) = match problem.options.private {
         true => Default::default(),
-        false => (Hashes::take(&problem.data, &used), best(problem, ensemble)),
+        false => (Hashes::take(&problem.data, &problem.copied, &used), best(problem, ensemble)),
     };
     Sketch { background: problem.background.of_features(&used), proxies, confounders, hashes, best }
 }

@@ -2,7 +2,7 @@
 //!
 //! A fold is a range of rows, so the order of the rows decides what is held out together.
 
-mod copies;
+pub(super) mod copies;
 mod groups;
 mod timeline;
 
@@ -15,7 +15,6 @@ use slabnet_engine::base::{
 };
 
 pub(crate) use self::{
-    copies::Copies,
     groups::by_group,
     timeline::{FEWEST_TIMES, Timeline, check_order},
 };
