@@ -1,6 +1,10 @@
 //! Dates and times of day in their usual spellings, as seconds since 1970 in UTC.
 
-use jiff::civil::{Date, DateTime};
+use jiff::{
+    Timestamp,
+    civil::{Date, DateTime},
+    tz::{Offset, TimeZone},
+};
 
 use super::{Reading, calendar::DAY, units::UTC};
 
@@ -74,6 +78,17 @@ pub(crate) fn offset(text: &str) -> Option<i32> {
 pub(crate) fn offset_of_zone(text: &str) -> Option<i32> {
     let mut rest = &*text.to_lowercase();
     zone(&mut rest).filter(|_| rest.is_empty() && !text.is_empty())
+}
+
+/// The offset at each of `times` of the zone `name`, such as `Europe/Paris` or `+09:00`. An unknown zone gives none.
+pub(crate) fn offsets_in(name: &str, times: &[f64]) -> impl Iterator<Item = i32> {
+    let fixed = || Some(TimeZone::fixed(Offset::from_seconds(offset_of_zone(name)?).ok()?));
+    let zone = TimeZone::get(name).ok().or_else(fixed);
+    let moments = times
+        .iter()
+        .filter(|time| !time.is_nan())
+        .filter_map(|&time| Timestamp::from_second(time as i64).ok());
+    moments.filter_map(move |moment| Some(zone.as_ref()?.to_offset(moment).seconds()))
 }
 
 fn split_at_clock(text: &str) -> Option<(&str, &str)> {

@@ -30,6 +30,8 @@ pub(crate) struct ColumnBuilder {
     pub(super) missing: Arc<Missing>,
     /// The unit that the file gives apart from the cells.
     pub(crate) unit: String,
+    /// The same for the name of their zone.
+    pub(crate) zone: Option<String>,
     /// Those of the zones of the times in `values`.
     offsets: BTreeSet<i32>,
     /// In seconds since 1970.
@@ -39,7 +41,7 @@ pub(crate) struct ColumnBuilder {
 
 impl ColumnBuilder {
     pub(crate) fn new(name: String, request: Request, missing: &Arc<Missing>) -> Self {
-        let (notation, values, spelled, looks_like_text, unit, offsets, rows) = Default::default();
+        let (notation, values, spelled, looks_like_text, unit, zone, offsets, rows) = Default::default();
         let (watches_for_codes, missing) = (request.kind.is_none(), Arc::clone(missing));
         let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
         Self {
@@ -52,6 +54,7 @@ impl ColumnBuilder {
             watches_for_codes,
             missing,
             unit,
+            zone,
             offsets,
             now,
             rows,
@@ -248,7 +251,15 @@ impl ColumnBuilder {
         bounds.dedup();
         let is_time = notation.kind == Kind::Time;
         let unit = match notation.unit {
-            units::UTC => self.zone(),
+            units::UTC => {
+                self.offsets.extend(self.spelled.distinct().filter_map(time::offset));
+                // Unix times have none.
+                if self.offsets.is_empty() { units::at_offset(0) } else { self.zoned_unit() }
+            }
+            "" if is_time && let Some(zone) = &self.zone => {
+                self.offsets.extend(time::offsets_in(zone, &values));
+                self.zoned_unit()
+            }
             "" if is_time == units::is_zoned(&self.unit) => self.unit.clone(),
             own => own.to_owned(),
         };
@@ -256,14 +267,11 @@ impl ColumnBuilder {
         Ok(Column { bounds, unit, ..Column::new(&self.name, values) })
     }
 
-    /// The unit of its times so far, which have zones or are Unix times.
-    fn zone(&mut self) -> String {
-        self.offsets.extend(self.spelled.distinct().filter_map(time::offset));
-        match self.offsets.first() {
-            Some(&only) if self.offsets.len() == 1 => units::at_offset(only),
-            None => units::at_offset(0),
-            Some(_) => units::UTC.into(),
-        }
+    fn zoned_unit(&self) -> String {
+        self.offsets
+            .first()
+            .filter(|_| self.offsets.len() == 1)
+            .map_or(units::UTC.into(), |&only| units::at_offset(only))
     }
 
     pub(super) fn error(&self, row: usize, origin: &Origin, message: String) -> Error {

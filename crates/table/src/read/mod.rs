@@ -116,7 +116,7 @@ impl TableReader {
                 let declared = body.file.declared.get(position).cloned().unwrap_or_default();
                 request.kind = request.kind.or(declared.is_categories.then_some(Kind::Text));
                 let mut cells = ColumnBuilder::new(name.clone(), request, &body.missing);
-                cells.unit = declared.unit;
+                (cells.unit, cells.zone) = (declared.unit, declared.zone);
                 names.push(name.clone());
                 positions.push(position);
                 columns.push(cells);

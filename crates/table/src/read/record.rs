@@ -58,6 +58,8 @@ pub(super) struct Declared {
     /// Whether it labels the rows.
     pub(super) is_index: bool,
     pub(super) unit: String,
+    /// The name of the zone of its times, which are given in UTC.
+    pub(super) zone: Option<String>,
 }
 
 impl Opened {

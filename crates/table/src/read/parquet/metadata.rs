@@ -14,11 +14,7 @@ use polars_arrow_format::ipc::{
 use serde_json::Value;
 
 use crate::{
-    cell::{
-        calendar::DAY,
-        time::{midnight, offset_of_zone},
-        units,
-    },
+    cell::{calendar::DAY, time::midnight, units},
     read::record::Declared,
 };
 
@@ -116,14 +112,13 @@ impl Metadata {
     pub(super) fn declared(&self, column: &ColumnDescriptor) -> Declared {
         let has_zone =
             matches!(column.logical_type_ref(), Some(LogicalType::Timestamp(it)) if it.is_adjusted_to_u_t_c);
-        // The offsets of a zone such as Europe/Paris are not in the file.
-        let offset = self.zones.get(&column.path().string()).and_then(|zone| offset_of_zone(zone));
         Declared {
             // pandas and Arrow too read only text back as categories.
             is_categories: self.of_column(column) == Some(Meaning::Categories)
                 && column.physical_type() == Type::BYTE_ARRAY,
             is_index: self.index.contains(&column.path().string()),
-            unit: if has_zone { offset.map_or(units::UTC.into(), units::at_offset) } else { String::new() },
+            unit: if has_zone { units::UTC.into() } else { String::new() },
+            zone: self.zones.get(&column.path().string()).cloned(),
         }
     }
 }
