@@ -210,7 +210,10 @@ class Estimator(Parameters, metaclass=ABCMeta):
                 "the model was fitted without weights, so its score cannot take sample_weight",
                 option="sample_weight",
             )
-        also = [*also, *(name for name in frame.names or () if name in (schema.weight, schema.repeats, schema.event))]
+        also = [
+            *also,
+            *(name for name in frame.names or () if name in (schema.weight, schema.repeats, schema.event)),
+        ]
         columns = {it.name: it for it in schema.inputs(frame, type(self).__name__, exposure, also)}
         columns |= {name: it._replace(name=name) for name, it in zip(schema.targets, targets, strict=True)}
         if schema.event and (events := self._events(y)) is not None:
