@@ -2,12 +2,14 @@
 
 import json
 from io import StringIO
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
 
+RELEASED = Path(__file__).parents[2] / "tests" / "released"
 INPUTS = ["size", "colour", "_7", "open", "when", "decoy"]
 
 
@@ -183,3 +185,37 @@ def test_a_compact_model_says_how_close_it_is_and_exports(command, tmp_path):
     np.testing.assert_allclose(
         run_graph(tmp_path / "small.onnx", new)[1]["p_high"], expected.p_high, atol=1e-4
     )
+
+
+def test_a_code_for_a_blank_is_one_in_the_graph_too(command, tmp_path):
+    train, new = make_table(300, 1), make_table(40, 2)
+    for table in (train, new):
+        table["size"] = (table["size"] - 1e9).fillna(-99.9)
+        table["colour"] = table.colour.replace("", "Refused")
+        table.loc[::7, "when"] = np.datetime64("1900-01-01T00")
+    new.loc[:3, "colour"] = ["refused", "-99.9", "", "purple"]
+    train[[*INPUTS, "y"]].to_csv(tmp_path / "train.csv", index=False)
+    new.to_csv(tmp_path / "new.csv", index=False)
+    flags = ["--effort", "quick", "--keep", "size,colour,when", "--missing=-99.9,REFUSED,1900-01-01"]
+    command("fit", tmp_path / "train.csv", "--target", "y", *flags)
+    command("export", tmp_path / "train.slab")
+    expected = pd.read_csv(StringIO(command("predict", tmp_path / "train.slab", tmp_path / "new.csv").stdout))
+    found = run_graph(tmp_path / "train.onnx", new)[1]["prediction"]
+    np.testing.assert_allclose(found, expected.prediction, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["all-rows", "nearest-rows"])
+def test_a_kernel_part_takes_a_batch_of_any_length_in_little_memory(command, tmp_path, name):
+    command("export", RELEASED / f"v2-{name}.slab", "--max-draws", 1, "--out", tmp_path / "model.onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.enable_profiling = 1, True
+    options.profile_file_prefix = str(tmp_path / "profile")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx", options)
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 1000, 1))
+    (whole,) = session.run(["prediction"], {"a": a, "b": b})
+    events = json.loads(Path(session.end_profiling()).read_text())
+    # The distances from the whole batch to the kept rows would take 800 kB or more.
+    assert 0 < max(int(event["args"].get("output_size", 0)) for event in events) < 400_000
+    for rows in (0, 1, 64, 65):
+        (part,) = session.run(["prediction"], {"a": a[:rows], "b": b[:rows]})
+        np.testing.assert_allclose(part, whole[:rows], atol=1e-5)

@@ -13,7 +13,8 @@ mod write;
 
 pub use base::{Error, ErrorKind, Result, category_key, error, other_truth, printable, spelling_key, words};
 pub use cell::{
-    Bound, Conventions, DateOrder, DecimalMark, Kind, calendar::*, is_missing_mark, settled_missing, units,
+    Bound, Conventions, DateOrder, DecimalMark, Kind, Missing, calendar::*, is_missing_mark, settled_missing,
+    units,
 };
 pub use frame::{BLANK, Column, Table, Values, resolve_names};
 pub use parse::options::ReadOptions;

@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Result<()> {
     let mut reading = model.read_options(args.read.options());
     reading.all_verbatim = true;
     let candidates = args.candidates.as_ref().map(|path| Table::read(path, &reading)).transpose()?;
-    let reading = model.labelled_read_options(args.read.options());
+    let mut reading = model.labelled_read_options(args.read.options());
+    reading.all_verbatim = true;
     let tried = args.tried.as_ref().map(|path| Table::read(path, &reading)).transpose()?;
     candidates.iter().chain(&tried).flat_map(Table::notices).for_each(|notice| output::note(notice));
 

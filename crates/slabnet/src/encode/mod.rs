@@ -59,7 +59,7 @@ pub(crate) struct TrainingRows<'a> {
 
 impl TrainingRows<'_> {
     /// Each row that counts, and how many times.
-    fn weighted_rows(&self) -> impl Iterator<Item = (usize, f64)> {
+    pub fn weighted_rows(&self) -> impl Iterator<Item = (usize, f64)> {
         self.rows.iter().map(|&row| (row, self.weights.map_or(1.0, |weights| weights[row])))
     }
 }

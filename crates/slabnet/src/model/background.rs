@@ -3,11 +3,11 @@
 //! They are [`stand_ins`], simulated from summaries of the table.
 
 use rand::seq::SliceRandom;
-use slabnet_engine::base::{data::Matrix, random::random};
+use slabnet_engine::base::{data::Matrix, parallel, random::random};
 
-use super::stand_ins::stand_ins;
+use super::{Excess, Sum, stand_ins::stand_ins, tails};
 use crate::{
-    encode::{Encoder, TrainingRows},
+    encode::{Encoder, Feature, TrainingRows},
     table::Column,
 };
 
@@ -17,12 +17,16 @@ const NARROW: usize = 64;
 /// The summaries come from at most this many rows.
 const SURVEYED_ROWS: usize = 16_384;
 
-/// Typical rows, as [`Feature::values`](crate::encode::Feature::values) gives them.
+/// Typical rows, as [`Feature::values`] gives them.
 #[derive(Clone, Debug)]
 pub(crate) struct Background {
     pub rows: usize,
     /// For each feature its cells. In a wide table, one that no draw reads has none. `None` stands for NaN, which JSON lacks.
     pub cells: Vec<Vec<Option<f64>>>,
+    /// For each number and time, what its cells miss. Files of formats 1 and 2 have no such list.
+    pub tails: Vec<Vec<Excess>>,
+    /// The sums that every training row keeps.
+    pub sums: Vec<Sum>,
     /// Whether they are a sample of the training rows, as in files of formats 1 and 2.
     pub sampled: bool,
     /// If such a sample has every row, those in which each target was lowest and highest.
@@ -38,7 +42,17 @@ impl Background {
         let weights: Vec<f64> =
             surveyed.iter().map(|&row| training.weights.map_or(1.0, |it| it[row])).collect();
         let values = |feature: usize| encoder.features[feature].values(columns[feature], &surveyed);
-        Self::simulate(encoder, &values, &weights, training.private)
+        let simulated = Self::simulate(encoder, &values, &weights, training.private);
+        let tails = |(at, feature): (usize, &Feature)| {
+            if feature.levels().is_some() {
+                return Vec::new();
+            }
+            let all = feature.values(columns[at], training.rows).into_iter();
+            let all: Vec<(f64, f64)> = all.zip(training.weighted_rows().map(|it| it.1)).collect();
+            tails::of_numbers(feature, &simulated.values(at), &all, training.private)
+        };
+        let tails = parallel::map(encoder.features.iter().enumerate(), tails);
+        Self { tails, sums: Sum::find(&encoder.features, &values), ..simulated }
     }
 
     /// The same, with simulated rows in place of any that were sampled.
@@ -59,6 +73,8 @@ impl Background {
         Self {
             rows: ROWS,
             cells: cells.into_iter().map(without_nan).collect(),
+            tails: Vec::new(),
+            sums: Vec::new(),
             sampled: false,
             extremes: Vec::new(),
         }
@@ -67,6 +83,14 @@ impl Background {
     /// The cells of `feature`, if they were kept.
     pub fn values(&self, feature: usize) -> Vec<f64> {
         self.cells[feature].iter().map(|cell| cell.unwrap_or(f64::NAN)).collect()
+    }
+
+    /// What must be added to the cells of the `feature` at `position` for them to have its rare values.
+    pub fn excesses(&self, position: usize, feature: &Feature) -> Vec<Excess> {
+        match self.tails.get(position) {
+            Some(_) if feature.levels().is_some() => tails::of_categories(feature, &self.values(position)),
+            found => found.cloned().unwrap_or_default(),
+        }
     }
 
     /// Its rows as inputs. Those of a feature that was not kept are zero.
@@ -88,18 +112,24 @@ impl Background {
     }
 
     pub fn of_features(&self, used: &[bool]) -> Self {
-        let is_narrow = used.len() <= NARROW;
-        let cells = self
-            .cells
-            .iter()
-            .zip(used)
-            .map(|(cells, &used)| if used || is_narrow { cells.clone() } else { vec![] });
-        Self { cells: cells.collect(), extremes: self.extremes.clone(), ..*self }
+        fn kept<T: Clone>(lists: &[Vec<T>], used: &[bool]) -> Vec<Vec<T>> {
+            let is_narrow = used.len() <= NARROW;
+            lists
+                .iter()
+                .zip(used)
+                .map(|(list, &used)| if used || is_narrow { list.clone() } else { vec![] })
+                .collect()
+        }
+        let (cells, tails) = (kept(&self.cells, used), kept(&self.tails, used));
+        Self { cells, tails, sums: self.sums.clone(), extremes: self.extremes.clone(), ..*self }
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
         for (own, other) in self.cells.iter_mut().zip(&other.cells).filter(|(own, _)| own.is_empty()) {
             own.extend(other.iter().cycle().take(self.rows));
+        }
+        for (own, other) in self.tails.iter_mut().zip(&other.tails).filter(|(own, _)| own.is_empty()) {
+            own.clone_from(other);
         }
         self.sampled |= other.sampled;
     }
@@ -109,6 +139,7 @@ impl Background {
         (1..=ROWS).contains(&self.rows)
             && self.extremes.iter().flatten().all(|&row| row < self.rows)
             && self.cells.len() == used.len()
+            && self.sums.iter().flat_map(|sum| &sum.features).all(|&feature| feature < used.len())
             && self.cells.iter().zip(used).all(fits)
     }
 }

@@ -15,6 +15,8 @@ mod predict;
 mod sketch;
 mod stand_ins;
 mod stream;
+mod sums;
+mod tails;
 mod traces;
 mod training;
 
@@ -43,6 +45,8 @@ pub(crate) use meanings::{Constant, Meanings};
 pub(crate) use oddities::Oddities;
 pub use predict::{ClassPredictions, NumberPredictions, PredictOptions, Predictions};
 pub(crate) use sketch::{Hashes, Proxies, SURE, Sketch};
+pub(crate) use sums::Sum;
+pub(crate) use tails::Excess;
 pub use traces::{CountPosterior, Trace};
 pub(crate) use training::Training;
 

@@ -4,14 +4,18 @@ use std::{borrow::Cow, collections::HashMap};
 
 use safetensors::{Dtype, SafeTensorError, SafeTensors, View};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::versions::{MIGRATIONS, VERSION};
 use crate::error::{Error, ErrorKind, Result};
 
 const KEY: &str = "slabnet";
-/// Safetensors lays out its narrowest tensors last, so the one tensor of bytes is the end of the file.
+/// Safetensors lays out its narrowest tensors last, and those by name, so this one is the end of the file.
 const CHECKSUM: &str = "checksum";
+/// The tensor of bytes for JSON that is too long for the header. Its name sorts before that of the checksum.
+const BODY: &str = "body";
+/// Safetensors allows a header of 100 MB, in which the JSON is escaped once more.
+const LONGEST_JSON: usize = 16 << 20;
 /// How every file goes on after the eight bytes that give the length of its header.
 const OPENING: &[u8] = br#"{"__metadata__":{"slabnet":"#;
 /// How many bytes [`check_opening`] looks at.
@@ -90,7 +94,12 @@ impl Writer {
         let failed =
             |cause: String| Error::new(ErrorKind::Internal, format!("cannot store the model: {cause}"));
         let json = serde_json::to_string(&Json { version: VERSION, content, chains });
-        let metadata = HashMap::from([(KEY.to_owned(), json.map_err(|cause| failed(cause.to_string()))?)]);
+        let mut json = json.map_err(|cause| failed(cause.to_string()))?;
+        if json.len() > LONGEST_JSON {
+            let bytes = std::mem::replace(&mut json, json!({ "version": VERSION }).to_string()).into_bytes();
+            self.tensors.push((BODY.into(), Tensor { dtype: Dtype::U8, shape: [bytes.len()], bytes }));
+        }
+        let metadata = HashMap::from([(KEY.to_owned(), json)]);
         self.tensors.push((CHECKSUM.into(), Tensor { dtype: Dtype::U8, shape: [4], bytes: vec![0; 4] }));
         let mut bytes = safetensors::serialize(self.tensors, Some(metadata))
             .map_err(|cause| failed(cause.to_string()))?;
@@ -132,6 +141,10 @@ impl<'a> Reader<'a> {
             return Err(corrupt("its checksum does not match"));
         }
         let tensors = SafeTensors::deserialize(bytes).map_err(corrupt)?;
+        if let Ok(body) = tensors.tensor(BODY) {
+            json = serde_json::from_slice(body.data()).map_err(corrupt)?;
+            json.remove("version");
+        }
         let lengths = |name: &str| tensors.tensor(name).map_or(0, |it| it.shape().iter().product());
         MIGRATIONS[version as usize - 1..].iter().for_each(|migrate| migrate(&mut json, &lengths));
         // The checksum shows that the file is as it was written, so a name unknown here is a later release's.
@@ -187,4 +200,23 @@ fn truncated() -> Error {
 
 fn foreign() -> Error {
     Error::input("the file is not a slabnet model; `slabnet fit` writes one, ending in .slab")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_past_the_limit_on_a_header_is_stored_and_checked() {
+        // Quotes take four bytes each in a header.
+        let (content, mut writer) = (json!({ "text": "\"".repeat(26 << 20) }), Writer::default());
+        writer.add("weights", &[1.5_f32]);
+        let mut bytes = writer.finish(&content, &[7]).unwrap();
+        let (reader, found, chains) = Reader::open::<Value, Vec<u8>>(&bytes).unwrap();
+        assert!(found == content && chains == [7] && reader.get::<f32>("weights").unwrap() == [1.5]);
+        bytes[1 << 20] ^= 1;
+        assert!(
+            Reader::open::<Value, Value>(&bytes).is_err_and(|error| error.to_string().contains("checksum"))
+        );
+    }
 }

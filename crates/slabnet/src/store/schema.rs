@@ -94,8 +94,11 @@ records! {
         #[serde(default)] confounders: Vec<[usize; 2]>, best: Vec<[f64; 2]>
     }
     struct Background = model::Background {
-        rows: usize, cells: Vec<Vec<Option<f64>>>, sampled: bool, extremes: Vec<[usize; 2]>
+        rows: usize, cells: Vec<Vec<Option<f64>>>, #[serde(default)] tails: Vec<Vec<Excess>>,
+        #[serde(default)] sums: Vec<Sum>, sampled: bool, extremes: Vec<[usize; 2]>
     }
+    struct Excess = model::Excess { value: Option<f64>, share: f64 }
+    struct Sum = model::Sum { features: Vec<usize>, total: f64 }
     struct Proxies = model::Proxies { columns: Vec<usize>, alone: Vec<f64>, correlation: f64 }
     struct Hashes = model::Hashes { inputs: Vec<usize>, table: Option<u64>, #[serde(rename = "hashes")] rows: Vec<u64> }
 }

@@ -24,3 +24,4 @@ mod scoring;
 mod suggest;
 mod support;
 mod survival;
+mod warnings;

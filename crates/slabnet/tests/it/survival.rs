@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use slabnet::{Column, ContrastOptions, CvOptions, Model, PredictOptions, Table, cross_validate};
 
 use crate::support::{
-    self, assert_answers, assert_refused, column, flagged, normal, numbers, score, selected, uniform, with,
+    self, assert_answers, assert_refused, column, flagged, means, normal, numbers, score, selected, uniform,
+    with,
 };
 
 const EVENT: (&str, &str) = ("event", "died");
@@ -181,4 +182,27 @@ fn medians_past_follow_up_get_a_warning() {
         column("died", 500, |row| died[row] * f64::from(y[row] < 45.0)),
     ];
     assert!(warns(&Model::fit(&with(&PATIENTS, ended), &flagged(&[EVENT])).unwrap()) && !warns(&MODEL));
+}
+
+#[test]
+fn explanations_stay_within_follow_up_where_medians_do_not() {
+    let (y, died) = (numbers(&PATIENTS, "y"), numbers(&PATIENTS, "died"));
+    let ended = [
+        column("y", 500, |row| y[row].min(20.0)),
+        column("died", 500, |row| died[row] * f64::from(y[row] < 20.0)),
+    ];
+    let table = with(&PATIENTS, ended);
+    let model = Model::fit(&table, &flagged(&[EVENT])).unwrap();
+    let (few, within) = (table.select_rows(&[0, 1, 2, 3, 4]), |it: &f64| it.abs() <= 20.001);
+    assert!(!means(&model, &few).iter().all(within));
+    let found = model.explain(&few, &Default::default()).unwrap();
+    assert!(
+        found
+            .columns
+            .iter()
+            .flat_map(|it| &it.mean)
+            .chain(&found.prediction)
+            .chain(&found.baseline)
+            .all(within)
+    );
 }

@@ -5,7 +5,7 @@ use crate::base::unpadded;
 
 /// What `--missing` lists. A number or a date stands for its value, however a cell writes it.
 #[derive(Debug, Default)]
-pub(crate) struct Missing {
+pub struct Missing {
     texts: Vec<String>,
     numbers: Vec<f64>,
     times: Vec<f64>,
@@ -13,7 +13,7 @@ pub(crate) struct Missing {
 
 impl Missing {
     /// Each of `lists` is one text, or several with commas between.
-    pub(crate) fn new(lists: &[String]) -> Self {
+    pub fn new(lists: &[String]) -> Self {
         let parts = lists.iter().flat_map(|list| list.split(',').chain([list.as_str()])).map(unpadded);
         let texts: Vec<String> = parts.filter(|text| !text.is_empty()).map(String::from).collect();
         // A code such as -99.9 may have been stored in single precision. But 99999999 would then be a round number.
@@ -32,8 +32,13 @@ impl Missing {
         self.texts.iter().any(|missing| missing.eq_ignore_ascii_case(text))
     }
 
+    /// Each code as it was given.
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
     /// The values that are blank in a column of `kind`.
-    pub(crate) fn values(&self, kind: Kind) -> &[f64] {
+    pub fn values(&self, kind: Kind) -> &[f64] {
         if kind == Kind::Time { &self.times } else { &self.numbers }
     }
 }

@@ -8,8 +8,8 @@ pub mod units;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::missing::settled_missing;
-pub(crate) use self::missing::{Missing, as_one_code};
+pub(crate) use self::missing::as_one_code;
+pub use self::missing::{Missing, settled_missing};
 use self::time::from_serial;
 use crate::base::unpadded;
 

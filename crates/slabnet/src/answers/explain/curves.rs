@@ -74,8 +74,15 @@ impl<'a> Tracer<'a> {
         if !model.used_features().any(|(used, _)| used == position) {
             return vec![Curve::default(); self.surface.responses.len()];
         }
-        let sorted = model.sketch.background.sorted(position);
-        let grid = grid(feature, &sorted, sorted.len() < typical.len(), self.points);
+        let mut sorted = model.sketch.background.sorted(position);
+        let mut has_blanks = sorted.len() < typical.len();
+        let rare = model.sketch.background.tails.get(position).into_iter().flatten();
+        for excess in rare.filter(|excess| excess.share > 0.0) {
+            has_blanks |= excess.value.is_none();
+            sorted.extend(excess.value);
+        }
+        sorted.sort_unstable_by(f64::total_cmp);
+        let grid = grid(feature, &sorted, has_blanks, self.points);
         let own = &typical[..x.rows()];
         let is_long = feature.kind == Kind::Time && sorted.last().is_some_and(|last| last - sorted[0] > LONG);
         let moved = |own: f64, to: f64| match ((to - own) / WEEK).round() {

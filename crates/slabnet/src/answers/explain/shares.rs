@@ -1,7 +1,8 @@
 //! Each column's share of the variance of a draw, and that of pairs: Sobol' indices by quasi-Monte Carlo.
 //!
 //! Columns are drawn independently of each other from the background. Every draw sees the same points, so the
-//! spread between draws is the posterior's and not that of the integration.
+//! spread between draws is the posterior's and not that of the integration. What the background misses of each
+//! column's rare values is then added, for one column at a time.
 
 use std::collections::HashMap;
 
@@ -17,6 +18,9 @@ const BLOCKS: (usize, usize) = (2, 32);
 /// With fewer blocks a share can be off by 0.05, which no interval shows.
 const ENOUGH_BLOCKS: usize = 8;
 const DRAWS: (usize, usize) = (16, 48);
+/// A column's rare values are set against so many of its usual ones, on this range of rows.
+const USUAL: usize = 32;
+const RARE_ROWS: (usize, usize) = (2, 16);
 /// Pairs are sought among this many columns.
 const MOST_PAIRED: usize = 6;
 
@@ -121,12 +125,55 @@ impl<'a> Design<'a> {
                 add(shares.total.entry(feature).or_default(), first.len(), |at| change(at).powi(2) / 2.0);
             }
         }
+        for &feature in &self.surface.reads[draw] {
+            for (response, [alone, total]) in self.of_rare(draw, feature).into_iter().enumerate() {
+                let points = (blocks * BLOCK_ROWS) as f64;
+                variances[response] += points * total;
+                shares.first_order.entry(feature).and_modify(|sums| sums[response] += points * alone);
+                shares.total.entry(feature).and_modify(|sums| sums[response] += points * total);
+            }
+        }
         shares.total.values_mut().for_each(|sums| divide(sums, &variances));
         for (feature, sums) in &mut shares.first_order {
             divide(sums, &variances);
             sums.iter_mut().zip(&shares.total[feature]).for_each(|(own, total)| *own = own.min(*total));
         }
         shares
+    }
+
+    /// For each response, what the rare values of `feature` add to the variance that it explains alone and in all.
+    fn of_rare(&self, draw: usize, feature: usize) -> Vec<[f64; 2]> {
+        let Surface { model, background, .. } = self.surface;
+        let excesses = model.sketch.background.excesses(feature, &model.encoder.features[feature]);
+        if excesses.is_empty() {
+            return Vec::new();
+        }
+        let (cells, order) = (model.sketch.background.values(feature), &self.axes[&feature].1);
+        let usual: Vec<f64> = thinned(order.len(), USUAL).into_iter().map(|at| cells[order[at]]).collect();
+        let values = usual.iter().copied().chain(excesses.iter().map(|it| it.value.unwrap_or(f64::NAN)));
+        let rows = (4 * BLOCK_ROWS / (USUAL + excesses.len())).clamp(RARE_ROWS.0, RARE_ROWS.1);
+        let values: Vec<f64> = values.flat_map(|value| [value].repeat(rows)).collect();
+        let mut responses = vec![Vec::new(); self.surface.responses.len()];
+        for values in values.chunks(rows * (BLOCK_ROWS / rows)) {
+            let mut x = background
+                .select_rows(&(0..values.len()).map(|at| at % rows % background.rows()).collect::<Vec<_>>());
+            self.surface.set(&mut x, feature, values);
+            let found = self.surface.respond(draw, &x);
+            responses.iter_mut().zip(found.chunks_exact(values.len())).for_each(|(all, own)| all.extend(own));
+        }
+        let added_variance = |height: &dyn Fn(usize) -> f64| {
+            let centre = mean_and_sd((0..usual.len()).map(height)).0;
+            let moment = |power: i32| -> f64 {
+                let terms = excesses.iter().zip(usual.len()..);
+                terms.map(|(excess, at)| excess.share * (height(at) - centre).powi(power)).sum()
+            };
+            moment(2) - moment(1).powi(2)
+        };
+        let of_response = |run: Vec<f64>| {
+            let alone = added_variance(&|at| mean_and_sd(run[at * rows..][..rows].iter().copied()).0);
+            [alone, mean_and_sd((0..rows).map(|row| added_variance(&|at| run[at * rows + row]))).0]
+        };
+        responses.into_iter().map(of_response).collect()
     }
 
     /// Liu and Owen's estimator, which is exactly zero for a pair that only adds up.

@@ -170,3 +170,38 @@ fn an_export_of_one_draw_reports_its_distance_from_the_mean() {
     assert_near(export.losses[0].rms, 0.1 / 15.0 * (mean * mean + variance).sqrt(), 0.001);
     assert_eq!(export.outputs, ["prediction"]);
 }
+
+#[test]
+fn a_rare_value_has_its_share_and_its_point_on_the_curve() {
+    const ROWS: usize = 20_000;
+    let rare = |row: usize| row % 2000 == 7;
+    let x: Vec<f64> = (0..ROWS).map(|row| (row as f64 * 0.618_034).fract() * 12_f64.sqrt()).collect();
+    let kinds = [
+        Column::numbers("rare", (0..ROWS).map(|row| f64::from(rare(row))).collect::<Vec<_>>()),
+        Column::numbers(
+            "rare",
+            (0..ROWS).map(|row| if rare(row) { f64::NAN } else { 1.0 }).collect::<Vec<_>>(),
+        ),
+        Column::text("rare", (0..ROWS).map(|row| if rare(row) { "yes" } else { "no" })),
+    ];
+    for column in kinds {
+        let table =
+            Table::new(vec![Column::numbers("x", x.clone()), column, Column::numbers("y", x.clone())])
+                .unwrap();
+        let options = FitOptions { raw: true, noise: Some(1.0), ..FitOptions::new("y") };
+        let problem = Job::new(&table, &options).unwrap().into_problem();
+        let mut network =
+            Network { input_nodes: (0..2).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
+        network.push_unit(0.0, [(0, 1.0), (1, 50.0)]);
+        let chain = Chain { draws: vec![Draw { network, ..Draw::default() }; 4], ..Chain::default() };
+        let model = crate::fit::assess::assess(&problem, vec![chain.into()], true, false).unwrap();
+        let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        let found = model.effects(&EffectOptions::default()).unwrap().responses.remove(0).columns;
+        let own = 2500.0 * 0.0005 * 0.9995;
+        for (column, exact) in found.iter().zip([own / (own + 1.0), 1.0 / (own + 1.0)]) {
+            assert_near(column.first_order.mean, exact, 0.01);
+            assert_near(column.total.mean, exact, 0.01);
+        }
+        assert_near(found[0].curve[1].effect.mean - found[0].curve[0].effect.mean, 50.0, 1e-3);
+    }
+}

@@ -94,6 +94,56 @@ impl Graph {
         outputs
     }
 
+    /// The matrices of doubles that `work` makes of a matrix of `floats`. It gets a few rows at a time, so that the
+    /// memory which it needs does not grow with the batch. `heights` has the length of each one's first axis.
+    pub fn in_blocks<const N: usize>(
+        &mut self,
+        floats: Value,
+        heights: [usize; N],
+        work: impl FnOnce(&mut Self, Value) -> [Value; N],
+    ) -> [Value; N] {
+        const BLOCK: usize = 64;
+        let [zero, one, most] = [0, 1, BLOCK].map(|count| self.indices(&[], &[count]));
+        let shape = self.apply("Shape", &[floats]);
+        let rows = self.apply("Gather", &[shape, one]);
+        // The last block is filled up with a row of zeros, and an empty batch has that row alone.
+        let some = self.apply("Max", &[rows, one]);
+        let size = self.apply("Min", &[some, most]);
+        let (starts, within) =
+            (self.apply("Range", &[zero, some, size]), self.apply("Range", &[zero, size, one]));
+        let second_axis = self.indices(&[1], &[1]);
+        let starts = self.apply("Unsqueeze", &[starts, second_axis]);
+        let places = self.apply("Add", &[starts, within]);
+        let (places, pads) = (self.apply("Min", &[places, rows]), self.indices(&[4], &[0, 0, 0, 1]));
+        let padded = self.apply("Pad", &[floats, pads]);
+        let blocks = self.along("Gather", &[padded, places], 1);
+
+        let (outer, block) = (std::mem::take(&mut self.proto.node), self.fresh());
+        let results = work(self, block);
+        let body = GraphProto {
+            node: std::mem::replace(&mut self.proto.node, outer),
+            name: format!("block{}", block.0),
+            input: vec![ValueInfo::matrix(&self.names[block.0], Element::Float)],
+            output: results.iter().map(|it| ValueInfo::matrix(&self.names[it.0], Element::Double)).collect(),
+            initializer: Vec::new(),
+        };
+        let attributes = vec![
+            Attribute::of_graph("body", body),
+            Attribute::of_int("num_scan_inputs", 1),
+            Attribute::of_ints("scan_input_axes", vec![1]),
+            Attribute::of_ints("scan_output_axes", vec![1; N]),
+        ];
+        let stacks = heights.map(|_| self.fresh());
+        self.push("Scan", &[blocks], attributes, &stacks);
+        let real = self.apply("Range", &[zero, rows, one]);
+        std::array::from_fn(|at| {
+            // Narrowing makes −1 of the greatest size, which stands for all the rest.
+            let shape = self.indices(&[2], &[heights[at], usize::MAX]);
+            let flat = self.apply("Reshape", &[stacks[at], shape]);
+            self.along("Gather", &[flat, real], 1)
+        })
+    }
+
     /// Applies each operator in turn, with its double as the second operand.
     pub fn chain(&mut self, value: Value, steps: &[(&str, f64)]) -> Value {
         steps.iter().fold(value, |value, &(operator, operand)| {

@@ -10,47 +10,74 @@ use super::{
     proto::{Attribute, Element},
 };
 use crate::{
-    encode::{Feature, LARGEST_INPUT, Levels, Source, Transform},
-    table::{CalendarPart, DAY, Kind, WAVE_STEPS, YEAR},
+    encode::{Feature, LARGEST_INPUT, Source, Transform},
+    error::Result,
+    model::Model,
+    table::{CalendarPart, Column, DAY, Kind, Missing, ReadOptions, Table, WAVE_STEPS, YEAR},
 };
 
 /// The usual ways to write a blank, which a graph can only match letter for letter.
 const BLANKS: [&str; 8] = ["", " ", "NA", "N/A", "NaN", "NULL", "#N/A", "?"];
 
-/// Declares the input for `feature`.
-pub(super) fn declare(graph: &mut Graph, feature: &Feature) -> Value {
-    let (element, about) = match feature.kind {
-        Kind::Number => (Element::Double, "A number, or NaN for a blank."),
-        Kind::Time => (Element::Double, "Seconds since 1970-01-01 00:00, or NaN for a blank."),
-        Kind::Text => (Element::String, "A category, or the empty string for a blank."),
+/// Declares the input for `feature`, and gives its values as [`Feature::values`] would.
+pub(super) fn declare(graph: &mut Graph, model: &Model, feature: &Feature) -> Result<Value> {
+    let about = match feature.kind {
+        Kind::Number => "A number, or NaN for a blank.",
+        Kind::Time => "Seconds since 1970-01-01 00:00, in UTC if training had a zone, or NaN for a blank.",
+        Kind::Text => {
+            let column =
+                graph.input(&feature.name, Element::String, "A category, or the empty string for a blank.");
+            return position(graph, model, feature, column);
+        }
     };
-    graph.input(&feature.name, element, about)
+    Ok(number(graph, model, (&feature.name, feature.kind), about))
 }
 
-/// Input number `place` of `feature`, whose cells are in `column`. Runtimes merge the steps that inputs share.
+/// Declares an input of doubles, and gives it with NaN for each code of `--missing`.
+pub(super) fn number(graph: &mut Graph, model: &Model, (name, kind): (&str, Kind), about: &str) -> Value {
+    let column = graph.input(name, Element::Double, about);
+    missing(model).values(kind).iter().fold(column, |column, &code| {
+        let (is_code, blank) = (graph.chain(column, &[("Equal", code)]), graph.scalar(f64::NAN));
+        graph.apply("Where", &[is_code, blank, column])
+    })
+}
+
+fn missing(model: &Model) -> Missing {
+    Missing::new(&model.read_options(ReadOptions::default()).missing)
+}
+
+/// Input number `place` of `feature`, whose values are in `column`. Runtimes merge the steps that inputs share.
 pub(super) fn encode(graph: &mut Graph, feature: &Feature, column: Value, place: usize) -> Value {
     let inputs =
         feature.signals.iter().flat_map(|signal| signal.inputs.iter().map(|it| (&signal.source, it)));
     let (source, transform) = inputs.collect::<Vec<_>>()[place];
     let column = match source {
-        Source::Number(_) => column,
+        Source::Number(_) | Source::Category(_) => column,
         Source::Time(part, _) => calendar(graph, *part, column),
-        Source::Category(levels) => position(graph, levels, column),
     };
     let signal = graph.apply("Transpose", &[column]);
     apply(graph, transform, signal)
 }
 
-/// [`Levels::position`], for each category's own spelling and its forms in lower, upper and title case.
-fn position(graph: &mut Graph, levels: &Levels, column: Value) -> Value {
+/// The position that `predict` gives to each category, blank and code of `--missing`: as it was spelled, and in lower,
+/// upper and title case.
+fn position(graph: &mut Graph, model: &Model, feature: &Feature, column: Value) -> Result<Value> {
     let forms = |label: &str| {
         let (first, rest) = label.split_at(label.chars().next().map_or(0, char::len_utf8));
         let title = first.to_uppercase() + &rest.to_lowercase();
         [label.to_owned(), label.to_lowercase(), label.to_uppercase(), title, format!("{label}.0")]
     };
-    let labels = levels.known.iter().flat_map(|level| [&*level.label, &*level.key]);
+    let (known, missing) = (feature.levels().into_iter().flat_map(|levels| &levels.known), missing(model));
+    let labels = known
+        .flat_map(|level| [&*level.label, &*level.key])
+        .chain(missing.texts().iter().map(String::as_str));
     let spellings: BTreeSet<String> = labels.chain(BLANKS).flat_map(forms).collect();
-    let positions = spellings.into_iter().map(|it| (levels.position(&it) as f32, it));
+    let cells = Table::new(vec![Column::text(&feature.name, &spellings)])?;
+    let mut reading = ReadOptions::default();
+    (reading.missing, reading.text) = (missing.texts().to_vec(), vec![feature.name.clone()]);
+    let found =
+        feature.values(&cells.interpret(&reading)?.columns()[0], &(0..spellings.len()).collect::<Vec<_>>());
+    let positions = found.into_iter().map(|position| position as f32).zip(spellings);
     let (values, keys) = positions.filter(|(position, it)| !position.is_nan() || it.is_empty()).unzip();
     let attributes = vec![
         Attribute::of_strings("keys_strings", keys),
@@ -58,7 +85,7 @@ fn position(graph: &mut Graph, levels: &Levels, column: Value) -> Value {
         Attribute::of_float("default_float", f32::NAN),
     ];
     let found = graph.apply_with("LabelEncoder", &[column], attributes);
-    graph.cast(found, Element::Double)
+    Ok(graph.cast(found, Element::Double))
 }
 
 /// [`CalendarPart::value`]

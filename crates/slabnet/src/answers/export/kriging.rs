@@ -22,10 +22,16 @@ pub(super) struct Field {
 pub(super) fn field(graph: &mut Graph, readings: &Readings, kriging: &Kriging) -> Field {
     let seen = kriging.observations();
     let points = points(graph, readings, seen);
-    match (kriging.exact(), seen.neighbourhood) {
-        (Some(exact), _) => from_all(graph, seen, exact, points),
-        (None, near) => from_nearest(graph, seen, near.expect("a solver that is not exact has one"), points),
+    let channels = seen.values.columns();
+    if let Some(exact) = kriging.exact() {
+        let [means, unknown] =
+            graph.in_blocks(points, [channels, 1], |graph, points| from_all(graph, seen, exact, points));
+        return Field { points, means, variances: graph.doubles(&[channels, 1], &exact.variances), unknown };
     }
+    let near = seen.neighbourhood.expect("a solver that is not exact has one");
+    let [means, variances, unknown] = graph
+        .in_blocks(points, [channels, channels, 1], |graph, points| from_nearest(graph, seen, near, points));
+    Field { points, means, variances, unknown }
 }
 
 fn points(graph: &mut Graph, readings: &Readings, seen: &Observations) -> Value {
@@ -90,7 +96,8 @@ fn unsqueezed(graph: &mut Graph, value: Value, axis: usize) -> Value {
     graph.apply("Unsqueeze", &[value, axes])
 }
 
-fn from_all(graph: &mut Graph, seen: &Observations, exact: &Exact, points: Value) -> Field {
+/// The means, and the share that is unknown.
+fn from_all(graph: &mut Graph, seen: &Observations, exact: &Exact, points: Value) -> [Value; 2] {
     let (count, channels) = (seen.points.rows(), seen.values.columns());
     let squares = squares(graph, seen, Element::Double, |graph, axis| {
         [graph.floats(&[count, 1], seen.points.column(axis)), graph.pick(points, [axis])]
@@ -104,10 +111,11 @@ fn from_all(graph: &mut Graph, seen: &Observations, exact: &Exact, points: Value
     let [means, whitened] = [coefficients, whitening].map(|left| graph.apply("MatMul", &[left, covariances]));
     let known = inner(graph, [whitened; 2], 0);
     let unknown = graph.chain(known, &[("Mul", -1.0), ("Add", 1.0)]);
-    Field { points, means, variances: graph.doubles(&[channels, 1], &exact.variances), unknown }
+    [means, unsqueezed(graph, unknown, 0)]
 }
 
-fn from_nearest(graph: &mut Graph, seen: &Observations, near: Neighbourhood, points: Value) -> Field {
+/// The means, the variances, and the share that is unknown.
+fn from_nearest(graph: &mut Graph, seen: &Observations, near: Neighbourhood, points: Value) -> [Value; 3] {
     let count = seen.points.rows();
     let coordinates: Vec<Value> =
         (0..seen.points.columns()).map(|axis| graph.floats(&[count], seen.points.column(axis))).collect();
@@ -140,7 +148,7 @@ fn from_nearest(graph: &mut Graph, seen: &Observations, near: Neighbourhood, poi
         graph.chain(sums, &[("Div", near.count as f64)]),
         graph.chain(known, &[("Mul", -1.0), ("Add", 1.0)]),
     );
-    Field { points, means, variances, unknown }
+    [means, variances, unknown]
 }
 
 /// Which points are nearest to each row, and how much each counts.

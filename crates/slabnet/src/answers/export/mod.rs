@@ -23,12 +23,12 @@ use crate::{
     answers::explain::{Surface, mean_and_sd},
     error::{Error, Result},
     model::Model,
+    table::Kind,
 };
 use graph::Graph;
 use networks::Readings;
 use outputs::Averages;
 use process::Blender;
-use proto::Element;
 
 /// How to export.
 #[derive(Clone, Debug, Default)]
@@ -121,7 +121,7 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
         )));
     }
     let (part, is_whole) = (surface.ensemble.thinned(kept.len()), kept.len() == surface.draws());
-    let onnx = write(model, Graph::new(reserved), &part, is_whole, spread);
+    let onnx = write(model, Graph::new(reserved), &part, is_whole, spread)?;
     if i32::try_from(onnx.len()).is_err() {
         return Err(Error::input("the file would pass ONNX's limit of 2 GB; give a smaller --max-draws"));
     }
@@ -130,16 +130,24 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
     Ok(Export { onnx, draws, total_draws, inputs, outputs, losses, warnings })
 }
 
-fn write(model: &Model, mut graph: Graph, ensemble: &Ensemble, is_whole: bool, spread: bool) -> Vec<u8> {
+fn write(
+    model: &Model,
+    mut graph: Graph,
+    ensemble: &Ensemble,
+    is_whole: bool,
+    spread: bool,
+) -> Result<Vec<u8>> {
     let features = &model.encoder.features;
-    let columns: Vec<_> = features.iter().map(|feature| inputs::declare(&mut graph, feature)).collect();
+    let columns: Vec<_> =
+        features.iter().map(|feature| inputs::declare(&mut graph, model, feature)).collect::<Result<_>>()?;
     let logs = model.options.exposure.as_ref().map(|name| {
-        let column = graph.input(name, Element::Double, "The exposure, above zero.");
+        let column = inputs::number(&mut graph, model, (name, Kind::Number), "The exposure, above zero.");
         let exposures = graph.apply("Transpose", &[column]);
         graph.apply("Log", &[exposures])
     });
     let added = model.options.offset.as_ref().map(|name| {
-        let column = graph.input(name, Element::Double, "The offset, on the scale of the link.");
+        let column =
+            inputs::number(&mut graph, model, (name, Kind::Number), "The offset, on the scale of the link.");
         graph.apply("Transpose", &[column])
     });
     let offsets = logs.into_iter().chain(added).reduce(|logs, added| graph.apply("Add", &[logs, added]));
@@ -167,7 +175,7 @@ fn write(model: &Model, mut graph: Graph, ensemble: &Ensemble, is_whole: bool, s
         }
     }
     averages.finish(&mut graph);
-    graph.finish()
+    Ok(graph.finish())
 }
 
 fn losses(surface: &Surface, kept: &[usize]) -> Vec<ExportLoss> {

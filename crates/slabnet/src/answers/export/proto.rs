@@ -69,8 +69,12 @@ pub(super) struct Attribute {
     float: Option<f32>,
     #[prost(int64, optional, tag = "3")]
     int: Option<i64>,
+    #[prost(message, optional, tag = "6")]
+    graph: Option<GraphProto>,
     #[prost(float, repeated, packed = "false", tag = "7")]
     floats: Vec<f32>,
+    #[prost(int64, repeated, packed = "false", tag = "8")]
+    ints: Vec<i64>,
     #[prost(string, repeated, tag = "9")]
     strings: Vec<String>,
     /// `AttributeProto.AttributeType`
@@ -89,6 +93,14 @@ impl Attribute {
 
     pub fn of_floats(name: &str, floats: Vec<f32>) -> Self {
         Self { name: name.into(), floats, kind: 6, ..Self::default() }
+    }
+
+    pub fn of_ints(name: &str, ints: Vec<i64>) -> Self {
+        Self { name: name.into(), ints, kind: 7, ..Self::default() }
+    }
+
+    pub fn of_graph(name: &str, graph: GraphProto) -> Self {
+        Self { name: name.into(), graph: Some(graph), kind: 5, ..Self::default() }
     }
 
     pub fn of_strings(name: &str, strings: Vec<String>) -> Self {
@@ -121,6 +133,13 @@ pub(super) struct ValueInfo {
 }
 
 impl ValueInfo {
+    /// A tensor of two axes, of any lengths.
+    pub fn matrix(name: &str, element: Element) -> Self {
+        let shape = Some(TensorShape { dim: vec![Dimension::default(); 2] });
+        let tensor = Some(TensorType { element: element as i32, shape });
+        Self { name: name.into(), kind: Some(TypeProto { tensor }), doc_string: String::new() }
+    }
+
     /// A tensor of shape [rows, 1].
     pub fn column(name: &str, element: Element, about: &str) -> Self {
         let rows = Dimension { value: None, name: Some("rows".into()) };

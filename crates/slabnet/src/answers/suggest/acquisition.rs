@@ -51,6 +51,9 @@ impl<'a> Acquisition<'a> {
 
     /// For each row of `x`, its gain in each draw, on the current pool.
     pub fn gains(&self, x: &Matrix) -> Vec<Vec<f64>> {
+        if x.rows() == 0 {
+            return Vec::new();
+        }
         let (draws, at) = ((0..self.surface.draws()).into_par_iter(), self.surface.at(x));
         let runs: Vec<_> = draws.map(|draw| self.surface.responses(draw, &at, None)).collect();
         (0..x.rows()).map(|row| runs.iter().map(|run| self.sign * run[row]).collect()).collect()

@@ -1,6 +1,7 @@
 //! The next settings to try. Each draw is one whole function, so a draw's best point is a sample of the optimum.
 
 mod acquisition;
+mod axis;
 mod region;
 mod runs;
 mod search;
@@ -28,6 +29,8 @@ use runs::Runs;
 use space::Space;
 
 const MOST_SUGGESTIONS: usize = 1000;
+/// An expected improvement below this share of the standard deviation of the predictions is nothing.
+const NEGLIGIBLE: f64 = 0.001;
 
 choice! {
     /// Which way is better.
@@ -165,7 +168,7 @@ pub(crate) fn suggest(
     let runs = Runs::new(&surface, options)?;
     let mut acquisition = Acquisition::new(&surface, &runs, options, &mut random(options.seed, 0));
     let (mut suggestions, x) = match candidates {
-        Some(table) => among(model, table, &mut acquisition, count)?,
+        Some(table) => among(model, table, &runs, &mut acquisition, count)?,
         None => within_ranges(model, &surface, &runs, &mut acquisition, options)?,
     };
     suggestions.appraise(&surface, &acquisition, &x, count);
@@ -176,6 +179,7 @@ pub(crate) fn suggest(
 fn among(
     model: &Model,
     table: &Table,
+    runs: &Runs,
     acquisition: &mut Acquisition,
     count: usize,
 ) -> Result<(Suggestions, Matrix)> {
@@ -184,7 +188,7 @@ fn among(
     }
     let encoded = Encoded::new(model, table)?;
     let (gains, mut rows) = (acquisition.gains(&encoded.x), Vec::new());
-    let mut open = vec![true; table.rows()];
+    let mut open: Vec<bool> = runs.among(model, table)?.into_iter().map(|is_tried| !is_tried).collect();
     let is_same = |a: usize, b: usize| table.columns().iter().all(|it| it.cell(a) == it.cell(b));
     while rows.len() < count {
         let scored = (0..table.rows()).into_par_iter().filter(|&row| open[row]);
@@ -217,11 +221,12 @@ fn within_ranges(
     acquisition: &mut Acquisition,
     options: &SuggestOptions,
 ) -> Result<(Suggestions, Matrix)> {
-    let mut space = Space::new(surface, options)?;
-    let mut warnings = Vec::new();
+    let (mut space, random) = (Space::new(surface, &runs.sums, options)?, &mut random(options.seed, 1));
+    let kept = |sum| format!("in every training row {sum}, and so they do in each suggestion");
+    let mut warnings: Vec<String> = space.sums().into_iter().map(kept).collect();
     match region::trusted(surface, space.free.len(), options) {
         Some(reach) => {
-            space.narrow(&runs.points[0], reach);
+            space.narrow(&runs.points[0], reach, random);
             warnings.extend(options.reach.is_none().then(|| region::notice(reach)));
         }
         None if options.reach.is_some_and(|reach| reach < 1.0) => {
@@ -229,8 +234,7 @@ fn within_ranges(
         }
         None => {}
     }
-    let points =
-        search::choose(&space, &runs.points, acquisition, options.count, &mut random(options.seed, 1));
+    let points = search::choose(&space, runs, acquisition, options.count, random)?;
     let setting = |(position, feature): (usize, &crate::encode::Feature)| {
         let values = points.iter().map(|point| point[position]);
         Setting {
@@ -252,7 +256,17 @@ impl Suggestions {
             self.sd_model.push(if surface.is_uncertain() { sd } else { f64::NAN });
             self.expected_improvement.push(acquisition.improvement_alone(&gains));
         }
-        if x.rows() < wanted {
+        let spread = mean_and_sd(surface.average(0..surface.draws(), &surface.background).into_iter()).1;
+        if x.rows() == 0 {
+            self.warnings.push("nothing is left to gain here: every setting has been tried".into());
+        } else if self.expected_improvement.iter().all(|&gain| gain <= NEGLIGIBLE * spread) {
+            self.warnings.push(
+                "nothing is left to gain here, as far as the model can tell: it expects none of these settings to \
+                 beat the best run"
+                    .into(),
+            );
+        }
+        if (1..wanted).contains(&x.rows()) {
             self.warnings.push(format!("found only {} to suggest", counted(x.rows(), "different setting")));
         }
         let model = surface.model;

@@ -1,5 +1,7 @@
 //! The runs so far: those that the user gives, or else the model's background in their place.
 
+use std::collections::HashSet;
+
 use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
 
 use super::{Goal, SuggestOptions, space::Point};
@@ -7,7 +9,7 @@ use crate::{
     answers::explain::Surface,
     encode::targets::Offset,
     error::{Error, Result},
-    model::{Encoded, column_for},
+    model::{Encoded, Model, Sum, column_for},
     table::{ReadOptions, Table},
 };
 
@@ -21,6 +23,8 @@ pub(super) struct Runs {
     pub x: Matrix,
     /// Whether they were given, and so have really been tried.
     pub are_given: bool,
+    /// The sums that the training rows keep.
+    pub sums: Vec<Sum>,
 }
 
 impl Runs {
@@ -43,7 +47,36 @@ impl Runs {
         let mut order: Vec<usize> = (0..x.rows()).collect();
         order.sort_by(|&a, &b| gain(b).total_cmp(&gain(a)));
         let point = |row: usize| columns.iter().map(|it| it.get(row).copied().unwrap_or(f64::NAN)).collect();
-        Ok(Self { points: order.into_iter().map(point).collect(), x, are_given: options.tried.is_some() })
+        // A file of format 1 or 2 knows of none, but its own rows show them.
+        let sums = match background.sampled {
+            true => Sum::find(&model.encoder.features, &|feature| columns[feature].clone()),
+            false => background.sums.clone(),
+        };
+        Ok(Self {
+            sums,
+            points: order.into_iter().map(point).collect(),
+            x,
+            are_given: options.tried.is_some(),
+        })
+    }
+
+    /// Those that have really been tried.
+    pub fn given(&self) -> &[Point] {
+        if self.are_given { &self.points } else { &[] }
+    }
+
+    /// For each row of `candidates`, whether it has been tried. Only the columns that both tables have count.
+    pub fn among(&self, model: &Model, candidates: &Table) -> Result<Vec<bool>> {
+        let columns = values(model, &*candidates.interpret(&model.read_options(ReadOptions::default()))?);
+        let is_shared =
+            |&it: &usize| !columns[it].is_empty() && self.given().iter().any(|run| !run[it].is_nan());
+        let shared: Vec<usize> = (0..columns.len()).filter(is_shared).collect();
+        let key =
+            |value: &dyn Fn(usize) -> f64| shared.iter().map(|&it| (value(it) + 0.0).to_bits()).collect();
+        let tried: HashSet<Vec<u64>> = self.given().iter().map(|run| key(&|it| run[it])).collect();
+        Ok((0..candidates.rows())
+            .map(|row| !shared.is_empty() && tried.contains(&key(&|it| columns[it][row])))
+            .collect())
     }
 }
 
@@ -57,9 +90,7 @@ fn read(surface: &Surface, table: &Table) -> Result<Read> {
     }
     let table = &*table.interpret(&model.labelled_read_options(ReadOptions::default()))?;
     let Encoded { x, offsets, .. } = Encoded::new(model, table)?;
-    let (rows, target): (Vec<usize>, _) = ((0..table.rows()).collect(), &model.targets[response.head]);
-    let values =
-        |feature| column_for(model, feature, table).map_or(Vec::new(), |it| feature.values(&it, &rows));
+    let target = &model.targets[response.head];
     let has_results = !target.likelihood.is_classes()
         && !target.likelihood.is_duration()
         && table.column(&target.name).is_ok();
@@ -74,5 +105,13 @@ fn read(surface: &Surface, table: &Table) -> Result<Read> {
     };
     let observed = has_results.then(|| target.observed(table)).transpose()?;
     let observed = observed.map(|all| all.into_iter().enumerate().map(merit).collect());
-    Ok((x, model.encoder.features.iter().map(values).collect(), observed))
+    Ok((x, values(model, table), observed))
+}
+
+/// Each feature's values in `table`, or none if it lacks the column.
+fn values(model: &Model, table: &Table) -> Vec<Vec<f64>> {
+    let rows: Vec<usize> = (0..table.rows()).collect();
+    let of_feature =
+        |feature| column_for(model, feature, table).map_or(Vec::new(), |it| feature.values(&it, &rows));
+    model.encoder.features.iter().map(of_feature).collect()
 }

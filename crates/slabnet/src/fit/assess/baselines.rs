@@ -141,6 +141,9 @@ impl Baselines {
 fn remedy(problem: &Problem) -> &'static str {
     let options = &problem.options;
     match options.method() {
+        _ if !options.increasing.is_empty() || !options.decreasing.is_empty() => {
+            "check that --increasing and --decreasing go the way that the rows do"
+        }
         _ if options.time.is_some() => "allow more --time",
         Method::Sample if options.effort == Effort::Quick => "try --effort standard",
         Method::Sample if options.raw => "try without --raw",

@@ -5,6 +5,7 @@ mod balance;
 mod baselines;
 mod calibrate;
 mod confounders;
+mod constraints;
 mod digest;
 mod folds;
 mod limits;
@@ -69,6 +70,8 @@ pub(crate) fn assess(
     );
     targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
     let sketch = digest::sketch(problem, &ensemble, proxies.unwrap_or_default(), confounders);
+    let doubts = constraints::warnings(problem, &targets, &ensemble).unwrap_or_default();
+    chains[0].warnings.extend(doubts);
     for result in &mut chains {
         (result.chain.unseen, result.folds) = (Vec::new(), Vec::new());
     }
