@@ -11,6 +11,7 @@ from sklearn.utils import Bunch
 from slabnet import _native
 from slabnet._cells import spell
 from slabnet._estimator import Estimator, Path
+from slabnet._frames import read_frame
 from slabnet._messages import SlabError, warn
 from slabnet._page import Page
 from slabnet._parameters import Columns, Seed, names_of, seed_of, whole
@@ -60,8 +61,8 @@ class Answers(Estimator):
 
         `mean` has a column for each of `feature_names`, and a row of it adds up to its `prediction` minus its
         `baseline`. `sd` is their posterior standard deviation. A classifier explains the probability of
-        `label`, which by default is the second of two classes, or else each row's likeliest. More `passes`
-        take longer and share out interactions more exactly.
+        `label`, which by default is the positive one of two classes, or else each row's likeliest. More
+        `passes` take longer and share out interactions more exactly.
         """
         passes = None if passes is None else whole("passes", passes)
         return self._by_row(X, target, exposure, gradients=False, passes=passes)
@@ -82,17 +83,34 @@ class Answers(Estimator):
         *,
         target: Any = None,
         level: float = 0.9,
+        rows: bool = False,
+        by: Any = None,
         exposure: Any = None,
     ) -> Bunch:
         """The mean change in the prediction over the rows of X, when `column` goes from `start` to `end`.
 
         It is the `difference`, with its credible interval from `lower` to `upper`. Name the column in `keep`,
         or selection shrinks it. It is a causal effect only without hidden confounding, as its `note` says.
+
+        With `rows`, those three are arrays with the change in each row. With `by`, which is a column of X
+        or a value per row, they have the mean change in each of its `groups`, and `rows` has their sizes.
         """
         model, request = self._fitted(), self._request(target) | {"level": float(level)}
         (name,) = names_of([column], self._schema.features)
-        found = _native.contrast(model, self._inputs(X, exposure), (name, spell(start), spell(end)), request)
+        if rows and by is not None:
+            raise SlabError("give rows or by, not both", option="by")
+        columns, group = self._grouped(
+            by, lambda also: self._schema.inputs(read_frame(X), type(self).__name__, exposure, also)
+        )
+        request |= {"rows": bool(rows), "by": group}
+        found = _native.contrast(model, _native.Table(columns), (name, spell(start), spell(end)), request)
         warn(found["warnings"])
+        if changes := found.pop("each_row", []) or found.get("groups", []):
+            for field in ("difference", "lower", "upper"):
+                found[field] = np.array([change[field] for change in changes], np.float64)
+        if group is not None:
+            found["rows"] = np.array([change["rows"] for change in changes], np.intp)
+            found["groups"] = [change["name"] for change in changes]
         return Bunch(**found)
 
     def report(
@@ -166,6 +184,7 @@ class Answers(Estimator):
             "seed": seed_of(random_state),
         }
         table = None if candidates is None else self._inputs(candidates)
+        runs: _native.Table | None
         if isinstance(tried, tuple) and len(tried) == 2:
             runs = _native.Table(self._labelled(tried[0], tried[1], None, None, also=[]))
         else:
@@ -177,6 +196,7 @@ class Answers(Estimator):
             name: numbers if len(numbers) else np.array(cells, object)
             for name, numbers, cells in found.settings
         }
+        found.label = self._label_of(found.label, target)
         found.rows = None if candidates is None else np.array(found.rows, np.intp)
         return found
 
@@ -192,9 +212,13 @@ class Answers(Estimator):
             )
         return names[0]
 
-    def _labels(self, spellings: list[str]) -> NDArray[Any] | None:
-        """The classes that the library spells so."""
+    def _labels(self, spellings: list[str], target: Any) -> NDArray[Any] | None:
+        """The classes that the library spells so, in an answer about `target`."""
         return None
+
+    def _label_of(self, spelling: str | None, target: Any) -> Any:
+        labels = None if spelling is None else self._labels([spelling], target)
+        return None if labels is None else labels[0]
 
     def _by_row(self, X: Any, target: Any, exposure: Any, gradients: bool, passes: int | None) -> Bunch:
         model, names = self._fitted(), self._schema.features
@@ -212,5 +236,5 @@ class Answers(Estimator):
         if not gradients:
             explained.baseline = found["baseline"]
         if self._schema.labels:
-            explained.label = self._labels(found["labels"])
+            explained.label = self._labels(found["labels"], target)
         return explained

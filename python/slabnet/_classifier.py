@@ -1,29 +1,46 @@
 """The estimator for classes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import column_or_1d
+from sklearn.utils import Tags, column_or_1d
 
 from slabnet import _native
 from slabnet._answers import Answers
 from slabnet._cells import Column, Floats, as_array, is_pandas, spell
+from slabnet._estimator import Arrays
+from slabnet._frames import Frame, read_frame
 from slabnet._keywords import advising, refuse_foreign_family
 from slabnet._messages import SlabError, calling_functions, warn
 from slabnet._missing import is_code, is_filled, known_score
-from slabnet._parameters import Flags, Seed, each
-from slabnet._schema import WEIGHT, per_row, target_name
+from slabnet._parameters import Flags, Seed, each, names_of
+from slabnet._schema import WEIGHT, numbered, per_row, target_name
 
 Labels = NDArray[Any]
 
 # Through these, cross_val_predict and the ensembles fit to each label's position among the sorted labels.
 _ENCODERS = {"_fit_and_predict", "_fit_single_estimator", "_parallel_build_estimators"}
+
+
+class _Classes(NamedTuple):
+    """The classes of one target."""
+
+    labels: Labels
+    # How the library spells each of them.
+    spellings: list[str]
+    # Where each of the library's classes is among them.
+    places: NDArray[np.intp]
+
+    @classmethod
+    def recalled(cls, spellings: list[str]) -> "_Classes":
+        labels, order, places = np.unique(_typed(spellings), return_index=True, return_inverse=True)
+        return cls(labels, [spellings[place] for place in order], places)
 
 
 class SlabClassifier(ClassifierMixin, Answers):
@@ -36,6 +53,7 @@ class SlabClassifier(ClassifierMixin, Answers):
     ----------
     classes_ : array
         The labels, in the order of the columns of `predict_proba`. They are sorted, even if ordinal.
+        With several targets it is a list of such arrays, and so is each result that has an axis of classes.
     inclusion_probabilities_ : array with a value per column of X
         The probability that the column matters, or NaN if the method gives no posterior.
     inclusion_errors_ : array with a value per column of X
@@ -46,9 +64,13 @@ class SlabClassifier(ClassifierMixin, Answers):
         As everywhere in scikit-learn.
     """
 
+    classes_: Any
+    # With several targets, the classes of each.
+    _several: Sequence[_Classes] = ()
+
     @advising
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fits to the labels y. A row with a blank label is left out.
+        """Fits to the labels y, or to several columns of two labels. A row with a blank label is left out.
 
         `sample_weight` is relative, and adds no evidence. Rows with equal `groups` are related. Ctrl-C ends
         the fit with the draws so far, and a warning.
@@ -62,6 +84,11 @@ class SlabClassifier(ClassifierMixin, Answers):
             )
         frame = self._training_frame(X, y)
         is_ordinal = family == "ordinal" or self.levels is not None
+        arrays = {"weight": sample_weight, "group": groups}
+        if columns := _columns(y):
+            if is_ordinal:
+                raise SlabError("an ordinal y must be one column; fit each on its own", option="family")
+            return self._conclude(self._fit_several(frame, columns, arrays))
         classes, codes = _encode(y, must_be_whole=not is_ordinal, missing=self.missing)
         _refuse_one_class(classes, codes, sample_weight)
         levels = _levels(self.levels, y, classes) if is_ordinal else []
@@ -70,78 +97,152 @@ class SlabClassifier(ClassifierMixin, Answers):
         spellings = _distinct_spellings(classes)
         flags = [("levels", spellings[classes.tolist().index(level)]) for level in levels]
         flags += [("family", "class")] if not is_ordinal else []
+        flags += self._positive_flags(classes, spellings)
         target = Column(target_name(y), "categories", codes, spellings)
-        raised = self._fit(frame, [target], flags, {"weight": sample_weight, "group": groups})
-        self.classes_, self._spellings = classes, spellings
+        raised = self._fit(frame, [target], flags, arrays)
+        self.classes_, self._spellings, self._several = classes, spellings, ()
         self._places = np.array([spellings.index(label) for label in self._schema.labels])
-        if self._places[0] != 0 and (self.increasing is not None or self.decreasing is not None):
+        is_constrained = self.increasing is not None or self.decreasing is not None
+        if is_constrained and self._places[0] != 0 and self.positive is None:
             self._doubts.append(
                 f"--increasing and --decreasing act on the probability of {self._schema.labels[1]!r}, "
-                "which is classes_[0] here; use the labels 0 and 1 to choose"
+                "which is classes_[0] here; choose with --positive"
             )
         return self._conclude(raised)
 
     def predict(self, X: Any) -> Labels:
         """The likeliest label of each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        probabilities = self._by_class(self._predict(X)["probabilities"])
+        likeliest = [
+            it.labels[own.argmax(axis=1)] for it, own in zip(self._targets(), probabilities, strict=True)
+        ]
+        return np.stack(likeliest, axis=1) if self._several else likeliest[0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the labels that are predicted."""
-        predicted = self.predict(X)
-        return known_score(accuracy_score, self.missing, y, predicted, self._score_weights(X, sample_weight))
+        """The share of the rows whose labels are all predicted."""
+        predicted, metric = self.predict(X), _all_right if self._several else accuracy_score
+        return known_score(metric, self.missing, y, predicted, self._score_weights(X, sample_weight))
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Any:
         """The probability of each of `classes_`, in the shape (rows, classes)."""
-        return self._by_class(self._predict(X)["probabilities"])
+        return self._one_or_all(self._by_class(self._predict(X)["probabilities"]))
 
-    def predict_proba_interval(self, X: Any, level: float = 0.9) -> Floats:
+    def predict_proba_interval(self, X: Any, level: float = 0.9) -> Any:
         """The credible interval of each probability, in the shape (rows, classes, 2).
 
         It is NaN if the method gives no posterior.
         """
         predicted = self._predict(X, level=float(level), intervals=True)
-        return np.stack([self._by_class(predicted["lower"]), self._by_class(predicted["upper"])], axis=-1)
+        ends = zip(self._by_class(predicted["lower"]), self._by_class(predicted["upper"]), strict=True)
+        return self._one_or_all([np.stack(own, axis=-1) for own in ends])
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Any) -> Any:
         """The natural log of `predict_proba`."""
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return self._one_or_all(
+                [np.log(own) for own in self._by_class(self._predict(X)["probabilities"])]
+            )
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: Seed = 0) -> Labels:
         """Simulated labels, in the shape (rows, n_samples). Rows are simulated independently."""
-        sampled = self._sample(X, None, n_samples, random_state)["sampled_classes"]
-        return self.classes_[self._places[np.array(sampled, np.intp).T]]
+        sampled = np.array(self._sample(X, None, n_samples, random_state)["sampled_classes"], np.intp)
+        runs = zip(self._targets(), np.split(sampled, len(self._targets())), strict=True)
+        labels = [target.labels[target.places[run.T]] for target, run in runs]
+        return np.stack(labels, axis=1) if self._several else labels[0]
 
-    def _by_class(self, known: list[Floats]) -> Floats:
-        # A class whose rows all weighed nothing is unknown to the model.
-        probabilities = np.zeros((len(known[0]), len(self.classes_)))
-        probabilities[:, self._places] = np.transpose(known)
-        return probabilities
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _fit_several(
+        self, frame: Frame, columns: list[tuple[str, Labels]], arrays: Arrays
+    ) -> BaseException | None:
+        targets, found = [], []
+        for name, labels in columns:
+            classes, codes = _encode(labels, missing=self.missing)
+            found.append((classes, _distinct_spellings(classes)))
+            targets.append(Column(name, "categories", codes, found[-1][1]))
+        raised = self._fit(frame, targets, [("family", "class"), *self._positive_flags(*found[0])], arrays)
+        known = [target["labels"] for target in self.summary()["targets"]]
+        self._several = [
+            _Classes(classes, spellings, np.array([spellings.index(label) for label in own]))
+            for (classes, spellings), own in zip(found, known, strict=True)
+        ]
+        self.classes_ = [target.labels for target in self._several]
+        return raised
+
+    def _positive_flags(self, classes: Labels, spellings: list[str]) -> Flags:
+        return [] if self.positive is None else [("positive", _spelled(self.positive, classes, spellings))]
+
+    def _targets(self) -> Sequence[_Classes]:
+        return self._several or [_Classes(self.classes_, self._spellings, self._places)]
+
+    def _one_or_all(self, by_target: list[Floats]) -> Any:
+        return by_target if self._several else by_target[0]
+
+    def _by_class(self, known: list[Floats]) -> list[Floats]:
+        """For each target, the figures that the library gives for its classes, in the order of `classes_`."""
+        by_target = []
+        for target, own in zip(self._targets(), np.split(np.array(known), len(self._targets())), strict=True):
+            # A class whose rows all weighed nothing is unknown to the model.
+            by_target.append(np.zeros((own.shape[1], len(target.labels))))
+            by_target[-1][:, target.places] = own.T
+        return by_target
 
     def _target_flags(self, name: str) -> Flags:
         return [("target", name)]
 
     def _observed(self, y: Any) -> list[Column]:
-        classes, codes = _encode(y, must_be_whole=False)
-        return [Column("y", "categories", codes, [self._spell_target(label) for label in classes.tolist()])]
+        observed, columns = [], _columns(y) or [("y", y)]
+        if len(columns) != len(self._targets()):
+            raise SlabError(f"y has {len(columns)} columns, but the model predicts {len(self._targets())}")
+        for (name, labels), target in zip(columns, self._targets(), strict=True):
+            classes, codes = _encode(labels, must_be_whole=False)
+            spellings = [_spelled(label, target.labels, target.spellings) for label in classes.tolist()]
+            observed.append(Column(name, "categories", codes, spellings))
+        return observed
 
     def _spell_target(self, target: Any) -> str:
-        known = self.classes_.tolist()
-        return self._spellings[known.index(target)] if target in known else spell(target)
+        if self._several:
+            return super()._spell_target(target)
+        return _spelled(target, self.classes_, self._spellings)
 
-    def _labels(self, spellings: list[str]) -> Labels:
-        places = {spelling: place for place, spelling in enumerate(self._spellings)}
-        return self.classes_[np.array([places[spelling] for spelling in spellings], np.intp)]
+    def _labels(self, spellings: list[str], target: Any) -> Labels:
+        targets = self._schema.targets
+        name = names_of(target, targets)[0] if self._several and target is not None else None
+        own = self._targets()[targets.index(name) if name in targets else 0]
+        places = {spelling: place for place, spelling in enumerate(own.spellings)}
+        return own.labels[np.array([places[spelling] for spelling in spellings], np.intp)]
 
     def _recall_targets(self, targets: list[dict[str, Any]]) -> None:
-        labels = targets[0]["labels"]
-        if not labels:
+        if not targets[0]["labels"]:
             raise SlabError("this model predicts numbers; load it with SlabRegressor.load or slabnet.load")
         if targets[0]["family"] == "ordinal":
-            self.levels = _typed(labels).tolist()
-        self.classes_, order, self._places = np.unique(_typed(labels), return_index=True, return_inverse=True)
-        self._spellings = [labels[place] for place in order]
+            self.levels = _typed(targets[0]["labels"]).tolist()
+        found = [_Classes.recalled(target["labels"]) for target in targets]
+        if len(found) > 1:
+            self._several, self.classes_ = found, [target.labels for target in found]
+        else:
+            self.classes_, self._spellings, self._places = found[0]
+
+
+def _columns(y: Any) -> list[tuple[str, Labels]]:
+    """The name and the labels of each column of y, if it has several."""
+    labels = as_array(y)
+    if labels.ndim != 2 or labels.shape[1] < 2:
+        return []
+    names = read_frame(y).names if hasattr(y, "columns") else None
+    return list(zip(names or numbered("y", labels.shape[1]), labels.T, strict=True))
+
+
+def _spelled(label: Any, classes: Labels, spellings: list[str]) -> str:
+    known = classes.tolist()
+    return spellings[known.index(label)] if label in known else spell(label)
+
+
+def _all_right(y: Any, predicted: Labels, sample_weight: Any) -> float:
+    return float(np.average((as_array(y) == predicted).all(axis=1), weights=sample_weight))
 
 
 def _encode(y: Any, must_be_whole: bool = True, missing: Any = None) -> tuple[Labels, Floats]:

@@ -1,6 +1,7 @@
 """What the regressor and the classifier share: fitting, saving, predicting and scoring."""
 
 from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
 from functools import reduce
 from os import PathLike
 from typing import Any, Self
@@ -57,13 +58,8 @@ class Estimator(Parameters, metaclass=ABCMeta):
         under "groups". Only a model that was fitted with weights takes `sample_weight`.
         """
         model = self._fitted()
-        group = names_of(by, self._schema.features) if isinstance(by, (str, int)) else []
-        columns = self._labelled(X, y, sample_weight, exposure, also=group)
-        if group:
-            columns = [column.as_category() if column.name in group else column for column in columns]
-        elif by is not None:
-            group = [add_column(columns, per_row("group", by, len(columns[0].cells)).as_category())]
-        score = model.score(_native.Table(columns), group[0] if group else None, self._threads())
+        columns, group = self._grouped(by, lambda also: self._labelled(X, y, sample_weight, exposure, also))
+        score = model.score(_native.Table(columns), group, self._threads())
         warn(score.get("warnings", ()))
         return score
 
@@ -200,6 +196,14 @@ class Estimator(Parameters, metaclass=ABCMeta):
 
     def _inputs(self, X: Any, exposure: Any = None) -> _native.Table:
         return _native.Table(self._schema.inputs(read_frame(X), type(self).__name__, exposure))
+
+    def _grouped(self, by: Any, read: Callable[[list[str]], list[Column]]) -> tuple[list[Column], str | None]:
+        """The columns that `read` gives, with the one that `by` names or holds, and its name."""
+        named = names_of(by, self._schema.features) if isinstance(by, (str, int)) else []
+        columns = [column.as_category() if column.name in named else column for column in read(named)]
+        if named or by is None:
+            return columns, named[0] if named else None
+        return columns, add_column(columns, per_row("group", by, len(columns[0].cells)).as_category())
 
     def _labelled(self, X: Any, y: Any, sample_weight: Any, exposure: Any, also: list[str]) -> list[Column]:
         schema, frame, targets = self._schema, read_frame(X), self._observed(y)

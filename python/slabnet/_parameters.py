@@ -36,6 +36,8 @@ class Parameters(BaseEstimator):
         The likelihood. The last two are the classifier's, and "auto" there means "class".
     levels : list of labels
         The classifier's classes in rising order, which makes the family "ordinal".
+    positive : label
+        Of two classes, the one that scores, effects and constraints are about. The default is the second.
     time : float
         A cap on the wall time in seconds. A fit that it cuts short is not repeatable.
     random_state : int, RandomState, Generator or None
@@ -95,6 +97,7 @@ class Parameters(BaseEstimator):
     effort: str = "standard"
     family: str = "auto"
     levels: Iterable[Any] | None = None
+    positive: Any = None
     time: float | None = None
     random_state: Seed = 0
     n_jobs: int | None = None
@@ -149,7 +152,10 @@ class Parameters(BaseEstimator):
         refuse_foreign_family(self.family)
         flags = [("seed", str(seed_of(self.random_state)))]
         for name, (is_list, names_columns, _) in OPTIONS.items():
-            if name in ("target", "levels", "seed", "threads") or (value := getattr(self, name)) is None:
+            if (
+                name in ("target", "levels", "positive", "seed", "threads")
+                or (value := getattr(self, name)) is None
+            ):
                 continue
             if names_columns:
                 flags += [(name, column) for column in names_of(value, features)]

@@ -57,8 +57,9 @@ class SlabRegressor(RegressorMixin, Answers):
         """
         if (family := str(self.family).strip().lower()) in ("class", "ordinal"):
             raise SlabError(f'family="{family}" is for SlabClassifier', option="family")
-        if self.levels is not None:
-            raise SlabError("levels is for SlabClassifier", option="levels")
+        for name in ("levels", "positive"):
+            if getattr(self, name) is not None:
+                raise SlabError(f"{name} is for SlabClassifier", option=name)
         frame = self._training_frame(X, y)
         arrays = {"weight": sample_weight, "exposure": exposure, "group": groups, "event": self._events(y)}
         raised = self._fit(frame, self._observed(y), [], arrays)

@@ -136,9 +136,11 @@ def _coverage(model: Answers, X: Any, observed: list[tuple[Any, Any]], exposure:
 
 
 def _reliability(model: SlabClassifier, X: Any, rows: Any, labels: Any) -> Figure:
+    if model._several:
+        raise SlabError("this plot is of one target; report shows the calibration of each of several")
     probabilities = model.predict_proba(X)[rows]
     is_binary = len(model.classes_) == 2
-    about = np.ones(len(labels), np.intp) if is_binary else probabilities.argmax(axis=1)
+    about = np.full(len(labels), model._places[-1]) if is_binary else probabilities.argmax(axis=1)
     stated = probabilities[np.arange(len(labels)), about]
     happened = labels == np.array(model._spellings, object)[about]
     groups = np.array_split(np.argsort(stated, kind="stable"), np.clip(len(labels) // 25, 1, 12))
@@ -147,7 +149,7 @@ def _reliability(model: SlabClassifier, X: Any, rows: Any, labels: Any) -> Figur
     reach = _chance(shares, np.array([len(group) for group in groups]))
     axis.vlines(shares, shares - reach, shares + reach, color=_GREY, alpha=0.5, linewidth=7)
     axis.plot(shares, [happened[group].mean() for group in groups], "o")
-    name = _label(model.classes_[1]) if is_binary else "the predicted class"
+    name = _label(model.classes_[model._places[-1]]) if is_binary else "the predicted class"
     _frame_shares(axis, f"Probability of {name}", "How often it happened")
     return figure
 

@@ -31,7 +31,8 @@ pub fn contrast<'py>(
     request: Request,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (table, (column, from, to)) = (Arc::clone(&table.0), change);
-    let options = requested!(ContrastOptions::new(column, from, to), request; target, level, threads);
+    let options =
+        requested!(ContrastOptions::new(column, from, to), request; target, level, rows, by, threads);
     plain(py, &model.ask(py, move |model| model.contrast(&table, &options))?)
 }
 
@@ -114,6 +115,7 @@ pub struct Suggested {
     /// Each column's name, its numbers if it has any, and its cells as text.
     settings: Vec<(String, Array, Vec<String>)>,
     rows: Vec<usize>,
+    label: Option<String>,
     prediction: Array,
     sd_model: Array,
     expected_improvement: Array,
@@ -139,6 +141,7 @@ pub fn suggest(
     Ok(Suggested {
         settings: found.settings.into_iter().map(|it| (it.name, Array(it.numbers), it.cells)).collect(),
         rows: found.rows,
+        label: found.class,
         prediction: Array(found.prediction),
         sd_model: Array(found.sd_model),
         expected_improvement: Array(found.expected_improvement),

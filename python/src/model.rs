@@ -135,7 +135,14 @@ struct Numbers {
 
 impl From<Predictions> for Predicted {
     fn from(predictions: Predictions) -> Self {
-        let classes = predictions.classes.unwrap_or_default();
+        // The lists of several targets lie end to end.
+        let mut classes = predictions.classes.unwrap_or_default();
+        for own in predictions.multilabel {
+            classes.probabilities.extend(own.probabilities);
+            classes.lower.extend(own.lower);
+            classes.upper.extend(own.upper);
+            classes.samples.extend(own.samples);
+        }
         Self {
             numbers: predictions.numbers.into_iter().map(Numbers::from).collect(),
             probabilities: Array::each(classes.probabilities),

@@ -35,6 +35,7 @@ def make_table(rows, seed):
         "events": random.poisson(span * np.exp(signal / 2)),
         "amount": random.gamma(4, np.exp(signal / 2)) * (random.random(rows) < 0.6),
         "pair": np.where(signal > 1, "high", "low"),
+        "other": np.where(other > 0, "high", "low"),
         "band": np.array(["a", "b c", "D"])[np.digitize(signal, [0, 1.5])],
     }
     return pd.DataFrame(table)
@@ -86,6 +87,7 @@ def fit_and_predict(command, folder, targets, flags, inputs=INPUTS):
         ("pair", "--offset span"),
         ("pair", "--activation sigmoid"),
         ("band", ""),
+        ("pair other", "--positive high"),
         ("events", "--family ordinal"),
         ("pair", "--levels low,high"),
         ("y", "--order _7"),
@@ -105,7 +107,7 @@ def test_onnx_runtime_agrees_with_predict(command, tmp_path, targets, flags):
             assert list(output) == list(expected[name].astype(str))
         else:
             target = next((it for it in targets if name.startswith(it)), targets[0])
-            scale = 1 if name.startswith("p_") else new[target].std()
+            scale = 1 if name.startswith("p_") or "_p_" in name else new[target].std()
             np.testing.assert_allclose(output, expected[name], rtol=0, atol=1e-4 * scale)
 
 

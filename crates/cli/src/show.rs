@@ -36,7 +36,7 @@ pub fn held_out(summary: &Summary) -> Result<()> {
 
 fn comparison(sides: [&Score; 3]) -> Result<()> {
     let row = |(name, _): (&str, f64)| {
-        [name.to_owned()].into_iter().chain(sides.map(|side| metric(side, name))).collect()
+        [metric_name(sides[0], name)].into_iter().chain(sides.map(|side| metric(side, name))).collect()
     };
     table(&["", "slabnet", "linear", "constant"], sides[0].metrics().into_iter().map(row))
 }
@@ -66,6 +66,12 @@ pub fn scores<'a>(
     };
     line("")?;
     table(&[&[corner, "rows"], &names[..]].concat(), scores.into_iter().map(row))
+}
+
+/// What to call the figure `name` of `score`. One that is about a single class says which.
+pub fn metric_name(score: &Score, name: &str) -> String {
+    let positive = score.positive.as_ref().filter(|_| name == "average_precision");
+    positive.map_or(name.into(), |class| format!("{name} of {class}"))
 }
 
 /// The figure called `name`, or nothing.

@@ -34,7 +34,7 @@ use slabnet_table::{self as table, error, words};
 pub use answers::{
     columns::{ColumnFinding, ColumnSet, Columns},
     compact::CompactOptions,
-    contrast::{Contrast, ContrastOptions},
+    contrast::{Change, Contrast, ContrastOptions, GroupChange},
     explain::{
         ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions,
         Explanations, Interaction, ResponseEffects,

@@ -54,7 +54,11 @@ pub fn run(args: Args) -> Result<()> {
         show::score_heading("Cross-validated score", own, target)?;
         let errors = found.standard_errors(target);
         let row = |(name, value): (&str, f64)| {
-            vec![name.to_owned(), number(value), errors.get(name).copied().map(number).unwrap_or_default()]
+            vec![
+                show::metric_name(own, name),
+                number(value),
+                errors.get(name).copied().map(number).unwrap_or_default(),
+            ]
         };
         output::table(&["", "all folds", "standard error"], own.metrics().into_iter().map(row))?;
         show::scores(

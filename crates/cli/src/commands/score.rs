@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     for (target, own) in score.by_target().iter().enumerate() {
         show::score_heading("Score", own, target)?;
-        let row = |(name, value): (&str, f64)| vec![name.to_owned(), output::number(value)];
+        let row = |(name, value): (&str, f64)| vec![show::metric_name(own, name), output::number(value)];
         output::table(&[], own.metrics().into_iter().map(row))?;
         if let Some(by) = &options.by {
             let name = |group: &Score| group.name.clone().filter(|name| !name.is_empty());

@@ -79,6 +79,10 @@ pub fn run(args: Args) -> Result<()> {
     options.seed = args.seed;
     options.threads = args.subject.threads;
     let suggestions = model.suggest(candidates.as_ref(), &options)?;
+    suggestions
+        .class
+        .iter()
+        .for_each(|class| output::note(&format!("the prediction is the probability of {class:?}")));
     suggestions.warnings.iter().for_each(|warning| output::warn(warning));
     if args.subject.json { output::json(&suggestions) } else { destination.write(&sheet(suggestions).csv()?) }
 }

@@ -72,3 +72,20 @@ fn bad_requests_are_refused_and_nothing_is_written() {
     }
     assert_eq!(folder.files(), ["new.csv", "shop.csv", "shop.slab"]);
 }
+
+#[test]
+fn a_contrast_is_written_for_each_row_or_each_group() {
+    let (folder, line) = (Folder::with_shop(), "contrast shop.slab shop.csv --column size --from 2 --to 3");
+    let csv = folder.run(&format!("{line} --rows"));
+    assert!(cells(&csv)[0] == ["difference", "lower", "upper"] && cells(&csv).len() == 151);
+    folder.run(&format!("{line} --by region --out by.csv"));
+    let csv = String::from_utf8(folder.read("by.csv")).unwrap();
+    let rows = cells(&csv);
+    assert_eq!(
+        (&rows[0][..3], &rows[1][..2], rows.len()),
+        (&["region", "rows", "difference"][..], &["north", "50"][..], 4)
+    );
+    assert!((numbers(&rows[1][2..3])[0] - 20.0).abs() < 5.0, "{csv}");
+    assert_eq!(folder.json(&format!("{line} --by grade"))["groups"][1]["name"], "=High");
+    folder.refuses(&format!("{line} --rows --by region"), &["--rows", "--by"]);
+}

@@ -46,6 +46,9 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
         (model.targets.iter().map(student_of).collect::<Option<_>>()).ok_or_else(|| {
             Error::input("compact imitates a mean or class probabilities, not a survival curve")
         })?;
+    if targets.len() > 1 && targets[0].likelihood.is_classes() {
+        return Err(Error::input("compact imitates the classes of one target; fit each target on its own"));
+    }
     if table.rows() < SET_ASIDE {
         return Err(Error::input(format!(
             "compact needs at least {SET_ASIDE} rows like those to be predicted, such as the training table"

@@ -8,11 +8,15 @@ use slabnet_engine::{
     network::Network,
     posterior::{
         diagnostics::{mean, standard_error},
+        ensemble::Ensemble,
         inclusion::Usage,
     },
 };
 
-use super::explain::{Estimate, Surface};
+use super::{
+    by::Groups,
+    explain::{Estimate, Surface},
+};
 use crate::{
     encode::{Feature, Oddity, targets},
     error::{Error, Result},
@@ -36,10 +40,14 @@ pub struct ContrastOptions {
     pub from: String,
     /// The value that it goes to.
     pub to: String,
-    /// The target or the class. The default is the first target, or the second of two classes.
+    /// The target or the class. The default is the first target, or the positive one of two classes.
     pub target: Option<String>,
     /// The probability in the credible interval. The default is 0.9.
     pub level: f64,
+    /// Whether to give each row's change too.
+    pub rows: bool,
+    /// A column for each of whose values to give the mean change too.
+    pub by: Option<String>,
     /// How many threads to use. The default is one per core.
     pub threads: Option<usize>,
 }
@@ -53,6 +61,8 @@ impl ContrastOptions {
             to: to.into(),
             target: None,
             level: 0.9,
+            rows: false,
+            by: None,
             threads: None,
         }
     }
@@ -78,10 +88,72 @@ pub struct Contrast {
     pub upper: Option<f64>,
     /// The probability in that interval.
     pub level: f64,
+    /// The change in each row, if that was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub each_row: Vec<Change>,
+    /// The mean change for each value of the column `by`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<GroupChange>,
     /// What it takes for the change to be a causal effect.
     pub note: String,
     /// Reasons to read the figures with care.
     pub warnings: Vec<String>,
+}
+
+/// The change in one row's prediction, or the mean change in some rows'.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// Its posterior mean.
+    pub difference: f64,
+    /// The lower end of its credible interval, if the method gives a posterior.
+    pub lower: Option<f64>,
+    /// The upper end.
+    pub upper: Option<f64>,
+}
+
+/// The mean change in the rows that share a value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct GroupChange {
+    /// That value, which is empty for a blank.
+    pub name: String,
+    /// How many rows have it.
+    pub rows: usize,
+    /// In JSON its fields are at the top level. They are null if the rows all weigh nothing.
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+/// The weighted sum of the changes in some rows, under each draw and then under each draw's network alone.
+#[derive(Default)]
+struct Total {
+    rows: usize,
+    weight: f64,
+    sums: [Vec<f64>; 2],
+}
+
+impl Total {
+    /// Adds the row at `place` of a block with these `changes`.
+    fn add(&mut self, changes: &[Vec<Vec<f64>>], place: usize, weight: f64) {
+        (self.rows, self.weight) = (self.rows + 1, self.weight + weight);
+        for (sums, draws) in self.sums.iter_mut().zip(changes) {
+            sums.resize(draws.len(), 0.0);
+            sums.iter_mut().zip(draws).for_each(|(sum, draw)| *sum += weight * draw[place]);
+        }
+    }
+
+    fn change(self, level: Option<f64>) -> Change {
+        let [mut changes, plain] =
+            self.sums.map(|sums| sums.into_iter().map(|sum| sum / self.weight).collect::<Vec<_>>());
+        // Blending narrows the draws by the networks' share, and the kernel part's waves average out over rows.
+        if !plain.is_empty() && standard_error(&plain) > standard_error(&changes) {
+            let shift = mean(&changes) - mean(&plain);
+            changes = plain.into_iter().map(|change| change + shift).collect();
+        }
+        let Estimate { mean: difference, lower, upper } = Estimate::of(changes.into_iter(), level);
+        Change { difference, lower, upper }
+    }
 }
 
 pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) -> Result<Contrast> {
@@ -91,7 +163,7 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     let feature = &model.encoder.features[position];
     let adjusted = adjusted(model, position);
     let mut surface = Surface::new(model, options.target.as_deref())?;
-    if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
+    if surface.has_rival_classes() {
         return Err(Error::input(
             "the model has several classes; name the one whose probability to compare with --class",
         ));
@@ -112,24 +184,36 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     if total <= 0.0 {
         return Err(Error::input("there is no row to average over"));
     }
-    let changes_in = |surface: &Surface| -> Vec<f64> {
-        changes(surface, &encoded, (position, ends), &weights).into_iter().map(|sum| sum / total).collect()
-    };
     if let Some(networks) = &adjusted {
         surface.ensemble = surface.ensemble.without_processes().with_networks(networks);
     }
-    let mut changes = changes_in(&surface);
-    if !surface.ensemble.processes().is_empty() {
-        // Blending narrows the draws by the networks' share, and the kernel part's waves average out over rows.
-        surface.ensemble = surface.ensemble.without_processes();
-        let plain = changes_in(&surface);
-        if standard_error(&plain) > standard_error(&changes) {
-            let shift = mean(&changes) - mean(&plain);
-            changes = plain.into_iter().map(|change| change + shift).collect();
+    let plain =
+        (!surface.ensemble.processes().is_empty()).then(|| surface.ensemble.clone().without_processes());
+    let interval = surface.is_uncertain().then_some(level);
+    let (mut whole, mut each_row) = (Total::default(), Vec::new());
+    let mut groups = options.by.as_ref().map(|column| Groups::new(model, column));
+    for rows in (0..table.rows()).collect::<Vec<usize>>().chunks(BLOCK_ROWS) {
+        let ensembles = [&surface.ensemble].into_iter().chain(&plain);
+        let changes: Vec<_> =
+            ensembles.map(|it| changes((&surface, it), &encoded, (position, ends), rows)).collect();
+        for (place, &row) in rows.iter().enumerate() {
+            whole.add(&changes, place, weights[row]);
+            if let Some(groups) = &mut groups {
+                groups.of(table, row, Total::default)?.add(&changes, place, weights[row]);
+            }
+            if options.rows {
+                let mut own = Total::default();
+                own.add(&changes, place, 1.0);
+                each_row.push(own.change(interval));
+            }
         }
     }
-    let Estimate { mean: difference, lower, upper } =
-        Estimate::of(changes.into_iter(), surface.is_uncertain().then_some(level));
+    let named = |(name, total): (String, Total)| GroupChange {
+        name,
+        rows: total.rows,
+        change: total.change(interval),
+    };
+    let Change { difference, lower, upper } = whole.change(interval);
     if !difference.is_finite() {
         return Err(Error::input(
             "a row makes the model overflow; check the values of the rows, and --from and --to",
@@ -146,6 +230,8 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
         lower,
         upper,
         level,
+        each_row,
+        groups: groups.into_iter().flat_map(Groups::sorted).map(named).collect(),
         note: CAUSAL.into(),
         warnings,
     })
@@ -169,32 +255,28 @@ fn adjusted(model: &Model, position: usize) -> Option<Vec<Network>> {
     is_changed.then_some(networks)
 }
 
-/// For each draw, the weighted sum over the rows of the change as the feature at `position` goes between the `ends`.
+/// For each draw of `ensemble`, the change in each of `rows` as the feature at `position` goes between the `ends`.
 fn changes(
-    surface: &Surface,
+    (surface, ensemble): (&Surface, &Ensemble),
     encoded: &Encoded,
     (position, ends): (usize, [f64; 2]),
-    weights: &[f64],
-) -> Vec<f64> {
+    rows: &[usize],
+) -> Vec<Vec<f64>> {
     // On the scale of a mean, an offset cancels.
-    let offsets = encoded.offsets.as_ref().filter(|_| surface.ensemble.heads[0].link() != Link::Identity);
-    let mut changes = vec![0.0; surface.draws()];
-    for rows in (0..weights.len()).collect::<Vec<usize>>().chunks(BLOCK_ROWS) {
-        let offsets: Option<Vec<f32>> =
-            offsets.map(|all| rows.iter().map(|&row| all[row].log() as f32).collect());
-        let inputs: [Matrix; 2] = ends.map(|value| {
-            let mut x = encoded.x.select_rows(rows);
-            surface.set(&mut x, position, &vec![value; rows.len()]);
-            x
-        });
-        let evaluations = inputs.each_ref().map(|x| surface.at(x));
-        changes.par_iter_mut().enumerate().for_each(|(draw, change)| {
-            let [from, to] = evaluations.each_ref().map(|at| surface.responses(draw, at, offsets.as_deref()));
-            let of_row = |(at, &row): (usize, &usize)| weights[row] * (to[at] - from[at]);
-            *change += rows.iter().enumerate().map(of_row).sum::<f64>();
-        });
-    }
-    changes
+    let offsets = encoded.offsets.as_ref().filter(|_| ensemble.heads[0].link() != Link::Identity);
+    let offsets: Option<Vec<f32>> =
+        offsets.map(|all| rows.iter().map(|&row| all[row].log() as f32).collect());
+    let inputs: [Matrix; 2] = ends.map(|value| {
+        let mut x = encoded.x.select_rows(rows);
+        surface.set(&mut x, position, &vec![value; rows.len()]);
+        x
+    });
+    let evaluations = inputs.each_ref().map(|x| ensemble.at(x, 0..rows.len()));
+    let of_draw = |draw: usize| {
+        let [from, to] = evaluations.each_ref().map(|at| surface.responses(draw, at, offsets.as_deref()));
+        to.into_iter().zip(from).map(|(to, from)| to - from).collect()
+    };
+    (0..surface.draws()).into_par_iter().map(of_draw).collect()
 }
 
 /// The position among the features of the column called `name`.

@@ -1,5 +1,6 @@
 //! What can be asked of a model, besides its predictions.
 
+mod by;
 pub(crate) mod columns;
 pub(crate) mod compact;
 pub(crate) mod contrast;

@@ -119,7 +119,10 @@ pub(crate) fn summary(model: &Model) -> Summary {
         sparsity_posterior: of_size(model.draws().map(|draw| draw.links).collect()),
         diagnostics: Diagnostics::of(model),
         facts: model.chains[0].facts.clone().into_iter().chain(group_sd(model)).collect(),
-        held_out: model.held_out.clone(),
+        held_out: model.held_out.clone().map(|HeldOut { rows, model: own, constant, linear }| {
+            let [model, constant, linear] = [own, constant, linear].map(|score| score.about(&model.targets));
+            HeldOut { rows, model, constant, linear }
+        }),
         shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
         settings: model.options.clone(),

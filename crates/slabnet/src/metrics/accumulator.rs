@@ -223,6 +223,7 @@ impl Accumulator {
     pub fn finish(self, targets: &[Target]) -> Score {
         let score = |(mut totals, target): (Totals, &Target)| Score {
             name: (targets.len() > 1).then(|| target.name.clone()),
+            positive: target.positive().cloned(),
             rows: totals.rows,
             log_likelihood: totals.log_likelihood.get(),
             rmse: totals.squared_error.get().map(|mean| totals.unit * mean.sqrt()),

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::encode::targets::Target;
+
 /// Scores on rows that the scored draws had not seen.
 ///
 /// Each row is predicted by the chains that left it out. The saved model averages all chains and has seen
@@ -29,6 +31,9 @@ pub struct Score {
     /// The target or the group that this is about, in `targets` and `groups`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// With two classes, the one that `average_precision` is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub positive: Option<String>,
     /// The rows that were scored.
     pub rows: usize,
     /// The log density or log probability of the truth: higher is better. Several targets add up.
@@ -68,7 +73,7 @@ pub struct Score {
     /// over the exposure, with rows in order of their predicted rate. It is 0 for a constant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gini: Option<f64>,
-    /// With two classes: the precision at each row of the second, in order of its probability, as a mean over those.
+    /// With two classes: the precision at each row of the `positive` one, in order of its probability, as a mean over those.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub average_precision: Option<f64>,
     /// The squared error of the probabilities: that of one of two classes, or the sum over more.
@@ -109,6 +114,38 @@ impl Score {
             ("concordance", self.concordance),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    /// The same, naming the positive class of each of its `targets`.
+    pub(crate) fn about(mut self, targets: &[Target]) -> Self {
+        self.by_target_mut()
+            .iter_mut()
+            .zip(targets)
+            .for_each(|(own, target)| own.positive = target.positive().cloned());
+        self
+    }
+
+    /// The same with each figure that ranks rows as its mean over `folds`, where any has it. Each fold has its own fit,
+    /// whose level leans away from that fold's rows, so a ranking across folds is biased.
+    pub(crate) fn ranked_within(mut self, folds: &[Self]) -> Self {
+        let ranking = |score: &Self| [score.auc, score.average_precision, score.gini, score.concordance];
+        for (target, own) in self.by_target_mut().iter_mut().enumerate() {
+            let pooled = ranking(own);
+            [own.auc, own.average_precision, own.gini, own.concordance] = std::array::from_fn(|figure| {
+                let folds = folds.iter().filter_map(|fold| fold.by_target().get(target));
+                // A fold of one class has a precision, but nothing to rank.
+                let ranked = folds.filter(|fold| fold.auc.is_some() || fold.average_precision.is_none());
+                let found = ranked.filter_map(|fold| Some((ranking(fold)[figure]?, fold.rows as f64)));
+                let (sum, rows) =
+                    found.fold((0.0, 0.0), |all, (value, rows)| (all.0 + rows * value, all.1 + rows));
+                pooled[figure].map(|pooled| if rows > 0.0 { sum / rows } else { pooled })
+            });
+        }
+        self
+    }
+
+    fn by_target_mut(&mut self) -> &mut [Score] {
+        if self.targets.is_empty() { std::slice::from_mut(self) } else { &mut self.targets }
     }
 
     /// The score of each target: this one if there is only one.

@@ -126,7 +126,7 @@ impl<'a> Request<'a> {
         }
         encoded.forecast(rows, |row, forecasts, values| {
             // Equal rows must not get equal samples, so the stream goes by the row's number.
-            let (mut stream, mut by_draw) = (None, None);
+            let (mut stream, mut by_draw) = (None, Vec::new());
             for &(head, field) in &self.fields {
                 let forecast = &forecasts[head];
                 values.push(match field {
@@ -142,7 +142,8 @@ impl<'a> Request<'a> {
                     Field::Class => forecast.class() as f64,
                     Field::Probability(class) => forecast.probabilities()[class],
                     Field::ProbabilityLower(class, level) | Field::ProbabilityUpper(class, level) => {
-                        let draws = &by_draw.get_or_insert_with(|| {
+                        by_draw.resize(forecasts.len(), None);
+                        let draws = &by_draw[head].get_or_insert_with(|| {
                             let mut all = forecast.predictive.draw_probabilities();
                             all.iter_mut().for_each(|draws| draws.sort_unstable_by(f64::total_cmp));
                             all

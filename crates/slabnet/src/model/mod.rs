@@ -162,7 +162,9 @@ impl Model {
         if !parts.encoder.is_valid() || parts.importance.as_ref().is_some_and(|it| it.len() != features) {
             return Err("its encoding of the columns is inconsistent");
         }
-        if parts.targets.is_empty() || !parts.targets.iter().all(Target::is_valid) {
+        let all_have = |classes: usize| parts.targets.iter().all(|target| target.labels().len() == classes);
+        let go_together = parts.targets.len() == 1 || all_have(0) || all_have(2);
+        if parts.targets.is_empty() || !go_together || !parts.targets.iter().all(Target::is_valid) {
             return Err("its targets are inconsistent");
         }
         let heads: Vec<Likelihood> = parts.targets.iter().map(|target| target.likelihood).collect();

@@ -64,8 +64,10 @@ impl Default for PredictOptions {
 pub struct Predictions {
     /// One per target, if the model predicts numbers.
     pub numbers: Vec<NumberPredictions>,
-    /// Present if the model predicts classes.
+    /// Present if the model predicts the classes of one target.
     pub classes: Option<ClassPredictions>,
+    /// One per target, if the model predicts several that have two classes each.
+    pub multilabel: Vec<ClassPredictions>,
     /// The rows with an unseen category, a new blank or a value far outside the training range.
     pub flagged: Vec<usize>,
     /// What is wrong with those rows, by column.
@@ -138,18 +140,19 @@ impl Predictions {
     fn for_targets(targets: &[Target]) -> Self {
         let numbers =
             |target: &Target| NumberPredictions { target: target.name.clone(), ..Default::default() };
-        match targets[0].labels().to_vec() {
-            labels if labels.is_empty() => {
+        let classes =
+            |target: &Target| ClassPredictions { labels: target.labels().to_vec(), ..Default::default() };
+        match targets {
+            _ if targets[0].labels().is_empty() => {
                 Self { numbers: targets.iter().map(numbers).collect(), ..Self::default() }
             }
-            labels => {
-                Self { classes: Some(ClassPredictions { labels, ..Default::default() }), ..Self::default() }
-            }
+            [only] => Self { classes: Some(classes(only)), ..Self::default() },
+            _ => Self { multilabel: targets.iter().map(classes).collect(), ..Self::default() },
         }
     }
 
     fn store(&mut self, head: usize, field: Field, values: Vec<f64>) {
-        if let Some(classes) = &mut self.classes {
+        if let Some(classes) = self.classes.as_mut().or(self.multilabel.get_mut(head)) {
             let positions = || values.iter().map(|&class| class as usize).collect();
             return match field {
                 Field::Class => classes.class = positions(),

@@ -38,13 +38,15 @@ macro_rules! options {
 
 options! {
     "Fit" {
-        /// The column to predict, or several numeric ones.
+        /// The column to predict, or several that all hold numbers or all hold two classes.
         targets: Vec<String> = "COL", spelled("target"), role(Role::Target);
         /// The likelihood.
         family: Family = "FAMILY",
             only(|it| has_default_network(it) || !matches!(it.family, Family::Ordinal | Family::Survival));
         /// The target's classes in rising order, which makes the family ordinal.
         levels: Vec<String> = "A,B,C", only(has_default_network);
+        /// Of two classes, the one that scores, effects and constraints are about. The default is the second.
+        positive: Option<String> = "LABEL";
         /// How much work to do.
         effort: Effort = "EFFORT";
         /// A cap on the wall time, in seconds. A fit that this cuts short is not repeatable.
@@ -64,7 +66,7 @@ options! {
         ignore: Vec<String> = "COLS", role(Role::Ignored);
         /// Columns to force into the model.
         keep: Vec<String> = "COLS", role(Role::Input), only(has_default_network);
-        /// Numbers with which the prediction, or the probability of the second of two classes, never falls.
+        /// Numbers with which the prediction, or the probability of the positive class, never falls.
         increasing: Vec<String> = "COLS", role(Role::Input), only(has_default_network);
         /// Numbers with which the prediction, or that probability, never rises.
         decreasing: Vec<String> = "COLS", role(Role::Input), only(has_default_network);

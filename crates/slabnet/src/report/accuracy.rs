@@ -86,6 +86,10 @@ fn scores(findings: &Findings, head: usize) -> Part {
         };
         let found = sides.iter().map(|(_, score)| metrics(score).into_iter().find(|it| it.0 == metric));
         let cells = found.map(|it| Cell::text(it.map_or("–".into(), |it| spell(it.1))));
+        let name = match &findings.summary.targets[head].labels[..] {
+            [_, positive] if metric == "average_precision" => format!("{name} of {positive}"),
+            _ => name.into(),
+        };
         [Cell::text(name)].into_iter().chain(cells).collect()
     };
     let header: Vec<&str> = ["Score"].into_iter().chain(sides.iter().map(|side| side.0)).collect();

@@ -104,7 +104,7 @@ pub(super) fn effects(findings: &Findings) -> Section {
         let effect = Axis::over(unit, points.flat_map(|it| ends(&it.effect)).chain([0.0]));
         parts
             .push(Part::Figures(Layout::Panels, shown.iter().map(|column| panel(column, &effect)).collect()));
-        parts.extend(interactions(response).filter(|_| !findings.is_classes() || responses.len() == 1));
+        parts.extend(interactions(response).filter(|_| responses.len() == findings.summary.targets.len()));
     }
     if responses.len() > MOST_RESPONSES {
         parts.push(Part::Note(format!(

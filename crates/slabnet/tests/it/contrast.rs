@@ -73,3 +73,37 @@ fn skewed_noise_that_adds_to_the_mean_does_not_inflate_an_effect() {
     let error = (found.upper.unwrap() - found.lower.unwrap()) / 3.29;
     assert!((found.difference - 5.0).abs() < 2.0 * error, "{found:?}");
 }
+
+#[test]
+fn rows_and_groups_say_for_whom_a_treatment_works() {
+    const ROWS: usize = 900;
+    let [age, noise] = [1, 2].map(|seed| normal(ROWS, seed));
+    let (treated, effect) = (|row: usize| (row % 2) as f64, |row: usize| [2.0, 0.0, -1.0][row % 3]);
+    let table = Table::new(vec![
+        column("treated", ROWS, treated),
+        Column::text("clinic", (0..ROWS).map(|row| ["north", "east", "west"][row % 3])),
+        column("y", ROWS, |row| age[row] + treated(row) * effect(row) + 0.5 * noise[row]),
+        Column::numbers("age", age),
+    ])
+    .unwrap();
+    let model = Model::fit(&table, &flagged(&[("keep", "treated")])).unwrap();
+    let mut options = ContrastOptions::new("treated", "0", "1");
+    (options.rows, options.by) = (true, Some("clinic".into()));
+    let found = model.contrast(&table, &options).unwrap();
+    let [to, from] =
+        [1.0, 0.0].map(|value| means(&model, &with(&table, [column("treated", ROWS, |_| value)])));
+    assert!((0..ROWS).all(|row| (found.each_row[row].difference - (to[row] - from[row])).abs() < 1e-4));
+    // Each clinic compares 150 rows with 150.
+    let error = 0.5 * (2.0_f64 / 150.0).sqrt();
+    for (group, (name, first)) in found.groups.iter().zip([("east", 1), ("north", 0), ("west", 2)]) {
+        let own: f64 = found.each_row.iter().skip(first).step_by(3).map(|it| it.difference / 300.0).sum();
+        let width = group.change.upper.unwrap() - group.change.lower.unwrap();
+        assert!(group.name == name && group.rows == 300 && (group.change.difference - own).abs() < 1e-9);
+        assert!(
+            (own - effect(first)).abs() < 4.0 * error && (error..10.0 * error).contains(&width),
+            "{group:?}"
+        );
+    }
+    options.by = Some("ward".into());
+    assert_refused(model.contrast(&table, &options), &["--by", "ward"]);
+}

@@ -10,6 +10,7 @@ mod evidence;
 mod fitting;
 mod grouped;
 mod inclusion;
+mod labels;
 mod layout;
 mod model_file;
 mod monotone;

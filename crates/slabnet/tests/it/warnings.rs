@@ -41,6 +41,11 @@ fn about_the_target() {
     let y = numbers(&TABLE, "y");
     let bounded = Column::text("y", y.iter().map(|y| if *y > 4.0 { ">4".into() } else { y.to_string() }));
     assert_only_first("is a bound such as", [of_fit([bounded], &[]), plain()]);
+    let spent = normal(ROWS, 8);
+    let amounts =
+        |first: f64| [column("y", ROWS, |row| if row == 0 { first } else { (1.2 * spent[row]).exp() })];
+    assert_only_first("is negative in 1 row", [-0.5, 0.5].map(|first| of_fit(amounts(first), &[])));
+    assert!(!plain().concat().contains("is negative"));
     let labels = |rare: usize| {
         Column::text("y", (0..ROWS).map(|row| if row < rare { "odd" } else { ["p", "q"][row % 2] }))
     };
@@ -155,7 +160,7 @@ fn about_scores_and_times() {
     let weighed = with(&TABLE, [column("w", ROWS, |row| 1.0 + (row % 2) as f64)]);
     let model = fit(&weighed, &[("weight", "w")]);
     assert_only_first(
-        "every row counts once",
+        "taken as 1 in every row",
         [&*TABLE, &weighed].map(|table| score(&model, table).warnings),
     );
     let blank = with(&TABLE, [target_from(&[f64::NAN])]);
@@ -211,5 +216,6 @@ fn about_the_conditions_of_the_theorems() {
         Theory::new(&TheoryOptions::new(rows, columns, smoothness)).unwrap().warnings
     };
     assert_only_first("smoothness is below", [3.0, 1.0].map(|smoothness| theory(1000, 2, smoothness)));
-    assert_only_first("asks for no sparsity", [1000, 1 << 60].map(|rows| theory(rows, 2, 0.5)));
+    assert_only_first("asks for no sparsity", [1000, 1 << 40].map(|rows| theory(rows, 2, 1.0)));
+    assert_only_first("proved only for N", [theory(1000, 3, 2.0), theory(1 << 40, 2, 1.0)]);
 }

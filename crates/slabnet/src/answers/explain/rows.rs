@@ -97,7 +97,7 @@ pub(super) type Cells = Vec<Vec<f64>>;
 /// A surface with the responses that rows are explained by, and what the user should know of that choice.
 pub(super) fn surface<'a>(model: &'a Model, options: &ExplainOptions) -> Result<(Surface<'a>, Vec<String>)> {
     let mut surface = Surface::new(model, options.target.as_deref())?;
-    let choice = if surface.responses[0].class.is_none() { surface.keep_first() } else { None };
+    let choice = if surface.has_rival_classes() { None } else { surface.keep_first() };
     let warnings = choice.into_iter().chain(surface.caveats()).collect();
     Ok((surface, warnings))
 }

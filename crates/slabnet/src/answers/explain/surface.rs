@@ -22,6 +22,13 @@ pub(crate) struct Response {
     pub class: Option<usize>,
 }
 
+impl Response {
+    /// Its place among the runs of a draw's means. Several targets of classes have two each.
+    pub fn run(&self) -> usize {
+        self.class.map_or(self.head, |class| 2 * self.head + class)
+    }
+}
+
 /// Some responses of a model, in the user's units and at an exposure of 1 and an offset of 0.
 pub(crate) struct Surface<'a> {
     pub model: &'a Model,
@@ -35,7 +42,7 @@ pub(crate) struct Surface<'a> {
 }
 
 impl<'a> Surface<'a> {
-    /// The response called `wanted`, or else each target, the second of two classes, or each of more.
+    /// The response called `wanted`, or else each target, the positive one of two classes, or each of more.
     pub fn new(model: &'a Model, wanted: Option<&str>) -> Result<Self> {
         let ensemble = model.ensemble_of_means();
         let reads = (0..ensemble.draws()).map(|draw| ensemble.columns_felt(draw)).collect();
@@ -47,8 +54,13 @@ impl<'a> Surface<'a> {
     /// Keeps the first response alone, and gives a warning if there were others.
     pub fn keep_first(&mut self) -> Option<String> {
         let others = self.responses.split_off(1);
-        let name = &self.responses[0].name;
+        let name = &self.model.targets[self.responses[0].head].name;
         (!others.is_empty()).then(|| format!("this is about {name:?}; --target chooses another"))
+    }
+
+    /// Whether its responses are several classes of one target.
+    pub fn has_rival_classes(&self) -> bool {
+        self.responses.len() > 1 && self.model.targets.len() == 1
     }
 
     pub fn draws(&self) -> usize {
@@ -95,8 +107,8 @@ impl<'a> Surface<'a> {
     pub fn responses(&self, draw: usize, at: &Evaluation, offsets: Option<&[f32]>) -> Vec<f64> {
         let means = at.means(draw, offsets);
         let mut values = Vec::with_capacity(self.responses.len() * at.rows());
-        for &Response { head, class, .. } in &self.responses {
-            let (target, run) = (&self.model.targets[head], &means[class.unwrap_or(head) * at.rows()..]);
+        for response in &self.responses {
+            let (target, run) = (&self.model.targets[response.head], &means[response.run() * at.rows()..]);
             values.extend(run[..at.rows()].iter().map(|mean| target.center + target.scale * mean));
         }
         values
@@ -156,18 +168,26 @@ impl<'a> Surface<'a> {
 }
 
 fn responses(model: &Model, wanted: Option<&str>) -> Result<Vec<Response>> {
-    let labels = model.targets[0].labels();
-    let number = |head: usize| Response { name: model.targets[head].name.clone(), head, class: None };
-    let class = |class: usize| Response { name: labels[class].clone(), head: 0, class: Some(class) };
-    let (what, mut all): (_, Vec<Response>) = match labels.len() {
-        0 => ("target", (0..model.targets.len()).map(number).collect()),
-        classes => ("class", (0..classes).map(class).collect()),
+    let (targets, labels) = (&model.targets, model.targets[0].labels());
+    let of_target = |head: usize| {
+        let (name, positive) = (&targets[head].name, targets[head].positive());
+        Response { name: positive.unwrap_or(name).clone(), head, class: positive.map(|_| 1) }
     };
-    let Some(wanted) = wanted else { return Ok(all.split_off(usize::from(labels.len() == 2))) };
-    let exact = all.iter().position(|response| response.name == wanted);
-    match exact.or_else(|| all.iter().position(|it| category_key(&it.name) == category_key(wanted))) {
+    let of_class = |class: usize| Response { name: labels[class].clone(), head: 0, class: Some(class) };
+    let by_target = labels.is_empty() || targets.len() > 1;
+    let (what, names, mut all): (_, Vec<&String>, Vec<Response>) = match by_target {
+        true => (
+            "target",
+            targets.iter().map(|it| &it.name).collect(),
+            (0..targets.len()).map(of_target).collect(),
+        ),
+        false => ("class", labels.iter().collect(), (0..labels.len()).map(of_class).collect()),
+    };
+    let Some(wanted) = wanted else { return Ok(all.split_off(usize::from(!by_target && labels.len() == 2))) };
+    let exact = names.iter().position(|&name| name == wanted);
+    match exact.or_else(|| names.iter().position(|name| category_key(name) == category_key(wanted))) {
         Some(position) => Ok(vec![all.swap_remove(position)]),
-        None if wanted == model.targets[0].name => responses(model, None),
-        None => Err(Error::unknown(what, wanted, all.iter().map(|response| &*response.name))),
+        None if wanted == targets[0].name => responses(model, None),
+        None => Err(Error::unknown(what, wanted, names.iter().map(|name| name.as_str()))),
     }
 }

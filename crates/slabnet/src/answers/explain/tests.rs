@@ -159,7 +159,7 @@ fn candidates_are_chosen_once_each() {
     let mut best: Vec<usize> = (0..5).collect();
     best.sort_by(|&a, &b| truth(points[a]).total_cmp(&truth(points[b])));
     assert_eq!(found.rows, best);
-    assert_eq!(found.warnings, ["found only 5 different settings to suggest"]);
+    assert!(found.warnings.contains(&"found only 5 different settings to suggest".into()));
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl ExportLoss {
 
 /// The name of each target's mean, or of each class's probability.
 pub(super) fn outputs_of(model: &Model) -> Vec<String> {
-    outputs::names(model, false).split_off(usize::from(model.targets[0].likelihood.is_classes()))
+    model.targets.iter().flat_map(|target| outputs::means(model, target)).collect()
 }
 
 pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
@@ -186,8 +186,6 @@ fn losses(surface: &Surface, kept: &[usize]) -> Vec<ExportLoss> {
     let (whole, part) = (surface.average(0..surface.draws(), x), surface.average(kept.iter().copied(), x));
     let runs = whole.chunks_exact(x.rows()).zip(part.chunks_exact(x.rows()));
     (surface.responses.iter().zip(runs))
-        .map(|(response, (whole, part))| {
-            ExportLoss::between(names[response.class.unwrap_or(response.head)].clone(), whole, part)
-        })
+        .map(|(response, (whole, part))| ExportLoss::between(names[response.run()].clone(), whole, part))
         .collect()
 }

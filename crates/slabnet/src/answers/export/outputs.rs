@@ -6,20 +6,30 @@ use super::{
     graph::{Graph, Value},
     proto::Element,
 };
-use crate::model::Model;
+use crate::{encode::targets::Target, model::Model};
 
 /// The names of the graph's outputs, in the order in which [`Averages::finish`] makes them.
 pub(super) fn names(model: &Model, spread: bool) -> Vec<String> {
-    let labels = model.targets[0].labels();
-    if !labels.is_empty() {
-        return ["prediction".into()]
-            .into_iter()
-            .chain(labels.iter().map(|label| format!("p_{label}")))
-            .collect();
+    let of_target = |target: &Target| match target.labels() {
+        [] => ["prediction", "sd_model"][..1 + usize::from(spread)]
+            .iter()
+            .map(|name| named(model, target, name))
+            .collect(),
+        _ => [vec![named(model, target, "prediction")], means(model, target)].concat(),
+    };
+    model.targets.iter().flat_map(of_target).collect()
+}
+
+/// The name of the mean of `target`, or of the probability of each of its classes.
+pub(super) fn means(model: &Model, target: &Target) -> Vec<String> {
+    match target.labels() {
+        [] => vec![named(model, target, "prediction")],
+        labels => labels.iter().map(|label| named(model, target, &format!("p_{label}"))).collect(),
     }
-    let own = &["prediction", "sd_model"][..1 + usize::from(spread)];
-    let prefix = |name: &str| if model.targets.len() > 1 { format!("{name}_") } else { String::new() };
-    model.targets.iter().flat_map(|target| own.iter().map(move |name| prefix(&target.name) + name)).collect()
+}
+
+fn named(model: &Model, target: &Target, figure: &str) -> String {
+    if model.targets.len() > 1 { format!("{}_{figure}", target.name) } else { figure.into() }
 }
 
 /// The probabilities of classes in order, as the steps of the logistic cdf between their cuts.

@@ -37,7 +37,7 @@ impl Default for CvOptions {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CrossValidation {
-    /// The score over all rows. In JSON its fields are at the top level.
+    /// The score over all rows, which are ranked within their folds. In JSON its fields are at the top level.
     #[serde(flatten)]
     pub score: Score,
     /// The score of each fold.
@@ -99,5 +99,5 @@ pub fn cross_validate_watched(
         });
         scores.push(score.map_err(|error| error.within(format_args!("fold {}", index + 1)))?);
     }
-    Ok(CrossValidation { score: whole.finish(&targets), folds: scores })
+    Ok(CrossValidation { score: whole.finish(&targets).ranked_within(&scores), folds: scores })
 }

@@ -1,21 +1,18 @@
 //! Scoring a model on rows whose targets are known, a batch at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::{
-    encode::{
-        Feature,
-        targets::{self, Target},
-    },
+    answers::by::Groups,
+    encode::targets::{self, Target},
     error::{Error, Result},
     metrics::{Accumulator, RowScore, Score},
     model::{Encoded, Model, Oddities, Parts},
     options::FitOptions,
-    table::{Table, TableReader, spelling_key},
+    table::{Table, TableReader},
     words::counted,
 };
 
-const MOST_GROUPS: usize = 10_000;
 /// A table in memory is scored this many rows at a time.
 const BATCH_ROWS: usize = 8192;
 
@@ -88,10 +85,8 @@ pub(super) type Listener<'a> = dyn FnMut(&[Option<RowScore>], f64) + 'a;
 /// The running score of one model.
 pub(super) struct Scorer<'a> {
     model: &'a Model,
-    by: Option<&'a str>,
     whole: Accumulator,
-    /// By spelling: the group's first spelling, and its totals.
-    groups: HashMap<String, (String, Accumulator)>,
+    groups: Option<Groups<'a, Accumulator>>,
     /// For each target and fault: how many rows have it, and where the first is.
     faults: BTreeMap<(usize, Fault), (usize, String)>,
     oddities: Oddities,
@@ -101,12 +96,11 @@ pub(super) struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     pub fn new(model: &'a Model, by: Option<&'a str>) -> Self {
-        let (groups, faults, oddities) = Default::default();
+        let (faults, oddities) = Default::default();
         Self {
             model,
-            by,
             whole: Accumulator::new(&model.targets),
-            groups,
+            groups: by.map(|column| Groups::new(model, column)),
             faults,
             oddities,
             lacking: Vec::new(),
@@ -168,22 +162,8 @@ impl<'a> Scorer<'a> {
     }
 
     fn group(&mut self, table: &Table, row: usize) -> Result<Option<&mut Accumulator>> {
-        let Some(by) = self.by else { return Ok(None) };
-        let column = table.column(by).map_err(|error| error.within("--by"))?;
-        let cell = if column.is_blank(row) { "".into() } else { column.cell(row) };
-        // The model knows which spellings of one of its own columns are one category.
-        let feature = self.model.encoder.features.iter().find(|feature| feature.name == column.name());
-        let known = feature.and_then(Feature::levels).map(|levels| (levels, levels.position(&cell)));
-        let known =
-            known.filter(|(_, at)| !at.is_nan()).map(|(levels, at)| &*levels.known[at as usize].label);
-        let key = spelling_key(known.unwrap_or(&cell)).into_owned();
-        if self.groups.len() >= MOST_GROUPS && !self.groups.contains_key(&key) {
-            return Err(Error::input(format!(
-                "--by {by:?} gives more groups than the limit of {MOST_GROUPS}"
-            )));
-        }
-        let fresh = || (cell.trim().to_owned(), Accumulator::new(&self.model.targets));
-        Ok(Some(&mut self.groups.entry(key).or_insert_with(fresh).1))
+        let fresh = || Accumulator::new(&self.model.targets);
+        self.groups.as_mut().map(|groups| groups.of(table, row, fresh)).transpose()
     }
 
     pub fn finish(self) -> Result<Score> {
@@ -192,14 +172,8 @@ impl<'a> Scorer<'a> {
         if score.rows == 0 {
             return Err(Error::input("there is no row to score: none has a target and a weight above zero"));
         }
-        let mut groups: Vec<_> = self.groups.into_iter().collect();
-        let number = |key: &str| key.parse().unwrap_or(f64::INFINITY);
-        groups.sort_by(|(a, _), (b, _)| {
-            number(a).total_cmp(&number(b)).then(a.to_lowercase().cmp(&b.to_lowercase())).then(a.cmp(b))
-        });
-        let named =
-            |(_, (name, totals)): (_, (_, Accumulator))| Score { name: Some(name), ..totals.finish(targets) };
-        score.groups = groups.into_iter().map(named).collect();
+        let named = |(name, totals): (_, Accumulator)| Score { name: Some(name), ..totals.finish(targets) };
+        score.groups = self.groups.into_iter().flat_map(Groups::sorted).map(named).collect();
         for ((head, fault), (rows, first)) in self.faults {
             let (rows, name, family) = (counted(rows, "row"), &targets[head].name, targets[head].family());
             let (what, so) = match fault {

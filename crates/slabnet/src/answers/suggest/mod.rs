@@ -116,6 +116,8 @@ pub struct Suggestions {
     pub settings: Vec<Setting>,
     /// The positions among the candidates, from zero. Empty without candidates.
     pub rows: Vec<usize>,
+    /// For classes, the one whose probability this is about.
+    pub class: Option<String>,
     /// The predicted mean at an exposure of 1, or the class's probability.
     pub prediction: Vec<f64>,
     /// Its uncertainty. It is NaN if the method gives no posterior.
@@ -158,7 +160,7 @@ pub(crate) fn suggest(
         return Err(Error::input(format!("--reach must be above 0 and at most 1, not {reach}")));
     }
     let mut surface = Surface::new(model, options.target.as_deref())?;
-    if surface.responses.len() > 1 && surface.responses[0].class.is_some() {
+    if surface.has_rival_classes() {
         return Err(Error::input(format!(
             "the model has several classes; name the one whose probability to {} with --class",
             options.goal
@@ -172,6 +174,7 @@ pub(crate) fn suggest(
         None => within_ranges(model, &surface, &runs, &mut acquisition, options)?,
     };
     suggestions.appraise(&surface, &acquisition, &x, count);
+    suggestions.class = surface.responses[0].class.map(|_| surface.responses[0].name.clone());
     suggestions.warnings.extend(choice);
     Ok(suggestions)
 }

@@ -10,7 +10,8 @@ use crate::{
     table::{Column, Kind, Table, Values, category_key, other_truth, spelling_key},
 };
 
-/// In the order of `--levels`, or else sorted by value or by text, so that the order of the rows does not matter.
+/// In the order of `--levels`, or else sorted by value or by text, so that the order of the rows does not matter. The
+/// class of `--positive` is then moved to be the second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Labels {
     /// As each was first written.
@@ -48,6 +49,19 @@ impl Labels {
             }
         };
         Self { spellings: first.iter().map(|&row| column.cell(row).trim().to_owned()).collect(), values }
+    }
+
+    /// The same two classes with `label` second, if it is one of them.
+    pub fn with_second(mut self, label: &str) -> Option<Self> {
+        let cell = Table::new(vec![Column::text("label", [label])]).ok()?;
+        match self.indices(&cell, "label").ok()?[0] {
+            0.0 => {
+                self.spellings.reverse();
+                self.values.iter_mut().for_each(|values| values.reverse());
+                Some(self)
+            }
+            index => (index == 1.0).then_some(self),
+        }
     }
 
     pub fn kind(&self) -> Kind {

@@ -87,6 +87,11 @@ impl Target {
         &self.labels.spellings
     }
 
+    /// Of two classes, the one that scores, effects and constraints are about.
+    pub fn positive(&self) -> Option<&String> {
+        if let [_, second] = self.labels() { Some(second) } else { None }
+    }
+
     /// How to read the target's column in a file to score.
     pub fn kind(&self) -> Kind {
         if self.likelihood.is_classes() { self.labels.kind() } else { Kind::Number }

@@ -30,6 +30,8 @@ const MOST_LEVELS: usize = 100;
 const RARE_ROWS: usize = CROWD;
 /// A lone value that is this many times the others' range away from them is probably a slip.
 const SLIP: f64 = 10.0;
+/// Negative amounts are exceptions in up to one row of so many.
+const FEW_REFUNDS: usize = 50;
 /// With `--raw`, squared errors must fit in an `f32`.
 pub(crate) const LARGEST_RAW: f64 = 1e9;
 
@@ -61,10 +63,34 @@ pub(crate) fn prepare(
     }
     let mut prepared =
         Prepared { y: Matrix::zeros(rows.len(), options.targets.len()), ..Prepared::default() };
+    let has_two_values = |name: &String| {
+        !options.number.contains(name)
+            && table.column(name).is_ok_and(|it| Labels::learn(it, rows).spellings.len() == 2)
+    };
+    let is_multilabel = options.targets.len() > 1
+        && matches!(options.family, Family::Auto | Family::Class)
+        && (options.exposure.is_none() && options.noise.is_none())
+        && options.targets.iter().all(has_two_values);
     for (head, name) in options.targets.iter().enumerate() {
-        let column =
-            TargetColumn { table, rows, weights, offsets, options, noise, name, column: table.column(name)? };
-        let target = column.learn(&mut prepared)?;
+        let column = TargetColumn {
+            table,
+            rows,
+            weights,
+            offsets,
+            options,
+            noise,
+            is_multilabel,
+            name,
+            column: table.column(name)?,
+        };
+        let target = with_positive(column.learn(&mut prepared)?, options)?;
+        if let Some(positive) =
+            target.positive().filter(|_| options.increasing.len() + options.decreasing.len() > 0)
+        {
+            prepared
+                .notices
+                .push(format!("the constraints hold for the probability that {name:?} is {positive:?}"));
+        }
         let observed = target.observed(table)?;
         for (place, (y, &row)) in prepared.y.column_mut(head).iter_mut().zip(rows).enumerate() {
             *y = (observed[row] - target.subtracted(column.offset(place))).clamp(-1e15, 1e15) as f32;
@@ -93,6 +119,29 @@ pub(crate) fn prepare(
     Ok(prepared)
 }
 
+/// `target`, with any class of `--positive` as its second.
+fn with_positive(target: Target, options: &FitOptions) -> Result<Target> {
+    let Some(label) = &options.positive else { return Ok(target) };
+    let (name, family) = (&target.name, target.family());
+    if target.likelihood != Likelihood::Bernoulli {
+        let has = match family {
+            Family::Class => counted(target.labels().len(), "label"),
+            _ => format!("the family {family}"),
+        };
+        return Err(Error::input(format!("--positive chooses one of two classes, and {name:?} has {has}"))
+            .with_option("positive"));
+    }
+    let unknown = || {
+        Error::unknown(
+            &format!("class of {name:?} called"),
+            label,
+            target.labels().iter().map(String::as_str),
+        )
+    };
+    let labels = target.labels.clone().with_second(label).ok_or_else(|| unknown().in_option("positive"))?;
+    Ok(Target { labels, ..target })
+}
+
 /// What there is to learn one target from.
 struct TargetColumn<'a> {
     table: &'a Table,
@@ -101,6 +150,8 @@ struct TargetColumn<'a> {
     offsets: Option<&'a [Offset]>,
     options: &'a FitOptions,
     noise: Noise,
+    /// Whether it is one of several targets that all have two classes.
+    is_multilabel: bool,
     name: &'a String,
     column: &'a Column,
 }
@@ -146,6 +197,10 @@ impl TargetColumn<'_> {
                 ..self.target(found.likelihood, 0.0, found.scale)
             });
         }
+        if auto && self.is_multilabel {
+            explain(Family::Class, "each target has two values", "--family overrides this");
+            return self.classes();
+        }
         let is_text = self.column.kind() == Kind::Text;
         if matches!(options.family, Family::Class | Family::Ordinal)
             || (auto && is_text && !options.number.contains(name))
@@ -172,12 +227,15 @@ impl TargetColumn<'_> {
             let rates = options.exposure.as_ref().map(|_| self.profile(&y, |y, offset| y / offset.exposure));
             (family, reason) = for_amount(&profile, rates.as_ref().unwrap_or(&profile), options, self.noise);
             let may_be_codes = profile.is_whole() && profile.values.len() <= 30;
-            let remedy = if may_be_codes {
+            let remedy = if may_be_codes && options.targets.len() > 1 {
+                "if they are codes, fit it on its own"
+            } else if may_be_codes {
                 "if they are codes, use --family class"
             } else {
                 "--family overrides this"
             };
             explain(family, &reason, remedy);
+            prepared.warnings.extend(self.refunds(family, &y));
         }
         self.check(family, &y)?;
         let outlier = self.outlier(family, &profile, &y);
@@ -229,8 +287,8 @@ impl TargetColumn<'_> {
         };
         let (classes, rows) = (labels.spellings.len(), self.rows.len());
         let amounts = "if it holds amounts, use --family normal";
-        let fault = if options.targets.len() > 1 {
-            "holds classes, but several targets must all be numbers; fit it on its own".to_owned()
+        let fault = if options.targets.len() > 1 && !self.is_multilabel {
+            "holds classes, but several targets must all be numbers, or all have two classes; fit it on its own".to_owned()
         } else if options.exposure.is_some() {
             "holds classes, but --exposure needs counts or amounts".to_owned()
         } else if options.offset.is_some() && is_ordinal {
@@ -288,6 +346,26 @@ impl TargetColumn<'_> {
             Some((row, y, rule)) => Err(refusal(self.table, self.name, row, y, rule)),
             None => Ok(()),
         }
+    }
+
+    /// A warning if `auto` chose the `family` normal only for a few negative values among amounts.
+    fn refunds(&self, family: Family, y: &[f64]) -> Option<String> {
+        let negative = self.rows.iter().zip(y).filter(|&(_, &y)| y < 0.0).map(|(&row, _)| row);
+        let (count, first) = (negative.clone().count(), negative.min().filter(|_| family == Family::Normal)?);
+        let others = y.iter().enumerate().filter(|&(_, &y)| y >= 0.0);
+        let others = Profile::new(others.map(|(place, &y)| (y, self.weight(place))));
+        let is_few = count <= (y.len() / FEW_REFUNDS).max(1) && others.values.len() > 2;
+        let better = is_few.then(|| for_amount(&others, &others, self.options, self.noise).0)?;
+        (better != Family::Normal).then(|| {
+            format!(
+                "the target {:?} is negative in {} (first: {}), and only for that its family is normal, whose \
+                 predictions and intervals may go below zero; if those are refunds or slips, blank them to get the \
+                 family {better}",
+                self.name,
+                counted(count, "row"),
+                self.table.locate(first)
+            )
+        })
     }
 
     /// A warning if one value, perhaps a slip or a code for "unknown", sets the scale for all the others.

@@ -43,7 +43,15 @@ pub(super) fn score(
     };
     let shortfalls = (0..targets.len()).filter_map(shortfall).collect();
     let held_out = scores.map(|scores| {
-        let total = |scores: &[RowScore]| total(targets, &weights(problem, folds), scores);
+        let total = |scores: &[RowScore]| {
+            let mut rest = scores;
+            let of_fold = |fold: &[Fold]| {
+                let own = rest.split_off(..fold[0].rows.len() * targets.len()).unwrap_or_default();
+                total(targets, &weights(problem, fold), own)
+            };
+            total(targets, &weights(problem, folds), scores)
+                .ranked_within(&folds.chunks(1).map(of_fold).collect::<Vec<_>>())
+        };
         let (constant, linear) =
             baselines.map(|it| (total(&it.constant), total(&it.linear))).unwrap_or_default();
         let model = total(&scores);
