@@ -74,7 +74,7 @@ fn from_paper_prior(prior: &paper::PaperPrior, random: &mut Random) -> Draw {
     let links = random.sample_iter(sizes).find(|&s| s <= slots.len() as u64).unwrap() as usize;
     let pattern = index::sample(random, slots.len(), links);
     let core = Core::new(prior, pattern.iter().map(|slot| (slots[slot], random.random_range(-1.0..1.0))));
-    Draw { network: core.network(prior, &[]), links, width_multiplier: Some(multiplier) }
+    Draw { network: core.network(prior, &[]), links, width_multiplier: Some(multiplier), ..Draw::default() }
 }
 
 fn from_default_prior(prior: &default::DefaultPrior, random: &mut Random) -> Draw {
@@ -83,7 +83,7 @@ fn from_default_prior(prior: &default::DefaultPrior, random: &mut Random) -> Dra
     assembly.build(&prior.blueprint, |parameter| all[parameter] != 0.0);
     let values = assembly.gather(&all);
     assembly.set(&prior.blueprint, &values);
-    Draw { network: assembly.network.pruned(), links: assembly.nonzero(&values), width_multiplier: None }
+    Draw { network: assembly.network.pruned(), links: assembly.nonzero(&values), ..Draw::default() }
 }
 
 fn mean_at(draw: &Draw, x: &Matrix, row: usize) -> f64 {

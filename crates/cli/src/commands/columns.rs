@@ -39,12 +39,19 @@ pub fn run(args: Args) -> Result<()> {
     let row = |column: &&ColumnFinding| {
         let mark = if column.selected { "yes" } else { "" };
         let ColumnFinding { name, inclusion, importance, inclusion_noise, .. } = column;
-        vec![name.clone(), mark.into(), share(*inclusion), share(*importance), share(*inclusion_noise)]
+        let cells =
+            [name.clone(), mark.into(), share(*inclusion), share(*importance), share(*inclusion_noise)];
+        cells
+            .into_iter()
+            .chain(column.inclusion_by_target.iter().map(|&it| share(Some(it))))
+            .collect::<Vec<_>>()
     };
-    table(
-        &["column", "selected", "inclusion", "importance", "inclusion_noise"],
-        ranked[..shown].iter().map(row),
-    )?;
+    let targets =
+        model.summary().targets.into_iter().take(ranked.first().map_or(0, |it| it.inclusion_by_target.len()));
+    let of_targets: Vec<String> = targets.map(|target| format!("for {}", target.name)).collect();
+    let mut header = vec!["column", "selected", "inclusion", "importance", "inclusion_noise"];
+    header.extend(of_targets.iter().map(String::as_str));
+    table(&header, ranked[..shown].iter().map(row))?;
     if shown < ranked.len() {
         line(&format!("  and {} more, which --all lists", ranked.len() - shown))?;
     }
@@ -53,6 +60,11 @@ pub fn run(args: Args) -> Result<()> {
         sets(&columns.sets)?;
     }
     heading(&format!("A column is selected if {}.", columns.rule))?;
+    if let Some(share) = columns.dense_share {
+        line(&format!(
+            "Share of the prediction's variance from small effects that do not stand out: {share:.2}"
+        ))?;
+    }
     match columns.expected_false_picks {
         Some(picks) => line(&format!("Expected false picks among the {selected} selected: {picks:.2}")),
         None => Ok(()),

@@ -63,7 +63,7 @@ fn predict_keeps_the_order_of_rows_across_batches() {
 fn predict_gives_every_field_and_flags_odd_rows() {
     let folder = Folder::with_shop();
     folder.write("new.csv", "region,decoy,size\nNorth,0.5,5\neast,0.5,900\n");
-    folder.run("fit shop.csv --target sales --effort quick --ignore grade --keep-rows");
+    folder.run("fit shop.csv --target sales --ignore grade --keep-rows");
     let line = "predict shop.slab - --quantiles 0.05,0.5 --samples 2 --flags";
     let output = folder.command(line).stdin(File::open(folder.path("new.csv")).unwrap()).output().unwrap();
     let csv = String::from_utf8(output.stdout).unwrap();

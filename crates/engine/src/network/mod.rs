@@ -175,14 +175,15 @@ impl Network {
         reaches
     }
 
-    /// The columns, in order, that a live path joins to an output for which `counts` holds.
+    /// The columns, in order, that a live path joins to an output for which `counts` holds. A group's input may lie past
+    /// the `inputs`.
     pub fn columns_used(&self, inputs: &[Input], counts: impl Fn(usize) -> bool) -> Vec<usize> {
         let varies = |input_node: &InputNode| {
             input_node.knots == 0 || self.knots[input_node.lookup()].windows(2).any(|pair| pair[0] != pair[1])
         };
         let mut columns: Vec<usize> = (self.input_nodes.iter().zip(self.reaching(counts)))
             .filter(|(input_node, reaches)| *reaches && varies(input_node))
-            .map(|(input_node, _)| inputs[input_node.input as usize].column)
+            .filter_map(|(input_node, _)| Some(inputs.get(input_node.input as usize)?.column))
             .collect();
         columns.sort_unstable();
         columns.dedup();

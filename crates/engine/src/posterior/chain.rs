@@ -11,6 +11,9 @@ pub struct Draw {
     pub network: Network,
     /// Nonzero weights and biases, on a path to an output or not.
     pub links: usize,
+    /// The columns that may be in the slab, in order, each with its chance: for any target, and then for each of
+    /// several. Empty if they are just those that a path joins to a mean.
+    pub inclusion: Vec<Vec<(u32, f32)>>,
     /// N, under the prior of Polson and Ročková.
     pub width_multiplier: Option<usize>,
 }

@@ -223,7 +223,12 @@ impl<'a> Ensemble<'a> {
             }
             None => (0..self.columns_read().len()).filter(|_| for_mean).collect(),
         };
-        union(own, self.process(draw).filter(|_| for_mean).map(|process| process.blending.proven.clone()))
+        union(own, for_mean.then(|| self.columns_proven(draw).to_vec()))
+    }
+
+    /// The columns that the kernel part of `draw` includes, whatever its network does.
+    pub fn columns_proven(&self, draw: usize) -> &'a [usize] {
+        self.process(draw).map_or(&[], |process| &process.blending.proven)
     }
 
     /// The columns, in order, on which its means depend: those, and the others that its kernel part reads.

@@ -2,7 +2,10 @@
 //!
 //! Only the draws that read a column are run again for it, so thousands of dead columns cost nothing.
 
-use super::ensemble::Ensemble;
+use super::{
+    ensemble::{Ensemble, thinned},
+    inclusion::Usage,
+};
 use crate::{
     base::{
         data::{Data, Matrix, span},
@@ -66,6 +69,35 @@ pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
     };
     let found = parallel::map(columns.chunks(columns.len().div_ceil(PARTS).max(1)), of_part).concat();
     found.iter().all(|importance| importance.is_finite()).then_some(found)
+}
+
+/// The share of the variance in the predicted means that comes from the columns that `slab` leaves in the spike. Each
+/// draw is run with all of those shuffled, and again with all the others shuffled.
+pub fn dense_share(ensemble: &Ensemble, slab: &Usage, data: &Data) -> f64 {
+    let (sample, draws) = (data.sample(data.rows().min(ROWS.1)), thinned(ensemble.draws(), DRAWS.1));
+    let variances = variances(ensemble.heads, data);
+    let means = |draw: usize, x: &Matrix| {
+        let means = ensemble.means(draw, x, sample.offsets.as_deref()).into_iter();
+        means.map(|mean| comparable(&ensemble.heads[0], mean)).collect::<Vec<f64>>()
+    };
+    let of_draw = |&draw: &usize| {
+        [None, Some(false), Some(true)].map(|shuffled| {
+            let mut x = sample.x.clone();
+            for column in (0..data.columns()).filter(|&it| shuffled == Some(slab.chance(draw, &[it]) > 0.5)) {
+                span(&data.inputs, column).for_each(|input| x.column_mut(input).rotate_left(1));
+            }
+            means(draw, &x)
+        })
+    };
+    let runs = parallel::map(&draws, of_draw);
+    let [of_spike, of_slab] = [1, 2].map(|part| {
+        let of_cell = |cell: usize| {
+            let shift: f64 = runs.iter().map(|run| run[part][cell] - run[0][cell]).sum();
+            f64::from(sample.weight(cell % sample.rows())) * shift * shift / variances[cell / sample.rows()]
+        };
+        (0..sample.rows() * variances.len()).map(of_cell).sum::<f64>()
+    });
+    Some(of_spike / (of_spike + of_slab)).filter(|share| share.is_finite()).unwrap_or(0.0)
 }
 
 /// Durations are compared by their logs, or a few medians far past the longest follow-up would decide.

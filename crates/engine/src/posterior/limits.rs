@@ -18,6 +18,7 @@ pub struct Limits {
     /// The least that the last of them may be: that mean or its log, or the log odds of an amount.
     pub floor: Option<f32>,
     /// The chance that a row is labelled as any one class whatever its inputs, and so the least that a class gets.
+    /// Only files of format 2 have one.
     pub slip: Option<f32>,
 }
 

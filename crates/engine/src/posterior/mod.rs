@@ -10,3 +10,5 @@ pub mod inclusion;
 pub mod limits;
 pub mod predictive;
 pub mod process;
+pub(crate) mod slab;
+mod two_groups;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{
-    Architecture,
+    Architecture, background,
     blueprint::{Blueprint, Destination, Role, Trend},
     effects::{self, Effects, Regressor},
     inputs::{Inputs, Source},
@@ -67,6 +67,8 @@ pub struct DefaultPrior {
     pub gates: Vec<Gates>,
     /// What columns add to the mean without a gate.
     pub effects: Effects,
+    /// Whether there is a background, and it reaches the hidden layers.
+    pub has_deep_background: bool,
 }
 
 /// The units of one layer, and the outputs in runs that play one part.
@@ -97,22 +99,24 @@ impl DefaultPrior {
         });
         let gates = gates.collect();
         let inclusion = Role::ALL.map(|role| match role {
-            Role::Scale | Role::Always => Inclusion::Fixed(1.0),
+            Role::Scale | Role::Share | Role::Always => Inclusion::Fixed(1.0),
             Role::Gate => Inclusion::Beta((columns as f32 / 2.0).min(8.0 * (columns as f32).sqrt()).max(1.0)),
             Role::NoiseGate => Inclusion::Beta((columns as f32).max(1.0)),
             // It lets in three columns or more, so it is about as hard to open as their gates together.
             Role::GroupGate => Inclusion::Fixed(0.005),
             // None comes on by itself. `Effects` has their odds.
             Role::Effect => Inclusion::Fixed(0.0),
+            Role::Width => Inclusion::Fixed(background::RATE),
             Role::Switch => Inclusion::Fixed(0.5),
             Role::Link => Inclusion::Fixed(LINK_RATE),
             Role::Knot => Inclusion::Fixed(0.5),
         });
         let Inputs { sources, shapes, tails, contrasts } = Inputs::new(&mut blueprint, data, architecture);
-        let mut prior = Self { blueprint, inclusion, gates, effects: Effects::default() };
+        let mut prior =
+            Self { blueprint, inclusion, gates, effects: Effects::default(), has_deep_background: false };
         let layout = prior.add_units(data, heads, architecture, has_noise);
         prior.set_trends(&layout);
-        prior.link_means(&sources, &contrasts, &layout, if architecture.is_gentle { GENTLE } else { 1.0 });
+        prior.link_means(&sources, &contrasts, &layout, architecture);
         for [column, node, switch] in tails {
             prior.link(
                 node,
@@ -122,10 +126,19 @@ impl DefaultPrior {
                 &[Some(prior.gates[column].mean), Some(switch)],
             );
         }
+        if let Some(chain) = architecture.background {
+            prior.has_deep_background =
+                background::add(&mut prior.blueprint, &prior.gates, data.rows(), chain);
+        }
         prior.link_noises(&sources, &layout);
         prior.link_gaps(heads, &layout);
         prior.link_effects(shapes, &effects::sizes(data.rows(), heads), &layout);
         Self { blueprint: prior.blueprint.finish(), ..prior }
+    }
+
+    /// The b of the Beta(1, b) prior on the share of columns in the slab.
+    pub(crate) fn column_odds_against(&self) -> f64 {
+        1.0 / f64::from(self.inclusion[Role::Gate as usize].mean()) - 1.0
     }
 
     fn add_units(
@@ -199,9 +212,15 @@ impl DefaultPrior {
         }
     }
 
-    fn link_means(&mut self, sources: &[Source], contrasts: &[[usize; 3]], layout: &Layout, gain: f32) {
+    fn link_means(
+        &mut self,
+        sources: &[Source],
+        contrasts: &[[usize; 3]],
+        layout: &Layout,
+        architecture: &Architecture,
+    ) {
         let [into_layer, into_output] = [(); 2].map(|()| Some(self.blueprint.add_factor(Role::Scale)));
-        let base = gain * fan_in(self.gates.len());
+        let base = fan_in(self.gates.len()) * if architecture.is_gentle { GENTLE } else { 1.0 };
         let first = &layout.layers[..layout.layers.len().min(1)];
         for &[node, gate, switch] in contrasts {
             self.link(node, first, Role::Link, base, &[Some(gate), Some(switch), into_layer]);
@@ -209,8 +228,10 @@ impl DefaultPrior {
         }
         for source in sources {
             let gate = self.gates[source.column].mean;
-            // A kept column always has a path to the mean.
-            let role = if self.blueprint.roles[gate] == Role::Always { Role::Always } else { Role::Link };
+            // A kept column always has a path to the mean, and a background holds a ridge regression.
+            let is_dense = self.blueprint.roles[gate] == Role::Always
+                || architecture.background.is_some() && !source.is_warp;
+            let role = if is_dense { Role::Always } else { Role::Link };
             self.link(source.node, first, Role::Link, base, &[Some(gate), source.switch, into_layer]);
             self.link(
                 source.node,

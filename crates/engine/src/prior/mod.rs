@@ -1,5 +1,6 @@
 //! Priors over networks.
 
+mod background;
 pub mod blueprint;
 mod contrasts;
 pub mod default;
@@ -25,6 +26,8 @@ pub struct Architecture {
     pub activation: Activation,
     /// Whether links from the inputs are smaller, which favours smoother functions.
     pub is_gentle: bool,
+    /// If the spike may have a width, which gives every column a share in a dense background, the number of the chain.
+    pub background: Option<usize>,
     /// Columns that are always in the model.
     pub keep: Vec<usize>,
     /// Inputs that no mean may fall with. A position among them needs three knots.

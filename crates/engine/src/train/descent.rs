@@ -223,7 +223,7 @@ impl<'a, 'b> Descent<'a, 'b> {
             self.consult(|rule, view, random| rule.review(view, random));
             self.choose_point();
             let links = self.objective.assembly.nonzero(&self.point);
-            Draw { network: self.objective.network(&self.point).pruned(), links, width_multiplier: None }
+            Draw { network: self.objective.network(&self.point).pruned(), links, ..Draw::default() }
         };
         (0..count).map(draw).collect()
     }

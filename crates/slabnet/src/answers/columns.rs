@@ -11,6 +11,7 @@ use crate::{
         Model, Proxies, SURE,
         inclusion::{ByChain, probabilities},
     },
+    options::Prior,
 };
 
 /// What a model has found about its input columns.
@@ -25,6 +26,9 @@ pub struct Columns {
     pub expected_false_picks: Option<f64>,
     /// The groups of correlated columns that matter together, while no member is certain.
     pub sets: Vec<ColumnSet>,
+    /// The share of the prediction's variance that comes from columns in the spike: small effects that add up, though
+    /// none stands out. Only the samplers of the default prior have one.
+    pub dense_share: Option<f64>,
 }
 
 /// What a model has found about one column.
@@ -33,8 +37,9 @@ pub struct Columns {
 pub struct ColumnFinding {
     /// The column's name.
     pub name: String,
-    /// The probability that it bears on the mean, or the classes, if the method gives a posterior. Among columns
-    /// that can stand in for each other it is an approximation, from trying each in the place of all.
+    /// The probability that it is in the slab: that its effect on the mean, or the classes, stands out from the
+    /// background. Among columns that can stand in for each other it is an approximation, from trying each in the place
+    /// of all. Only the samplers of the default prior give one.
     pub inclusion: Option<f64>,
     /// Whether it passes [`Columns::rule`].
     pub selected: bool,
@@ -43,11 +48,13 @@ pub struct ColumnFinding {
     pub importance: Option<f64>,
     /// The probability that it bears on the noise, if the method gives a posterior.
     pub inclusion_noise: Option<f64>,
-    /// The share of draws in which a path joins it to the mean. It differs from `inclusion` only among columns
-    /// that can stand in for each other.
+    /// The share of draws in which a path joins it to the mean, through the slab or through the background.
     pub inclusion_in_draws: Option<f64>,
     /// The Monte Carlo standard error of `inclusion`: about how far another seed would move it. It needs two chains.
     pub inclusion_error: Option<f64>,
+    /// With several targets, the same as `inclusion` for each of them in turn. Otherwise it is empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inclusion_by_target: Vec<f64>,
 }
 
 /// Correlated columns of which at least one matters, though the data do not settle which.
@@ -80,13 +87,23 @@ impl Columns {
 }
 
 pub(crate) fn columns(model: &Model) -> Columns {
-    let (ensemble, is_known) = (model.ensemble(), model.posterior && model.options.prior.has_spikes());
-    let [usage, for_noise] = [true, false].map(|of_mean| Usage::new(&ensemble, of_mean));
+    let (ensemble, is_known) = (model.ensemble(), model.has_inclusion);
+    let (usage, for_noise) = (model.slab(None), Usage::new(&ensemble, false));
     let [of_mean, of_noise] = [&usage, &for_noise].map(|usage| probabilities(model, usage));
-    let drawn = usage.shares(0..ensemble.draws(), of_mean.len());
+    let drawn = Usage::new(&ensemble, true).shares(0..ensemble.draws(), of_mean.len());
+    let has_runs = is_known && model.draws().all(|draw| draw.inclusion.len() == 1 + model.targets.len());
+    let by_target: Vec<Vec<f64>> = (0..model.targets.len())
+        .filter(|_| has_runs)
+        .map(|it| probabilities(model, &model.slab(Some(it))))
+        .collect();
     let by_chain = is_known.then(|| ByChain::new(model, &usage));
     let (threshold, rule) = if is_known {
         (0.5, "its inclusion probability is above 0.5")
+    } else if model.posterior && matches!(model.options.prior, Prior::Default | Prior::Paper) {
+        (
+            0.5,
+            "most draws use it; this method gives no probabilities, as its draws also use columns that mean nothing",
+        )
     } else {
         (0.0, "the model uses it; this method gives no probabilities")
     };
@@ -99,6 +116,7 @@ pub(crate) fn columns(model: &Model) -> Columns {
         inclusion_noise: is_known.then_some(of_noise[column]),
         inclusion_in_draws: is_known.then_some(drawn[column]),
         inclusion_error: by_chain.as_ref().and_then(|chains| chains.error(column)),
+        inclusion_by_target: by_target.iter().map(|of_target| of_target[column]).collect(),
     };
     let set = |proxies: &Proxies| ColumnSet {
         columns: BTreeSet::from_iter(proxies.columns.iter().copied()).into_iter().map(name).collect(),
@@ -111,6 +129,7 @@ pub(crate) fn columns(model: &Model) -> Columns {
         columns: (0..model.group().unwrap_or(of_mean.len())).map(finding).collect(),
         rule: rule.into(),
         expected_false_picks: None,
+        dense_share: model.dense_share,
         sets: undecided.map(set).filter(|set| set.probability > 0.5).collect(),
     };
     if is_known {

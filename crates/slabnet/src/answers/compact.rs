@@ -62,11 +62,13 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
     let architecture = constraints(&model.options, &model.encoder);
     let network = distil::run(&teacher, &heads, &encoded.x.select_rows(taught), architecture, options.seed);
 
-    let draw = Draw { links: network.weights.len(), network, width_multiplier: None };
+    let draw = Draw { links: network.weights.len(), network, ..Draw::default() };
     let chain = ChainResult::from(Chain { draws: vec![draw], ..Chain::default() });
     let mut parts = Parts {
         targets,
         posterior: false,
+        has_inclusion: false,
+        dense_share: None,
         held_out: None,
         passing_warnings: encoded.oddities.warnings(&model.encoder),
         probed: Vec::new(),

@@ -9,7 +9,6 @@ use slabnet_engine::{
     posterior::{
         diagnostics::{mean, standard_error},
         ensemble::Ensemble,
-        inclusion::Usage,
     },
 };
 
@@ -302,7 +301,7 @@ fn shrinkage(model: &Model, feature: &Feature) -> Option<String> {
 
 /// A warning if some draws lack a column that goes with the one at `position`.
 fn confounding(model: &Model, position: usize) -> Option<String> {
-    let inclusion = inclusion::probabilities(model, &Usage::new(&model.ensemble(), true));
+    let inclusion = inclusion::probabilities(model, &model.slab(None));
     let name = |column: usize| &model.encoder.features[column].name;
     let pairs =
         model.sketch.confounders.iter().filter(|&&[kept, other]| kept == position && inclusion[other] < SURE);

@@ -146,7 +146,7 @@ impl Job {
             for ChainResult { chain, .. } in &mut results {
                 chain.draws.extend(chain.unseen.iter().map(|network| {
                     let links = network.weights.iter().chain(&network.biases).filter(|&&value| value != 0.0);
-                    Draw { network: network.clone(), links: links.count(), width_multiplier: None }
+                    Draw { network: network.clone(), links: links.count(), ..Draw::default() }
                 }));
             }
         }

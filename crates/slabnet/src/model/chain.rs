@@ -8,7 +8,8 @@ use slabnet_engine::{
     likelihood::Likelihood,
     network::Network,
     posterior::{
-        adjustment::Adjustment, arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, process::Process,
+        adjustment::Adjustment, arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, inclusion::Usage,
+        process::Process,
     },
 };
 
@@ -44,6 +45,11 @@ impl ChainResult {
     pub fn networks_mut(&mut self) -> impl Iterator<Item = &mut Network> {
         self.chain.draws.iter_mut().map(|draw| &mut draw.network).chain(&mut self.chain.unseen)
     }
+}
+
+/// The columns in the slab in each draw of `chains`, which `ensemble` runs: for one of several targets, or for any.
+pub(crate) fn slab_of(ensemble: &Ensemble, chains: &[ChainResult], target: Option<usize>) -> Usage {
+    Usage::of_slab(ensemble, chains.iter().flat_map(|result| &result.chain.draws), target)
 }
 
 /// The draws of all `chains`, in order.

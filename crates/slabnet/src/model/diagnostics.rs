@@ -5,10 +5,7 @@
 //! Carlo error of that average.
 
 use serde::Serialize;
-use slabnet_engine::posterior::{
-    diagnostics::{self, FEWEST_DRAWS, mean, standard_error},
-    inclusion::Usage,
-};
+use slabnet_engine::posterior::diagnostics::{self, FEWEST_DRAWS, mean, standard_error};
 
 use super::{Model, Trace, inclusion::ByChain};
 use crate::{
@@ -127,7 +124,7 @@ pub(super) fn warnings(model: &Model) -> Vec<String> {
 }
 
 fn inclusion_by_chain(model: &Model) -> ByChain {
-    ByChain::new(model, &Usage::new(&model.ensemble(), true))
+    ByChain::new(model, &model.slab(None))
 }
 
 fn names(model: &Model, columns: Vec<usize>) -> Vec<&str> {
@@ -202,7 +199,7 @@ mod tests {
         assert!(Diagnostics::of(&astray).unwrap().r_hat > Diagnostics::of(&sound).unwrap().r_hat);
 
         let blind = edited(&|parts| {
-            parts.chains[0].chain.draws.iter_mut().for_each(|draw| draw.network.weights.fill(0.0))
+            parts.chains[0].chain.draws.iter_mut().for_each(|draw| draw.inclusion[0].clear())
         });
         assert!(warnings(&blind)[0].contains("whether \"x\""));
         assert_eq!(Diagnostics::of(&blind).unwrap().disputed_columns, ["x"]);

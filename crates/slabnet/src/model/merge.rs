@@ -30,6 +30,9 @@ pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
     }
     let mut merged = first.parts.clone();
     merged.importance = pooled_importance(&models);
+    let shares = || models.iter().flat_map(|model| model.draws().filter_map(|_| model.dense_share));
+    merged.dense_share = shares().reduce(|a, b| a + b).map(|sum| sum / shares().count() as f64);
+    merged.has_inclusion = models.iter().all(|model| model.has_inclusion);
     merged.options.keep_rows = models.iter().any(|model| model.options.keep_rows);
     // Older files were probed at training rows, and newer ones at simulated rows.
     let are_alike = models.iter().all(|it| it.sketch.background.sampled == first.sketch.background.sampled);

@@ -32,11 +32,11 @@ use slabnet_engine::{
     base::data::{self, Input},
     likelihood::{Heads, Likelihood},
     network::{Network, passes::Compiled},
-    posterior::{chain::Draw, ensemble::Ensemble},
+    posterior::{chain::Draw, ensemble::Ensemble, inclusion::Usage},
 };
 
 pub(crate) use background::Background;
-pub(crate) use chain::{ChainResult, ensemble_of};
+pub(crate) use chain::{ChainResult, ensemble_of, slab_of};
 pub use diagnostics::Diagnostics;
 pub(crate) use fields::check_probability;
 pub(crate) use forecast::forecast_rows;
@@ -85,8 +85,10 @@ pub struct Parts {
     pub(crate) training: Training,
     pub(crate) encoder: Encoder,
     pub(crate) targets: Vec<Target>,
-    /// Whether the draws stand for a posterior, so that their spread and their columns are probabilities.
+    /// Whether the draws stand for a posterior, so that their spread is an uncertainty.
     pub(crate) posterior: bool,
+    /// Whether their columns give probabilities too.
+    pub(crate) has_inclusion: bool,
     pub(crate) held_out: Option<HeldOut>,
     /// A warning for each target that it predicts clearly worse than a baseline.
     pub(crate) shortfalls: Vec<String>,
@@ -94,6 +96,8 @@ pub struct Parts {
     pub(crate) passing_warnings: Vec<String>,
     /// One per feature.
     pub(crate) importance: Option<Vec<f64>>,
+    /// The share of the prediction's variance that comes from columns in the spike, if that can have a width.
+    pub(crate) dense_share: Option<f64>,
     /// Each draw's predictions at a few rows of the background, for diagnostics.
     pub(crate) probed: Vec<f32>,
     pub(crate) sketch: Sketch,
@@ -181,6 +185,12 @@ impl Model {
         if !parts.chains.iter().all(is_sound) {
             return Err("its adjustments for confounding are inconsistent");
         }
+        let is_chance =
+            |&(column, chance): &(u32, f32)| (column as usize) < features && (0.0..=1.0).contains(&chance);
+        let draws = parts.chains.iter().flat_map(|result| &result.chain.draws);
+        if !draws.flat_map(|draw| &draw.inclusion).flatten().all(is_chance) {
+            return Err("its inclusion probabilities are inconsistent");
+        }
         let used = ensemble.columns_read();
         if !parts.sketch.is_valid(&used) {
             return Err("its sketch of the training table is inconsistent");
@@ -206,6 +216,11 @@ impl Model {
         let compiled = self.compiled[usize::from(means_only)]
             .get_or_init(|| Compiled::new(&ensemble.networks(), |it| Heads::new(&self.heads).moves_mean(it)));
         ensemble.with_compiled(compiled)
+    }
+
+    /// The columns that each draw holds in the slab: for one of several targets, or for any.
+    pub(crate) fn slab(&self, target: Option<usize>) -> Usage {
+        slab_of(&self.ensemble(), &self.chains, target)
     }
 
     /// Whether it only imitates another.

@@ -178,13 +178,6 @@ impl Effort {
     }
 }
 
-impl Prior {
-    /// Whether it can leave a column out, and so gives a probability that the column is in.
-    pub(crate) fn has_spikes(self) -> bool {
-        matches!(self, Self::Default | Self::Paper)
-    }
-}
-
 impl Spike {
     pub(crate) fn for_engine(self) -> optimise::Spike {
         match self {

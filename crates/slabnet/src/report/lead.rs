@@ -15,6 +15,8 @@ const MOST_TARGETS: usize = 4;
 const MOST_NAMED: usize = 3;
 /// A column or an interaction with a smaller share of the variance is not worth a mention.
 const NOTABLE: f64 = 0.02;
+/// The same for the background as a whole.
+const DENSE: f64 = 0.1;
 
 pub(super) fn paragraphs(findings: &Findings) -> Vec<String> {
     let heads = 0..findings.summary.targets.len().min(MOST_TARGETS);
@@ -124,6 +126,13 @@ fn influence(findings: &Findings) -> String {
         _ => sentences
             .push(format!("The most important are {}.", series(&selected[..selected.len().min(MOST_NAMED)]))),
     }
+    sentences.extend(all.dense_share.filter(|&share| share >= DENSE).map(|share| {
+        format!(
+            "Many small effects add up to {} of the variance in the predictions. None of them stands out, so a column \
+             with a low probability may still help.",
+            percent(share)
+        )
+    }));
     sentences.extend(all.sets.iter().take(2).map(stand_ins));
     sentences.join(" ")
 }

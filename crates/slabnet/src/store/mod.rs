@@ -1,6 +1,7 @@
 //! Saving and loading a model. `docs/model-file.md` describes the format.
 
 mod archive;
+mod inclusion;
 mod process;
 mod record;
 mod schema;

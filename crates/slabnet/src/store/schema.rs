@@ -14,9 +14,10 @@ records! {
     plain bool, usize, u64, f32, f64, String, [f64; 2], [f64; 11], [usize; 2], [f32; 8], [f32; 9];
 
     struct Content = model::Parts {
-        options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool,
+        options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool, has_inclusion: bool,
         held_out: Option<HeldOut>, shortfalls: Vec<String>,
-        importance: Option<Vec<f64>>, #[serde(rename = "digest")] sketch: Sketch;
+        importance: Option<Vec<f64>>, #[serde(default)] dense_share: Option<f64>,
+        #[serde(rename = "digest")] sketch: Sketch;
         probed, chains, passing_warnings
     }
     struct Part = super::Part { fingerprint: u64, options: Options, index: usize; chains }

@@ -15,6 +15,7 @@ use slabnet_engine::{
 
 use super::{
     archive::{Reader, Writer, corrupt},
+    inclusion,
     process::{self, ProcessRecord},
     record::Record,
     schema::Adjustment,
@@ -29,6 +30,9 @@ const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Sigmoid, Act
 pub(super) struct ChainRecord {
     draws: usize,
     unseen: usize,
+    /// How many runs of inclusion probabilities each draw has.
+    #[serde(default)]
+    inclusion: usize,
     held_out: Range<usize>,
     /// The rows and inputs of a closed-form kernel.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,6 +63,7 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
     writer.add("ends", &tensors.ends);
     writer.add("sources", &tensors.sources);
     writer.add("weights", &tensors.weights);
+    inclusion::write(writer, chains.iter().flat_map(|result| &result.chain.draws));
     if let Some(kernel) = chains.iter().find_map(|result| result.kernel.as_ref()) {
         writer.add("kernel_rows", kernel.rows.values());
         writer.add("kernel_coefficients", &kernel.coefficients);
@@ -71,6 +76,7 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
     let record = |(at, result): (usize, &ChainResult)| ChainRecord {
         draws: result.chain.draws.len(),
         unseen: result.chain.unseen.len(),
+        inclusion: result.chain.draws.first().map_or(0, |draw| draw.inclusion.len()),
         held_out: result.chain.held_out.clone(),
         kernel: result.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
         folds: result.folds.iter().map(|(rows, _)| rows.clone()).collect(),
@@ -96,14 +102,31 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     };
     let mismatch = || corrupt("the sizes of its networks do not add up");
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
+    let has_inclusion = records.iter().any(|record| record.inclusion > 0);
+    let mut runs = if has_inclusion { inclusion::read(reader)? } else { Vec::new() }.into_iter();
     let result = |(
         at,
-        ChainRecord { draws: kept, unseen, held_out, kernel, folds, process, adjustments, facts, warnings },
+        ChainRecord {
+            draws: kept,
+            unseen,
+            inclusion,
+            held_out,
+            kernel,
+            folds,
+            process,
+            adjustments,
+            facts,
+            warnings,
+        },
     )| {
         if draws.len() < usize::saturating_add(kept, unseen) {
             return Err(mismatch());
         }
-        let kept = draws.by_ref().take(kept).collect();
+        let with_inclusion = |draw: Draw| Draw { inclusion: runs.by_ref().take(inclusion).collect(), ..draw };
+        let kept: Vec<Draw> = draws.by_ref().take(kept).map(with_inclusion).collect();
+        if kept.iter().any(|draw| draw.inclusion.len() < inclusion) {
+            return Err(mismatch());
+        }
         let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
         let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
         let folds = read_folds(reader, folds)?;
@@ -217,6 +240,7 @@ impl Tensors {
                 bound: (bound != 0.0).then_some(bound),
             };
             Some(Draw {
+                inclusion: Vec::new(),
                 network,
                 links: parameters,
                 width_multiplier: (multiplier > 0).then_some(multiplier),

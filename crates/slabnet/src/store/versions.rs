@@ -49,6 +49,10 @@ fn to_version_3(content: &mut Map<String, Value>, lengths: Lengths) {
     let Some(options) = content.get_mut("options") else { return };
     set(options, "/keep_rows", keeps_rows);
     let is_private = options["private"] == true;
+    let has_spikes = !["horseshoe", "dropout"].iter().any(|&prior| options["prior"] == prior);
+    if let Some(is_posterior) = content.get("posterior").map(|it| *it == true) {
+        content.insert("has_inclusion".into(), (is_posterior && has_spikes).into());
+    }
     if let Some(digest) = content.get_mut("digest") {
         set(digest, "/background/sampled", !is_private);
         set(digest, "/best", json!([]));

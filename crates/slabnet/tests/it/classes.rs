@@ -1,6 +1,6 @@
-//! What the default model adds to the networks of a class: faint effects, naive Bayes, the kernel part and a slip.
+//! What the default model adds to the networks of a class: faint effects, naive Bayes and the kernel part.
 
-use slabnet::{Column, FitOptions, Model, PredictOptions, Table};
+use slabnet::{Column, Model, PredictOptions, Table};
 
 use crate::support::{column, flagged, normal, uniform};
 
@@ -111,20 +111,4 @@ fn pairs_of_categories_have_effects_of_their_own() {
     let fits = [("keep-rows", "true"), PLAIN].map(|flag| Model::fit(&table, &flagged(&[flag])).unwrap());
     let errors = fits.map(|model| error(&model, &new, &chances));
     assert!(errors[0] < 0.8 * errors[1], "{errors:?}");
-}
-
-#[test]
-fn wrong_labels_keep_a_probability_away_from_zero_and_right_ones_do_not() {
-    let least = |wrong: f64| {
-        let x: Vec<Vec<f64>> = (0..6).map(|at| normal(3000, at)).collect();
-        let of_row =
-            |row: usize| wrong + (1.0 - 2.0 * wrong) * chance(4.0 * x.iter().map(|it| it[row]).sum::<f64>());
-        let chances: Vec<f64> = (0..3000).map(of_row).collect();
-        let columns = x.into_iter().enumerate().map(|(at, cells)| Column::numbers(format!("x{at}"), cells));
-        let table = labelled(columns.collect(), &chances, 9);
-        let bytes = Model::fit(&table, &FitOptions::new("y")).unwrap().to_bytes().unwrap();
-        predicted(&Model::from_bytes(&bytes).unwrap(), &table).into_iter().fold(1.0, f64::min)
-    };
-    let (noisy, clean) = (least(0.02), least(0.0));
-    assert!((0.003..0.03).contains(&noisy) && clean < 0.001, "{noisy} and {clean}");
 }

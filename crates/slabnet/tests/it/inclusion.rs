@@ -7,13 +7,13 @@ use slabnet::{Column, ColumnFinding, Family, FitOptions, Model, Table};
 use crate::support::uniform;
 
 /// Standard normal values, by Box and Muller's transform.
-fn normal(rows: usize, stream: u64) -> Vec<f64> {
+pub fn normal(rows: usize, stream: u64) -> Vec<f64> {
     let seed: u64 = std::env::var("SLABNET_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let pairs = uniform(2 * rows, 10_000 * seed + stream);
     pairs.chunks(2).map(|pair| (-2.0 * pair[0].abs().ln()).sqrt() * (PI * pair[1]).cos()).collect()
 }
 
-fn independent(rows: usize, columns: u64) -> Vec<Vec<f64>> {
+pub fn independent(rows: usize, columns: u64) -> Vec<Vec<f64>> {
     (1..=columns).map(|stream| normal(rows, stream)).collect()
 }
 
@@ -80,8 +80,37 @@ fn only_the_columns_that_move_the_noise_are_said_to() {
 }
 
 #[test]
-fn the_papers_prior_warns_that_its_inclusion_is_rough() {
+fn the_papers_prior_gives_no_inclusion_and_says_why() {
     use crate::support::{TABLE, flagged};
-    let model = Model::fit(&TABLE, &flagged(&[("prior", "paper")])).unwrap();
-    assert!(model.summary().warnings.concat().contains("--prior paper are rough"));
+    let found = Model::fit(&TABLE, &flagged(&[("prior", "paper")])).unwrap().columns();
+    assert!(found.columns.iter().all(|column| column.inclusion.is_none()) && found.dense_share.is_none());
+    assert!(found.rule.contains("columns that mean nothing"), "{}", found.rule);
+}
+
+#[test]
+fn a_count_does_not_overrule_the_flag_that_it_implies() {
+    let mut x = independent(2000, 4);
+    x[0].iter_mut().for_each(|value| *value = f64::from(*value > 0.6));
+    x[3] = x[0].iter().zip(&x[3]).map(|(flag, value)| flag * (1.0 + (3.0 * value).abs().round())).collect();
+    let found = findings(x, Family::Normal, |x, noise| 1.5 * x[0] + x[1] + 0.5 * noise);
+    assert!(found[0].inclusion.unwrap() > 0.5 && found[3].inclusion < found[0].inclusion, "{found:?}");
+}
+
+#[test]
+fn each_of_several_targets_has_its_own_columns() {
+    let x = independent(500, 5);
+    let target = |name: &str, column: usize| {
+        let noisy =
+            x[column].iter().zip(normal(500, 50 + column as u64)).map(|(x, noise)| x.abs() + 0.5 * noise);
+        Column::numbers(name, noisy.collect::<Vec<_>>())
+    };
+    let inputs = x.iter().enumerate().map(|(at, values)| Column::numbers(format!("x{at}"), values.clone()));
+    let table = Table::new(inputs.chain([target("a", 0), target("b", 1)]).collect()).unwrap();
+    let mut options = FitOptions::new("a");
+    options.targets.push("b".into());
+    let found = Model::fit(&table, &options).unwrap().columns().columns;
+    let likely: Vec<Vec<bool>> =
+        found.iter().map(|it| it.inclusion_by_target.iter().map(|&p| p > 0.5).collect()).collect();
+    assert_eq!(likely[..2], [[true, false], [false, true]], "{found:?}");
+    assert_found(&found, 2);
 }

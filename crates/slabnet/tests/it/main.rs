@@ -2,6 +2,7 @@
 
 mod amounts;
 mod answers;
+mod background;
 mod classes;
 mod compact;
 mod contrast;

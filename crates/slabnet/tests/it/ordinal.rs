@@ -13,7 +13,8 @@ const CUTS: [f64; 3] = [-2.0, 0.0, 1.5];
 const LISTED: (&str, &str) = ("levels", "poor,fair,good,best");
 
 static GRADES: LazyLock<Table> = LazyLock::new(|| grades(400, 1).0);
-static MODEL: LazyLock<Model> = LazyLock::new(|| Model::fit(&GRADES, &flagged(&[LISTED])).unwrap());
+static MODEL: LazyLock<Model> =
+    LazyLock::new(|| Model::fit(&GRADES, &flagged(&[LISTED, ("effort", "standard")])).unwrap());
 
 /// Proportional odds in 2a, and each row's true probabilities.
 fn grades(rows: usize, seed: u64) -> (Table, Vec<[f64; 4]>) {

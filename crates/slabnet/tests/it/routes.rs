@@ -44,9 +44,8 @@ fn each_route_and_activation_learns_a_smooth_function_and_its_columns() {
         assert!(error < spread / 4.0, "{flags}: {error} against {spread}");
         let columns = model.columns().columns;
         assert!(columns[..3].iter().all(|column| column.selected), "{flags}: {columns:?}");
-        let is_rough = model.summary().warnings.iter().any(|it| it.contains("probabilities of --method"));
         let is_sampled = model.summary().method == slabnet::Method::Sample;
-        assert_eq!(is_rough, columns[0].inclusion.is_some() && !is_sampled, "{flags}");
+        assert_eq!(columns[0].inclusion.is_some(), is_sampled, "{flags}");
         let coverage = model.score(&noisy, &slabnet::ScoreOptions::default()).unwrap().coverage_90.unwrap();
         // Calibration on a few hundred rows and a test on 1,000 others give a standard error of about 0.02.
         assert!((coverage - 0.9).abs() < 0.08, "{flags}: {coverage}");

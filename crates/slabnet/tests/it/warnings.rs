@@ -118,10 +118,6 @@ fn about_a_poor_or_partial_fit() {
     for words in ["interrupted", "--time"] {
         assert!(!MODEL.summary().warnings.concat().contains(words));
     }
-    let paper = |ignored: &str| {
-        of_fit([], &[("prior", "paper"), ("depth", "1"), ("width", "4"), ("ignore", ignored)])
-    };
-    assert_only_first("are rough", ["colour", "colour,decoy"].map(paper));
 }
 
 #[test]

@@ -22,7 +22,10 @@ use crate::{
     likelihood::Likelihood,
     methods::sticky,
     network::{Network, passes::Gradient},
-    posterior::chain::{Chain, Draw},
+    posterior::{
+        chain::{Chain, Draw},
+        slab,
+    },
     prior::{
         blueprint::{Assembly, Blueprint, Role},
         default::{DefaultPrior, Inclusion},
@@ -51,7 +54,10 @@ pub fn run(
     let walk = DefaultWalk::new(&settings.prior, values, 0.05, 10.0 * seen.rows() as f64);
     let observations = Observations::new(data, heads, held_out.clone());
     let random = &mut random(!seed, index as u64);
-    super::sample(walk, observations, Chain { held_out, ..Chain::default() }, plan, random, watch)
+    let mut chain =
+        super::sample(walk, observations, Chain { held_out, ..Chain::default() }, plan, random, watch);
+    slab::weigh(&mut chain.draws, data, heads, &settings.prior);
+    chain
 }
 
 /// Makes a whole chain of the default sampler the first part of this one.
@@ -97,6 +103,7 @@ impl<'a> DefaultWalk<'a> {
         let can_close = |&factor: &usize| prior.inclusion[roles[factor] as usize] != Inclusion::Fixed(1.0);
         let mut switches: Vec<usize> =
             groups.iter().flat_map(|group| group.factors.clone()).filter(can_close).collect();
+        switches.extend(prior.blueprint.spike.map(|spike| spike.parameter));
         switches.sort_unstable();
         switches.dedup();
         let (classes, count) = classes(&prior.blueprint);
@@ -236,7 +243,15 @@ impl Walk for DefaultWalk<'_> {
 
     fn draw(&self) -> Draw {
         let links = self.current.nonzero(&self.current.gather(&self.values));
-        Draw { network: self.current.network.pruned(), links, width_multiplier: None }
+        Draw { network: self.current.network.pruned(), links, ..Draw::default() }
+    }
+
+    fn draw_to_keep(&mut self, &Observations { data, heads, .. }: &Observations) -> Draw {
+        let (draw, values) = (self.draw(), self.current.gather(&self.values));
+        let inclusion =
+            slab::by_gates(self.current.without_background(&self.prior.blueprint, &values), data, heads);
+        self.settle();
+        Draw { inclusion, ..draw }
     }
 
     fn links(&self) -> usize {

@@ -59,6 +59,11 @@ trait Walk {
 
     fn draw(&self) -> Draw;
 
+    /// The same with its [`Draw::inclusion`], if the prior needs one.
+    fn draw_to_keep(&mut self, _: &Observations) -> Draw {
+        self.draw()
+    }
+
     /// About how many links a gradient passes through.
     fn links(&self) -> usize;
 }
@@ -112,12 +117,12 @@ fn sample(
         watch.report(Stage::Sampling, TUNED + (1.0 - TUNED) * share);
         advance(&mut walk, &mut observations, steps, false);
         if share * plan.draws as f64 >= (chain.draws.len() + 1) as f64 {
-            chain.draws.push(walk.draw());
+            chain.draws.push(walk.draw_to_keep(&observations));
         }
     }
     // A half-fitted chain would spoil finished ones, but a model needs one draw.
     if chain.draws.is_empty() && (chain.held_out.start == 0 || !watch.stopped()) {
-        chain.draws.push(walk.draw());
+        chain.draws.push(walk.draw_to_keep(&observations));
     }
     chain
 }

@@ -62,5 +62,5 @@ pub(super) fn average(draws: &[&Draw]) -> Draw {
         merged += draws.len() - 1;
     }
     let links = draws.iter().map(|draw| draw.links).sum::<usize>().saturating_sub(merged).max(outputs);
-    Draw { network: joined, links, width_multiplier: None }
+    Draw { network: joined, links, ..Draw::default() }
 }

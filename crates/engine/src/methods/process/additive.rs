@@ -8,7 +8,7 @@ use super::{
     faint,
     fitter::MOST_ROWS,
     naive,
-    stack::{self, Offer, Stack, Trial, Trials},
+    stack::{Offer, Stack, Trial, Trials},
 };
 use crate::{
     base::{data::Matrix, math::sigmoid, parallel},
@@ -83,11 +83,10 @@ pub fn fit(task: &Task) -> Option<(Additive, Vec<Additive>)> {
         task.folds.iter().zip(&of_folds).flat_map(of_fold).collect()
     };
     let trials = Trials::new(task, between([0.0; 2], [1.0, 0.0]));
-    let factor = Stack::new(task, &trials, Offer::Factors(&FACTORS), None).mean_factor();
+    let factor = Stack::new(task, &trials, Offer::Factors(&FACTORS)).mean_factor();
     let factor = if factor > LEAST_FACTOR { factor } else { 0.0 };
     let trials = trials.on(between([factor, 0.0], [factor, 1.0]));
-    // Without a slip, one row that a single chain calls impossible would bring in any rival.
-    let rival = Stack::new(task, &trials, Offer::Shares(&SHARES), stack::slip(task, &trials));
+    let rival = Stack::new(task, &trials, Offer::Shares(&SHARES));
     let share = rival.mean_factor() * sigmoid(rival.evidence() as f32);
     let share = if share > LEAST_SHARE { share } else { 0.0 };
     (factor + share > 0.0).then(|| {
@@ -99,7 +98,7 @@ pub fn fit(task: &Task) -> Option<(Additive, Vec<Additive>)> {
 impl Models {
     /// Fitted on `rows`, where the `networks` have these `outputs`.
     fn new(task: &Task, networks: &[&Network], outputs: &Matrix, rows: &[usize]) -> Self {
-        let (data, inclusion) = (task.data, task.inclusion(networks));
+        let (data, inclusion) = (task.data, task.usage(networks));
         let is_read = |&input: &usize| {
             let (column, knots) = (data.inputs[input].column, data.inputs[input].kind.knots());
             let is_ranked = scores::position_of(data, input).is_some();

@@ -47,14 +47,11 @@ pub(super) fn residuals(task: &Task, rows: usize, outputs: impl Fn(usize, usize)
     found
 }
 
-/// The squared error of a number, or the log loss of a class under this [`slip`](crate::posterior::limits::Limits::slip).
-pub(super) fn loss(task: &Task, row: usize, outputs: &[f64], slip: Option<f32>) -> f64 {
+/// The squared error of a number, or the log loss of a class.
+pub(super) fn loss(task: &Task, row: usize, outputs: &[f64]) -> f64 {
     let observed = Observed::new(task.data, 0, row);
     if task.head.is_classes() {
-        let log = task.head.log_density(outputs, observed);
-        -slip
-            .map(f64::from)
-            .map_or(log, |slip| (slip + (1.0 - task.head.classes() as f64 * slip) * log.exp()).ln())
+        -task.head.log_density(outputs, observed)
     } else {
         (observed.y - outputs[0]).powi(2)
     }

@@ -6,8 +6,7 @@ use super::{
     Fold, Outcome, Task,
     consensus::{consensus, residuals},
     learn::{Sample, Shape},
-    noise,
-    readings::{self, Reading},
+    noise, readings,
     stack::{Stack, Trial},
     waves,
 };
@@ -21,9 +20,7 @@ use crate::{
     network::Network,
     posterior::{
         ensemble::BLOCK_ROWS,
-        process::{
-            Blending, Covariance, Field, Kriging, MODERATION, Neighbourhood, Observations, Process, UNTESTED,
-        },
+        process::{Blending, Covariance, Field, Kriging, Neighbourhood, Observations, Process, UNTESTED},
     },
     train::schedule::Effort,
 };
@@ -36,23 +33,16 @@ const PROOF: f64 = 5.0;
 const EXACT_NOISE: f64 = 0.01;
 /// A few noisy rows can be interpolated too, so the held-out ones must give it these log odds.
 const EXACT_ODDS: f64 = 1.0;
+/// The metric of a large table is learned on the target less this share of what the networks explain.
+const EXPLAINED: f32 = 0.6;
 /// The least draws with which a fold is scored, and the most rows of one on which the noise is judged.
 const FOLD_DRAWS: usize = 32;
 const NOISE_ROWS: usize = 1000;
 /// Chains count their streams up from zero.
 const STREAM: u64 = 1 << 62;
 
-/// What every attempt starts from.
-pub(super) struct Material {
-    pub readings: Vec<Reading>,
-    /// Those of each fold's networks.
-    residuals: Vec<Matrix>,
-}
-
 /// The process as it is without each fold.
 pub(super) struct Attempt {
-    /// See [`Fitter::lesson`].
-    explained: f32,
     shapes: Vec<Shape>,
     krigings: Vec<Kriging>,
 }
@@ -89,8 +79,9 @@ impl<'a> Fitter<'a> {
         residuals(self.task, self.rows, |row, output| outputs.column(output)[row])
     }
 
-    /// What the metric is learned on: the target less this `share` of what the networks explain.
-    fn lesson(&self, residuals: &Matrix, share: f32) -> Matrix {
+    /// What the metric is learned on: the target, less a share of what the networks explain if the table is large.
+    fn lesson(&self, residuals: &Matrix) -> Matrix {
+        let share = if self.task.is_small() { 0.0 } else { EXPLAINED };
         Matrix::from_fn(self.rows, residuals.columns(), |row, output| {
             share * residuals.column(output)[row] + (1.0 - share) * self.levels.column(output)[row]
         })
@@ -100,24 +91,18 @@ impl<'a> Fitter<'a> {
         (0..self.rows).filter(|row| !folds.clone().any(|fold| fold.rows.contains(row))).collect()
     }
 
-    /// None if the process has nothing to read.
-    pub fn material(&self, importance: &[f64]) -> Option<Material> {
-        let task = self.task;
-        let readings = readings::choose(task, &task.inclusion(&task.chains.concat()), importance);
-        (!readings.is_empty()).then(|| Material {
-            readings,
-            residuals: parallel::map(&task.folds, |fold| self.residuals(&fold.unseen)),
-        })
-    }
-
     /// One shape is learned without the even folds and one without the odd, so that none is judged on its own rows.
-    pub fn attempt(&self, Material { readings, residuals }: &Material, explained: f32) -> Option<Attempt> {
+    /// None if the process has nothing to read.
+    pub fn attempt(&self, importance: &[f64]) -> Option<Attempt> {
         let task = self.task;
+        let readings = readings::choose(task, &task.usage(&task.chains.concat()), importance);
+        if readings.is_empty() {
+            return None;
+        }
+        let residuals = parallel::map(&task.folds, |fold| self.residuals(&fold.unseen));
         let learn = |(first, fixed): (usize, Option<Covariance>)| {
-            let (rows, values) = (
-                self.rows_outside(task.folds[first..].iter().step_by(2)),
-                self.lesson(&residuals[first], explained),
-            );
+            let (rows, values) =
+                (self.rows_outside(task.folds[first..].iter().step_by(2)), self.lesson(&residuals[first]));
             let (mut shape, sample) =
                 (Shape::new(readings.clone(), self.rows, fixed), Sample { task, rows, values: &values });
             shape.descend(&sample, self.steps, self.rate(), &mut random(task.seed, STREAM + first as u64));
@@ -140,7 +125,7 @@ impl<'a> Fitter<'a> {
         };
         let krigings =
             parallel::map(task.folds.iter().enumerate(), of_fold).into_iter().collect::<Option<_>>()?;
-        Some(Attempt { explained, shapes, krigings })
+        Some(Attempt { shapes, krigings })
     }
 
     /// The process on `rows`. Rows at one point become one, with their mean values.
@@ -187,9 +172,8 @@ impl<'a> Fitter<'a> {
                 let field = attempt.map(|attempt| attempt.krigings[at].at(&self.task.data.x, rows.clone()));
                 let trial = |row: usize| {
                     let mut trial = Trial::new(row, outputs.row(row - fold.rows.start).collect());
-                    if let Some(Field { means, unknown, .. }) = &field {
+                    if let Some(Field { means, .. }) = &field {
                         trial.field = means.row(row - rows.start).collect();
-                        trial.unknown = self.task.head.is_classes().then(|| unknown[row - rows.start]);
                     }
                     trial
                 };
@@ -202,7 +186,7 @@ impl<'a> Fitter<'a> {
 
     /// The process on all the rows, unless the held-out ones speak against it.
     pub fn conclude(&self, attempt: Attempt, stack: &Stack) -> Option<Outcome> {
-        let Attempt { explained, shapes, krigings } = attempt;
+        let Attempt { shapes, krigings } = attempt;
         let (task, random) = (self.task, &mut random(self.task.seed, STREAM + 2));
         let tested = if task.is_small() { self.tested(&krigings) } else { 1.0 };
         let is_exact =
@@ -219,8 +203,8 @@ impl<'a> Fitter<'a> {
                     centres: self.centres.clone(),
                     tested,
                     untested: UNTESTED,
-                    usual: stack.usual,
-                    moderation: MODERATION,
+                    usual: None,
+                    moderation: 0.0,
                     proven,
                 },
             }
@@ -238,18 +222,13 @@ impl<'a> Fitter<'a> {
 
         let networks = task.chains.concat();
         let residuals = self.residuals(&networks);
-        let (mut shape, values) = (Shape::mean(&shapes), self.lesson(&residuals, explained));
+        let (mut shape, values) = (Shape::mean(&shapes), self.lesson(&residuals));
         let sample = Sample { task, rows: (0..self.rows).collect(), values: &values };
         shape.descend(&sample, self.steps, self.rate() / 2.0, random);
         let proven = self.sift(&mut shape, &sample, [stack.evidence() > PROOF, is_exact], random);
         let kriging =
             (!shape.readings.is_empty()).then(|| self.krige(&shape, &sample.rows, &residuals))??;
-        Some(Outcome {
-            process: Some(process(kriging, networks.len(), proven, random)),
-            of_folds,
-            lines,
-            slip: None,
-        })
+        Some(Outcome { process: Some(process(kriging, networks.len(), proven, random)), of_folds, lines })
     }
 
     /// The share of the process's variance that is unknown at all but the loneliest tenth of the held-out rows.

@@ -36,8 +36,6 @@ use crate::{
 
 /// With fewer held-out rows there is nothing to judge it on.
 const LEAST_TRIALS: usize = 3;
-/// The metric of a large table is learned on the target less this share of what the networks explain.
-const EXPLAINED: f32 = 0.6;
 /// The log odds that a small table's process needs. It is cheap, and it knows where there are no rows.
 const SMALL_PRICE: f64 = -2.0;
 /// A large table's makes the model larger and slower, so it needs this much for each held-out row, and at least 1.
@@ -63,6 +61,8 @@ pub struct Task<'a> {
     pub limits: Limits,
     /// The draws of each chain.
     pub chains: Vec<Vec<&'a Network>>,
+    /// Each column's probability of being in the slab.
+    pub inclusion: Vec<f64>,
     /// What the chains held out.
     pub folds: Vec<Fold<'a>>,
     /// Columns that the process may not read.
@@ -84,8 +84,6 @@ pub struct Outcome {
     pub of_folds: Vec<Process>,
     /// A gain and a shift for the first outputs of every network. They narrow noise, or calibrate log odds.
     pub lines: Vec<[f32; 2]>,
-    /// For classes, see [`Limits::slip`].
-    pub slip: Option<f32>,
 }
 
 /// Fits the kernel part on the current pool, given the `importance` of each column to the networks. Without
@@ -95,30 +93,15 @@ pub fn fit(task: &Task, importance: &[f64], may_keep_rows: bool) -> Outcome {
         return Outcome::default();
     }
     let fitter = Fitter::new(task);
-    let explained = if task.is_small() { 0.0 } else { EXPLAINED };
-    let material = may_keep_rows.then(|| fitter.material(importance)).flatten();
-    let attempt = material.as_ref().and_then(|material| fitter.attempt(material, explained));
+    let attempt = may_keep_rows.then(|| fitter.attempt(importance)).flatten();
     let trials = Trials::new(task, fitter.trials(attempt.as_ref()));
-    let slip = stack::slip(task, &trials);
-    let stack =
-        Stack::new(task, &trials, if attempt.is_some() { Offer::Process } else { Offer::Nothing }, slip);
-    let joined = attempt.filter(|_| stack.evidence() > task.price()).and_then(|attempt| {
-        // Networks that have learned rare categories by heart leave residuals in which near rows seem unrelated.
-        let may_retry = task.head.is_classes() && task.effort != Effort::Quick;
-        let in_doubt = material.filter(|it| may_retry && readings::are_mostly_categories(&it.readings));
-        let on_target = in_doubt.and_then(|material| fitter.attempt(&material, 0.0)).map(|other| {
-            (Stack::new(task, &trials.on(fitter.trials(Some(&other))), Offer::Process, slip), other)
-        });
-        match on_target {
-            Some((better, other)) if better.evidence() > stack.evidence() => fitter.conclude(other, &better),
-            _ => fitter.conclude(attempt, &stack),
-        }
-    });
-    let outcome = joined.unwrap_or_else(|| {
+    let stack = Stack::new(task, &trials, if attempt.is_some() { Offer::Process } else { Offer::Nothing });
+    let joined =
+        attempt.filter(|_| stack.evidence() > task.price()).and_then(|it| fitter.conclude(it, &stack));
+    joined.unwrap_or_else(|| {
         let (gain, centres) = (stack.plain_gain(), fitter.centres.iter().filter(|_| task.head.is_classes()));
         Outcome { lines: centres.map(|centre| [gain, (1.0 - gain) * centre]).collect(), ..Outcome::default() }
-    });
-    Outcome { slip, ..outcome }
+    })
 }
 
 impl Task<'_> {
@@ -148,8 +131,8 @@ impl Task<'_> {
         if self.is_small() { SMALL_PRICE } else { (PRICE_PER_ROW * self.trials() as f64).max(least) }
     }
 
-    /// The share of `networks` that include each column.
-    fn inclusion(&self, networks: &[&Network]) -> Vec<f64> {
+    /// The share of `networks` that read each column, in the slab or in the background.
+    fn usage(&self, networks: &[&Network]) -> Vec<f64> {
         Usage::new(&self.ensemble(networks.iter().copied()), true)
             .shares(0..networks.len(), self.data.columns())
     }

@@ -36,12 +36,14 @@ impl Reading {
 
 /// The axes, with the numbers first. A small table keeps its numbers as they are, which keeps a smooth function
 /// smooth. A larger one has their normal scores.
-pub(super) fn choose(task: &Task, inclusion: &[f64], importance: &[f64]) -> Vec<Reading> {
+pub(super) fn choose(task: &Task, usage: &[f64], importance: &[f64]) -> Vec<Reading> {
     let (data, is_small) = (task.data, task.is_small());
-    let is_included = |column: usize| inclusion[column] >= INCLUDED;
-    let is_offered = |&column: &usize| {
-        !task.barred.contains(&column) && (is_included(column) || is_small && data.columns() <= MOST_OFFERED)
-    };
+    // What a small table offers beyond the slab must prove itself. A larger one takes the networks' word, unless they
+    // expect no column in the slab: the process would then be credited with shrinking their noise.
+    let offers_all = is_small && data.columns() <= MOST_OFFERED;
+    let by_slab = offers_all || task.inclusion.iter().sum::<f64>() < 1.0;
+    let is_included = |column: usize| if by_slab { &task.inclusion[..] } else { usage }[column] >= INCLUDED;
+    let is_offered = |&column: &usize| !task.barred.contains(&column) && (offers_all || is_included(column));
     let mut columns: Vec<usize> = (0..data.columns()).filter(is_offered).collect();
     columns.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
     let greatest = columns.first().map_or(0.0, |&column| importance[column]).max(1e-9);

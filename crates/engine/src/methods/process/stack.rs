@@ -6,19 +6,12 @@ use super::{
     Task,
     consensus::{consensus, loss},
 };
-use crate::{
-    base::{linear::widen, parallel},
-    likelihood::special,
-    network::Network,
-    posterior::process::{MODERATION, moderation},
-};
+use crate::{base::parallel, likelihood::special, network::Network};
 
 /// The prior sd of the log of the gain on log odds.
 const GAIN_SD: f64 = 0.15;
 /// The training rows on which the gain of pooling is measured.
 const POOLED_ROWS: usize = 1024;
-/// The slips on offer, as shares of the rarest class's own share. Half of the prior is on none.
-const SLIPS: [f64; 3] = [0.003, 0.01, 0.03];
 
 /// A held-out row, with what the networks and the process said without it.
 pub(super) struct Trial {
@@ -26,14 +19,12 @@ pub(super) struct Trial {
     pub outputs: Vec<f32>,
     /// One for each channel.
     pub field: Vec<f32>,
-    /// For classes, the share of its variance that a process leaves unknown there.
-    pub unknown: Option<f32>,
 }
 
 impl Trial {
     /// That of the networks alone.
     pub fn new(row: usize, outputs: Vec<f32>) -> Self {
-        Self { row, outputs, field: Vec::new(), unknown: None }
+        Self { row, outputs, field: Vec::new() }
     }
 }
 
@@ -75,12 +66,6 @@ impl Trials {
     pub fn on(self, held_out: Vec<Trial>) -> Self {
         Self { held_out, ..self }
     }
-
-    /// The mean of what is unknown, if they say.
-    fn usual(&self) -> Option<f32> {
-        let sum: Option<f32> = self.held_out.iter().map(|trial| trial.unknown).sum();
-        sum.map(|sum| sum / self.held_out.len() as f32)
-    }
 }
 
 /// One blend, and the log of its probability up to a constant.
@@ -95,34 +80,27 @@ pub(super) struct Stack {
     /// The blends without the process.
     plain: Vec<Point>,
     joined: Vec<Point>,
-    /// See [`Blending::usual`](crate::posterior::process::Blending::usual).
-    pub usual: Option<f32>,
 }
 
 impl Stack {
-    pub fn new(task: &Task, trials: &Trials, offer: Offer, slip: Option<f32>) -> Self {
+    pub fn new(task: &Task, trials: &Trials, offer: Offer) -> Self {
         let (centres, is_classes) = (task.centres(), task.head.is_classes());
         let weight = |trial: &Trial| f64::from(task.data.weight(trial.row));
         let total =
             |trials: &[Trial], power: i32| trials.iter().map(|it| weight(it).powi(power)).sum::<f64>();
         let count = total(&trials.held_out, 1).powi(2) / total(&trials.held_out, 2);
-        let usual = trials.usual();
         let mean_loss = |trials: &[Trial], gain: f64, residual: f64| {
             let mut outputs = vec![0.0; centres.len()];
             let of_trial = |trial: &Trial| {
                 let field = |channel: usize| trial.field.get(channel).map_or(0.0, |&it| f64::from(it));
-                let unknowns = usual.zip(trial.unknown).filter(|_| residual > 0.0);
-                let factor =
-                    unknowns.map_or(1.0, |(usual, own)| f64::from(moderation(MODERATION, usual, own)));
                 for (at, output) in outputs.iter_mut().enumerate() {
                     let [centre, own] = [centres[at], trial.outputs[at]].map(f64::from);
                     *output = centre
                         + gain * (own - centre)
                         + residual * field(at)
                         + (1.0 - gain) * field(centres.len());
-                    *output *= factor;
                 }
-                weight(trial) * loss(task, trial.row, &outputs, slip)
+                weight(trial) * loss(task, trial.row, &outputs)
             };
             trials.iter().map(of_trial).sum::<f64>() / total(trials, 1).max(f64::MIN_POSITIVE)
         };
@@ -160,7 +138,7 @@ impl Stack {
         if is_classes {
             plain.iter_mut().for_each(|point| point.log_weight -= std::f64::consts::LN_2);
         }
-        Self { plain, joined, usual }
+        Self { plain, joined }
     }
 
     /// The log odds that the process belongs in the model.
@@ -184,7 +162,7 @@ impl Stack {
     /// Only the blends that pass through the rows, as the process does.
     pub fn interpolating(&self) -> Self {
         let joined = self.joined.iter().filter(|point| point.residual == point.gain).copied().collect();
-        Self { plain: Vec::new(), joined, usual: self.usual }
+        Self { plain: Vec::new(), joined }
     }
 
     /// The gains and the factors on the residuals at `count` evenly spread quantiles of the posterior.
@@ -215,22 +193,6 @@ impl Offer<'_> {
             Self::Process => (0..=8).map(|step| f64::from(step) / 8.0).collect(),
         }
     }
-}
-
-/// The mean slip of a class, if the networks are likelier to need one than not.
-pub(super) fn slip(task: &Task, trials: &Trials) -> Option<f32> {
-    // An offset would come on top of it.
-    if !task.head.is_classes() || task.data.offsets.is_some() {
-        return None;
-    }
-    let mut shares = vec![0.0; task.head.classes()];
-    task.head.probabilities(&widen(&task.centres()), &mut shares);
-    let slips = SLIPS.map(|slip| slip * shares.iter().copied().fold(1.0, f64::min));
-    let evidence = |slip: Option<f32>| log_total(&Stack::new(task, trials, Offer::Nothing, slip).plain);
-    let logs = slips.map(|slip| evidence(Some(slip as f32)));
-    let total = special::log_total(&logs);
-    let mean = slips.iter().zip(logs).map(|(slip, log)| slip * (log - total).exp()).sum::<f64>();
-    (total - (SLIPS.len() as f64).ln() > evidence(None)).then_some(mean as f32)
 }
 
 /// Each gain with the log of its prior probability.

@@ -3,7 +3,7 @@
 use super::constants::{BLOCK, MOST_HEAT};
 use crate::{
     prior::{
-        blueprint::{Blueprint, Destination, Role},
+        blueprint::{Blueprint, Destination, Group, Role, Spike},
         default::DefaultPrior,
     },
     train::objective::Objective,
@@ -60,7 +60,7 @@ impl Adaptation {
         let rows = objective.rows.len() as f32;
         self.usual_masses = sums.map(|(logs, count)| if count > 0.0 { (logs / count).exp() } else { rows });
         // A gate that has never been open sees random links, and a gradient like that of one plain weight.
-        for role in [Role::Gate, Role::NoiseGate, Role::GroupGate] {
+        for role in [Role::Gate, Role::NoiseGate, Role::GroupGate, Role::Share] {
             self.usual_masses[role as usize] = 0.3 * rows;
         }
         // Effects come and go too often to learn their own, and their regressors have about the intercept's size.
@@ -69,6 +69,9 @@ impl Adaptation {
     }
 }
 
+/// A parameter, and any share that adds to it.
+type Factor = (usize, Option<usize>);
+
 /// How much the factors above a parameter magnify its gradient.
 ///
 /// A link's mass is kept apart from that gain, so its steps lengthen at once when its gate narrows. A step
@@ -76,8 +79,9 @@ impl Adaptation {
 pub(super) struct Gains {
     /// For each parameter, its group. A factor has none.
     groups: Vec<Option<u32>>,
-    /// For each group, its constant and the factors between it and the outputs.
-    chains: Vec<(f32, Vec<usize>)>,
+    /// For each group, its constant and the factors between it and the outputs. The last is that of the shares.
+    chains: Vec<(f32, Vec<Factor>)>,
+    spike: Spike,
 }
 
 impl Gains {
@@ -85,19 +89,27 @@ impl Gains {
         let mut groups = vec![None; blueprint.roles.len()];
         let mut readers = vec![None; blueprint.nodes()];
         let mut chains = Vec::new();
+        let factors = |group: &Group| -> Vec<_> {
+            group.factors.iter().enumerate().map(|(at, &it)| (it, group.share.filter(|_| at == 0))).collect()
+        };
         for (at, group) in blueprint.groups.iter().enumerate() {
             groups[group.parameters.clone()].fill(Some(at as u32));
-            let mut chain = (group.base, group.factors.clone());
+            let mut chain = (group.base, factors(group));
             match group.destination {
                 Destination::Links { source, .. } => _ = readers[source].get_or_insert(group),
                 Destination::Knots { input_node, .. } => {
-                    chain.1.extend(readers[input_node].iter().flat_map(|reader| &reader.factors))
+                    chain.1.extend(readers[input_node].iter().flat_map(|&reader| factors(reader)))
                 }
                 Destination::Biases(_) => {}
             }
             chains.push(chain);
         }
-        Self { groups, chains }
+        let spike = blueprint.spike.unwrap_or_default();
+        for share in blueprint.groups.iter().filter_map(|group| group.share) {
+            groups[share] = Some(chains.len() as u32);
+        }
+        chains.push((1.0, vec![(spike.parameter, None)]));
+        Self { groups, chains, spike }
     }
 
     pub(super) fn group(&self, parameter: usize) -> Option<usize> {
@@ -114,9 +126,17 @@ impl Gains {
         length: f32,
     ) -> f32 {
         let Some((base, factors)) = group.map(|group| &self.chains[group]) else { return 1.0 };
-        let squared = |&factor: &usize| match roles[factor] {
-            Role::Scale => (2.0 * values[factor]).exp(),
-            _ => values[factor].powi(2) + length * length / (masses[factor] + 1.0),
+        let reach = |factor: usize| length * length / (masses[factor] + 1.0);
+        let Spike { parameter, widest } = self.spike;
+        let width = || self.spike.width(values[parameter]);
+        let squared = |&(factor, share): &Factor| match (roles[factor], share) {
+            (Role::Scale, _) => (2.0 * values[factor]).exp(),
+            (Role::Width, _) => width().powi(2) + widest * widest * reach(factor),
+            (_, Some(share)) if values[parameter] != 0.0 => {
+                (values[factor] + width() * values[share]).powi(2)
+                    + length * length / (masses[share] + width().powi(-2))
+            }
+            _ => values[factor].powi(2) + reach(factor),
         };
         (base * base * factors.iter().map(squared).product::<f32>()).max(1e-20)
     }

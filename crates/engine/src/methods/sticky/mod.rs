@@ -24,14 +24,14 @@ use self::{
 pub use self::{settings::Settings, warm_up::Start};
 use crate::{
     base::random::random,
-    posterior::chain::Chain,
+    posterior::{chain::Chain, slab},
     train::schedule::{Clock, Stage, Watch, fold},
 };
 
 use crate::{
     base::data::{Data, Relation},
     likelihood::Likelihood,
-    train::{descent::MEASURED_ROWS, objective::Objective, start},
+    train::{objective::Objective, start},
 };
 
 /// Runs chain number `index`.
@@ -51,11 +51,6 @@ pub fn run(
 fn shared_fold(data: &Data) -> Option<Range<usize>> {
     let has_groups = matches!(data.relation(), Some(Relation::Group(_)));
     (data.rows() >= 6000 && !has_groups).then(|| 0..(data.rows() / 16).clamp(600, 4000))
-}
-
-/// No chain holds out or sets aside a row of `data` past this many.
-pub fn held_rows(data: &Data) -> usize {
-    shared_fold(data).map_or(data.rows(), |fold| fold.end + MEASURED_ROWS)
 }
 
 /// Also gives the last value of every parameter, from which the exact sampler starts.
@@ -123,5 +118,6 @@ pub(super) fn run_keeping_values(
     if draws.is_empty() && (index == 0 || !watch.stopped()) {
         draws.push(state.draw());
     }
+    slab::weigh(&mut draws, data, heads, &settings.prior);
     (Chain { draws, held_out, unseen }, state.values)
 }

@@ -20,9 +20,16 @@ pub(super) fn factors(
     carry_masses: bool,
     random: &mut Random,
 ) {
-    let runs = assembly.runs.iter().enumerate();
-    let mut uses: Vec<(usize, usize)> =
-        runs.flat_map(|(at, run)| run.factors().map(move |slot| (slot, at))).collect();
+    // A gate and the share that adds to it move as one.
+    let (mut uses, mut shares) = (Vec::new(), vec![None; particles.values.len()]);
+    for (at, run) in assembly.runs.iter().enumerate() {
+        uses.extend(run.factors().map(|slot| (slot, at)));
+        match run.shared_gate() {
+            Some((Some(gate), share)) if particles.values[gate] != 0.0 => shares[gate] = Some(share),
+            Some((_, share)) => uses.push((share, at)),
+            None => {}
+        }
+    }
     uses.sort_unstable();
     let sizes = |values: &[f32]| {
         values.iter().fold((0.0, 0.0), |(count, squares), v| (count + f32::from(*v != 0.0), squares + v * v))
@@ -42,6 +49,8 @@ pub(super) fn factors(
         let (moved, own_stretch) = if is_scale { (value + shift, 0.0) } else { (value * shift.exp(), shift) };
         let log_ratio = 0.5 * (value * value - moved * moved) - 0.5 * squares * (-2.0 * shift).exp_m1()
             + own_stretch
+            + shares[slot]
+                .map_or(0.0, |it| shift - 0.5 * particles.values[it].powi(2) * (2.0 * shift).exp_m1())
             - count * shift;
         if random.random::<f32>().ln() < log_ratio {
             let side = moved.signum();
@@ -50,6 +59,10 @@ pub(super) fn factors(
                 (moved, moved.abs(), side);
             if carry_masses {
                 particles.masses[slot] *= (-2.0 * own_stretch).exp();
+            }
+            if let Some(share) = shares[slot] {
+                particles.values[share] *= shift.exp();
+                particles.distances[share] *= shift.exp();
             }
             uses.iter().for_each(|&(_, run)| runs[run].1 *= (-shift).exp());
         }

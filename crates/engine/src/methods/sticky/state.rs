@@ -10,14 +10,14 @@ use rand_distr::StandardNormal;
 use super::{
     Settings,
     adaptation::Adaptation,
-    constants::{ANCHOR_RATES, BATCH, BLOCK, FLIPPED_ROWS, FRICTION, MASS_RATES, SHELTER},
+    constants::{ANCHOR_RATES, BATCH, BLOCK, BURNT_IN, FLIPPED_ROWS, FRICTION, MASS_RATES, SHELTER},
     flip,
     particles::{Particle, Particles, Step},
     rescale,
 };
 use crate::{
     base::random::Random,
-    posterior::chain::Draw,
+    posterior::{chain::Draw, slab},
     prior::{blueprint::Role, default::DefaultPrior, rates::Rates},
     train::{
         effects::{EffectMove, Site},
@@ -44,7 +44,7 @@ pub(super) struct State<'a> {
     momenta: Vec<f32>,
     seen: Vec<u32>,
     block: u32,
-    /// Gates that cannot close before the given block.
+    /// Gates, and the spike's width, that cannot close before the given block.
     sheltered: Vec<(usize, u32)>,
     /// The blocks for which a gate that is opened stays so.
     shelter: u32,
@@ -71,6 +71,10 @@ impl<'a> State<'a> {
         let prior = &settings.prior;
         let shelter = (SHELTER * (settings.steps / BLOCK) as f32) as u32;
         let open = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| values[gate] != 0.0);
+        let width = prior
+            .blueprint
+            .spike
+            .map(|spike| (spike.parameter, (BURNT_IN * (settings.steps / BLOCK) as f32) as u32));
         let effects = EffectMove::new(prior, objective.data.rows(), &objective.heads);
         // Groups' effects follow any change in the network, and a short table's gates are flipped one by one.
         let moves_gates = objective.groups.is_none() && objective.data.rows() > FLIPPED_ROWS;
@@ -85,7 +89,7 @@ impl<'a> State<'a> {
             prior,
             momenta: vec![0.0; values.len()],
             seen: vec![0; values.len()],
-            sheltered: open.map(|gate| (gate, shelter.min(10))).collect(),
+            sheltered: open.map(|gate| (gate, shelter.min(10))).chain(width).collect(),
             values,
             shelter,
             block: 0,
@@ -190,9 +194,12 @@ impl<'a> State<'a> {
     /// The state at the end of the last block.
     pub(super) fn draw(&mut self) -> Draw {
         let links = self.objective.assembly.nonzero(&self.particles.values);
+        let Objective { assembly, data, heads, blueprint, .. } = &mut self.objective;
+        let inclusion =
+            slab::by_gates(assembly.without_background(blueprint, &self.particles.values), data, heads);
         let network = self.objective.network(&self.particles.values).pruned();
         let network = self.objective.groups.iter().fold(network, |network, groups| groups.added_to(network));
-        Draw { network, links, width_multiplier: None }
+        Draw { network, links, inclusion, width_multiplier: None }
     }
 
     /// The `invited` gates are put in play even if they stay closed.
@@ -224,8 +231,12 @@ impl<'a> State<'a> {
             let (value, mass) = (values[parameter], gain * mass);
             let spike = ROOT_TWO_PI / rates.odds(parameter, role, value) as f32;
             let spike = match role {
-                Role::Gate | Role::NoiseGate if sheltered.iter().any(|&(gate, _)| gate == parameter) => 0.0,
-                Role::Gate | Role::NoiseGate | Role::GroupGate => spike,
+                Role::Gate | Role::NoiseGate | Role::Width
+                    if sheltered.iter().any(|&(gate, _)| gate == parameter) =>
+                {
+                    0.0
+                }
+                Role::Gate | Role::NoiseGate | Role::GroupGate | Role::Width => spike,
                 _ => pace.spike * spike,
             };
             let particle = if value != 0.0 || spike == 0.0 {

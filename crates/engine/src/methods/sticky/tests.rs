@@ -59,7 +59,8 @@ fn selected(data: &Data, draws: &[Draw], counts: fn(usize) -> bool) -> Vec<usize
 fn without_data_it_draws_from_the_prior() {
     let data = Data { weights: Some(vec![0.0; 4]), ..table(4, 4, |_, noise| noise) };
     let heads = [Likelihood::Gaussian { sd: 1.0 }];
-    let architecture = Architecture { depth: Some(1), width: Some(6), ..Architecture::default() };
+    let architecture =
+        Architecture { depth: Some(1), width: Some(6), background: Some(0), ..Architecture::default() };
     let settings = Settings::new(&data, &heads, Effort::Standard, &architecture);
     let blueprint = &settings.prior.blueprint;
     let objective = Objective::new(&data, blueprint, &heads, 0..0);
@@ -67,7 +68,7 @@ fn without_data_it_draws_from_the_prior() {
     let adaptation = &mut Adaptation::new(&objective, &settings.prior, &values, masses, settings.step_size);
     let mut state = State::new(objective, &settings, random(1, 0), values);
 
-    let mut traces: [Vec<f64>; 4] = Default::default();
+    let mut traces: [Vec<f64>; 6] = Default::default();
     for block in 0..20_000 {
         state.advance(Pace { spike: 1.0, burning_in: block < 500 }, adaptation);
         // The hidden units' links lie behind no gate, so they are always up to date.
@@ -84,12 +85,20 @@ fn without_data_it_draws_from_the_prior() {
                 / parameters.len() as f64
         };
         let (live, square) = (|value: f32| f32::from(value != 0.0), |value: f32| value * value);
-        let figures = [mean(&links, live), mean(&links, square), mean(&scales, square), mean(&gates, live)];
+        let width = [blueprint.spike.unwrap().parameter];
+        let figures = [
+            mean(&links, live),
+            mean(&links, square),
+            mean(&scales, square),
+            mean(&gates, live),
+            mean(&width, live),
+            mean(&width, square),
+        ];
         traces.iter_mut().zip(figures).for_each(|(trace, figure)| trace.push(figure));
     }
     // Of the ways to include a plain number, its effect alone has odds of 0.5, and those with the gate 2 × 1.5.
     let gate_rate = f64::from(settings.prior.inclusion[Role::Gate as usize].mean()) * 3.0 / 3.5;
-    for (trace, expected) in traces.iter().zip([0.3, 0.3, 1.0, gate_rate]) {
+    for (trace, expected) in traces.iter().zip([0.3, 0.3, 1.0, gate_rate, 0.9, 0.9]) {
         let trace = Trace::new(&[trace[500..].to_vec()]).unwrap();
         // Steps of finite size bias the result by up to 2%.
         let allowed = 4.0 * trace.standard_error() + 0.02 * expected;

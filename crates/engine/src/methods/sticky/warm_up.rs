@@ -98,9 +98,13 @@ pub(super) fn run(
         .filter(|it| 3 * it.len() <= all_rows.len())
         .unwrap_or(aside);
     objective.rows.start += aside.len();
-    // The scales stay fixed, because their mode is degenerate.
-    let variant =
-        Variant::new(prior.clone(), |role| if role == Role::Scale { Law::Fixed(1e-3) } else { Law::Normal });
+    // The scales and the width stay fixed, because their mode is degenerate.
+    let variant = Variant::new(prior.clone(), |role| match role {
+        Role::Scale => Law::Fixed(1e-3),
+        // A linear background grows by itself, and at full width it would take the signal of the columns found.
+        Role::Width => Law::Fixed(if prior.has_deep_background { 1.0 } else { 0.2 }),
+        _ => Law::Normal,
+    });
     let batch = Batch { rows: START_BATCH, power: 1.0 };
     let mut end = Descent::new(objective, &variant, (rule, batch), aside.clone(), first, random).best(clock);
     let closed = match start {

@@ -37,13 +37,10 @@ pub const PHASES: usize = 4;
 /// The [`Blending::untested`] of a new fit. The covariance is one estimate, and is not tested far from the rows.
 pub const UNTESTED: f32 = 3.0;
 
-/// The [`Blending::moderation`] of a new fit.
-pub const MODERATION: f32 = 0.5;
-
 /// The factor on the log odds of a row that leaves so much `unknown`. It stands in for averaging the probabilities over
 /// the uncertainty of the process, which draws them together.
 #[inline(always)]
-pub(crate) fn moderation(rate: f32, usual: f32, unknown: f32) -> f32 {
+fn moderation(rate: f32, usual: f32, unknown: f32) -> f32 {
     1.0 + rate * (usual - unknown)
 }
 
@@ -82,7 +79,7 @@ pub struct Blending {
     pub tested: f32,
     /// The factor on the variance far beyond that.
     pub untested: f32,
-    /// For classes, the mean [`Field::unknown`] of the held-out rows. Log odds shrink on rows with more.
+    /// For classes, the mean [`Field::unknown`] of the held-out rows. Log odds shrink on rows with more. Only files of format 2 have one.
     pub usual: Option<f32>,
     /// How fast they shrink.
     pub moderation: f32,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Basis, Blueprint, Destination, Group, Role};
+use super::{Basis, Blueprint, Destination, Group, Role, Spike};
 use crate::network::{Network, passes::Gradient};
 
 const UNASKED: u32 = u32::MAX;
@@ -19,6 +19,8 @@ pub struct Run {
     sign: Option<f32>,
     /// The slot of each factor, and whether it enters through its exponential.
     factors: [(u32, bool); 3],
+    /// The slot of the share that is added to the first, if the spike has a width.
+    share: u32,
     /// Its part of `Assembly::wires`.
     wires: Range<usize>,
 }
@@ -29,14 +31,21 @@ impl Run {
         self.factors.into_iter().filter(|&(slot, _)| slot != ABSENT).map(|(slot, _)| slot as usize)
     }
 
+    /// The slots of its gate, if that is in play, and of the share that is added to it.
+    pub fn shared_gate(&self) -> Option<(Option<usize>, usize)> {
+        let slot = |slot: u32| (slot != ABSENT).then_some(slot as usize);
+        Some((slot(self.factors[0].0), slot(self.share)?))
+    }
+
     #[inline(always)]
-    fn multipliers(&self, values: &[f32]) -> [f32; 3] {
-        let mut multipliers = [1.0; 3];
+    fn multipliers(&self, values: &[f32], width: f32) -> [f32; 3] {
+        let mut multipliers = [if self.share == ABSENT { 1.0 } else { 0.0 }, 1.0, 1.0];
         for (multiplier, &(slot, exponential)) in multipliers.iter_mut().zip(&self.factors) {
             if let Some(&value) = values.get(slot as usize) {
                 *multiplier = if exponential { crate::base::math::exp(value) } else { value };
             }
         }
+        multipliers[0] += values.get(self.share as usize).map_or(0.0, |share| width * share);
         multipliers
     }
 }
@@ -62,6 +71,8 @@ pub struct Assembly {
     /// The slot of each factor that has been asked about.
     factor_slots: Vec<u32>,
     asked: Vec<usize>,
+    /// The spike and the slot of its width, if that is in play.
+    spike: Option<(Spike, usize)>,
 }
 
 impl Assembly {
@@ -73,6 +84,10 @@ impl Assembly {
         self.parameters.clear();
         self.runs.clear();
         self.wires.clear();
+        self.spike = blueprint.spike.and_then(|spike| {
+            let slot = self.slot_of(spike.parameter, &mut in_play);
+            (slot != ABSENT).then_some((spike, slot as usize))
+        });
         let mut reaches = vec![false; blueprint.nodes()];
         reaches[blueprint.first_output()..].fill(true);
         let mut feeds = vec![false; blueprint.nodes()];
@@ -80,7 +95,11 @@ impl Assembly {
             if matches!(group.destination, Destination::Knots { input_node, .. } if !feeds[input_node]) {
                 continue;
             }
-            let Some(factors) = self.factors_of(blueprint, group, &mut in_play) else { continue };
+            let share = group.share.filter(|_| self.spike.is_some());
+            let share = share.map_or(ABSENT, |share| self.slot_of(share, &mut in_play));
+            let Some(factors) = self.factors_of(blueprint, group, share != ABSENT, &mut in_play) else {
+                continue;
+            };
             let (first_slot, first_wire) = (self.parameters.len(), self.wires.len());
             for (parameter, place) in group.parameters.clone().zip(group.destination.places()) {
                 if in_play(parameter) {
@@ -100,7 +119,8 @@ impl Assembly {
                 reaches[source] |= !wires.is_empty();
             }
             if !slots.is_empty() {
-                self.runs.push(Run { group: at, slots, base: group.base, sign: group.sign, factors, wires });
+                let Group { base, sign, .. } = *group;
+                self.runs.push(Run { group: at, slots, base, sign, factors, share, wires });
             }
         }
         for (projection, node) in blueprint.projections.iter().zip(blueprint.input_nodes.len()..) {
@@ -111,29 +131,39 @@ impl Assembly {
         self.wire(blueprint, &reaches);
     }
 
+    /// None if one is out of play, unless that is a gate and the group `has_share`.
     fn factors_of(
         &mut self,
         blueprint: &Blueprint,
         group: &Group,
+        has_share: bool,
         in_play: &mut impl FnMut(usize) -> bool,
     ) -> Option<[(u32, bool); 3]> {
         let mut factors = [(ABSENT, false); 3];
         assert!(group.factors.len() <= factors.len(), "a weight has at most three factors");
-        for (entry, &factor) in factors.iter_mut().zip(&group.factors) {
-            if self.factor_slots[factor] == UNASKED {
-                self.asked.push(factor);
-                self.factor_slots[factor] = ABSENT;
-                if in_play(factor) {
-                    self.factor_slots[factor] = self.parameters.len() as u32;
-                    self.parameters.push(factor as u32);
-                }
-            }
-            *entry = (self.factor_slots[factor], blueprint.roles[factor] == Role::Scale);
-            if entry.0 == ABSENT {
+        for (at, (entry, &factor)) in factors.iter_mut().zip(&group.factors).enumerate() {
+            *entry = (self.slot_of(factor, in_play), blueprint.roles[factor] == Role::Scale);
+            if entry.0 == ABSENT && !(has_share && at == 0) {
                 return None;
             }
         }
         Some(factors)
+    }
+
+    fn slot_of(&mut self, factor: usize, in_play: &mut impl FnMut(usize) -> bool) -> u32 {
+        if self.factor_slots[factor] == UNASKED {
+            self.asked.push(factor);
+            self.factor_slots[factor] = ABSENT;
+            if in_play(factor) {
+                self.factor_slots[factor] = self.parameters.len() as u32;
+                self.parameters.push(factor as u32);
+            }
+        }
+        self.factor_slots[factor]
+    }
+
+    fn width(&self, values: &[f32]) -> f32 {
+        self.spike.map_or(0.0, |(spike, slot)| spike.width(values[slot]))
     }
 
     /// Builds the network from the nodes that reach an output, and points each wire at its place.
@@ -195,8 +225,9 @@ impl Assembly {
 
     /// Gives the network the weights that these `values` make.
     pub fn set(&mut self, blueprint: &Blueprint, values: &[f32]) {
+        let width = self.width(values);
         for run in &self.runs {
-            let multiplier = run.base * run.multipliers(values).iter().product::<f32>();
+            let multiplier = run.base * run.multipliers(values, width).iter().product::<f32>();
             for &(slot, place) in &self.wires[run.wires.clone()] {
                 let weight = multiplier * values[slot as usize];
                 self.flat[place as usize] = run.sign.map_or(weight, |sign| weight.copysign(sign));
@@ -231,6 +262,7 @@ impl Assembly {
         times: f32,
         out: &mut Vec<f32>,
     ) {
+        let (width, mut in_width) = (self.width(values), 0.0);
         let flat = &mut self.flat_gradient;
         flat.clear();
         [&gradient.weights, &gradient.biases, &gradient.knots]
@@ -252,7 +284,7 @@ impl Assembly {
         out.clear();
         out.resize(values.len(), 0.0);
         for run in &self.runs {
-            let ([a, b, c], base) = (run.multipliers(values), times * run.base);
+            let ([a, b, c], base) = (run.multipliers(values, width), times * run.base);
             let (multiplier, mut along) = (base * a * b * c, 0.0);
             for &(slot, place) in &self.wires[run.wires.clone()] {
                 let flip = run.sign.map_or(1.0, |sign| sign * (multiplier * values[slot as usize]).signum());
@@ -265,7 +297,22 @@ impl Assembly {
                     *slope += along * if exponential { multiplier } else { base * others };
                 }
             }
+            if let Some(slope) = out.get_mut(run.share as usize) {
+                *slope += along * base * b * c * width;
+                in_width += along * base * b * c * values[run.share as usize];
+            }
         }
+        if let Some((spike, slot)) = self.spike {
+            out[slot] = in_width * spike.slope(values[slot]);
+        }
+    }
+
+    /// The network of these `values` if the spike had no width. It leaves that one [`set`](Self::set).
+    pub fn without_background(&mut self, blueprint: &Blueprint, values: &[f32]) -> &Network {
+        let mut values = values.to_vec();
+        self.spike.iter().for_each(|&(_, slot)| values[slot] = 0.0);
+        self.set(blueprint, &values);
+        &self.network
     }
 
     /// Copies the slots' entries of the flat vector `all`.
@@ -280,7 +327,8 @@ impl Assembly {
 
     /// How many weights, biases and lookup coefficients are nonzero at these `values`, on a path or not.
     pub fn nonzero(&self, values: &[f32]) -> usize {
-        let open = self.runs.iter().filter(|run| !run.multipliers(values).contains(&0.0));
+        let width = self.width(values);
+        let open = self.runs.iter().filter(|run| !run.multipliers(values, width).contains(&0.0));
         open.map(|run| values[run.slots.clone()].iter().filter(|&&value| value != 0.0).count()).sum()
     }
 }

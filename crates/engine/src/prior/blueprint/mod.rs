@@ -6,6 +6,7 @@
 mod assembly;
 mod hats;
 mod rising;
+mod spike;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use std::ops::Range;
 pub use assembly::{Assembly, Run};
 pub use hats::Hats;
 pub use rising::Rising;
+pub use spike::Spike;
 
 use crate::network::Activation;
 
@@ -30,6 +32,10 @@ pub enum Role {
     GroupGate,
     /// A factor on an optional part, such as a warp.
     Switch,
+    /// The width of the gates' [`Spike`].
+    Width,
+    /// A column's place within that width.
+    Share,
     /// A weight.
     Link,
     /// A coefficient of a lookup.
@@ -42,12 +48,14 @@ pub enum Role {
 
 impl Role {
     /// Each role, at the index `role as usize`.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Scale,
         Self::Gate,
         Self::NoiseGate,
         Self::GroupGate,
         Self::Switch,
+        Self::Width,
+        Self::Share,
         Self::Link,
         Self::Knot,
         Self::Effect,
@@ -111,6 +119,8 @@ pub struct Group {
     pub factors: Vec<usize>,
     /// 1 or −1 if the weights have that sign, whatever those of their parameters and factors.
     pub sign: Option<f32>,
+    /// If the first factor is a gate that the [`Spike`] adds to, the column's share.
+    pub share: Option<usize>,
 }
 
 /// How an input node's coefficients become its knots.
@@ -160,6 +170,8 @@ pub struct Blueprint {
     pub roles: Vec<Role>,
     /// Sorted by [`finish`](Self::finish).
     pub groups: Vec<Group>,
+    /// None if a closed gate always means exactly zero.
+    pub spike: Option<Spike>,
 }
 
 impl Blueprint {
@@ -209,7 +221,8 @@ impl Blueprint {
             let parameters = self.roles.len()..self.roles.len() + destination.places().len();
             self.roles.resize(parameters.end, role);
             if !parameters.is_empty() {
-                self.groups.push(Group { destination, parameters, base, factors: factors.clone(), sign });
+                let factors = factors.clone();
+                self.groups.push(Group { destination, parameters, base, factors, sign, share: None });
             }
         }
     }

@@ -37,6 +37,13 @@ fn blueprint(is_monotone: bool) -> Blueprint {
         let nodes = source.max(3) + 1..10;
         blueprint.add_group(Destination::Links { source, nodes }, Role::Link, 0.7, factors);
     }
+    blueprint.spike = Some(Spike { parameter: blueprint.add_factor(Role::Width), widest: 0.6 });
+    let shares = [(); 8].map(|()| blueprint.add_factor(Role::Share));
+    for (group, share) in
+        blueprint.groups.iter_mut().filter(|it| !it.factors.is_empty()).step_by(2).zip(shares)
+    {
+        group.share = Some(share);
+    }
     blueprint.add_group(Destination::Biases(4..10), Role::Always, 0.5, None);
     for coefficients in bands {
         blueprint.add_group(Destination::Knots { input_node: 1, coefficients }, Role::Knot, 2.0, [scale]);
@@ -48,7 +55,11 @@ fn blueprint(is_monotone: bool) -> Blueprint {
 fn values(blueprint: &Blueprint, seed: u64) -> Vec<f32> {
     let mut random = random(seed, 0);
     let mut draw = |role| {
-        if role == Role::Scale || random.random_bool(0.7) { random.random_range(-1.0..1.0) } else { 0.0 }
+        if matches!(role, Role::Scale | Role::Share) || random.random_bool(0.7) {
+            random.random_range(-1.0..1.0)
+        } else {
+            0.0
+        }
     };
     blueprint.roles.iter().map(|&role| draw(role)).collect()
 }

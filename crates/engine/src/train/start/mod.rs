@@ -32,7 +32,7 @@ pub(crate) fn first_values(prior: &DefaultPrior, gates: Vec<usize>, random: &mut
         .map(|role| match role {
             Role::Scale => 1e-3,
             Role::Gate | Role::NoiseGate | Role::Effect => 0.0,
-            Role::GroupGate => 1.0,
+            Role::GroupGate | Role::Width | Role::Share => 1.0,
             Role::Switch => 0.5,
             Role::Link | Role::Knot | Role::Always => 0.3 * random.sample::<f32, _>(StandardNormal),
         })

@@ -95,6 +95,12 @@ impl Ranks {
         f64::from(self.ranks.iter().zip(&other.ranks).map(|(a, b)| a * b).sum::<f32>()).clamp(-1.0, 1.0)
     }
 
+    /// Whether the two have about as many values, as they must if each is to stand in for the other.
+    pub fn is_as_fine_as(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|it| it.distinct.min(MOST_VALUES / 4));
+        own.max(others) < 2 * own.min(others)
+    }
+
     /// Pearson's statistic for the table of the two columns' categories or quarters, and its degrees of freedom.
     pub fn chi_squared(&self, other: &Self) -> (f64, f64) {
         let (mut joint, mut margins) = (vec![0.0; MOST_VALUES * MOST_VALUES], [[0.0; MOST_VALUES]; 2]);

@@ -103,11 +103,6 @@ impl Correction {
         self.heads.iter().map(|line| line.limits)
     }
 
-    /// Gives the first head this [`slip`](Limits::slip).
-    pub fn set_slip(&mut self, slip: Option<f32>) {
-        self.heads[0].limits.slip = slip;
-    }
-
     /// What each target's total was multiplied by.
     pub fn factors(&self) -> impl Iterator<Item = f64> {
         self.heads.iter().map(|line| line.factor)

@@ -20,8 +20,8 @@ use self::{balance::Correction, confounders::Confounding};
 use super::Problem;
 use crate::{
     error::{Error, ErrorKind, Result},
-    model::{ChainResult, Model, Parts, ensemble_of},
-    options::Method,
+    model::{ChainResult, Model, Parts, ensemble_of, slab_of},
+    options::{Method, Prior},
 };
 
 /// The model of `chains`, none of which is empty, on the current pool. A fit that `is_cut_short` has no time for a
@@ -39,7 +39,7 @@ pub(crate) fn assess(
     };
     ensemble_of(heads, &data.inputs, &chains).check().map_err(failed)?;
     balance::drop_diverged(problem, &mut chains);
-    let mut correction = Correction::make(problem, &mut chains);
+    let correction = Correction::make(problem, &mut chains);
     chains[0].warnings.extend(correction.warnings(problem));
     if correction.factors().any(|factor| factor != 1.0) {
         chains[0].facts.insert("rescaled_by".into(), correction.factors().collect());
@@ -51,12 +51,15 @@ pub(crate) fn assess(
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
     let probed = if is_markov { digest::probe(problem, &ensemble) } else { Vec::new() };
     let importance = importance::measure(&ensemble, data);
-    let proxies = (posterior && options.prior.has_spikes())
-        .then(|| proxies::find(problem, &ensemble, importance.as_deref()));
+    let slab = slab_of(&ensemble, &chains, None);
+    // Under any other method or prior, a column that means nothing can be in nearly every draw.
+    let has_inclusion = is_markov && options.prior == Prior::Default;
+    let dense_share = has_inclusion.then(|| importance::dense_share(&ensemble, &slab, data));
+    let proxies = has_inclusion.then(|| proxies::find(problem, &ensemble, slab, importance.as_deref()));
     let confounders = Confounding::find(problem, &ensemble).share_out(&mut chains);
 
     let of_folds = match importance.as_deref() {
-        Some(importance) if !is_cut_short => process::add(problem, &mut chains, &mut correction, importance),
+        Some(importance) if !is_cut_short => process::add(problem, &mut chains, &correction, importance),
         _ => Vec::new(),
     };
     let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
@@ -82,10 +85,12 @@ pub(crate) fn assess(
         encoder,
         targets,
         posterior,
+        has_inclusion,
         held_out,
         shortfalls,
         passing_warnings: Vec::new(),
         importance,
+        dense_share,
         probed,
         sketch,
         chains,

@@ -16,7 +16,7 @@ use super::{balance::Correction, folds};
 use crate::{
     encode::{Feature, SOFT_CLIP, Transform},
     fit::Problem,
-    model::ChainResult,
+    model::{ChainResult, ensemble_of, slab_of},
     options::Method,
 };
 
@@ -35,11 +35,13 @@ fn task<'a>(problem: &'a Problem, chains: &'a [ChainResult], correction: &Correc
         |it: &Feature| options.increasing.contains(&it.name) || options.decreasing.contains(&it.name);
     let clip =
         |it: &Transform| matches!(it, Transform::Scaled { clip: Some(_), .. }).then_some(SOFT_CLIP as f32);
+    let slab = slab_of(&ensemble_of(&problem.heads, &data.inputs, chains), chains, None);
     Some(Task {
         data,
         head,
         limits: correction.limits().next()?,
         chains: chains.iter().map(|it| it.chain.draws.iter().map(|draw| &draw.network).collect()).collect(),
+        inclusion: slab.shares(0..slab.0.len(), data.columns()),
         folds: folds::unseen(problem, chains),
         barred: (0..data.columns()).filter(|&column| is_monotone(&encoder.features[column])).collect(),
         clips: encoder.features.iter().flat_map(Feature::transforms).map(clip).collect(),
@@ -68,12 +70,11 @@ pub(super) fn add_additive_models(problem: &Problem, chains: &mut [ChainResult],
 pub(super) fn add(
     problem: &Problem,
     chains: &mut [ChainResult],
-    correction: &mut Correction,
+    correction: &Correction,
     importance: &[f64],
 ) -> Vec<Process> {
     let Some(task) = task(problem, chains, correction) else { return Vec::new() };
     let outcome = process::fit(&task, importance, problem.options.keep_rows);
-    correction.set_slip(outcome.slip);
     for network in chains.iter_mut().flat_map(ChainResult::networks_mut) {
         outcome
             .lines

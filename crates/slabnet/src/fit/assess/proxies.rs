@@ -44,8 +44,13 @@ const TRIAL_DRAWS: usize = 8;
 type Member = (usize, f64);
 
 /// The groups in `problem`, none of which overlap.
-pub(super) fn find(problem: &Problem, ensemble: &Ensemble, importance: Option<&[f64]>) -> Vec<Proxies> {
-    let (usage, features) = (Usage::new(ensemble, true), problem.data.columns());
+pub(super) fn find(
+    problem: &Problem,
+    ensemble: &Ensemble,
+    usage: Usage,
+    importance: Option<&[f64]>,
+) -> Vec<Proxies> {
+    let features = problem.data.columns();
     let shares = usage.shares(0..ensemble.draws(), features);
     let mut seeds: Vec<usize> =
         (0..features).filter(|&column| shares[column] >= LEAST_SEED_INCLUSION).collect();
@@ -59,7 +64,7 @@ pub(super) fn find(problem: &Problem, ensemble: &Ensemble, importance: Option<&[
     let ranks: Vec<Ranks> = parallel::map(0..features, rank);
     let related: Vec<Vec<Member>> = parallel::map(&seeds, |&seed| related(&ranks, seed));
 
-    let search = Search { problem, usage, networks: ensemble.networks() };
+    let search = Search { problem, usage, ranks: &ranks, networks: ensemble.networks() };
     let mut free: Vec<bool> = (0..features).map(|column| !problem.keep.contains(&column)).collect();
     let mut groups = Vec::new();
     for way in [Search::by_substitution, Search::by_draws] {
@@ -91,6 +96,7 @@ fn related(ranks: &[Ranks], seed: usize) -> Vec<Member> {
 struct Search<'a> {
     problem: &'a Problem,
     usage: Usage,
+    ranks: &'a [Ranks],
     networks: Vec<&'a Network>,
 }
 
@@ -99,7 +105,10 @@ impl Search<'_> {
     fn by_substitution(&self, mut members: Vec<Member>) -> Option<Proxies> {
         // What a second column must add to the log likelihood to earn its place, by Schwarz's criterion.
         let price = (self.problem.data.rows() as f64).ln() / 2.0;
-        members.retain(|&(_, correlation)| correlation >= CLOSE);
+        // A count can do all the work of a flag that it implies, but only by a shape that the likelihood never pays for.
+        let seed = &self.ranks[members[0].0];
+        members
+            .retain(|&(column, correlation)| correlation >= CLOSE && self.ranks[column].is_as_fine_as(seed));
         while members.len() > 1 && members[..2].iter().all(|&(source, _)| self.cost(&members, source) > price)
         {
             members.truncate(2 * members.len() / 3);
@@ -137,7 +146,8 @@ impl Search<'_> {
 
     fn cost(&self, members: &[Member], source: usize) -> f64 {
         let columns = columns(members);
-        let draws: Vec<usize> = self.usage.draws_with(&columns).collect();
+        let draws: Vec<usize> =
+            (0..self.networks.len()).filter(|&draw| self.usage.chance(draw, &columns) > 0.5).collect();
         let networks: Vec<&Network> =
             thinned(draws.len(), TRIAL_DRAWS).into_iter().map(|place| self.networks[draws[place]]).collect();
         substitute::cost(self.problem, &networks, &columns, source)
@@ -173,7 +183,10 @@ mod tests {
     use super::*;
 
     fn inclusion(draws: [&[usize]; 2], correlation: f64, costs: [f64; 2]) -> [f64; 2] {
-        let (members, usage) = ([(0, 1.0), (1, correlation)], Usage(draws.map(<[usize]>::to_vec).into()));
+        let (members, usage) = (
+            [(0, 1.0), (1, correlation)],
+            Usage(draws.map(|it| it.iter().map(|&column| (column, 1.0)).collect()).into()),
+        );
         let mut inclusion = [0, 1].map(|column| usage.share(&[column]));
         group(&members, weights(&members, &costs, 3.5)).unwrap().share_out(&usage, &mut inclusion);
         inclusion.map(|it| (it * 10.0).round() / 10.0)

@@ -99,7 +99,7 @@ pub(super) fn result(fit: Fit, options: &FitOptions) -> ChainResult {
         Predictor::Network(network) => {
             neurons = Some(network.biases.len() - network.outputs);
             let links = network.weights.iter().chain(&network.biases).filter(|&&value| value != 0.0).count();
-            result.chain.draws.push(Draw { network, links, width_multiplier: None });
+            result.chain.draws.push(Draw { network, links, ..Draw::default() });
         }
     }
     let facts = [

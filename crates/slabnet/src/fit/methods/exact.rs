@@ -27,10 +27,6 @@ const MOST_WIDTH_RATE: f64 = 1000.0;
 const LEAST_PENALTY: f64 = 0.001;
 const MOST_DENSE_SLOTS: f64 = 1e6;
 
-/// The paper's prior charges for a link, whichever column it reads.
-const ROUGH_INCLUSION: &str = "the inclusion probabilities of --prior paper are rough, and can be high for columns \
-                               that mean nothing; to choose columns, use the default prior";
-
 pub(super) struct Exact;
 
 impl Fitter for Exact {
@@ -53,7 +49,7 @@ impl Fitter for Exact {
         let Problem { data, heads, options, .. } = problem;
         let plan = Plan::new(options.effort.for_engine());
         if options.prior != Prior::Paper {
-            let settings = sample::settings(problem);
+            let settings = sample::settings(problem, index);
             return Ok(exact::default::run(data, heads, &settings, &plan, options.seed, index, watch).into());
         }
         let prior = paper_prior(problem)?;
@@ -68,7 +64,6 @@ impl Fitter for Exact {
             );
         }
         result.warnings = doubts(problem, &prior);
-        result.warnings.extend((data.columns() > 1).then(|| ROUGH_INCLUSION.into()));
         Ok(result)
     }
 }

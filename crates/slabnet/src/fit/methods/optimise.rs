@@ -36,21 +36,6 @@ impl Optimiser {
     }
 }
 
-/// The warning of a route that reports inclusion, but selects columns that are known to mean nothing.
-fn rough_inclusion(route: Route) -> Option<&'static str> {
-    match route {
-        Route::Vb => Some(
-            "the inclusion probabilities of --method vb are rough, and can be high for columns that mean nothing; \
-             to choose columns, use the default method",
-        ),
-        Route::Bootstrap(_) => Some(
-            "the inclusion probabilities of --method bootstrap are rough, and are usually high for columns that \
-             mean nothing; to choose columns, use the default method",
-        ),
-        Route::Em(_) | Route::Horseshoe | Route::Dropout => None,
-    }
-}
-
 impl Fitter for Optimiser {
     fn needs(&self, _: &FitOptions) -> Needs {
         Needs { inputs: InputStyle::Lookups, noise: Noise::Learned, posterior: *self != Self::Em }
@@ -78,8 +63,7 @@ impl Fitter for Optimiser {
         let (route, effort, seed) = (self.route(options), options.effort.for_engine(), options.seed);
         let fit = |architecture: &Architecture, watch: &dyn Watch| {
             let settings = Settings::new(data, heads, route, effort, architecture);
-            let warnings = rough_inclusion(route).map(String::from).into_iter().collect();
-            ChainResult { warnings, ..optimise::run(data, heads, &settings, seed, index, watch).into() }
+            ChainResult::from(optimise::run(data, heads, &settings, seed, index, watch))
         };
         let architecture = sample::architecture(problem);
         if options.width != Some(Width::Abc) {

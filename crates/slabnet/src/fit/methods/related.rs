@@ -57,7 +57,7 @@ impl Fitter for Related {
 
     fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let random = random(problem.options.seed, FIRST_STREAM + index as u64);
-        let mut run = Run { problem, index, chains: sample::settings(problem).chains, random };
+        let mut run = Run { problem, index, chains: sample::settings(problem, index).chains, random };
         let Some(timeline) = &problem.timeline else {
             return Ok(run.sample(problem.data.clone(), 1.0, watch).1.into());
         };

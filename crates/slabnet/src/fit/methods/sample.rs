@@ -22,7 +22,7 @@ impl Fitter for Sample {
     fn chains(&self, problem: &Problem) -> Result<usize> {
         // The settings hold the prior, which for a huge network is itself too large to make.
         cost::check_network(problem, 1, 1)?;
-        let settings = settings(problem);
+        let settings = settings(problem, 0);
         cost::check_network(problem, settings.chains, settings.draws).map(|()| settings.chains)
     }
 
@@ -34,18 +34,19 @@ impl Fitter for Sample {
     }
 }
 
-pub(super) fn settings(problem: &Problem) -> sticky::Settings {
-    sticky::Settings::new(
-        &problem.data,
-        &problem.heads,
-        problem.options.effort.for_engine(),
-        &architecture(problem),
-    )
+/// Those of chain number `index`, if all chains have one activation.
+pub(super) fn settings(problem: &Problem, index: usize) -> sticky::Settings {
+    let effort = problem.options.effort.for_engine();
+    sticky::Settings::new(&problem.data, &problem.heads, effort, &with_background(problem, index))
+}
+
+fn with_background(problem: &Problem, index: usize) -> Architecture {
+    Architecture { background: Some(index), ..architecture(problem) }
 }
 
 /// Unless the activation is given, chains differ in their priors.
 pub(super) fn architecture_of_chain(problem: &Problem, index: usize) -> Architecture {
-    let shared = architecture(problem);
+    let shared = with_background(problem, index);
     if problem.options.activation.is_none() { shared.of_chain(index) } else { shared }
 }
 

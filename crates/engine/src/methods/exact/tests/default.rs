@@ -32,7 +32,11 @@ const X: [f32; 4] = [-1.0, -0.3, 0.4, 1.0];
 
 /// The default prior itself, at a small width.
 fn small_prior() -> DefaultPrior {
-    DefaultPrior::new(&table(&X, &X), &[NOISE], &Architecture { width: Some(2), ..Architecture::default() })
+    DefaultPrior::new(
+        &table(&X, &X),
+        &[NOISE],
+        &Architecture { width: Some(2), background: Some(0), ..Architecture::default() },
+    )
 }
 
 fn from_prior<'a>(prior: &'a DefaultPrior, random: &mut Random) -> DefaultWalk<'a> {
@@ -78,7 +82,8 @@ fn passes_the_joint_test_of_geweke() {
     prior.inclusion[Role::Gate as usize] = Inclusion::Beta(3.0);
     let measure = |walk: &DefaultWalk| {
         let ([open, gate, live, links], f) = (sizes(&prior, walk), walk.draw().network.evaluate(&[0.7])[0]);
-        [open, gate, live, links, f.abs().min(5.0)]
+        let width = f64::from(walk.value(prior.blueprint.spike.unwrap().parameter).unwrap());
+        [open, gate, live, links, f64::from(width != 0.0), width * width, f.abs().min(5.0)]
     };
     let check = |random: &mut Random| {
         geweke_error(|random| from_prior(&prior, random), (&X, NOISE), 1500, measure, random)
