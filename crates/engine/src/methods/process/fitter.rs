@@ -224,7 +224,12 @@ impl<'a> Fitter<'a> {
         let residuals = self.residuals(&networks);
         let (mut shape, values) = (Shape::mean(&shapes), self.lesson(&residuals));
         let sample = Sample { task, rows: (0..self.rows).collect(), values: &values };
+        let start = shape.clone();
         shape.descend(&sample, self.steps, self.rate() / 2.0, random);
+        // With next to no noise the descent can leap to a worse mode, and no held-out row is left to notice.
+        if task.is_small() && start.loss(&sample) < shape.loss(&sample) {
+            shape = start;
+        }
         let proven = self.sift(&mut shape, &sample, [stack.evidence() > PROOF, is_exact], random);
         let kriging =
             (!shape.readings.is_empty()).then(|| self.krige(&shape, &sample.rows, &residuals))??;
