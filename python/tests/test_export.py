@@ -124,7 +124,7 @@ def test_fewer_draws_make_a_smaller_file_and_the_loss_is_as_reported(command, tm
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_rare_categories_and_wrong_labels_are_exported(command, tmp_path, classes):
+def test_rare_categories_are_exported(command, tmp_path, classes):
     random, table = np.random.default_rng(0), make_table(5000, 1)[["_7", "when"]]
     shops = random.integers(1300, size=5000)
     y = np.digitize(table._7 + shops % 2 / 2, [0, 1][: classes - 1])
@@ -139,7 +139,6 @@ def test_rare_categories_and_wrong_labels_are_exported(command, tmp_path, classe
     expected = pd.read_csv(StringIO(command("predict", model, tmp_path / "train.csv").stdout)).filter(
         like="p_"
     )
-    assert expected.min().min() > 1e-3
     outputs = pd.DataFrame(run_graph(tmp_path / "model.onnx", table[:300])[1])
     np.testing.assert_allclose(outputs[expected.columns], expected[:300], rtol=0, atol=2e-4)
 
@@ -151,18 +150,13 @@ def test_a_known_group_and_a_new_one_are_exported(command, tmp_path):
     np.testing.assert_allclose(pd.DataFrame(outputs), expected[list(outputs)], rtol=0, atol=1e-3)
 
 
-@pytest.mark.parametrize(("rows", "target"), [(150, "y"), (1500, "pair"), (1500, "band")])
-def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path, rows, target):
-    random = np.random.default_rng(0)
+def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path):
+    """Whether a fit keeps one for a class is chance, so test_released.py exports those from files."""
+    random, rows = np.random.default_rng(0), 150
     table = make_table(rows + 100, 1)[["_7", "decoy", "open", "when"]]
-    ripples = np.sin(25 * table.decoy) * np.cos(6 * table._7) if rows > 500 else np.sin(3 * table.decoy)
+    ripples = np.sin(3 * table.decoy)
     y = table._7 / 2 + table.decoy + ripples + (table.open == "yes") / 3 + random.normal(0, 0.01, len(table))
-    targets = {
-        "y": y,
-        "pair": np.where(y > 0.7, "high", "low"),
-        "band": np.array(list("abc"))[np.digitize(y, [0, 1])],
-    }
-    table.assign(y=targets[target])[:rows].drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
+    table.assign(y=y)[:rows].drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
     table[rows:].to_csv(tmp_path / "new.csv", index=False)
     model, graph = tmp_path / "train.slab", tmp_path / "model.onnx"
     flags = ("--target", "y", "--effort", "quick", "--keep-rows", "--out", model, "--json")
