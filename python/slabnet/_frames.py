@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from slabnet._cells import Column, as_array, as_floats, from_array, has_long, is_pandas, read_column
 from slabnet._messages import SlabError
+from slabnet._native import MOST_CELLS
 
 # Any mix of these has a NumPy type that holds them all.
 _PLAIN = {nw.Float64, nw.Float32, nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8}
-# As for a file.
-_MOST_CELLS = 250_000_000
 
 
 class Frame(NamedTuple):
@@ -95,11 +94,11 @@ def _of_columns(labels: Iterable[object], columns: list[Any]) -> Frame:
 
 def _of_sparse(matrix: Any) -> Frame:
     """The library holds every cell, so a sparse matrix saves no memory."""
-    if (cells := math.prod(map(int, matrix.shape))) > _MOST_CELLS:
+    if (cells := math.prod(map(int, matrix.shape))) > MOST_CELLS:
         shape = " × ".join(f"{side:,}" for side in matrix.shape)
         raise SlabError(
             f"this sparse table of {shape} would take {8 * cells / 1e9:,.1f} GB with its zeros, and the "
-            f"limit is {_MOST_CELLS:,} cells; pass categories as they are, without one-hot encoding, or use "
+            f"limit is {MOST_CELLS:,} cells; pass categories as they are, without one-hot encoding, or use "
             "fewer rows or columns at a time"
         )
     return _of_matrix(matrix.toarray(order="F"))

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar, cast
 
+from slabnet import _native
 from slabnet._messages import SlabError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -39,23 +40,20 @@ _KEYWORDS = {
     "target": "pass the target to fit, as y",
     "weights sample_weights sample_weight": "pass sample_weight to fit, or name a column in weight",
 }
-_FAMILIES = {
-    "poisson quasipoisson negative_binomial negativebinomial negbin nb": 'SlabRegressor(family="count")',
-    "gaussian squared_error regression": 'SlabRegressor(family="normal")',
-    "gamma lognormal inverse_gaussian": 'SlabRegressor(family="positive")',
-    "hurdle zero_inflated": 'SlabRegressor(family="zero-heavy")',
-    "cox weibull aft": "SlabRegressor with the parameter event",
-    "binomial bernoulli binary logistic multinomial multiclass categorical": "SlabClassifier, with no family",
+_ESTIMATORS = {
+    "survival": "SlabRegressor with the parameter event",
+    "class": "SlabClassifier, with no family",
 }
 
 
-def _advice(table: dict[str, str], word: str) -> str:
-    return next((advice for words, advice in table.items() if word in words.split()), "")
+def _advice(word: str) -> str:
+    return next((advice for words, advice in _KEYWORDS.items() if word in words.split()), "")
 
 
 def refuse_foreign_family(family: object) -> None:
     """Names our family for another library's."""
-    if advice := _advice(_FAMILIES, str(family).strip().lower().replace("-", "_").replace(" ", "_")):
+    if ours := _native.family_in_place_of(str(family)):
+        advice = _ESTIMATORS.get(ours, f'SlabRegressor(family="{ours}")')
         raise SlabError(f"there is no family {family!r}; use {advice}", option="family")
 
 
@@ -66,7 +64,7 @@ def complaint(owner: str, given: Iterable[str], known: Collection[str], others: 
             continue
         if keyword in others:
             advice = "it is a parameter of the estimator, so give it there"
-        elif instead := _advice(_KEYWORDS, keyword):
+        elif instead := _advice(keyword):
             advice = instead
         elif nearest := difflib.get_close_matches(keyword, known, n=1):
             advice = f"did you mean {nearest[0]!r}?"

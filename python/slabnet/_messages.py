@@ -1,34 +1,15 @@
 """The library's errors and warnings as Python's, which name keywords where the command names flags."""
 
 import inspect
-import re
 import warnings
 from collections.abc import Iterable
 from types import FrameType
 
 from slabnet import _native
+from slabnet._native import with_keywords as with_keywords
 
 # The flags whose keyword is not their own name.
-KEYWORDS = {
-    "seed": "random_state",
-    "threads": "n_jobs",
-    "samples": "n_samples",
-    "fix": "fixed",
-    "class": "target",
-    "from": "start",
-    "to": "end",
-    "at": "times",
-}
-# These say how to read a file, which Python leaves to others.
-_COMMAND_ONLY = {"sheet", "separator", "decimal", "date_order", "header", "no_header", "encoding"}
-# The notices about data that is lost, may be misread or may be given away.
-_LOSS = re.compile("^left out|^the model holds | are read as one |, which drops digits| lands in the future")
-_WORDS = {name: words for name, (_, _, words) in _native.OPTIONS.items()}
-_WORDS |= {"depth": ["theory"], "width": ["abc"]}
-# The library puts all of a user's text in quotes, which the first branch passes over.
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_VALUE = rf"{_QUOTED}|-?\d(?:[\d.e-]*\d)?|[a-z][a-z\d-]*"
-_FLAG = re.compile(rf"{_QUOTED}|(?<![^ (])--([a-z][a-z-]*)(?: ({_VALUE}))?")
+KEYWORDS = dict(_native.KEYWORDS)
 
 
 class SlabError(ValueError):
@@ -56,37 +37,15 @@ class SlabWarning(UserWarning):
 
 
 def from_library(
-    message: str, row: int | None, column: str | None, flag: str | None, has_flags: bool
+    message: str, row: int | None, column: str | None, keyword: str | None, has_flags: bool
 ) -> SlabError:
     """What the binding raises."""
-    return SlabError(with_keywords(message) if has_flags else message, row, column, flag and _keyword(flag))
-
-
-def with_keywords(message: str) -> str:
-    """`message` with `--family count` as `family="count"`, and so on."""
-
-    def respell(found: re.Match[str]) -> str:
-        flag, after = found.groups()
-        if flag is None or (keyword := _keyword(flag)) in _COMMAND_ONLY:
-            return found[0]
-        if after in _WORDS.get(keyword, ()):
-            return f'{keyword}="{after}"'
-        if after and not after[0].isalpha():
-            return f"{keyword}={after}"
-        return found[0].replace(f"--{flag}", f"`{keyword}`")
-
-    message = re.sub(r"; pass --date-order .*", "; convert the column with pandas.to_datetime", message)
-    message = re.sub(r"; pass --decimal .*", "; convert the column with pandas.to_numeric", message)
-    return _FLAG.sub(respell, message)
-
-
-def _keyword(flag: str) -> str:
-    return KEYWORDS.get(flag, flag.replace("-", "_"))
+    return SlabError(with_keywords(message) if has_flags else message, row, column, keyword)
 
 
 def losses(notices: Iterable[str]) -> list[str]:
     """Those of a fit's `notices` that are worth a warning."""
-    return [notice for notice in notices if _LOSS.search(notice)]
+    return [notice for notice in notices if _native.is_loss(notice)]
 
 
 def _callers() -> list[FrameType]:

@@ -11,6 +11,8 @@ use pyo3::{
 use serde::Serialize;
 use slabnet::{Error, ErrorKind};
 
+use crate::messages::PYTHON;
+
 /// The exception for `error`, with keywords in its message where the command has flags.
 pub fn exception(error: Error) -> PyErr {
     raise(&error, true)
@@ -25,7 +27,8 @@ fn raise(error: &Error, has_flags: bool) -> PyErr {
     let message = error.to_string();
     match error.kind() {
         ErrorKind::Input => Python::attach(|py| {
-            let fields = (message, error.row(), error.column(), error.option(), has_flags);
+            let keyword = error.option().map(|flag| PYTHON.argument(flag));
+            let fields = (message, error.row(), error.column(), keyword, has_flags);
             let made = py.import("slabnet._messages").and_then(|it| it.call_method1("from_library", fields));
             made.map_or_else(|fault| fault, PyErr::from_value)
         }),

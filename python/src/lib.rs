@@ -3,6 +3,7 @@
 mod answers;
 mod convert;
 mod fit;
+mod messages;
 mod model;
 mod table;
 mod wait;
@@ -27,6 +28,8 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("OPTIONS", fit::table())?;
+    module.add("KEYWORDS", messages::PYTHON.renamed)?;
+    module.add("MOST_CELLS", slabnet::binding::MOST_CELLS)?;
     module.add_class::<fit::Job>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<table::Table>()?;
@@ -37,6 +40,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(answers::report, module)?)?;
     module.add_function(wrap_pyfunction!(answers::suggest, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
+    module.add_function(wrap_pyfunction!(messages::family_in_place_of, module)?)?;
+    module.add_function(wrap_pyfunction!(messages::is_loss, module)?)?;
+    module.add_function(wrap_pyfunction!(messages::with_keywords, module)?)?;
     module.add_function(wrap_pyfunction!(table::are_codes, module)?)?;
     module.add_function(wrap_pyfunction!(table::as_categories, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::{buffer::PyBuffer, exceptions::PyValueError, prelude::*, pybacked::PyBackedStr};
-use slabnet::{Column, ReadOptions};
+use slabnet::{Column, ReadOptions, binding};
 use slabnet_table::units;
 
 use crate::convert::exception;
@@ -42,9 +42,7 @@ fn column((name, kind, cells, levels, unit, offset): Parts<'_>) -> PyResult<Colu
 /// Each of `labels` as the library will spell it. Those that it takes for one category come out equal.
 #[pyfunction]
 pub fn as_categories(labels: Vec<String>) -> PyResult<Vec<String>> {
-    let codes = (0..labels.len() as u32).map(Some);
-    let column = Column::categories("labels", labels, codes).map_err(exception)?;
-    Ok((0..column.rows()).map(|row| column.cell(row).into_owned()).collect())
+    binding::as_categories(labels).map_err(exception)
 }
 
 /// For each row of the first column of `table`, whether `missing` makes a blank of it.

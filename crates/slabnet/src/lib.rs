@@ -17,6 +17,8 @@
 //! A table can also be made in memory, from [`Column`]s.
 
 mod answers;
+#[doc(hidden)]
+pub mod binding;
 mod choice;
 mod demo;
 mod encode;

@@ -31,7 +31,7 @@ pub(crate) fn run<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result
 }
 
 /// Runs `work`, and turns a panic into an error.
-pub(crate) fn guard<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn guard<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no details");

@@ -11,7 +11,10 @@ mod read;
 mod tests;
 mod write;
 
-pub use base::{Error, ErrorKind, Result, category_key, error, other_truth, printable, spelling_key, words};
+pub use base::{
+    Error, ErrorKind, Result, category_key, error, limits::MOST_CELLS, other_truth, printable, spelling_key,
+    words,
+};
 pub use cell::{
     Bound, Conventions, DateOrder, DecimalMark, Kind, Missing, calendar::*, is_missing_mark, settled_missing,
     units,

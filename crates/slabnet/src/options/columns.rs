@@ -25,7 +25,7 @@ pub(super) enum Role {
 
 impl Role {
     /// Whether a fit reads the column, but not as an input.
-    fn is_special(self) -> bool {
+    pub(super) fn is_special(self) -> bool {
         matches!(self, Self::Target | Self::Measure | Self::Group)
     }
 

@@ -65,6 +65,11 @@ impl Flag {
         self.role.is_some()
     }
 
+    /// Whether the columns that it names are read, but not as inputs.
+    pub fn names_special_columns(&self) -> bool {
+        self.role.is_some_and(Role::is_special)
+    }
+
     /// The words that it takes.
     pub fn words(&self) -> &'static [&'static str] {
         (self.get)(&FitOptions::default()).words()

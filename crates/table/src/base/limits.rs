@@ -3,6 +3,8 @@
 use super::error::{Error, Result};
 
 const MIB: u64 = 1 << 20;
+/// The most cells in a table that is held whole.
+pub const MOST_CELLS: u64 = 250_000_000;
 
 /// The most of something that a file may have.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub(crate) const CELL_BYTES: Limit = Limit { most: MIB, name: "1 MiB in a cell",
 pub(crate) const ROW_BYTES: Limit = Limit { most: 16 * MIB, name: "16 MiB in a row", remedy: CHECK_QUOTES };
 /// This and the next two bind a table that is read whole, not one that is streamed.
 pub(crate) const ROWS: Limit = Limit { most: 20_000_000, name: "20,000,000 rows", remedy: SAMPLE };
-pub(crate) const CELLS: Limit = Limit { most: 250_000_000, name: "250,000,000 cells", remedy: SAMPLE };
+pub(crate) const CELLS: Limit = Limit { most: MOST_CELLS, name: "250,000,000 cells", remedy: SAMPLE };
 pub(crate) const TEXT_BYTES: Limit =
     Limit { most: 1024 * MIB, name: "1 GiB of distinct text", remedy: "remove the columns of free text" };
 /// For the formats that cannot be read from a stream, and for what is inside a workbook.
