@@ -1,0 +1,4 @@
+library(testthat)
+library(slabnet)
+
+test_check("slabnet")
