@@ -43,6 +43,6 @@ for (name in names(training$x)) {
   fit <- timed(rounds = 1, function() {
     model <<- if (is.matrix(x)) slabnet(x, y, threads = 1) else slabnet(y ~ ., cbind(x, y), threads = 1)
   })
-  predictions <- timed(rounds = 5, function() predict(model, new$x[[name]], threads = 1))
+  predictions <- timed(rounds = 10, function() predict(model, new$x[[name]], threads = 1))
   cat("|", name, "|", fit, "|", predictions, "|\n")
 }

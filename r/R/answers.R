@@ -69,9 +69,9 @@ effects.slabnet <- function(object, columns = NULL, type = "curves", ..., target
     "effects", object,
     columns = columns, target = target, level = level, points = points, ratios = ratios, threads = threads
   )
-  rows_of <- switch(type, curves = curve_rows, shares = share_rows, interactions = interaction_rows)
+  rows_in <- switch(type, curves = curve_rows, shares = share_rows, interactions = interaction_rows)
   rows <- lapply(found$responses, function(response) {
-    lapply(rows_of(response), function(row) c(list(target = response$name), row))
+    lapply(rows_in(response), function(row) c(list(target = response$name), row))
   })
   estimates <- function(...) paste0(rep(c(...), each = 3), c("", "_lower", "_upper"))
   records(do.call(c, rows), c("target", "column", switch(type,

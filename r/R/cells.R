@@ -6,10 +6,9 @@ is_table <- function(x) length(dim(x)) == 2
 as_variables <- function(x, argument) {
   if (inherits(x, "Matrix")) x <- as_dense(x)
   if (is.matrix(x)) {
-    names <- colnames(x)
-    x <- unclass(x)
-    dimnames(x) <- NULL
-    return(stats::setNames(lapply(seq_len(ncol(x)), function(at) x[, at]), names))
+    # .subset passes over any class without a copy of the whole.
+    rows <- seq_len(nrow(x))
+    return(stats::setNames(lapply(seq_len(ncol(x)), function(at) unname(.subset(x, rows, at))), colnames(x)))
   }
   if (!is.list(x)) {
     refuse_argument(argument, "must be a data frame or a matrix, not ", class(x)[1])

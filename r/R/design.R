@@ -70,7 +70,7 @@ free_name <- function(name, design) {
   name
 }
 
-add_term <- function(design, name, term, env) {
+add_term <- function(design, name, term, env, is_predictor = TRUE) {
   value <- evaluate(term, design$data, env)
   if (NROW(value) != design$rows) {
     refuse(label_of(term), " must have a value for each of the ", design$rows, " rows, but has ", NROW(value))
@@ -78,6 +78,7 @@ add_term <- function(design, name, term, env) {
   design$variables[[name]] <- value
   if (!identical(term, as.name(name))) {
     design$recipes[[name]] <- new_recipe(term, value, names(design$data), env)
+    if (is_predictor) check_recipe(design$recipes[[name]], term, value, design$data, env)
   }
   design
 }
@@ -87,7 +88,7 @@ add_special <- function(design, keyword, term, env) {
   name <- label_of(term)
   if (name %in% design$explicit) name <- free_name(paste0(keyword, "(", name, ")"), design)
   design$options[[keyword]] <- c(design$options[[keyword]], name)
-  add_term(design, name, term, env)
+  add_term(design, name, term, env, is_predictor = !keyword %in% c("weight", "repeats"))
 }
 
 add_option <- function(design, keyword, option, env) {

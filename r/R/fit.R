@@ -15,7 +15,9 @@
 #' | `(1 \| patient)` | Related rows, as `group = patient` says. |
 #'
 #' Interactions, `- 1`, smooths, random slopes, `strata()`, `cluster()` and `tt()` are refused, with what to
-#' write instead. `.` leaves out a column that is itself the weights, the offset, the exposure or a group.
+#' write instead. So is a term that depends on the other rows, such as `rank(a)` or `I(a - mean(a))`, though
+#' `scale`, `poly` and splines keep their constants. `.` leaves out a column that is itself the weights, the
+#' offset, the exposure or a group.
 #'
 #' @section Columns:
 #' | Type | As an input | As the target |

@@ -70,3 +70,16 @@ read_slab <- function(file) new_model(await("load", list(path = as_path(file)), 
 #' @importFrom stats nobs
 #' @export
 nobs.slabnet <- function(object, ...) object$rows
+
+# The default methods would give NULL, whose sum of squares is 0.
+#' @importFrom stats fitted
+#' @export
+fitted.slabnet <- function(object, ...) refuse("a model keeps no rows; use predict(model, data)")
+
+#' @importFrom stats residuals
+#' @export
+residuals.slabnet <- fitted.slabnet
+
+#' @importFrom stats coef
+#' @export
+coef.slabnet <- function(object, ...) refuse("a network has no coefficients; use effects() or contrast()")

@@ -33,7 +33,10 @@ read_options <- function(variables, env, ...) {
     row <- match(keywords[at], table$keyword)
     term <- terms[[at]]
     is_in_table <- isTRUE(table$names_columns[row]) && any(all.vars(term) %in% names(variables))
-    value <- if (is_in_table) {
+    value <- if (is.na(row)) {
+      # The name is refused later. Its value, as in subset = age > 50, might fail first.
+      NA
+    } else if (is_in_table) {
       columns_named(term, variables) %||% evaluate(term, variables, env)
     } else {
       ...elt(at)

@@ -43,7 +43,9 @@ A formula says which columns the model reads. The network finds curves and inter
 
 
 Interactions, \code{- 1}, smooths, random slopes, \code{strata()}, \code{cluster()} and \code{tt()} are refused, with what to
-write instead. \code{.} leaves out a column that is itself the weights, the offset, the exposure or a group.
+write instead. So is a term that depends on the other rows, such as \code{rank(a)} or \code{I(a - mean(a))}, though
+\code{scale}, \code{poly} and splines keep their constants. \code{.} leaves out a column that is itself the weights, the
+offset, the exposure or a group.
 }
 
 \section{Columns}{

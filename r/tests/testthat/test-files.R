@@ -13,8 +13,13 @@ test_that("a model survives saveRDS and a new process", {
 test_that("a saved model holds no training row, wherever it was fitted", {
   rows <- transform(houses, secret = "the patient's name")
   inside <- function(rows) {
-    half <- function(x) x / 2
-    quiet(do.call(slabnet, list(log(price) ~ half(area), rows, weights = rows$area, effort = "quick")))
+    half <- function(x) {
+      rows <- x / 2
+      rows
+    }
+    lists <- as.list(rows)
+    formula <- log(lists$price) ~ half(area)
+    quiet(do.call(slabnet, list(formula, rows, weights = rows$area, effort = "quick")))
   }
   saved <- serialize(inside(rows), NULL)
   expect_length(grepRaw("patient", saved, fixed = TRUE), 0)

@@ -19,6 +19,21 @@ test_that("a computed input is computed again, with the constants of training", 
   expect_refusal(predict(computed, houses["garden"]), "is missing")
 })
 
+test_that("a term that depends on the other rows is refused, unless it is a weight", {
+  lists <- list(area = houses$area)
+  terms <- c(
+    "I(area - mean(area))", "rank(area)", "cut(area, 3)", "cumsum(area)", "as.integer(factor(area > 99))",
+    "lists$area", "noise + offset(area / max(area))"
+  )
+  for (term in terms) expect_refusal(slabnet(paste("price ~", term), houses), "from a new row alone")
+  breaks <- c(0, 100, 200)
+  kept <- sketch(
+    price ~ cut(area, breaks) + relevel(factor(district), "docks") + splines::ns(area, 2) + months(sold),
+    houses, weights = area / sum(area)
+  )
+  expect_equal(predict(kept, houses[1:20, ]), predict(kept, houses)[1:20], tolerance = 1e-5)
+})
+
 test_that("a term that cannot be served is refused, with what to write", {
   refusals <- c(
     "area * garden" = "area \\* garden: the network finds interactions", "area:garden" = "with \\+",

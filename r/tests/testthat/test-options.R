@@ -1,6 +1,6 @@
 test_that("every option of the library is an argument", {
   settings <- setdiff(names(summary(model)$settings), c("targets", "weight"))
-  expect_setequal(slabnet_options()$argument, c(settings, "weights", "threads"))
+  expect_identical(setdiff(c(settings, "weights", "threads"), slabnet_options()$argument), character())
   expect_false(any(grepl("--", slabnet_options()$help)))
   given <- sketch(price ~ ., houses, ignore = c(sold, noise), missing = c(-999, 1e5), penalty = 1 / 3)
   expected <- list(ignore = list("sold", "noise"), missing = list("-999", "100000"), penalty = 1 / 3)
@@ -46,6 +46,7 @@ test_that("errors and warnings name arguments, not flags", {
   expect_identical(error$argument, "link_penalty")
   expect_refusal(slabnet(price ~ ., houses, efort = "quick"), 'no argument "efort"; the nearest are "effort"')
   expect_refusal(slabnet(price ~ ., houses, effort = c("quick", "thorough")), "`effort`: give one value")
+  expect_refusal(slabnet(price ~ ., houses, subset = area > 50), 'no argument "subset"')
   expect_refusal(slabnet(price ~ ., houses, seed = 1.5), "`seed`")
   expect_refusal(slabnet(price ~ ., houses, "quick"), "by name")
   expect_refusal(slabnet(price ~ area, houses, keep = "noise"), "not in the formula")

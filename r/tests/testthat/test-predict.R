@@ -75,4 +75,6 @@ test_that("arguments that cannot be served are refused by name", {
   expect_refusal(predict(model, houses, times = 3), "`times` is for durations")
   expect_refusal(predict(model, houses, se.fit = TRUE), "no argument `se.fit`")
   expect_refusal(predict(model, houses, exposure = 1), "fitted without")
+  for (generic in list(fitted, residuals)) expect_refusal(generic(model), "use predict")
+  expect_refusal(coef(model), "use effects")
 })
