@@ -77,7 +77,7 @@ def by_slabnet(
     strategy: str, effort: str, x: Array, y: Array, count: int, random: np.random.Generator
 ) -> Array:
     seed = ("--seed", random.integers(1 << 30))
-    with fit(as_table(x, y), "--family", "normal", "--keep-rows", "--effort", effort, *seed) as model:
+    with fit(as_table(x, y), "--effort", effort, *seed) as model:
         flags = ("--minimise", "--count", count, "--strategy", strategy, "--threads", 1, *seed)
         bounds = [f"--bounds={name}=0:1" for name in as_table(x)]
         tried = model.path.with_name("train.csv")

@@ -6,4 +6,5 @@ pub mod methods;
 pub mod network;
 pub mod posterior;
 pub mod prior;
+pub mod refine;
 pub mod train;

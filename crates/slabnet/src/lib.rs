@@ -42,6 +42,7 @@ pub use answers::{
         Explanations, Interaction, ResponseEffects,
     },
     export::{Export, ExportLoss, ExportOptions},
+    parts::PartSummary,
     score::{CrossValidation, CvOptions, ScoreOptions, cross_validate, cross_validate_watched},
     suggest::{Goal, Setting, Strategy, SuggestOptions, Suggestions},
     summary::{ColumnSummary, Summary, TargetSummary},

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use slabnet::{ColumnSummary, CountPosterior, Diagnostics, Model, Result, Summary};
+use slabnet::{ColumnSummary, CountPosterior, Diagnostics, Model, PartSummary, Result, Summary};
 
 use crate::{
     output::{heading, json, line, number, table},
@@ -35,6 +35,8 @@ pub fn run(args: Args) -> Result<()> {
     table(&[], settings(&summary))?;
     heading("Size:")?;
     table(&[], size(&summary))?;
+    heading("Parts, each with its weight or why it was left out:")?;
+    table(&[], summary.parts.iter().map(|it| part(it, summary.targets.len() > 1)))?;
     if let Some(diagnostics) = &summary.diagnostics {
         heading("Agreement between chains:")?;
         table(&[], agreement(diagnostics))?;
@@ -79,6 +81,11 @@ fn size(summary: &Summary) -> Vec<Vec<String>> {
         .chain(facts)
         .map(|(name, value)| vec![name.to_owned(), value])
         .collect()
+}
+
+fn part(part: &PartSummary, names_target: bool) -> Vec<String> {
+    let name = if names_target { format!("{} of {}", part.name, part.target) } else { part.name.clone() };
+    vec![name, part.weight.map(|it| format!("{it:.2}")).or(part.reason.clone()).unwrap_or_default()]
 }
 
 fn posterior(posterior: &CountPosterior) -> String {

@@ -49,7 +49,7 @@ pub fn run(
 ) -> Network {
     let random = &mut random(seed, 0);
     let x = made_up(teacher, x, random);
-    let averages = teacher.averages(&x, 0..x.rows());
+    let averages = teacher.averages(&teacher.with_unknown_levels(x.clone()), 0..x.rows());
     let mut wanted = Matrix::from_fn(x.rows(), averages.len(), |row, run| averages[run][row] as f32);
     let simple: Vec<Likelihood> = heads.iter().map(Likelihood::baseline).collect();
     let lines: Vec<[f32; 2]> = match heads {

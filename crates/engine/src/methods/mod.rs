@@ -6,5 +6,4 @@ pub mod distil;
 pub mod exact;
 pub mod forecast;
 pub mod optimise;
-pub mod process;
 pub mod sticky;

@@ -1,4 +1,4 @@
-//! Adding a lookup straight to an output of a finished network.
+//! Lookups that go straight to an output of a finished network.
 
 use super::Network;
 
@@ -11,25 +11,28 @@ impl Network {
         input: usize,
         knots: impl IntoIterator<Item = f32>,
     ) {
-        self.add_shared_lookup(input, knots, [(output, weight)]);
-    }
-
-    /// The same for several `links`, each an output and a weight.
-    pub fn add_shared_lookup(
-        &mut self,
-        input: usize,
-        knots: impl IntoIterator<Item = f32>,
-        links: impl IntoIterator<Item = (usize, f32)>,
-    ) {
         let node = self.push_lookup(input, knots) as u32;
         self.sources.iter_mut().for_each(|source| *source += u32::from(*source >= node));
-        for (output, weight) in links {
-            let unit = self.biases.len() - self.outputs + output;
-            let link = self.links(unit).end;
-            self.sources.insert(link, node);
-            self.weights.insert(link, weight);
-            self.ends[unit..].iter_mut().for_each(|end| *end += 1);
-        }
+        let unit = self.biases.len() - self.outputs + output;
+        let link = self.links(unit).end;
+        self.sources.insert(link, node);
+        self.weights.insert(link, weight);
+        self.ends[unit..].iter_mut().for_each(|end| *end += 1);
+    }
+
+    /// The weight, the input and the knots of each lookup over one of `inputs` that goes straight to `output`.
+    pub fn lookups_into<'a>(
+        &'a self,
+        output: usize,
+        inputs: &'a [usize],
+    ) -> impl Iterator<Item = (f32, usize, &'a [f32])> {
+        let links =
+            if inputs.is_empty() { 0..0 } else { self.links(self.biases.len() - self.outputs + output) };
+        links.filter_map(move |link| {
+            let node = self.input_nodes.get(self.sources[link] as usize)?;
+            let input = node.input as usize;
+            inputs.contains(&input).then(|| (self.weights[link], input, &self.knots[node.lookup()]))
+        })
     }
 }
 

@@ -32,14 +32,6 @@ impl KernelModel {
             && self.coefficients.iter().all(|value| value.is_finite())
     }
 
-    /// Multiplies `output` by `gain`, and then adds `shift`.
-    pub fn rescale(&mut self, output: usize, gain: f32, shift: f32) {
-        let count = self.rows.rows();
-        let own = &mut self.coefficients[output * (count + 1)..][..=count];
-        own.iter_mut().for_each(|coefficient| *coefficient *= f64::from(gain));
-        own[count] += f64::from(shift);
-    }
-
     /// The outputs on `rows` of `x`, one column each.
     pub fn outputs(&self, x: &Matrix, rows: Range<usize>) -> Matrix {
         let (count, training) = (self.rows.rows(), with_ones(&self.rows));

@@ -4,6 +4,7 @@
 
 use super::{
     ensemble::{Ensemble, thinned},
+    formula::Mode,
     inclusion::Usage,
 };
 use crate::{
@@ -23,7 +24,7 @@ const BUDGET: usize = 2_000_000_000;
 /// The importance of each column, as a share of the target's standard deviation, on the current pool.
 /// None for a kernel so wide that this would take longer than its fit.
 pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
-    let ensemble = &ensemble.clone().without_waves();
+    let ensemble = &ensemble.clone().in_mode(Mode::Steady);
     let (all, last) = (ensemble.draws(), ensemble.draws().checked_sub(1)?);
     let cost = (ensemble.cost(last) * ensemble.columns_used(last, true).len()).max(1);
     if ensemble.network(last).is_none() && cost > BUDGET {

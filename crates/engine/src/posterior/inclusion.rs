@@ -23,7 +23,7 @@ impl Usage {
             draws.into_iter().map(|draw| draw.inclusion.get(target.map_or(0, |target| 1 + target)));
         let of_draw = |draw: usize| match runs.next().flatten() {
             Some(run) => {
-                let mut all = certain(ensemble.columns_proven(draw).to_vec());
+                let mut all = certain(ensemble.columns_proven(draw, target).collect());
                 all.extend(run.iter().map(|&(column, chance)| (column as usize, f64::from(chance))));
                 all.sort_by_key(|it| it.0);
                 all.dedup_by_key(|it| it.0);

@@ -5,9 +5,12 @@
 
 use faer::{Mat, Side};
 
-use crate::base::{
-    data::{Data, InputKind},
-    linear::product,
+use crate::{
+    base::{
+        data::{Data, InputKind},
+        linear::product,
+    },
+    likelihood::{Likelihood, Link},
 };
 
 /// Columns at least this correlated belong to one group.
@@ -27,7 +30,7 @@ pub(super) type Weights = Vec<(usize, f32)>;
 
 /// Group by group, the lesser principal components of each group of three
 /// or more collinear columns, where they say something of a target. Only inputs that are `free` take part.
-pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<Weights>> {
+pub(super) fn find(data: &Data, heads: &[Likelihood], free: impl Fn(usize) -> bool) -> Vec<Vec<Weights>> {
     // A number with a warp beside it is one that takes many values.
     let is_continuous = |&input: &usize| matches!(data.inputs[input + 1].kind, InputKind::Position { .. });
     let inputs: Vec<usize> =
@@ -37,7 +40,18 @@ pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<Weights
     }
     let rows = data.rows().min(MOST_ROWS).min(200_000 / inputs.len());
     let x = centred(rows, inputs.iter().map(|&input| data.x.column(input)));
-    let y = centred(rows, (0..data.y.columns()).map(|target| data.y.column(target)));
+    // The numbers of classes mean nothing, so each class is a target of its own.
+    let of_head = |(target, head): (usize, &Likelihood)| {
+        let y = &data.y.column(target)[..rows];
+        let flags = |class: usize| y.iter().map(|&it| f32::from(it == class as f32)).collect();
+        if let Link::Softmax(classes) = head.link() {
+            (0..classes).map(flags).collect()
+        } else {
+            vec![y.to_vec()]
+        }
+    };
+    let targets: Vec<Vec<f32>> = heads.iter().enumerate().flat_map(of_head).collect();
+    let y = centred(rows, targets.iter().map(Vec::as_slice));
     let covariances = product(x.transpose(), x.as_ref());
     let covariance = |a: usize, b: usize| covariances[a * inputs.len() + b] / rows as f64;
     let alike = |a, b| covariance(a, b).powi(2) > COLLINEAR * COLLINEAR * covariance(a, a) * covariance(b, b);
@@ -55,7 +69,9 @@ pub(super) fn find(data: &Data, free: impl Fn(usize) -> bool) -> Vec<Vec<Weights
                     |row| (0..group.len()).map(|member| weight(member) * x[(row, group[member])]).sum();
                 let values: Vec<f64> = (0..rows).map(value).collect();
                 if variance < FAINT {
-                    explained += best_share(&values, &y) - 2.0 / rows as f64;
+                    // Chance gives the best of several targets about this much.
+                    explained +=
+                        best_share(&values, &y) - 2.0 * (y.ncols() as f64).ln().max(1.0) / rows as f64;
                 }
                 found.push(
                     (0..group.len()).map(|member| (inputs[group[member]], weight(member) as f32)).collect(),

@@ -111,7 +111,8 @@ impl DefaultPrior {
             Role::Link => Inclusion::Fixed(LINK_RATE),
             Role::Knot => Inclusion::Fixed(0.5),
         });
-        let Inputs { sources, shapes, tails, contrasts } = Inputs::new(&mut blueprint, data, architecture);
+        let Inputs { sources, shapes, tails, contrasts } =
+            Inputs::new(&mut blueprint, data, heads, architecture);
         let mut prior =
             Self { blueprint, inclusion, gates, effects: Effects::default(), has_deep_background: false };
         let layout = prior.add_units(data, heads, architecture, has_noise);

@@ -7,7 +7,10 @@ use super::{
     blueprint::{Basis, Blueprint, Destination, Hats, Rising, Role, Trend},
     contrasts, effects, scores,
 };
-use crate::base::data::{Data, InputKind};
+use crate::{
+    base::data::{Data, InputKind},
+    likelihood::Likelihood,
+};
 
 /// A node that feeds the hidden layers, and the factors on all its links.
 pub(super) struct Source {
@@ -30,7 +33,12 @@ pub(super) struct Inputs {
 
 impl Inputs {
     /// Adds them to a `blueprint` that has no nodes yet.
-    pub(super) fn new(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Self {
+    pub(super) fn new(
+        blueprint: &mut Blueprint,
+        data: &Data,
+        heads: &[Likelihood],
+        architecture: &Architecture,
+    ) -> Self {
         let warps = if data.columns() <= 20 { 3 } else { 1 };
         let (mut sources, mut shapes) = (Vec::new(), vec![Vec::new(); data.columns()]);
         let mut tails = Vec::new();
@@ -71,7 +79,7 @@ impl Inputs {
             }
         }
         blueprint.trends = blueprint.input_nodes.iter().map(|node| architecture.trend(node.0)).collect();
-        Self { sources, shapes, tails, contrasts: add_contrasts(blueprint, data, architecture) }
+        Self { sources, shapes, tails, contrasts: add_contrasts(blueprint, data, heads, architecture) }
     }
 }
 
@@ -109,9 +117,14 @@ fn add_warps(blueprint: &mut Blueprint, input: usize, shares: Vec<f32>, warps: u
     switch
 }
 
-fn add_contrasts(blueprint: &mut Blueprint, data: &Data, architecture: &Architecture) -> Vec<[usize; 3]> {
+fn add_contrasts(
+    blueprint: &mut Blueprint,
+    data: &Data,
+    heads: &[Likelihood],
+    architecture: &Architecture,
+) -> Vec<[usize; 3]> {
     let mut found = Vec::new();
-    for group in contrasts::find(data, |input| architecture.trend(input) == Trend::Flat) {
+    for group in contrasts::find(data, heads, |input| architecture.trend(input) == Trend::Flat) {
         let gate = blueprint.add_factor(Role::GroupGate);
         for weights in group {
             let node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);

@@ -54,7 +54,8 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
             "compact needs at least {SET_ASIDE} rows like those to be predicted, such as the training table"
         )));
     }
-    let encoded = Encoded::new(model, table)?;
+    let mut encoded = Encoded::new(model, table)?;
+    model.imputation().blank_out(&mut encoded.x);
     let mut rows: Vec<usize> = (0..table.rows()).collect();
     rows.shuffle(&mut random(options.seed, 1));
     let (aside, taught) = rows.split_at((table.rows() / SET_ASIDE).min(MOST_SET_ASIDE));

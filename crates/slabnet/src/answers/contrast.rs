@@ -12,6 +12,8 @@ use slabnet_engine::{
     },
 };
 
+use slabnet_engine::posterior::formula::Mode;
+
 use super::{
     by::Groups,
     explain::{Estimate, Surface},
@@ -145,7 +147,7 @@ impl Total {
     fn change(self, level: Option<f64>) -> Change {
         let [mut changes, plain] =
             self.sums.map(|sums| sums.into_iter().map(|sum| sum / self.weight).collect::<Vec<_>>());
-        // Blending narrows the draws by the networks' share, and the kernel part's waves average out over rows.
+        // Blending narrows the draws by the networks' share, and the parts' errors average out over rows.
         if !plain.is_empty() && standard_error(&plain) > standard_error(&changes) {
             let shift = mean(&changes) - mean(&plain);
             changes = plain.into_iter().map(|change| change + shift).collect();
@@ -184,10 +186,10 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
         return Err(Error::input("there is no row to average over"));
     }
     if let Some(networks) = &adjusted {
-        surface.ensemble = surface.ensemble.without_processes().with_networks(networks);
+        surface.ensemble = surface.ensemble.in_mode(Mode::Networks).with_networks(networks);
     }
     let plain =
-        (!surface.ensemble.processes().is_empty()).then(|| surface.ensemble.clone().without_processes());
+        surface.ensemble.parts().next().is_some().then(|| surface.ensemble.clone().in_mode(Mode::Networks));
     let interval = surface.is_uncertain().then_some(level);
     let (mut whole, mut each_row) = (Total::default(), Vec::new());
     let mut groups = options.by.as_ref().map(|column| Groups::new(model, column));

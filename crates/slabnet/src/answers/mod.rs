@@ -6,6 +6,7 @@ pub(crate) mod compact;
 pub(crate) mod contrast;
 pub(crate) mod explain;
 pub(crate) mod export;
+pub(crate) mod parts;
 pub(crate) mod score;
 pub(crate) mod suggest;
 pub(crate) mod summary;

@@ -8,6 +8,7 @@ use slabnet_engine::{
     train::groups,
 };
 
+use super::parts::{self, PartSummary};
 use crate::{
     encode::{
         Feature, Source,
@@ -38,7 +39,9 @@ pub struct Summary {
     pub chains: usize,
     /// The networks that it averages. A closed-form kernel counts as one.
     pub draws: usize,
-    /// The different training rows that its kernel keeps, under `--keep-rows`.
+    /// The networks and each part that may join them, for each target.
+    pub parts: Vec<PartSummary>,
+    /// The different training rows that it holds, under `--keep-rows`.
     pub kernel_rows: usize,
     /// Nonzero weights and biases per draw, on a path to an output or not.
     pub links_mean: Option<f64>,
@@ -113,6 +116,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         rows: model.training.rows,
         chains: model.chains.len(),
         draws: draws.max(1),
+        parts: parts::summaries(model),
         kernel_rows: model.kernel_rows(),
         links_mean: (draws > 0).then(|| links / draws as f64),
         width_posterior: of_size(model.draws().filter_map(|draw| draw.width_multiplier).collect()),

@@ -86,7 +86,7 @@ impl Job {
         if given < chains {
             first.warnings.push(format!("the model has only {given} of its {chains} chains"));
         }
-        pool::run(self.threads, || self.conclude(results))
+        pool::run(self.threads, || self.conclude(results, &()))
     }
 
     /// The encoded table and what was decided about it.
@@ -111,10 +111,15 @@ impl Job {
             self.run(index, control, index, (self.chains - index).div_ceil(lanes))
         });
         control.begin_scoring();
-        let model = self.conclude(results.into_iter().collect::<Result<_>>()?)?;
+        let watch = control.closing();
+        let mut model = self.conclude(results.into_iter().collect::<Result<_>>()?, &watch)?;
+        if watch.was_hurried() {
+            model.warn(if control.is_stopped() { INTERRUPTED } else { HURRIED });
+        }
         let mut warnings = model.warnings();
         warnings.retain(|warning| !self.problem.training.warnings.contains(warning));
-        control.announce(model.held_rows().as_slice(), &warnings);
+        let notices = &model.training.notices[self.problem.training.notices.len()..];
+        control.announce(&[notices, model.held_rows().as_slice()].concat(), &warnings);
         Ok(model)
     }
 
@@ -140,7 +145,7 @@ impl Job {
         Ok(result)
     }
 
-    fn conclude(&self, mut results: Vec<ChainResult>) -> Result<Model> {
+    fn conclude(&self, mut results: Vec<ChainResult>, watch: &dyn Watch) -> Result<Model> {
         if results.iter().all(ChainResult::is_empty) {
             // Stopped early, the draws that had not yet seen every row are the best there is.
             for ChainResult { chain, .. } in &mut results {
@@ -159,9 +164,8 @@ impl Job {
                 "stopped before the first draw, so there is no model",
             ));
         };
-        let is_cut_short = warnings.iter().any(|warning| [INTERRUPTED, HURRIED, LATE].contains(&&**warning));
         first.warnings = warnings;
-        assess(&self.problem, results, self.fitter.needs(&self.problem.options).posterior, is_cut_short)
+        assess(&self.problem, results, self.fitter.needs(&self.problem.options).posterior, watch)
     }
 }
 

@@ -148,6 +148,11 @@ impl Control {
         ChainWatch { control: self, slot, started, allowance, is_hurried: AtomicBool::new(false) }
     }
 
+    /// The watch for what follows the chains.
+    pub fn closing(&self) -> ChainWatch<'_> {
+        ChainWatch { allowance: None, ..self.watch(0, 1) }
+    }
+
     fn progress(&self) -> Progress {
         let mut board = self.board();
         board.stage = board.chains.iter().find_map(|(stage, _)| *stage).or(board.stage);

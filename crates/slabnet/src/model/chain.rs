@@ -6,10 +6,9 @@ use serde_json::{Map, Value};
 use slabnet_engine::{
     base::data::{Input, Matrix},
     likelihood::Likelihood,
-    network::Network,
     posterior::{
-        adjustment::Adjustment, arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, inclusion::Usage,
-        process::Process,
+        adjustment::Adjustment, arc_cosine::KernelModel, chain::Chain, ensemble::Ensemble, formula::Formula,
+        inclusion::Usage,
     },
 };
 
@@ -18,8 +17,8 @@ pub(crate) struct ChainResult {
     pub chain: Chain,
     /// The closed-form kernel, which stands in place of draws.
     pub kernel: Option<KernelModel>,
-    /// The kernel part of a fit of the default method. The fit's first chain has it for all of them.
-    pub process: Option<Arc<Process>>,
+    /// What the draws of a fit go through. Its first chain has it for all of them.
+    pub formula: Option<Arc<Formula>>,
     /// For each draw, what `contrast` adds to the effects of kept columns. Empty if none is confounded.
     pub adjustments: Vec<Vec<Adjustment>>,
     /// Folds with the outputs of a fit that had not seen them, from a method that cross-validates by itself.
@@ -40,11 +39,6 @@ impl ChainResult {
     pub fn is_empty(&self) -> bool {
         self.chain.draws.is_empty() && self.kernel.is_none()
     }
-
-    /// The networks of its draws, and those that had not seen its fold.
-    pub fn networks_mut(&mut self) -> impl Iterator<Item = &mut Network> {
-        self.chain.draws.iter_mut().map(|draw| &mut draw.network).chain(&mut self.chain.unseen)
-    }
 }
 
 /// The columns in the slab in each draw of `chains`, which `ensemble` runs: for one of several targets, or for any.
@@ -61,11 +55,11 @@ pub(crate) fn ensemble_of<'a>(
     let networks = chains.iter().flat_map(|result| &result.chain.draws).map(|draw| &draw.network);
     let kernel = chains.iter().find_map(|result| result.kernel.as_ref());
     let (mut ensemble, mut first) = (Ensemble::new(heads, inputs, networks, kernel), 0);
-    for ChainResult { chain, process, .. } in chains {
-        if let Some(process) = process {
-            ensemble = ensemble.with_process(process, first);
+    for result in chains {
+        if let Some(formula) = &result.formula {
+            ensemble = ensemble.with_formula(formula, first);
         }
-        first += chain.draws.len();
+        first += result.chain.draws.len();
     }
     ensemble
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::HashMap, ops::Range};
 
-use slabnet_engine::base::data::Matrix;
+use slabnet_engine::{base::data::Matrix, posterior::imputation::UNKNOWN};
 
 use super::{Model, forecast::mean_rows, forecast_rows, meanings, oddities::Oddities};
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 pub(crate) struct Encoded<'a> {
     model: &'a Model,
     table: &'a Table,
-    /// The inputs of columns that no draw reads are zero.
+    /// The inputs of columns that no draw reads are zero. A cell to be imputed is marked as [`UNKNOWN`].
     pub x: Matrix,
     pub offsets: Option<Vec<Offset>>,
     /// The cells that are unlike the training rows: each one's row, feature and fault, in that order.
@@ -56,12 +56,17 @@ impl<'a> Encoded<'a> {
             let unit = meanings::compare_units(model, &feature.name, &column, read)?;
             oddities.remark(&feature.name, unit.or_else(|| meanings::new_bound(feature, &column)));
             feature.encode(&column, &rows, cells[position]);
+            let (imputed, first) = (&model.imputation().columns, model.span(position).start);
+            let is_imputed = imputed.binary_search_by_key(&first, |(inputs, _)| inputs.start).is_ok();
             // New groups and later times are what such a model is for.
             let is_odd =
                 |&(row, _): &(usize, Oddity)| !(is_group || is_order && feature.is_ahead(&column, row));
             for (row, oddity) in feature.oddities(&column, &rows).into_iter().filter(is_odd) {
                 oddities.count(position, oddity, || (column.cell(row).into_owned(), read.locate(row)));
                 odd_cells.push((row, position, oddity));
+                if is_imputed && matches!(oddity, Oddity::UnseenBlank | Oddity::UnseenCategory) {
+                    cells[position][row] = UNKNOWN;
+                }
             }
         }
         odd_cells.sort_unstable();

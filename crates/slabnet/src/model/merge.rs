@@ -39,6 +39,7 @@ pub(crate) fn merge(models: Vec<Model>) -> Result<Model> {
     merged.probed = models.iter().filter(|_| are_alike).flat_map(|model| &model.probed).copied().collect();
     for (head, target) in merged.targets.iter_mut().enumerate() {
         target.calibration = Calibration::pooled(models.iter().map(|model| model.targets[head].calibration));
+        target.is_share = models.iter().all(|model| model.targets[head].is_share);
         target.limits =
             models.iter().fold(target.limits, |wide, model| wide.union(model.targets[head].limits));
     }

@@ -6,6 +6,7 @@ mod copula;
 mod diagnostics;
 mod fields;
 mod forecast;
+pub(crate) mod imputation;
 pub(crate) mod inclusion;
 mod inputs;
 mod meanings;
@@ -32,7 +33,7 @@ use slabnet_engine::{
     base::data::{self, Input},
     likelihood::{Heads, Likelihood},
     network::{Network, passes::Compiled},
-    posterior::{chain::Draw, ensemble::Ensemble, inclusion::Usage},
+    posterior::{chain::Draw, ensemble::Ensemble, formula::Part, imputation::Imputation, inclusion::Usage},
 };
 
 pub(crate) use background::Background;
@@ -75,6 +76,7 @@ pub struct Model {
     lean: OnceLock<Vec<Network>>,
     /// Its whole networks and those, prepared for predicting.
     compiled: [OnceLock<Compiled>; 2],
+    imputation: OnceLock<Imputation>,
 }
 
 /// What a [`Model`] is made of. It lends them out to be read, and no further than this crate.
@@ -195,13 +197,24 @@ impl Model {
         if !parts.sketch.is_valid(&used) {
             return Err("its sketch of the training table is inconsistent");
         }
-        Ok(Self { parts, heads, inputs, used, lean: OnceLock::new(), compiled: Default::default() })
+        let (lean, compiled, imputation) = Default::default();
+        Ok(Self { parts, heads, inputs, used, lean, compiled, imputation })
+    }
+
+    /// Adds a warning about the fit that has just made it.
+    pub(crate) fn warn(&mut self, warning: &str) {
+        self.parts.chains[0].warnings.push(warning.into());
+    }
+
+    /// The values that its draws give a cell that training never showed.
+    pub(crate) fn imputation(&self) -> &Imputation {
+        self.imputation.get_or_init(|| imputation::encoded(self))
     }
 
     /// What runs its draws.
     pub(crate) fn ensemble(&self) -> Ensemble<'_> {
         let limits = self.targets.iter().map(|target| target.limits);
-        ensemble_of(&self.heads, &self.inputs, &self.chains).within(limits)
+        ensemble_of(&self.heads, &self.inputs, &self.chains).within(limits).with_imputation(self.imputation())
     }
 
     /// The same for means alone.
@@ -248,11 +261,11 @@ impl Model {
         data::span(&self.inputs, feature)
     }
 
-    /// The different training rows that its kernel part or its closed-form kernel keeps.
+    /// The different training rows that its neighbours or its closed-form kernel keeps.
     pub(crate) fn kernel_rows(&self) -> usize {
-        let processes = self.chains.iter().filter_map(|result| result.process.as_ref());
+        let formulas = self.chains.iter().filter_map(|result| result.formula.as_ref());
         let closed = self.chains.iter().filter_map(|result| Some(result.kernel.as_ref()?.rows.rows()));
-        processes.map(|process| process.kriging.observations().points.rows()).chain(closed).max().unwrap_or(0)
+        formulas.flat_map(|formula| formula.parts()).map(Part::rows).chain(closed).max().unwrap_or(0)
     }
 
     /// Every warning once: any shortfall first, and then those about the table.

@@ -1,8 +1,8 @@
 //! Saving and loading a model. `docs/model-file.md` describes the format.
 
 mod archive;
+mod formula;
 mod inclusion;
-mod process;
 mod record;
 mod schema;
 mod tensors;

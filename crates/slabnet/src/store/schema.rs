@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
     likelihood,
-    posterior::{adjustment, limits, predictive, process},
+    posterior::{adjustment, formula, kriging, limits, predictive},
 };
 
 use super::record::{Record, records};
 use crate::{encode, encode::targets, metrics, model, options::FitOptions, table};
 
 records! {
-    plain bool, usize, u64, f32, f64, String, [f64; 2], [f64; 11], [usize; 2], [f32; 8], [f32; 9];
+    plain bool, usize, u64, f32, f64, String, [f64; 2], [f64; 11], [usize; 2], [f32; 2], [String; 2], [f32; 8], [f32; 9];
 
     struct Content = model::Parts {
         options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool, has_inclusion: bool,
@@ -56,7 +56,7 @@ records! {
     struct Target = targets::Target {
         name: String, likelihood: Likelihood, center: f64, scale: f64, labels: Labels, event: Option<String>,
         #[serde(default)] event_values: Vec<String>,
-        intervals: Intervals, calibration: Calibration, limits: Limits
+        intervals: Intervals, calibration: Calibration, limits: Limits, #[serde(default)] is_share: bool
     }
     enum Likelihood = likelihood::Likelihood {
         Gaussian { sd: f32 }, Normal { floor: f32 }, Mixture { floor: f32 }, Bernoulli, Softmax { classes: usize },
@@ -69,14 +69,18 @@ records! {
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals, Absent }
     struct Calibration = predictive::Calibration { body: f64, tail: f64, noise: f64, rows: usize }
 
-    enum Axis = process::Axis { Number, Clipped { limit: f32, scale: f32 }, Category { cap: f32 } }
-    struct Blending = process::Blending {
-        draws: usize, blends: Vec<Blend>, centres: Vec<f32>, tested: f32, untested: f32, usual: Option<f32>,
-        moderation: f32, proven: Vec<usize>
+    struct Stack = formula::Stack {
+        centres: Vec<f32>, weights: Vec<Weights>, doubt: Option<Doubt>, moderation: Option<Moderation>,
+        lines: Vec<[f32; 2]>, proven: Vec<usize>, left_out: Vec<[String; 2]>;
+        parts
     }
-    struct Neighbourhood = process::Neighbourhood { count: usize, fading: usize, jitter: f32 }
-    struct Blend = process::Blend { gain: f32, residual: f32, wave: Option<Wave> }
-    struct Wave = process::Wave { radius: f32, phase: f32, frequencies: Vec<f32> }
+    struct Weights = formula::Weights { own: f32, channels: Vec<f32> }
+    struct Doubt = formula::Doubt { tested: f32, untested: f32 }
+    struct Moderation = formula::Moderation { usual: f32, rate: f32 }
+    enum Role = formula::Role { Residual, Target }
+    enum Axis = kriging::Axis { Number, Clipped { limit: f32, scale: f32 }, Category { cap: f32 } }
+    struct Neighbourhood = kriging::Neighbourhood { count: usize, fading: usize, jitter: f32 }
+    struct Wave = kriging::Wave { radius: f32, phase: f32, frequencies: Vec<f32> }
     struct Adjustment = adjustment::Adjustment { output: usize, input: usize, values: Vec<f32> }
 
     struct HeldOut = metrics::HeldOut { rows: usize, model: Score, constant: Score, linear: Score }

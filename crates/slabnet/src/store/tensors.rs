@@ -15,8 +15,8 @@ use slabnet_engine::{
 
 use super::{
     archive::{Reader, Writer, corrupt},
+    formula::{self, FormulaRecord},
     inclusion,
-    process::{self, ProcessRecord},
     record::Record,
     schema::Adjustment,
 };
@@ -40,7 +40,7 @@ pub(super) struct ChainRecord {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     folds: Vec<Range<usize>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    process: Option<ProcessRecord>,
+    formula: Option<FormulaRecord>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     adjustments: Vec<Vec<Adjustment>>,
     facts: Map<String, Value>,
@@ -50,10 +50,10 @@ pub(super) struct ChainRecord {
 /// Adds the networks of `chains` to `writer`, and gives what else must be stored.
 pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<ChainRecord> {
     let mut tensors = Tensors::default();
-    for ChainResult { chain, process, .. } in chains {
+    for ChainResult { chain, formula, .. } in chains {
         chain.draws.iter().for_each(|draw| tensors.push(&draw.network, draw.links, draw.width_multiplier));
-        let map = process.as_ref().map(|process| &process.kriging.observations().metric.map);
-        chain.unseen.iter().chain(map).for_each(|network| tensors.push(network, 0, None));
+        let parts = formula.iter().flat_map(|formula| formula.parts()).map(|part| part.network());
+        chain.unseen.iter().chain(parts).for_each(|network| tensors.push(network, 0, None));
     }
     writer.add("shapes", &tensors.shapes);
     writer.add("bounds", &tensors.bounds);
@@ -80,7 +80,7 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
         held_out: result.chain.held_out.clone(),
         kernel: result.kernel.as_ref().map(|kernel| [kernel.rows.rows(), kernel.rows.columns()]),
         folds: result.folds.iter().map(|(rows, _)| rows.clone()).collect(),
-        process: result.process.as_ref().map(|it| process::write(writer, at, it)),
+        formula: result.formula.as_ref().map(|it| formula::write(writer, at, it)),
         adjustments: Record::of(&result.adjustments),
         facts: result.facts.clone(),
         warnings: result.warnings.clone(),
@@ -104,21 +104,18 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
     let has_inclusion = records.iter().any(|record| record.inclusion > 0);
     let mut runs = if has_inclusion { inclusion::read(reader)? } else { Vec::new() }.into_iter();
-    let result = |(
-        at,
-        ChainRecord {
-            draws: kept,
-            unseen,
-            inclusion,
-            held_out,
-            kernel,
-            folds,
-            process,
-            adjustments,
-            facts,
-            warnings,
-        },
-    )| {
+    let result = |ChainRecord {
+                      draws: kept,
+                      unseen,
+                      inclusion,
+                      held_out,
+                      kernel,
+                      folds,
+                      formula,
+                      adjustments,
+                      facts,
+                      warnings,
+                  }| {
         if draws.len() < usize::saturating_add(kept, unseen) {
             return Err(mismatch());
         }
@@ -130,19 +127,19 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
         let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
         let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
         let folds = read_folds(reader, folds)?;
-        let read = |record| process::read(reader, at, record, draws.next().ok_or_else(mismatch)?.network);
-        let process = process.map(read).transpose()?.map(Arc::new);
+        let read = |record| formula::read(reader, record, draws.by_ref().map(|draw| draw.network));
+        let formula = formula.map(read).transpose()?.map(Arc::new);
         Ok(ChainResult {
             chain: Chain { draws: kept, held_out, unseen },
             kernel,
-            process,
+            formula,
             adjustments: Record::restore(adjustments),
             folds,
             facts,
             warnings,
         })
     };
-    records.into_iter().enumerate().map(result).collect()
+    records.into_iter().map(result).collect()
 }
 
 fn read_kernel(reader: &Reader, [rows, inputs]: [usize; 2]) -> Result<KernelModel> {

@@ -31,11 +31,8 @@ fn to_version_2(content: &mut Map<String, Value>, _: Lengths) {
 fn to_version_3(content: &mut Map<String, Value>, lengths: Lengths) {
     let mut keeps_rows = lengths("kernel_rows") > 0;
     for (at, chain) in items(content.get_mut("chains")).enumerate() {
-        let Some(process) = chain.get_mut("process") else { continue };
-        let is_local = lengths(&format!("process_{at}_noises")) > 512;
-        set(process, "/neighbourhood", is_local.then(|| json!({"count": 24, "fading": 4, "jitter": 0.02})));
-        set(process, "/blending/untested", 3.0);
-        set(process, "/blending/moderation", 0.5);
+        let Some(process) = chain.as_object_mut().and_then(|it| it.remove("process")) else { continue };
+        set(chain, "/formula", formula_of(&process, &format!("process_{at}"), lengths));
         keeps_rows = true;
     }
     for feature in items(content.get_mut("encoder").and_then(|it| it.get_mut("features"))) {
@@ -57,6 +54,37 @@ fn to_version_3(content: &mut Map<String, Value>, lengths: Lengths) {
         set(digest, "/background/sampled", !is_private);
         set(digest, "/best", json!([]));
     }
+}
+
+/// The formula of a kernel part of version 2, whose tensors have this `prefix`. That of a number had the target as a
+/// second channel, with the weight that the networks lacked.
+fn formula_of(process: &Value, prefix: &str, lengths: Lengths) -> Value {
+    let [rows, values] = ["noises", "values"].map(|name| lengths(&format!("{prefix}_{name}")));
+    let (blending, list) =
+        (&process["blending"], |value: &Value| value.as_array().cloned().unwrap_or_default());
+    let (blends, channels) =
+        (list(&blending["blends"]), 1 + usize::from(values > rows * list(&blending["centres"]).len()));
+    let weights = |blend: &Value| {
+        let both = [blend["residual"].clone(), blend["gain"].as_f64().map(|gain| 1.0 - gain).into()];
+        json!({"own": blend["gain"], "channels": both[..channels]})
+    };
+    let stack = json!({
+        "centres": blending["centres"],
+        "weights": blends.iter().map(weights).collect::<Value>(),
+        "doubt": (channels == 2).then(|| json!({"tested": blending["tested"], "untested": 3.0})),
+        "moderation": (channels == 1 && !blending["usual"].is_null()).then(|| json!({"usual": blending["usual"], "rate": 0.5})),
+        "lines": [], "proven": blending["proven"], "left_out": [],
+    });
+    let neighbours = json!({
+        "axes": process["axes"],
+        "covariance": process["covariance"],
+        "neighbourhood": (rows > 512).then(|| json!({"count": 24, "fading": 4, "jitter": 0.02})),
+        "waves": blends.iter().map(|blend| blend["wave"].clone()).filter(|wave| !wave.is_null()).collect::<Value>(),
+    });
+    let roles = &["residual", "target"][..channels];
+    let part =
+        json!({"name": "neighbours", "roles": roles, "tensors": prefix, "term": {"neighbours": neighbours}});
+    json!({"draws": blending["draws"], "groups": [], "imputes": false, "stacks": [stack], "parts": [[part]]})
 }
 
 fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {

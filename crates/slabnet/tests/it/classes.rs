@@ -1,11 +1,11 @@
-//! What the default model adds to the networks of a class: faint effects, naive Bayes and the kernel part.
+//! What the default model adds to the networks of a class: the ridge, naive Bayes and neighbours.
 
 use slabnet::{Column, Model, PredictOptions, Table};
 
-use crate::support::{column, flagged, normal, uniform};
+use crate::support::{column, flagged, normal, part, uniform};
 
-/// Networks of a given depth are left as they are, and this is the depth that they have anyway.
-const PLAIN: (&str, &str) = ("depth", "2");
+/// It leaves out every part, and these tables need no scaling.
+const PLAIN: (&str, &str) = ("raw", "true");
 
 fn chance(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
@@ -32,7 +32,7 @@ fn error(model: &Model, table: &Table, chances: &[f64]) -> f64 {
 }
 
 #[test]
-fn many_weak_effects_are_given_back_and_no_inclusion_changes() {
+fn many_weak_effects_are_given_back() {
     let simulate = |seed: u64| {
         let x: Vec<Vec<f64>> = (0..30).map(|at| normal(1000, 100 * seed + at)).collect();
         let chances: Vec<f64> =
@@ -44,12 +44,7 @@ fn many_weak_effects_are_given_back_and_no_inclusion_changes() {
     let [model, plain] = default_and_plain(&table);
     let errors = [&model, &plain].map(|model| error(model, &new, &chances));
     assert!(errors[0] < 0.95 * errors[1], "{errors:?}");
-    let inclusions = |model: &Model| {
-        let mut columns = model.columns().columns;
-        columns.sort_by(|a, b| a.name.cmp(&b.name));
-        columns.iter().map(|it| it.inclusion).collect::<Vec<_>>()
-    };
-    assert_eq!(inclusions(&model), inclusions(&plain));
+    assert!(part(&plain, "ridge").reason.unwrap().contains("--raw"));
 }
 
 #[test]
@@ -108,7 +103,7 @@ fn pairs_of_categories_have_effects_of_their_own() {
         )
     };
     let ((table, _), (new, chances)) = (simulate(1), simulate(2));
-    let fits = [("keep-rows", "true"), PLAIN].map(|flag| Model::fit(&table, &flagged(&[flag])).unwrap());
+    let fits = [&[("keep-rows", "true")][..], &[]].map(|flags| Model::fit(&table, &flagged(flags)).unwrap());
     let errors = fits.map(|model| error(&model, &new, &chances));
     assert!(errors[0] < 0.8 * errors[1], "{errors:?}");
 }

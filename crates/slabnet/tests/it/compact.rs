@@ -17,7 +17,7 @@ fn it_imitates_the_mean_as_closely_as_it_says_and_invents_nothing_else() {
     let (small, new) = (compact(&MODEL), simulate(500, 2));
     let gap = rmse(&means(&small, &new), &means(&MODEL, &new));
     let said = small.summary().facts["compact"]["losses"][0]["rms"].as_f64().unwrap();
-    assert!(gap < 0.03 && (0.2..5.0).contains(&(said / gap)), "{gap} but {said}");
+    assert!(gap < 0.03 && (0.5..2.0).contains(&(said / gap)), "{gap} but {said}");
 
     let unseen = with(&new, [Column::text("colour", ["mauve"; 500])]);
     assert!(rmse(&means(&small, &unseen), &means(&MODEL, &unseen)) < 0.1);

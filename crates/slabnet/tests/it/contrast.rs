@@ -47,7 +47,12 @@ fn it_adjusts_for_a_column_that_predicts_the_treatment_or_else_names_it() {
     };
     // Least squares gives an interval of 0.38 without the referral, and of 0.59 with it.
     let found = fit(&[("keep", "treated")]);
-    assert!(found.upper.unwrap() - found.lower.unwrap() > 0.4 && found.warnings.is_empty(), "{found:?}");
+    assert!(
+        (0.4..0.9).contains(&(found.upper.unwrap() - found.lower.unwrap())) && found.warnings.is_empty(),
+        "{found:?}"
+    );
+    // There is no effect, and the standard error is 0.18.
+    assert!(found.difference.abs() < 3.0 * 0.18, "{found:?}");
     let constrained = fit(&[("keep", "treated"), ("increasing", "treated")]);
     assert!(constrained.warnings.concat().ends_with("--keep: \"referral\""), "{constrained:?}");
 }

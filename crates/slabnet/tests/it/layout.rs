@@ -7,7 +7,8 @@ use std::{
 };
 
 const LIBRARY: [&str; 8] = ["report", "answers", "fit", "store", "model", "metrics", "encode", "options"];
-const ENGINE: [&str; 7] = ["methods", "train", "posterior", "prior", "likelihood", "network", "base"];
+const ENGINE: [&str; 8] =
+    ["refine", "methods", "train", "posterior", "prior", "likelihood", "network", "base"];
 const TABLES: [&str; 6] = ["write", "read", "parse", "frame", "cell", "base"];
 /// The library's names for modules of the tables' crate, which lies below all of its own.
 const BORROWED: [&str; 3] = ["table", "error", "words"];

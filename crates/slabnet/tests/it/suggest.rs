@@ -38,7 +38,7 @@ fn the_runs_that_are_given_say_where_to_look_and_what_to_beat() {
 }
 
 #[test]
-fn it_warns_of_an_unread_offset_and_of_exact_runs_that_pass_for_amounts() {
+fn it_warns_of_an_unread_offset() {
     let x = uniform(40, 1);
     let y = column("y", 40, |row| (9.0 * x[row].powi(2)).exp());
     let table =
@@ -47,9 +47,9 @@ fn it_warns_of_an_unread_offset_and_of_exact_runs_that_pass_for_amounts() {
         let model = Model::fit(&table, &flagged(flags)).unwrap();
         model.suggest(Some(&table), &SuggestOptions::new(Goal::Minimise)).unwrap().warnings.concat()
     };
-    assert!(warnings(&[]).contains("--family normal"));
+    assert!(!warnings(&[]).contains("offset"));
     let with_offset = warnings(&[("family", "normal"), ("offset", "base")]);
-    assert!(with_offset.contains("offset of 0") && !with_offset.contains("--family"), "{with_offset}");
+    assert!(with_offset.contains("offset of 0"), "{with_offset}");
 }
 
 fn suggested(

@@ -97,6 +97,15 @@ pub fn means(model: &Model, table: &Table) -> Vec<f64> {
     model.predict(table, &PredictOptions::means()).unwrap().numbers.remove(0).mean
 }
 
+/// The share of the rows of `table` that their 90% intervals cover.
+pub fn coverage(model: &Model, table: &Table) -> f64 {
+    score(model, table).coverage_90.unwrap()
+}
+
+pub fn part(model: &Model, name: &str) -> slabnet::PartSummary {
+    model.summary().parts.into_iter().find(|part| part.name == name).unwrap()
+}
+
 pub fn rmse(predicted: &[f64], actual: &[f64]) -> f64 {
     assert_eq!(predicted.len(), actual.len());
     (predicted.iter().zip(actual).map(|(a, b)| (a - b).powi(2)).sum::<f64>() / actual.len() as f64).sqrt()

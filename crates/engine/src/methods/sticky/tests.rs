@@ -122,14 +122,16 @@ fn it_seldom_selects_a_column_in_pure_noise() {
     assert!((0..6).map(false_picks).sum::<usize>() <= 1);
 }
 
-/// For each column, the mean and the standard error of its inclusion over `chains`.
+/// For each column, the mean and the standard error of its inclusion over `chains`. The error is at most that of three
+/// independent draws in each chain, so that chains which do not mix earn no more room.
 fn inclusions(data: &Data, chains: &[Vec<Draw>]) -> Vec<(f64, f64)> {
     let of_column = |column: usize| {
         let uses =
             |draw: &Draw| f64::from(draw.network.columns_used(&data.inputs, |it| it == 0).contains(&column));
         let shares: Vec<f64> =
             chains.iter().map(|draws| mean(&draws.iter().map(uses).collect::<Vec<_>>())).collect();
-        (mean(&shares), standard_error(&shares))
+        let share = mean(&shares);
+        (share, standard_error(&shares).min((share * (1.0 - share) / (3 * chains.len()) as f64).sqrt()))
     };
     (0..data.columns()).map(of_column).collect()
 }

@@ -4,7 +4,7 @@
 //! Each column is credited with the change that it brings. Every background row starts as many paths, so where
 //! effects add up the order does not matter and sampling adds no error. All rows follow the same paths.
 //!
-//! A kernel part on many rows costs far more than a network. What it changes is measured on fewer of the paths.
+//! A Gaussian process mostly costs far more than a network. What it changes is measured on fewer of the paths.
 
 use std::ops::Range;
 
@@ -13,6 +13,8 @@ use slabnet_engine::{
     base::{data::Matrix, random::random},
     posterior::ensemble::{BLOCK_ROWS, Ensemble, thinned},
 };
+
+use slabnet_engine::posterior::formula::{Mode, Term};
 
 use super::{
     ExplainOptions, Explanations, Surface, mean_and_sd,
@@ -25,7 +27,7 @@ use crate::{
 };
 
 const LEAST_PATHS: usize = 256;
-/// The paths that a dear kernel part follows.
+/// The paths that a dear part follows.
 const KERNEL_PATHS: usize = 48;
 const MOST_PASSES: usize = 1000;
 /// A model with a dearer sweep gets one pass by default.
@@ -42,9 +44,13 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
     let passes = options.passes.unwrap_or(if surface.sweep_cost(1) <= CHEAP_SWEEP { 2 } else { 1 });
     let spread = options.spread && surface.is_uncertain();
     let features: Vec<usize> = (0..model.encoder.features.len()).collect();
-    let steady = surface.ensemble.clone().without_waves();
-    let is_dear = steady.processes().iter().any(|process| process.kriging.exact().is_none());
-    let networks = is_dear.then(|| steady.clone().without_processes());
+    let steady = surface.ensemble.clone().in_mode(Mode::Steady);
+    let is_dear = steady.parts().any(|part| match &part.term {
+        Term::Additive(_) => false,
+        Term::Features(_) => true,
+        Term::Neighbours { kriging, .. } => kriging.exact().is_none(),
+    });
+    let networks = is_dear.then(|| steady.clone().in_mode(Mode::Networks));
     let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
         // A few rows would not fill a tile, so several steps of a path are run at once.
         let longest = surface.reads.iter().map(Vec::len).max().unwrap_or(0);

@@ -81,13 +81,13 @@ impl<'a> Surface<'a> {
     }
 
     /// About how many multiplications it takes to run a draw on a row, once for each feature that it reads.
-    /// So many draws are run on the same rows, and are `sharing` the work of the kernel part.
+    /// So many draws are run on the same rows, and are `sharing` the work of the parts.
     pub fn sweep_cost(&self, sharing: usize) -> usize {
         const OVERHEAD: usize = 200;
         let of_kernel = self.model.training.rows * (self.ensemble.inputs.len() + OVERHEAD);
         let of_draw = |draw: usize| {
             let links = self.ensemble.network(draw).map_or(of_kernel, |network| network.weights.len());
-            let shared = self.ensemble.shared_cost() / sharing.max(self.ensemble.processes().len());
+            let shared = self.ensemble.shared_cost() / sharing.max(self.ensemble.formulas().len());
             (links + shared + OVERHEAD * self.responses.len()) * (self.reads[draw].len() + 1)
         };
         (0..self.draws()).map(of_draw).sum::<usize>() / self.draws()

@@ -52,7 +52,7 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         &Job::new(&table, &options).unwrap().into_problem(),
         vec![chain.into()],
         true,
-        false,
+        &(),
     )
     .unwrap()
 });
@@ -194,7 +194,7 @@ fn a_rare_value_has_its_share_and_its_point_on_the_curve() {
             Network { input_nodes: (0..2).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
         network.push_unit(0.0, [(0, 1.0), (1, 50.0)]);
         let chain = Chain { draws: vec![Draw { network, ..Draw::default() }; 4], ..Chain::default() };
-        let model = crate::fit::assess::assess(&problem, vec![chain.into()], true, false).unwrap();
+        let model = crate::fit::assess::assess(&problem, vec![chain.into()], true, &()).unwrap();
         let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
         let found = model.effects(&EffectOptions::default()).unwrap().responses.remove(0).columns;
         let own = 2500.0 * 0.0005 * 0.9995;

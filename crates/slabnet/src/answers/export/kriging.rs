@@ -1,7 +1,7 @@
-//! The regression of a kernel part as graph. It mirrors the engine's two solvers, in doubles.
+//! Kriging from rows, as graph. It mirrors the engine's two solvers, in doubles.
 
-use slabnet_engine::posterior::process::{
-    Axis, Covariance, Exact, Kriging, LEAST_PIVOT, LEAST_ROOM, Neighbourhood, Observations,
+use slabnet_engine::posterior::kriging::{
+    Axis, Covariance, Exact, Kriging, LEAST_PIVOT, LEAST_ROOM, Metric, Neighbourhood, Observations,
 };
 
 use super::{
@@ -10,36 +10,26 @@ use super::{
     proto::{Attribute, Element},
 };
 
-/// The engine's `Field`. Its points are floats.
-pub(super) struct Field {
-    pub points: Value,
-    pub means: Value,
-    pub variances: Value,
-    pub unknown: Value,
-}
-
-/// What `kriging` says at the rows.
-pub(super) fn field(graph: &mut Graph, readings: &Readings, kriging: &Kriging) -> Field {
+/// What `kriging` says at `points`: the means, the variances, and the share that is unknown.
+pub(super) fn field(graph: &mut Graph, kriging: &Kriging, points: Value) -> [Value; 3] {
     let seen = kriging.observations();
-    let points = points(graph, readings, seen);
     let channels = seen.values.columns();
     if let Some(exact) = kriging.exact() {
         let [means, unknown] =
             graph.in_blocks(points, [channels, 1], |graph, points| from_all(graph, seen, exact, points));
-        return Field { points, means, variances: graph.doubles(&[channels, 1], &exact.variances), unknown };
+        return [means, graph.doubles(&[channels, 1], &exact.variances), unknown];
     }
     let near = seen.neighbourhood.expect("a solver that is not exact has one");
-    let [means, variances, unknown] = graph
-        .in_blocks(points, [channels, channels, 1], |graph, points| from_nearest(graph, seen, near, points));
-    Field { points, means, variances, unknown }
+    graph.in_blocks(points, [channels, channels, 1], |graph, points| from_nearest(graph, seen, near, points))
 }
 
-fn points(graph: &mut Graph, readings: &Readings, seen: &Observations) -> Value {
-    let mapped = networks::forward(graph, readings, &seen.metric.map);
+/// The rows as points, in floats.
+pub(super) fn points(graph: &mut Graph, readings: &Readings, metric: &Metric) -> Value {
+    let mapped = networks::forward(graph, readings, &metric.map);
     let clip = |axis: &Axis| {
         if let &Axis::Clipped { limit, scale } = axis { (limit, scale) } else { (f32::MAX, 1.0) }
     };
-    let (limits, scales): (Vec<f32>, Vec<f32>) = seen.metric.axes.iter().map(clip).unzip();
+    let (limits, scales): (Vec<f32>, Vec<f32>) = metric.axes.iter().map(clip).unzip();
     let [limits, scales] = [limits, scales].map(|column| graph.floats(&[column.len(), 1], &column));
     let [one, least] = [1.0, LEAST_ROOM].map(|number| graph.floats(&[], &[number]));
     let share = graph.apply("Div", &[mapped, limits]);

@@ -1,11 +1,13 @@
 //! A whole model, its encoding included, as an ONNX file.
 
+mod formula;
 mod graph;
+mod imputation;
 mod inputs;
 mod kriging;
 mod networks;
 mod outputs;
-mod process;
+mod parts;
 mod proto;
 
 use std::collections::HashSet;
@@ -15,20 +17,21 @@ use slabnet_engine::{
     network::Network,
     posterior::{
         ensemble::{Ensemble, thinned},
-        process::PHASES,
+        formula::{PHASES, Part},
     },
 };
 
 use crate::{
     answers::explain::{Surface, mean_and_sd},
     error::{Error, Result},
-    model::Model,
+    model::{self, Model},
     table::Kind,
 };
+use formula::Blender;
 use graph::Graph;
+use imputation::Copies;
 use networks::Readings;
 use outputs::Averages;
-use process::Blender;
 
 /// How to export.
 #[derive(Clone, Debug, Default)]
@@ -138,8 +141,9 @@ fn write(
     spread: bool,
 ) -> Result<Vec<u8>> {
     let features = &model.encoder.features;
-    let columns: Vec<_> =
+    let mut columns: Vec<_> =
         features.iter().map(|feature| inputs::declare(&mut graph, model, feature)).collect::<Result<_>>()?;
+    let copies = Copies::add(&mut graph, &mut columns, &model::imputation::values(model));
     let logs = model.options.exposure.as_ref().map(|name| {
         let column = inputs::number(&mut graph, model, (name, Kind::Number), "The exposure, above zero.");
         let exposures = graph.apply("Transpose", &[column]);
@@ -151,26 +155,31 @@ fn write(
         graph.apply("Transpose", &[column])
     });
     let offsets = logs.into_iter().chain(added).reduce(|logs, added| graph.apply("Add", &[logs, added]));
-    let (inputs, processes) = (ensemble.inputs, ensemble.processes());
+    let inputs = ensemble.inputs;
     let networks: Vec<Network> = ensemble.networks().into_iter().map(networks::with_a_input_node).collect();
-    let maps = processes.iter().map(|process| &process.kriging.observations().metric.map);
+    let maps: Vec<Network> = ensemble.parts().map(Part::network).map(networks::with_a_input_node).collect();
     let readings =
-        Readings::new(&mut graph, &networks.iter().chain(maps).collect::<Vec<_>>(), |graph, input| {
+        Readings::new(&mut graph, &networks.iter().chain(&maps).collect::<Vec<_>>(), |graph, input| {
             let feature = inputs[input].column;
             inputs::encode(graph, &features[feature], columns[feature], input - model.span(feature).start)
         });
     let mut averages = Averages::new(model, offsets, spread);
-    let blenders: Vec<_> =
-        processes.iter().map(|process| Blender::new(&mut graph, &readings, process)).collect();
-    // Waves cancel over the draws that share them. Where some of those are left out, each draw takes every phase.
-    let phases = if is_whole || !processes.iter().any(|process| process.has_level()) { 1 } else { PHASES };
+    let blenders: Vec<_> = ensemble
+        .formulas()
+        .iter()
+        .map(|it| Blender::new(&mut graph, &readings, it, ensemble.heads))
+        .collect();
+    // Errors cancel between two draws. Where some draws are left out, each takes both signs.
+    let turns: &[usize] =
+        if is_whole || ensemble.parts().all(|it| it.errors() == 0) { &[0] } else { &[0, PHASES / 2] };
     for (draw, network) in networks.iter().enumerate() {
         let own = networks::bounded(&mut graph, &readings, network);
-        for phase in 0..phases {
-            let blend = |(at, place): (usize, usize)| {
-                blenders[at].blend(&mut graph, place - place % phases + phase, own)
-            };
-            let outputs = ensemble.blended(draw).map_or(own, blend);
+        for turn in turns {
+            let blend =
+                |(at, place): (usize, usize)| blenders[at].apply(&mut graph, (place ^ turn, network), own);
+            let outputs = ensemble.place(draw).map_or(own, blend);
+            let outputs =
+                copies.as_ref().map_or(outputs, |it| it.pick(&mut graph, outputs, ensemble.turn(draw)));
             averages.add(&mut graph, outputs);
         }
     }

@@ -9,18 +9,13 @@ mod space;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::{
-    base::{data::Matrix, random::random},
-    likelihood::Likelihood,
-    posterior::process::MOST_EXACT,
-};
+use slabnet_engine::base::{data::Matrix, random::random};
 
 use crate::{
     answers::explain::{Surface, mean_and_sd},
     choice::choice,
     error::{Error, Result},
     model::{Encoded, Model},
-    options::Family,
     table::{Kind, ReadOptions, Table, Values},
     words::counted,
 };
@@ -271,16 +266,6 @@ impl Suggestions {
         }
         if (1..wanted).contains(&x.rows()) {
             self.warnings.push(format!("found only {} to suggest", counted(x.rows(), "different setting")));
-        }
-        let model = surface.model;
-        let is_amount =
-            model.targets[0].likelihood == Likelihood::Gamma && model.options.family == Family::Auto;
-        if is_amount && model.training.rows <= MOST_EXACT {
-            self.warnings.push(
-                "the target was read as a noisy amount, which has no kernel part; if the runs are exact, fit with \
-                 --family normal --keep-rows"
-                    .into(),
-            );
         }
         if !surface.is_uncertain() {
             let cause = match surface.model.is_compact() {

@@ -72,12 +72,12 @@ impl Forecast<'_> {
     }
 
     pub fn quantile(&self, level: f64) -> f64 {
-        self.unscaled(self.predictive.quantile(level))
+        self.possible(self.predictive.quantile(level))
     }
 
     /// A random value, or the index of a random class.
     pub fn sample(&self, random: &mut Random) -> f64 {
-        self.unscaled(self.predictive.sample(random))
+        self.possible(self.predictive.sample(random))
     }
 
     /// In the order of the labels.
@@ -94,6 +94,11 @@ impl Forecast<'_> {
     /// With no exposure every figure is exactly zero.
     fn scale(&self) -> f64 {
         if self.offset.exposure > 0.0 { self.target.scale } else { 0.0 }
+    }
+
+    /// What the likelihood puts beyond either end of a share lies at that end.
+    fn possible(&self, y: f64) -> f64 {
+        if self.target.is_share { self.unscaled(y).clamp(0.0, 1.0) } else { self.unscaled(y) }
     }
 
     fn unscaled(&self, y: f64) -> f64 {

@@ -75,6 +75,8 @@ pub(crate) struct Target {
     pub calibration: Calibration,
     /// What each draw is truncated to.
     pub limits: Limits,
+    /// Whether it cannot leave the range from 0 to 1.
+    pub is_share: bool,
 }
 
 impl Target {

@@ -242,7 +242,7 @@ impl TargetColumn<'_> {
         let target = self.amounts(family, &profile, &y)?;
         // Least squares matches totals by itself, and one slip must not move every prediction.
         let is_robust = matches!(target.likelihood, Likelihood::Mixture { .. }) && outlier.is_none();
-        prepared.has_total.push(is_robust && profile.low() >= 0.0 && options.offset.is_none());
+        prepared.has_total.push(is_robust && options.offset.is_none());
         prepared.warnings.extend(outlier);
         Ok(target)
     }
@@ -427,6 +427,7 @@ impl TargetColumn<'_> {
             intervals,
             calibration,
             limits: Default::default(),
+            is_share: false,
         }
     }
 }

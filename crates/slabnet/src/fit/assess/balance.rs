@@ -1,19 +1,16 @@
-//! Making each draw's mean fit to be averaged, and the total on the training rows the observed one.
-//!
-//! The draws are truncated to what the table could show. See [`limits`](super::limits). And since
-//! only some likelihoods match totals, one factor then rescales them.
+//! Making the total on the training rows the observed one, which only some likelihoods do by themselves.
 
 use slabnet_engine::{
-    base::{data::Matrix, parallel},
     likelihood::{self, Head, Heads, Link},
     network::Network,
     posterior::{
-        ensemble::{BLOCK_ROWS, Ensemble},
+        ensemble::Ensemble,
+        formula::{Formula, Mode},
         limits::Limits,
     },
 };
 
-use super::limits::{Fitted, limits, number_limits};
+use super::limits::{Bounds, FEW_DRAWS, by_row};
 use crate::{
     encode::targets::Family,
     fit::Problem,
@@ -21,8 +18,6 @@ use crate::{
     words::{rounded, short},
 };
 
-/// The draws behind a first look at the rates or at a total.
-const FEW_DRAWS: usize = 9;
 /// A rescaling by more than this, up or down, shows a fault.
 const FAULTY: f64 = 0.2;
 /// An ordinary number is rescaled only if its total is further off than this.
@@ -61,170 +56,92 @@ pub(super) fn drop_diverged(problem: &Problem, chains: &mut Vec<ChainResult>) {
     }
 }
 
-/// What becomes of the first output of each head.
-pub(super) struct Correction {
-    /// The outputs of one draw.
-    width: usize,
-    heads: Vec<Line>,
-}
-
-/// A head's first output becomes `gain` times itself plus `shift`, and then the `limits` apply.
-struct Line {
-    head: Head,
-    gain: f32,
-    shift: f32,
-    limits: Limits,
-    /// What that multiplies the total by.
-    factor: f64,
-}
-
-impl Correction {
-    /// Corrects the draws of `chains`, on the current pool. Their limits are left for an [`Ensemble`] to apply.
-    pub fn make(problem: &Problem, chains: &mut [ChainResult]) -> Self {
-        let heads = Heads::new(&problem.heads);
-        let correct = |head: Head| {
-            let mut line =
-                Line { head: head.clone(), gain: 1.0, shift: 0.0, limits: Limits::default(), factor: 1.0 };
-            if head.likelihood.link().is_log() {
-                line.balance_rates(problem, &head, chains);
-            } else if head.likelihood.link() == Link::Identity {
-                line.limits = number_limits(problem, &head);
-                if problem.has_total[head.target] {
-                    line.balance_numbers(problem, &head, chains);
-                }
-            }
-            line
-        };
-        Self { width: heads.outputs(), heads: heads.iter().map(correct).collect() }
-    }
-
-    /// That of each head.
-    pub fn limits(&self) -> impl Iterator<Item = Limits> {
-        self.heads.iter().map(|line| line.limits)
-    }
-
-    /// What each target's total was multiplied by.
-    pub fn factors(&self) -> impl Iterator<Item = f64> {
-        self.heads.iter().map(|line| line.factor)
-    }
-
-    /// The `outputs` of some other draws, corrected alike.
-    pub fn applied(&self, mut outputs: Matrix) -> Matrix {
-        let rows = outputs.rows();
-        for draw in outputs.values_mut().chunks_exact_mut(self.width * rows.max(1)) {
-            for Line { head, gain, shift, limits, .. } in &self.heads {
-                draw[head.means.start * rows..][..rows].iter_mut().for_each(|it| *it = gain * *it + shift);
-                limits.apply(head, draw, rows);
-            }
-        }
-        outputs
-    }
-
-    pub fn warnings(&self, problem: &Problem) -> Vec<String> {
-        let faulty = self.factors().zip(&problem.targets).filter(|(factor, _)| (factor - 1.0).abs() > FAULTY);
-        let warnings = faulty.map(|(factor, target)| {
-            let remedy = match target.family() {
-                Family::ZeroHeavy if problem.options.exposure.is_some() => {
-                    "if the exposure scales the number of claims and not their size, use --family tweedie"
-                }
-                _ => "look for wild values, or try another --family",
-            };
-            format!(
-                "the predictions of {:?} had to be multiplied by {} to match its total, so the model fits it badly; \
-                 {remedy}",
-                target.name,
-                short(rounded(factor, 3))
-            )
-        });
-        warnings.collect()
-    }
-}
-
-impl Line {
-    fn balance_rates(&mut self, problem: &Problem, head: &Head, chains: &mut [ChainResult]) {
-        let few = draws(problem, chains).thinned(FEW_DRAWS);
-        let fitted = by_row(problem, head, &few, |_, outputs| {
-            let mut firsts: Vec<f64> = outputs.iter().copied().step_by(head.means.len()).collect();
-            firsts.sort_unstable_by(f64::total_cmp);
-            Fitted { least: firsts[0], median: firsts[firsts.len() / 2] }
-        });
-        let utmost;
-        (self.limits, utmost) = limits(problem, head, &fitted);
-        // One round is exact, unless the ceiling cannot move with the draws.
-        for _ in 0..30 {
-            let limits = (0..head.target).map(|_| Limits::default()).chain([self.limits]);
-            let Some(factor) = missing_factor(problem, head, &draws(problem, chains).within(limits)) else {
-                break;
-            };
-            let (shift, Limits { ceiling, floor, .. }) = (factor.ln() as f32, self.limits);
-            self.extend(chains, 1.0, shift, factor);
-            let floor =
-                floor.map(|floor| if head.likelihood.link() == Link::Log { floor + shift } else { floor });
-            self.limits =
-                Limits { ceiling: ceiling.map(|ceiling| utmost.min(ceiling + shift)), floor, ..self.limits };
-            if shift < 1e-3 || self.limits.ceiling < Some(utmost) {
-                break;
-            }
-        }
-    }
-
-    fn balance_numbers(&mut self, problem: &Problem, head: &Head, chains: &mut [ChainResult]) {
-        let is_off = |tolerance: f64| move |factor: &f64| (factor - 1.0).abs() > tolerance;
-        let (all, target) = (draws(problem, chains), &problem.targets[head.target]);
-        let guess = missing_factor(problem, head, &all.thinned(FEW_DRAWS)).filter(is_off(TOLERATED / 2.0));
-        let Some(means) = guess.map(|_| means(problem, head, &all)) else { return };
-        let Some(factor) = factor_between(problem, head, &means).filter(is_off(TOLERATED)) else { return };
-        // Skewed noise that adds to the mean asks for a shift. A factor would then inflate every effect.
-        let (data, y) = (&problem.data, problem.data.y.column(head.target));
-        let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
-            (0..y.len()).map(|row| f64::from(data.weight(row)) * term(y[row].into(), means[row])).sum()
-        };
-        let shifted = [1.0, sum(&|y, mean| y - mean) / sum(&|_, _| 1.0)];
-        let scaled = [factor, (factor - 1.0) * target.center / target.scale];
-        let misfit = |[gain, shift]: [f64; 2]| sum(&|y, mean| (y - gain * mean - shift).powi(2));
-        let line = if misfit(shifted) < misfit(scaled) { shifted } else { scaled }.map(|it| it as f32);
-        let few = ensemble_of(&problem.heads, &problem.data.inputs, chains).thinned(FEW_DRAWS);
-        if harm(problem, head, &few, line) < MOST_HARM {
-            self.extend(chains, line[0], line[1], factor);
-        }
-    }
-
-    /// Multiplies the output by a further `gain` and adds `shift`, here and in the draws of `chains`.
-    fn extend(&mut self, chains: &mut [ChainResult], gain: f32, shift: f32, factor: f64) {
-        (self.gain, self.shift, self.factor) =
-            (gain * self.gain, gain * self.shift + shift, factor * self.factor);
-        for result in chains {
-            result.networks_mut().for_each(|network| network.rescale(self.head.means.start, gain, shift));
-            result.kernel.iter_mut().for_each(|kernel| kernel.rescale(self.head.means.start, gain, shift));
-        }
-    }
-}
-
-fn draws<'a>(problem: &'a Problem, chains: &'a [ChainResult]) -> Ensemble<'a> {
-    ensemble_of(&problem.heads, &problem.data.inputs, chains).without_noise()
-}
-
-/// `figure` of each training row, given the outputs of the head's mean in each draw.
-fn by_row<T: Send>(
+/// Gives the first output of each head its line in `formula` and in those `of_folds`, and moves its `bounds` along. Gives
+/// what each target's total was multiplied by. It runs on the current pool.
+pub(super) fn match_totals(
     problem: &Problem,
-    head: &Head,
-    ensemble: &Ensemble,
-    figure: impl Fn(usize, &mut [f64]) -> T + Sync,
-) -> Vec<T> {
-    let (data, width) = (&problem.data, Heads::new(&problem.heads).outputs());
-    let columns: Vec<usize> =
-        (0..ensemble.draws()).flat_map(|draw| head.means.clone().map(move |it| draw * width + it)).collect();
-    let of_block = |start: usize| {
-        let outputs = ensemble.outputs(&data.x, start..data.rows().min(start + BLOCK_ROWS));
-        let runs: Vec<&[f32]> = columns.iter().map(|&column| outputs.column(column)).collect();
-        let mut own = vec![0.0; runs.len()];
-        let of_row = |place: usize| {
-            own.iter_mut().zip(&runs).for_each(|(own, run)| *own = run[place].into());
-            figure(start + place, &mut own)
-        };
-        (0..outputs.rows()).map(of_row).collect::<Vec<T>>()
+    networks: &Ensemble,
+    (formula, of_folds): (&mut Formula, &mut [Formula]),
+    bounds: &mut [Bounds],
+) -> Vec<f64> {
+    let set = |formula: &mut Formula, head: &Head, line: [f32; 2]| {
+        let lines = &mut formula.stacks[head.target].lines;
+        lines.splice(..lines.len().min(1), [line]);
     };
-    parallel::map((0..data.rows()).step_by(BLOCK_ROWS), of_block).into_iter().flatten().collect()
+    let of_head = |head: Head| {
+        let (mut line, mut factor) = ([1.0, 0.0], 1.0);
+        if head.likelihood.link().is_log() {
+            // One round is exact, unless the ceiling cannot move with the draws.
+            for _ in 0..30 {
+                let draws =
+                    networks.through(formula).without_noise().within(bounds.iter().map(|it| it.limits));
+                let Some(missing) = missing_factor(problem, &head, &draws) else { break };
+                let (shift, Bounds { limits, utmost }) = (missing.ln() as f32, &mut bounds[head.target]);
+                (line[1], factor) = (line[1] + shift, factor * missing);
+                set(formula, &head, line);
+                let floor =
+                    limits.floor.map(|it| if head.likelihood.link() == Link::Log { it + shift } else { it });
+                *limits =
+                    Limits { ceiling: limits.ceiling.map(|it| utmost.min(it + shift)), floor, ..*limits };
+                if shift < 1e-3 || limits.ceiling < Some(*utmost) {
+                    break;
+                }
+            }
+        } else if head.likelihood.link() == Link::Identity && problem.has_total[head.target] {
+            let draws = networks.through(formula).in_mode(Mode::Steady);
+            (line, factor) = of_numbers(problem, &head, &draws).unwrap_or((line, factor));
+        }
+        if factor != 1.0 {
+            of_folds.iter_mut().chain([&mut *formula]).for_each(|formula| set(formula, &head, line));
+        }
+        factor
+    };
+    Heads::new(&problem.heads).iter().map(of_head).collect()
+}
+
+/// A warning for each of those `factors` that shows a fault.
+pub(super) fn warnings(problem: &Problem, factors: &[f64]) -> Vec<String> {
+    let faulty = factors.iter().zip(&problem.targets).filter(|(factor, _)| (*factor - 1.0).abs() > FAULTY);
+    let warnings = faulty.map(|(&factor, target)| {
+        let remedy = match target.family() {
+            Family::ZeroHeavy if problem.options.exposure.is_some() => {
+                "if the exposure scales the number of claims and not their size, use --family tweedie"
+            }
+            _ => "look for wild values, or try another --family",
+        };
+        format!(
+            "the predictions of {:?} had to be multiplied by {} to match its total, so the model fits it badly; \
+             {remedy}",
+            target.name,
+            short(rounded(factor, 3))
+        )
+    });
+    warnings.collect()
+}
+
+/// The line and the factor for an ordinary number, if it needs any.
+fn of_numbers(problem: &Problem, head: &Head, draws: &Ensemble) -> Option<([f32; 2], f64)> {
+    let is_off = |tolerance: f64| move |factor: &f64| (factor - 1.0).abs() > tolerance;
+    let few = draws.thinned(FEW_DRAWS);
+    missing_factor(problem, head, &few).filter(is_off(TOLERATED / 2.0))?;
+    let means = means(problem, head, &draws.clone().without_noise());
+    let factor = factor_between(problem, head, &means).filter(is_off(TOLERATED))?;
+    // Skewed noise that adds to the mean asks for a shift. A factor would then inflate every effect.
+    let (data, y) = (&problem.data, problem.data.y.column(head.target));
+    let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
+        (0..y.len()).map(|row| f64::from(data.weight(row)) * term(y[row].into(), means[row])).sum()
+    };
+    let shifted = [1.0, sum(&|y, mean| y - mean) / sum(&|_, _| 1.0)];
+    let scaled = [factor, (1.0 - factor) * origin(problem, head)];
+    let misfit = |[gain, shift]: [f64; 2]| sum(&|y, mean| (y - gain * mean - shift).powi(2));
+    let line = if misfit(shifted) < misfit(scaled) { shifted } else { scaled }.map(|it| it as f32);
+    (harm(problem, head, &few, line) < MOST_HARM).then_some((line, factor))
+}
+
+/// Where a total is counted from. For an ordinary number that is its least value, so that its unit's zero does not matter.
+fn origin(problem: &Problem, head: &Head) -> f64 {
+    let least = problem.data.y.column(head.target).iter().copied().fold(f32::MAX, f32::min);
+    if head.likelihood.link().is_log() { 0.0 } else { least.into() }
 }
 
 /// The log likelihood that the median draw loses on a row, by a gain and a shift of the head's mean.
@@ -258,8 +175,8 @@ fn means(problem: &Problem, head: &Head, ensemble: &Ensemble) -> Vec<f64> {
 }
 
 fn factor_between(problem: &Problem, head: &Head, means: &[f64]) -> Option<f64> {
-    let (data, target) = (&problem.data, &problem.targets[head.target]);
-    let term = |(row, y): (usize, f64)| f64::from(data.weight(row)) * (y + target.center / target.scale);
+    let (data, origin) = (&problem.data, origin(problem, head));
+    let term = |(row, y): (usize, f64)| f64::from(data.weight(row)) * (y - origin);
     let observed: f64 = data.y.column(head.target).iter().map(|&y| y.into()).enumerate().map(term).sum();
     let predicted: f64 = means.iter().copied().enumerate().map(term).sum();
     Some(observed / predicted).filter(|factor| factor.is_normal() && *factor > 0.0)

@@ -8,9 +8,10 @@ use slabnet_engine::{
     methods::baseline,
     network::Network,
     posterior::ensemble::Ensemble,
+    refine::Fold,
 };
 
-use super::folds::{Fold, measure};
+use super::folds::measure;
 use crate::{
     encode::{
         SOFT_CLIP, Transform,
@@ -46,10 +47,15 @@ impl Baselines {
         let heads: Vec<Likelihood> = simple.iter().map(|target| target.likelihood).collect();
         let score = |fit: Baseline, data: &Data| {
             let networks = fit(data, &heads, folds);
-            let fold = |(rows, network): (&Range<usize>, _)| {
-                Fold::new(rows.clone(), Ensemble::new(&heads, &data.inputs, [network], None), &data.x)
+            let run = |(rows, network): (&Range<usize>, _)| {
+                Ensemble::new(&heads, &data.inputs, [network], None).outputs(&data.x, rows.clone())
             };
-            let folds: Vec<Fold> = folds.iter().zip(&networks).map(fold).collect();
+            let outputs: Vec<_> = folds.iter().zip(&networks).map(run).collect();
+            let fold = |(rows, outputs): (&Range<usize>, _)| Fold {
+                rows: rows.clone(),
+                unseen: Ensemble::known(&heads, rows.clone(), [outputs]),
+            };
+            let folds: Vec<Fold> = folds.iter().zip(&outputs).map(fold).collect();
             let mut scores = measure(problem, &simple, &folds, RowScore::of_point)?;
             // Amounts have a Poisson baseline too, but their Poisson deviance means nothing.
             let amounts =

@@ -1,11 +1,14 @@
 //! Calibrating a fit on the rows that it held out, and scoring those rows.
 
-use slabnet_engine::posterior::{
-    ensemble::Ensemble,
-    predictive::{Calibration, Placement},
+use slabnet_engine::{
+    posterior::{
+        ensemble::Ensemble,
+        predictive::{Calibration, Placement},
+    },
+    refine::Fold,
 };
 
-use super::folds::{Fold, independent_rows, measure, weights};
+use super::folds::{independent_rows, measure, weights};
 use crate::{
     encode::targets::{Intervals, Target},
     fit::Problem,
@@ -60,11 +63,13 @@ pub(super) fn calibrate(
         score
     };
     let scores = placed.iter().zip(targets.iter().cycle()).map(score).collect();
-    // More chains mend only that part of the error which a kernel part leaves to the networks.
-    let share = model.processes().first().map_or(1.0, |process| process.share_of_networks());
-    let times = 1.0 / (1.0 - share * (1.0 - 1.0 / folds.len() as f64));
-    for target in targets.iter_mut().filter(|target| target.intervals == Intervals::Calibrated) {
-        target.calibration = target.calibration.for_more_chains(times);
+    let stacks = model.formulas().iter().flat_map(|formula| &formula.stacks);
+    for (target, stack) in targets.iter_mut().zip(stacks).filter(|it| it.0.intervals == Intervals::Calibrated)
+    {
+        // More chains mend only that part of the error which the parts leave to the networks.
+        let share = f64::from(stack.mean_weights().own).powi(2);
+        target.calibration =
+            target.calibration.for_more_chains(1.0 / (1.0 - share * (1.0 - 1.0 / folds.len() as f64)));
     }
     Some(scores)
 }

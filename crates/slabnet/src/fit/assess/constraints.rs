@@ -1,8 +1,8 @@
 //! Telling when the rows run against `--increasing` or `--decreasing`.
 
-use slabnet_engine::{base::data::span, posterior::ensemble::Ensemble};
+use slabnet_engine::{base::data::span, posterior::ensemble::Ensemble, refine::Fold};
 
-use super::folds::{Fold, measure};
+use super::folds::measure;
 use crate::{encode::targets::Target, fit::Problem};
 
 const ROWS: usize = 4000;
@@ -14,7 +14,7 @@ const CLEAR: f64 = 4.0;
 pub(super) fn warnings(problem: &Problem, targets: &[Target], model: &Ensemble) -> Option<Vec<String>> {
     let Problem { data, options, encoder, .. } = problem;
     options.increasing.first().or(options.decreasing.first())?;
-    let rows = [Fold::new(0..data.rows().min(ROWS), model.thinned(DRAWS), &data.x)];
+    let rows = [Fold { rows: 0..data.rows().min(ROWS), unseen: model.thinned(DRAWS) }];
     let residuals = measure(problem, targets, &rows, |forecast, y| match forecast.probabilities() {
         [_, second] => y - second,
         _ => y - forecast.predictive.mean(),

@@ -28,18 +28,19 @@ pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> Vec<f32> {
     diagnostics::probe(ensemble, &Data { x, y, ..Data::default() })
 }
 
-pub(super) fn sketch(
-    problem: &Problem,
-    ensemble: &Ensemble,
-    proxies: Vec<Proxies>,
-    confounders: Vec<[usize; 2]>,
-) -> Sketch {
+pub(super) fn sketch(problem: &Problem, ensemble: &Ensemble, proxies: Vec<Proxies>) -> Sketch {
     let used = ensemble.columns_read();
     let (hashes, best) = match problem.options.private {
         true => Default::default(),
         false => (Hashes::take(&problem.data, &problem.copied, &used), best(problem, ensemble)),
     };
-    Sketch { background: problem.background.of_features(&used), proxies, confounders, hashes, best }
+    Sketch {
+        background: problem.background.of_features(&used),
+        proxies,
+        confounders: Vec::new(),
+        hashes,
+        best,
+    }
 }
 
 /// [`Sketch::best`]. Going by predictions, not targets, discounts lucky noise.

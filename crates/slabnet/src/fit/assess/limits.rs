@@ -7,8 +7,12 @@
 use std::f64::consts::LN_2;
 
 use slabnet_engine::{
-    likelihood::{Head, Link},
-    posterior::limits::Limits,
+    base::parallel,
+    likelihood::{Head, Heads, Link},
+    posterior::{
+        ensemble::{BLOCK_ROWS, Ensemble},
+        limits::Limits,
+    },
 };
 
 use crate::fit::Problem;
@@ -22,14 +26,70 @@ const UNSEEN_CLAIMS: usize = 3;
 /// A floor stays this many times under the rates at which claims are seen, since there the draws have evidence.
 const BELOW_SEEN: f64 = 10.0;
 
-/// A head's first output on one training row, over a few draws.
-pub(super) struct Fitted {
-    pub least: f64,
-    pub median: f64,
+/// An ordinary number stays within this many times its range of its mean.
+const RANGES: f64 = 2.4;
+/// The draws behind a first look at the rates or at a total.
+pub(super) const FEW_DRAWS: usize = 9;
+
+/// The limits of one head.
+pub(super) struct Bounds {
+    pub limits: Limits,
+    /// The highest that a rescaling may lift the ceiling.
+    pub utmost: f32,
 }
 
-/// The limits of `head`, given what is `fitted` to each row. Also the highest that a rescaling may lift the ceiling.
-pub(super) fn limits(problem: &Problem, head: &Head, fitted: &[Fitted]) -> (Limits, f32) {
+impl Bounds {
+    /// For these `draws`, on the current pool.
+    pub fn of_each_head(problem: &Problem, draws: &Ensemble) -> Vec<Self> {
+        let of_head = |head: Head| {
+            let (limits, utmost) = match head.likelihood.link() {
+                link if link.is_log() => {
+                    rate_limits(problem, &head, &draws.thinned(FEW_DRAWS).without_noise())
+                }
+                Link::Identity => (number_limits(problem, &head), f32::INFINITY),
+                _ => (Limits::default(), f32::INFINITY),
+            };
+            Self { limits, utmost }
+        };
+        Heads::new(&problem.heads).iter().map(of_head).collect()
+    }
+}
+
+/// `figure` of each training row, given the outputs of the head's mean in each draw.
+pub(super) fn by_row<T: Send>(
+    problem: &Problem,
+    head: &Head,
+    ensemble: &Ensemble,
+    figure: impl Fn(usize, &mut [f64]) -> T + Sync,
+) -> Vec<T> {
+    let (data, width) = (&problem.data, Heads::new(&problem.heads).outputs());
+    let columns: Vec<usize> =
+        (0..ensemble.draws()).flat_map(|draw| head.means.clone().map(move |it| draw * width + it)).collect();
+    let of_block = |start: usize| {
+        let outputs = ensemble.outputs(&data.x, start..data.rows().min(start + BLOCK_ROWS));
+        let runs: Vec<&[f32]> = columns.iter().map(|&column| outputs.column(column)).collect();
+        let mut own = vec![0.0; runs.len()];
+        let of_row = |place: usize| {
+            own.iter_mut().zip(&runs).for_each(|(own, run)| *own = run[place].into());
+            figure(start + place, &mut own)
+        };
+        (0..outputs.rows()).map(of_row).collect::<Vec<T>>()
+    };
+    parallel::map((0..data.rows()).step_by(BLOCK_ROWS), of_block).into_iter().flatten().collect()
+}
+
+/// A head's first output on one training row, over a few draws.
+struct Fitted {
+    least: f64,
+    median: f64,
+}
+
+fn rate_limits(problem: &Problem, head: &Head, few: &Ensemble) -> (Limits, f32) {
+    let fitted = by_row(problem, head, few, |_, outputs| {
+        let mut firsts: Vec<f64> = outputs.iter().copied().step_by(head.means.len()).collect();
+        firsts.sort_unstable_by(f64::total_cmp);
+        Fitted { least: firsts[0], median: firsts[firsts.len() / 2] }
+    });
     let data = &problem.data;
     let (y, weight) = (data.y.column(head.target), |row: usize| f64::from(data.weight(row)));
     // A zero says little of the size of an amount, so the other rows decide.
@@ -66,15 +126,16 @@ fn utmost(problem: &Problem, head: &Head, agreed: f32) -> f32 {
 }
 
 /// The limits of an ordinary number, which a slope through a few far rows could otherwise carry a long way.
-pub(super) fn number_limits(problem: &Problem, head: &Head) -> Limits {
-    let (options, target) = (&problem.options, &problem.targets[head.target]);
+fn number_limits(Problem { data, options, .. }: &Problem, head: &Head) -> Limits {
     // These ask for a trend to be followed, or bound it themselves.
     if options.raw || options.offset.is_some() || options.bound.is_some() {
         return Limits::default();
     }
-    let zero = -target.center / target.scale;
-    let sizes = problem.data.y.column(head.target).iter().map(|&y| (f64::from(y) - zero).abs());
-    let reach = f64::from(ABOVE_OBSERVED) * sizes.fold(0.0, f64::max);
+    let y = || data.y.column(head.target).iter().map(|&y| f64::from(y));
+    let (mean, reach) = (
+        y().sum::<f64>() / data.rows() as f64,
+        RANGES * (y().fold(f64::MIN, f64::max) - y().fold(f64::MAX, f64::min)),
+    );
     let reach = if options.private { reach.log2().floor().exp2() } else { reach };
-    Limits { ceiling: Some((zero + reach) as f32), floor: Some((zero - reach) as f32), slip: None }
+    Limits { ceiling: Some((mean + reach) as f32), floor: Some((mean - reach) as f32), slip: None }
 }

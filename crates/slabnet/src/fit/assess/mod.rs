@@ -9,14 +9,24 @@ mod constraints;
 mod digest;
 mod folds;
 mod limits;
-mod process;
 mod proxies;
 mod score;
+mod shares;
+mod stacking;
 mod substitute;
 
-use slabnet_engine::posterior::importance;
+use std::sync::Arc;
 
-use self::{balance::Correction, confounders::Confounding};
+use slabnet_engine::{
+    posterior::{
+        formula::{Mode, PHASES},
+        importance,
+    },
+    refine::{Fold, Outcome},
+    train::schedule::Watch,
+};
+
+use self::{confounders::Confounding, limits::Bounds};
 use super::Problem;
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -24,13 +34,12 @@ use crate::{
     options::{Method, Prior},
 };
 
-/// The model of `chains`, none of which is empty, on the current pool. A fit that `is_cut_short` has no time for a
-/// kernel part.
+/// The model of `chains`, none of which is empty, on the current pool. If `watch` stops it, the networks stand alone.
 pub(crate) fn assess(
     problem: &Problem,
     mut chains: Vec<ChainResult>,
     posterior: bool,
-    is_cut_short: bool,
+    watch: &dyn Watch,
 ) -> Result<Model> {
     let Problem { data, heads, options, .. } = problem;
     let failed = |fault: &str| {
@@ -39,46 +48,52 @@ pub(crate) fn assess(
     };
     ensemble_of(heads, &data.inputs, &chains).check().map_err(failed)?;
     balance::drop_diverged(problem, &mut chains);
-    let correction = Correction::make(problem, &mut chains);
-    chains[0].warnings.extend(correction.warnings(problem));
-    if correction.factors().any(|factor| factor != 1.0) {
-        chains[0].facts.insert("rescaled_by".into(), correction.factors().collect());
-    }
-    if !is_cut_short {
-        process::add_additive_models(problem, &mut chains, &correction);
-    }
-    let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
+    let networks = ensemble_of(heads, &data.inputs, &chains);
+    let mut bounds = Bounds::of_each_head(problem, &networks);
+    let networks = networks.within(bounds.iter().map(|it| it.limits));
+    let (folds, importance) =
+        (folds::of(problem, &chains, networks.limits()), importance::measure(&networks, data));
+    let Outcome { mut formula, mut of_folds } =
+        stacking::stack(problem, (&chains, &networks), &folds, importance.as_deref(), watch);
+    // A single network would take one value for them all.
+    formula.imputes = networks.draws() > 2 * PHASES;
+    let factors = balance::match_totals(problem, &networks, (&mut formula, &mut of_folds), &mut bounds);
+    let limits = || bounds.iter().map(|it| it.limits);
+    let ensemble = networks.through(&formula).within(limits());
+    let [steady, alone] = [Mode::Steady, Mode::Networks].map(|mode| ensemble.clone().in_mode(mode));
+
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
-    let probed = if is_markov { digest::probe(problem, &ensemble) } else { Vec::new() };
-    let importance = importance::measure(&ensemble, data);
+    let probed = if is_markov { digest::probe(problem, &steady) } else { Vec::new() };
+    let importance =
+        if steady.parts().next().is_none() { importance } else { importance::measure(&steady, data) };
     let slab = slab_of(&ensemble, &chains, None);
     // Under any other method or prior, a column that means nothing can be in nearly every draw.
     let has_inclusion = is_markov && options.prior == Prior::Default;
-    let dense_share = has_inclusion.then(|| importance::dense_share(&ensemble, &slab, data));
-    let proxies = has_inclusion.then(|| proxies::find(problem, &ensemble, slab, importance.as_deref()));
-    let confounders = Confounding::find(problem, &ensemble).share_out(&mut chains);
+    let dense_share = has_inclusion.then(|| importance::dense_share(&alone, &slab, data));
+    let proxies = has_inclusion.then(|| proxies::find(problem, &alone, slab, importance.as_deref()));
+    let confounding = Confounding::find(problem, &alone);
 
-    let of_folds = match importance.as_deref() {
-        Some(importance) if !is_cut_short => process::add(problem, &mut chains, &correction, importance),
-        _ => Vec::new(),
-    };
-    let ensemble = ensemble_of(heads, &data.inputs, &chains).within(correction.limits());
-    let importance = if of_folds.is_empty() { importance } else { importance::measure(&ensemble, data) };
     let mut targets = problem.targets.clone();
-    let (held_out, shortfalls) = score::score(
-        problem,
-        &mut targets,
-        &folds::held_out(problem, &chains, &correction, &of_folds),
-        &ensemble,
-    );
-    targets.iter_mut().zip(correction.limits()).for_each(|(target, limits)| target.limits = limits);
-    let sketch = digest::sketch(problem, &ensemble, proxies.unwrap_or_default(), confounders);
-    let doubts = constraints::warnings(problem, &targets, &ensemble).unwrap_or_default();
-    chains[0].warnings.extend(doubts);
+    let stacked =
+        |(Fold { rows, unseen }, formula)| Fold { rows, unseen: unseen.through(formula).within(limits()) };
+    let folds: Vec<Fold> = folds.into_iter().zip(&of_folds).map(stacked).collect();
+    let (held_out, shortfalls) = score::score(problem, &mut targets, &folds, &ensemble);
+    targets.iter_mut().zip(limits()).for_each(|(target, limits)| target.limits = limits);
+    let mut training = problem.training.clone();
+    training.notices.extend(shares::mark(problem, &mut targets, &folds));
+    let mut sketch = digest::sketch(problem, &ensemble, proxies.unwrap_or_default());
+    let doubts = constraints::warnings(problem, &targets, &steady).unwrap_or_default();
+
+    sketch.confounders = confounding.share_out(&mut chains);
+    chains[0].warnings.extend(balance::warnings(problem, &factors).into_iter().chain(doubts));
+    if factors.iter().any(|&factor| factor != 1.0) {
+        chains[0].facts.insert("rescaled_by".into(), factors.into());
+    }
+    chains[0].formula = Some(Arc::new(formula));
     for result in &mut chains {
         (result.chain.unseen, result.folds) = (Vec::new(), Vec::new());
     }
-    let (options, training, encoder) = (options.clone(), problem.training.clone(), problem.encoder.clone());
+    let (options, encoder) = (options.clone(), problem.encoder.clone());
     let parts = Parts {
         options,
         training,

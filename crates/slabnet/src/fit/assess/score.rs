@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use slabnet_engine::{base::parallel, posterior::ensemble::Ensemble};
+use slabnet_engine::{base::parallel, posterior::ensemble::Ensemble, refine::Fold};
 
 use super::{
     baselines::Baselines,
     calibrate::calibrate,
-    folds::{Fold, measure, total, weights},
+    folds::{measure, total, weights},
 };
 use crate::{
     encode::targets::Target,
@@ -33,7 +33,7 @@ pub(super) fn score(
     // The saved draws are not the ones that were scored. These rows flatter them, so losing here is clear too.
     let few = model.thinned(32);
     let seen: Vec<Fold> =
-        ranges.iter().map(|rows| Fold::new(rows.clone(), few.clone(), &problem.data.x)).collect();
+        ranges.iter().map(|rows| Fold { rows: rows.clone(), unseen: few.clone() }).collect();
     let seen = measure(problem, targets, &seen, RowScore::of_point);
     let shortfall = |head: usize| {
         let against = |scores: &Option<Vec<RowScore>>, which: &str| {

@@ -8,7 +8,7 @@ mod optimise;
 mod related;
 mod sample;
 
-pub(crate) use sample::constraints;
+pub(crate) use sample::{constraints, tails};
 
 use slabnet_engine::train::schedule::Watch;
 

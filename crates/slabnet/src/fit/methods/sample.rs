@@ -65,7 +65,7 @@ pub(super) fn architecture(problem: &Problem) -> Architecture {
 
 /// The numbers that the soft clip bends. A mean may follow one in a straight line, which no other input gives. Under
 /// another link such a line would run away.
-fn tails(problem: &Problem) -> Vec<(usize, Vec<f32>)> {
+pub(crate) fn tails(problem: &Problem) -> Vec<(usize, Vec<f32>)> {
     if problem.heads.iter().any(|head| head.link() != Link::Identity) {
         return Vec::new();
     }

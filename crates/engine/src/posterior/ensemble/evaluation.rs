@@ -1,0 +1,135 @@
+//! The one way from the inputs of some rows to the outputs of a draw.
+
+use std::{borrow::Cow, cell::RefCell, ops::Range, sync::OnceLock};
+
+use super::{Ensemble, Function};
+use crate::{
+    base::data::Matrix,
+    likelihood::{Heads, Link},
+    network::passes::{Evaluator, Places},
+    posterior::{formula::Shared, imputation::Gaps},
+};
+
+thread_local! {
+    /// A forward pass never yields to another task, so one evaluator serves a thread.
+    static EVALUATOR: RefCell<Evaluator> = RefCell::default();
+}
+
+/// An ensemble on some rows. Its draws share the work of the parts.
+pub struct Evaluation<'a> {
+    ensemble: &'a Ensemble<'a>,
+    /// With blanks for unknown cells.
+    x: Cow<'a, Matrix>,
+    rows: Range<usize>,
+    places: Option<Places>,
+    gaps: Option<Gaps>,
+    /// For each formula, what its draws share: on all the rows, and then on those with gaps at each turn.
+    shared: Vec<OnceLock<Vec<Shared>>>,
+}
+
+impl<'a> Evaluation<'a> {
+    pub(super) fn new(ensemble: &'a Ensemble, x: &'a Matrix, mut rows: Range<usize>) -> Self {
+        let (mut x, mut turns) = (Cow::Borrowed(x), 0);
+        let gaps = ensemble.imputation.and_then(|imputation| {
+            let gaps = imputation.gaps(&x, rows.clone())?;
+            let mut own = x.select_rows(&rows.clone().collect::<Vec<_>>());
+            imputation.blank_out(&mut own);
+            (x, rows, turns) = (Cow::Owned(own), 0..rows.len(), imputation.count);
+            Some(gaps)
+        });
+        let places = ensemble.compiled.map(|compiled| compiled.locate(&x, rows.clone()));
+        let shared = (0..ensemble.formulas.len() * (1 + turns)).map(|_| OnceLock::new()).collect();
+        Self { ensemble, x, rows, places, gaps, shared }
+    }
+
+    /// How many rows it has.
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// `draw`'s mean of each target, or its probability of each class: for each a run over the rows.
+    pub fn means(&self, draw: usize, offsets: Option<&[f32]>) -> Vec<f64> {
+        let (rows, heads) = (self.rows.len(), self.ensemble.heads);
+        let mut outputs = Matrix::zeros(rows, Heads::new(heads).outputs());
+        self.run(draw, outputs.values_mut());
+        let (mut means, mut first) = (Vec::new(), 0);
+        for head in heads {
+            let (mut own, mut of_row) = (vec![0.0; head.outputs()], vec![0.0; head.classes().max(1)]);
+            let (start, read) =
+                (means.len(), if head.link().reads_noise() { head.outputs() } else { head.mean_outputs() });
+            means.resize(start + of_row.len() * rows, 0.0);
+            for row in 0..rows {
+                (0..read).for_each(|output| own[output] = outputs.column(first + output)[row].into());
+                let offset = offsets.map_or(0.0, |offsets| offsets[row].into());
+                if head.is_classes() {
+                    own[0] += if head.link() == Link::Logit { offset } else { 0.0 };
+                    head.probabilities(&own, &mut of_row);
+                } else {
+                    of_row[0] = head.mean(&own, offset);
+                }
+                of_row.iter().enumerate().for_each(|(run, &mean)| means[start + run * rows + row] = mean);
+            }
+            first += head.outputs();
+        }
+        means
+    }
+
+    /// A run over the rows for each of these `outputs`, with its average over the draws.
+    pub fn average(&self, outputs: &[usize]) -> Vec<f64> {
+        let (rows, draws) = (self.rows.len(), self.ensemble.draws());
+        let mut own = Matrix::zeros(rows, Heads::new(self.ensemble.heads).outputs());
+        let mut sums = vec![0.0; outputs.len() * rows];
+        for draw in 0..draws {
+            self.run(draw, own.values_mut());
+            for (run, &output) in sums.chunks_exact_mut(rows).zip(outputs) {
+                run.iter_mut().zip(own.column(output)).for_each(|(sum, &value)| *sum += f64::from(value));
+            }
+        }
+        sums.into_iter().map(|sum| sum / draws as f64).collect()
+    }
+
+    pub(super) fn run(&self, draw: usize, out: &mut [f32]) {
+        let Self { ensemble, x, rows, .. } = self;
+        let imputed = self.gaps.as_ref().zip(ensemble.imputation).zip(ensemble.turn(draw));
+        if imputed.is_none_or(|((gaps, _), _)| gaps.places.len() < rows.len()) {
+            self.run_on(draw, (x, rows.clone()), 0, out);
+        }
+        if let Some(((gaps, imputation), turn)) = imputed {
+            let (x, count) = (imputation.filled(x, gaps, turn), gaps.places.len());
+            let mut own = vec![0.0; Heads::new(ensemble.heads).outputs() * count];
+            self.run_on(draw, (&x, 0..count), 1 + turn, &mut own);
+            for (run, own) in out.chunks_exact_mut(rows.len()).zip(own.chunks_exact(count)) {
+                gaps.places.iter().zip(own).for_each(|(&place, &value)| run[place] = value);
+            }
+        }
+    }
+
+    /// The rows are its own if their `version` is 0, and else those with gaps at a turn.
+    fn run_on(&self, draw: usize, (x, rows): (&Matrix, Range<usize>), version: usize, out: &mut [f32]) {
+        let (ensemble, count) = (self.ensemble, rows.len());
+        match &ensemble.draws[draw] {
+            Function::Network(network) => {
+                match ensemble.compiled.zip(self.places.as_ref()).filter(|_| version == 0) {
+                    Some((compiled, places)) => {
+                        compiled.forward((draw, network), x, (rows.clone(), places), out)
+                    }
+                    None => EVALUATOR.with_borrow_mut(|it| it.forward(network, x, rows.clone(), out)),
+                }
+            }
+            Function::Kernel(kernel) => out.copy_from_slice(kernel.outputs(x, rows.clone()).values()),
+            Function::Known(known, outputs) => {
+                let runs = out.chunks_exact_mut(count.max(1)).zip(outputs.chunks_exact(known.len()));
+                runs.for_each(|(run, all)| run.copy_from_slice(&all[rows.start - known.start..][..count]));
+            }
+        }
+        if let Some((at, own)) = ensemble.places[draw] {
+            let (formula, shared) =
+                (ensemble.formulas[at], &self.shared[version * ensemble.formulas.len() + at]);
+            let shared = shared.get_or_init(|| formula.at(x, rows.clone(), ensemble.mode));
+            formula.apply((own, ensemble.network(draw)), (ensemble.heads, shared), (x, rows), out);
+        }
+        for (head, limits) in Heads::new(ensemble.heads).iter().zip(&ensemble.limits) {
+            limits.apply(&head, out, count);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! From a choice of parts to the formulas that weigh them.
+
+use std::sync::Arc;
+
+use super::{
+    Fold,
+    blends::{Blends, Unknown},
+    constants::{PROOF, UNTESTED},
+    parts::{Candidate, PARTS},
+    stacker::{Expansion, Stacker},
+    study::Study,
+};
+use crate::posterior::formula::{Doubt, Formula, Part, Stack, Term};
+
+/// The least draws with which a fold is scored, once their errors count.
+const FOLD_DRAWS: usize = 32;
+
+/// Some of the candidates, and the posterior of their weights.
+pub(super) struct Choice<'a> {
+    study: &'a Study<'a>,
+    candidates: &'a [Candidate<'a>],
+    stacker: &'a Stacker<'a>,
+    pub is_weighed: Vec<bool>,
+    pub blends: Blends,
+    expansion: Expansion,
+}
+
+impl<'a> Choice<'a> {
+    pub fn new(
+        study: &'a Study,
+        candidates: &'a [Candidate],
+        stacker: &'a Stacker,
+        is_weighed: Vec<bool>,
+    ) -> Self {
+        let (blends, expansion) = stacker.posterior(|part| is_weighed[part]);
+        Self { study, candidates, stacker, is_weighed, blends, expansion }
+    }
+
+    /// The kernel stays even with no weight, since it knows where there were no rows.
+    pub fn is_kept(&self, at: usize) -> bool {
+        self.is_weighed[at] || self.candidates[at].name == PARTS[0].0
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = &Candidate<'a>> {
+        (0..self.candidates.len()).filter(|&at| self.is_kept(at)).map(|at| &self.candidates[at])
+    }
+
+    /// The kernel's variance up to which the weights hold: that of the rows which chose them, and on top of it the squared
+    /// error that the kernel alone has been seen to add.
+    fn tested(&self) -> f64 {
+        let is_kernel = |it: &Unknown| f64::from(it.on_own < 0.0 && it.part.is_some_and(|it| it.0 == 0));
+        let (alone, loss): (Vec<f64>, _) =
+            (self.stacker.unknowns.iter().map(is_kernel).collect(), &self.expansion.loss);
+        self.stacker.tested()
+            + (loss.at(&alone) - loss.at(&self.blends.mean()) - PROOF).max(0.0) * self.expansion.nat
+    }
+
+    /// That of so many `draws`, in which every other head is plain.
+    pub fn formula(
+        &self,
+        draws: usize,
+        parts: Vec<Arc<Part>>,
+        weights: &[Vec<f64>],
+        lines: &[[f32; 2]],
+    ) -> Formula {
+        let Study { task, head, centres, .. } = self.study;
+        let doubt = parts.first().and_then(|part| {
+            let Term::Features(kernel) = &part.term else { return None };
+            let variance = kernel.variances[centres.len()..].iter().sum::<f32>() / centres.len() as f32;
+            Some(Doubt { tested: (self.tested() as f32 / variance).clamp(1e-30, 1e30), untested: UNTESTED })
+        });
+        let weights = weights.iter().map(|it| self.stacker.weights(it, |at| self.is_kept(at))).collect();
+        let mut formula = Formula { groups: task.groups.clone(), ..Formula::plain(task.draws.heads, draws) };
+        formula.stacks[head.target] = Stack {
+            centres: centres.clone(),
+            parts,
+            weights,
+            doubt,
+            lines: lines.into(),
+            ..Stack::plain(&head.likelihood)
+        };
+        formula
+    }
+
+    /// That of each fold, at the mean weights.
+    pub fn of_folds(&self, lines: &[[f32; 2]]) -> Vec<Formula> {
+        let needs_errors = self.is_weighed.contains(&true) && !self.study.head.likelihood.is_classes();
+        let of_fold = |(at, fold): (usize, &Fold)| {
+            let parts: Vec<_> = self.kept().map(|it| it.of_folds[at].clone()).collect();
+            let draws = if needs_errors { FOLD_DRAWS } else { 1 }.next_multiple_of(fold.unseen.draws());
+            self.formula(draws, parts, &[self.blends.mean()], lines)
+        };
+        self.study.task.folds.iter().enumerate().map(of_fold).collect()
+    }
+}

@@ -1,0 +1,56 @@
+//! The numbers that were chosen by experiment. None is needed to read a stored model.
+
+/// The most rows that a part learns from.
+pub(super) const MOST_ROWS: usize = 1 << 16;
+/// The draws whose average stands for all of them.
+pub(super) const CONSENSUS_DRAWS: usize = 24;
+/// A row this many times as far out as the worst twentieth counts by half, so that one slip cannot steer a part.
+pub(super) const WILD: f64 = 8.0;
+
+/// The mean and the sd of the slab of each weight. Half of its prior is a spike at zero.
+pub(super) const RIVAL_PRIOR: [f64; 2] = [0.4, 0.35];
+pub(super) const RESIDUAL_PRIOR: [f64; 2] = [0.6, 0.6];
+/// The same for the change in the inverse of the temperature of classes.
+pub(super) const TEMPERATURE_PRIOR: [f64; 2] = [0.0, 0.15];
+/// A part with less weight is not worth its place in the model.
+pub(super) const LEAST_WEIGHT: f32 = 0.05;
+/// Log odds that settle a question.
+pub(super) const PROOF: f64 = 5.0;
+/// The factor on a kernel's variance far from the rows, where its covariance is untested.
+pub(super) const UNTESTED: f32 = 3.0;
+
+/// Distances along more axes than this say little, and cost much.
+pub(super) const MOST_AXES: usize = 64;
+/// The rows in a block on which a metric is learned.
+pub(super) const BLOCK: usize = 128;
+/// The prior sds of a log scale about its start, and of an entry of the mixing matrix about the identity's.
+pub(super) const SCALE_SD: f32 = 2.0;
+pub(super) const MIXING_SD: f32 = 0.5;
+/// For classes the first grows with the rows, by 1 for so many, from the least.
+pub(super) const LABELS_PER_SD: f32 = 4000.0;
+pub(super) const LEAST_SCALE_SD: f32 = 0.3;
+/// Numbers are mixed where there are this many rows for each entry of the matrix.
+pub(super) const ROWS_PER_ENTRY: usize = 40;
+
+/// The kernel: its frequencies, the most rows that it learns from, and the steps that learn its metric.
+pub(super) const FREQUENCIES: usize = 256;
+pub(super) const KERNEL_ROWS: usize = 1 << 14;
+pub(super) const KERNEL_STEPS: usize = 60;
+/// With less noise than this share of its variance, it takes more steps and has twice the frequencies.
+pub(super) const EXACT_NOISE: f64 = 1e-3;
+/// With up to so many columns it is offered them all, since a few rows may hide one from a network.
+pub(super) const MOST_OFFERED: usize = 24;
+
+/// The neighbours: the steps that learn their metric, on the target less this share of what the networks explain.
+pub(super) const NEIGHBOUR_STEPS: usize = 250;
+pub(super) const EXPLAINED: f32 = 0.6;
+/// They make a model large and slow, so they need these log odds for each held-out row, and at least the second.
+pub(super) const PRICE_PER_ROW: f64 = 0.002;
+pub(super) const LEAST_PRICE: f64 = 2.0;
+
+/// The ridge: the prior sd of what a category adds, or two sds of a number do, as a share of the noise's.
+pub(super) const RIDGE_SD: f64 = 0.28;
+/// Naive Bayes: each category has so many more rows, spread over the classes as the table's are.
+pub(super) const PRIOR_ROWS: f64 = 3.0;
+/// The variance of a number within a class gains this share of its whole, or one that parts them would rule alone.
+pub(super) const LEAST_SPREAD: f64 = 0.02;

@@ -1,0 +1,83 @@
+//! How much of the networks' noise is left once the parts explain some of it.
+
+use super::study::Study;
+use crate::{
+    base::{data::Matrix, linear::blocks, parallel},
+    likelihood::{Heads, Likelihood, Observed},
+    posterior::{ensemble::Ensemble, formula::Formula},
+};
+
+/// The range of the log of the factor on the noise.
+const AMOUNTS: (f32, f32) = (-12.0, 1.0);
+const ROUNDS: usize = 12;
+/// The held-out rows on which that is judged.
+const ROWS: usize = 2000;
+
+/// The lines that take from the noise what the `formulas` of the folds explain, and the log of how much likelier the
+/// held-out rows then are. Calibration mends what the networks get wrong by themselves, so only the change counts.
+pub(super) fn narrowing(study: &Study, formulas: &[Formula]) -> (Vec<[f32; 2]>, f64) {
+    let folds = || study.task.folds.iter().zip(formulas);
+    let ((before, plain), (after, joined)) = parallel::join(
+        || best_amount(study, folds().map(|(fold, _)| fold.unseen.clone()).collect()),
+        || best_amount(study, folds().map(|(fold, formula)| fold.unseen.through(formula)).collect()),
+    );
+    (widening(study.head.likelihood, after - before), joined - plain)
+}
+
+/// For each output, the gain and the shift that multiply the noise by e^`amount`.
+fn widening(head: Likelihood, amount: f32) -> Vec<[f32; 2]> {
+    let [at_zero, at_one] = [0.0, 1.0].map(|output| {
+        let mut outputs = vec![output; head.outputs()];
+        head.widen(&mut outputs, &mut [], amount);
+        outputs
+    });
+    at_zero.into_iter().zip(at_one).map(|(shift, one)| [one - shift, shift]).collect()
+}
+
+/// The amount of [`widening`] under which the held-out rows are likeliest to the `draws` of each fold, and their log
+/// likelihood then.
+fn best_amount(Study { task, head, .. }: &Study, draws: Vec<Ensemble>) -> (f32, f64) {
+    let first_rows = task
+        .folds
+        .iter()
+        .map(|it| it.rows.start..it.rows.end.min(it.rows.start + ROWS.div_ceil(draws.len())));
+    let parts =
+        first_rows.zip(&draws).flat_map(|(rows, draws)| blocks(rows, 64).map(move |rows| (rows, draws)));
+    let parts =
+        parallel::map(parts, |(rows, draws)| (rows.start, draws.thinned(32).outputs(&task.data.x, rows)));
+    let (count, width): (usize, _) =
+        (parts.iter().map(|it| it.1.rows()).sum(), Heads::new(task.draws.heads).outputs());
+    let log_likelihood = |amount: f32| {
+        let lines = widening(head.likelihood, amount);
+        let of_block = |(first, outputs): &(usize, Matrix)| {
+            let (mut own, mut sum, mut weights) = (vec![0.0; lines.len()], 0.0, 0.0);
+            for (place, row) in (*first..first + outputs.rows()).enumerate() {
+                let (observed, weight) =
+                    (Observed::new(task.data, head.target, row), f64::from(task.data.weight(row)));
+                let density = |start: usize| {
+                    for ((own, [gain, shift]), at) in own.iter_mut().zip(&lines).zip(start..) {
+                        *own = f64::from(gain * outputs.column(at)[place] + shift);
+                    }
+                    head.likelihood.log_density(&own, observed).exp()
+                };
+                let total: f64 = (head.outputs.start..outputs.columns()).step_by(width).map(density).sum();
+                sum += weight * (total * width as f64 / outputs.columns() as f64).max(1e-30).ln();
+                weights += weight;
+            }
+            (sum, weights)
+        };
+        let (sum, weights) = parallel::map(&parts, of_block)
+            .into_iter()
+            .fold((0.0, 0.0), |all, own| (all.0 + own.0, all.1 + own.1));
+        (amount, sum * count as f64 / weights)
+    };
+    // A golden-section search.
+    let (mut outer, mut far) = AMOUNTS;
+    let mut best = log_likelihood(outer + 0.618 * (far - outer));
+    for _ in 0..ROUNDS {
+        let other = log_likelihood(outer + 0.618 * (best.0 - outer));
+        (outer, far, best) = if other.1 > best.1 { (outer, best.0, other) } else { (far, other.0, best) };
+    }
+    // Where most rows follow an exact formula, the peak at no change is too sharp for a search to find.
+    std::cmp::max_by(best, log_likelihood(0.0), |a, b| a.1.total_cmp(&b.1))
+}

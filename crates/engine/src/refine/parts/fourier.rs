@@ -1,0 +1,266 @@
+//! Bayesian linear regression on the random Fourier features of a covariance.
+
+use std::{f64::consts::TAU, ops::Range};
+
+use faer::{
+    Accum, Mat, Par, Side,
+    linalg::matmul::triangular::{BlockStructure, matmul},
+};
+use rand::RngExt;
+
+use crate::{
+    base::{
+        data::Matrix,
+        linear::{blocks, gaussian, multiply, view},
+        parallel,
+        random::Random,
+        simd::vectorised,
+    },
+    posterior::kriging::{Basis, Features, metric::spacing},
+    refine::{constants::KERNEL_ROWS, shape::Shape, study::Study},
+};
+
+/// The errors that a model keeps.
+const ERRORS: usize = 32;
+/// The mean's coefficients are a sum of the rows' features, from which a few rows could be solved for. This share of an
+/// error prevents that, and adds a hundredth to the variance.
+const MASK: f64 = 0.1;
+/// The features of so many rows are multiplied at once, and a task has so many such blocks.
+const BLOCK: usize = 256;
+const BLOCKS_PER_TASK: usize = 8;
+/// The least noise that double precision can solve for, for each row.
+const LEAST_NOISE: f64 = 1e-13;
+
+/// A basis, with the products of its features on the rows.
+pub(super) struct Design<'a> {
+    study: &'a Study<'a>,
+    basis: Basis,
+    /// The prior sd of each feature's coefficient.
+    amplitudes: Vec<f64>,
+    /// The sign that each must have, or 0.
+    signs: Vec<f32>,
+    /// The share of noise that the shape suggests.
+    noise: f64,
+    /// The lower half of the products.
+    gram: Mat<f64>,
+}
+
+impl<'a> Design<'a> {
+    /// With so many `frequencies`. A column that must keep an order enters only by a straight line, and a long tail has one too.
+    pub fn new(study: &'a Study, shape: &Shape, frequencies: usize, random: &mut Random) -> Self {
+        let ((metric, lines), rows) = (shape.embedded(study.task, random), study.rows().min(KERNEL_ROWS));
+        // Rows that stand for several have less noise.
+        let noise = shape
+            .noise((0..rows).map(|row| f64::from(study.task.data.weight(row))).sum::<f64>() / rows as f64);
+        let caps: Vec<f32> = lines.iter().map(|line| line.map_or(f32::MAX, |_| 0.0)).collect();
+        let finest = spacing(&metric.points(&study.task.data.x, 0..rows), &caps);
+        let (lengths, powers) =
+            spectrum(shape.share().into(), (noise / rows as f64, finest), frequencies, random);
+        let directions = gaussian(frequencies * lines.len(), random);
+        let frequencies = Matrix::from_fn(frequencies, lines.len(), |at, axis| {
+            if lines[axis].is_none() {
+                (directions[axis * lengths.len() + at] * lengths[at] / TAU) as f32
+            } else {
+                0.0
+            }
+        });
+        let of_lines = lines.iter().map(|line| f64::from(line.is_some()));
+        let amplitudes: Vec<f64> = powers.repeat(2).into_iter().map(f64::sqrt).chain(of_lines).collect();
+        let signs = std::iter::repeat_n(0.0, 2 * powers.len())
+            .chain(lines.iter().map(|it| it.unwrap_or(0.0)))
+            .collect();
+        let mut design =
+            Self { study, basis: Basis { metric, frequencies }, amplitudes, signs, noise, gram: Mat::new() };
+        design.gram = design.gram_of(0..design.rows());
+        design
+    }
+
+    fn rows(&self) -> usize {
+        self.study.rows().min(KERNEL_ROWS)
+    }
+
+    /// The root of a row's weight. It is the same for all splits, so that they can share the products.
+    fn root(&self, row: usize) -> f64 {
+        f64::from(self.study.working(self.study.whole()).weights[row]).sqrt()
+    }
+
+    /// The sum over blocks of `rows` of what `add` makes of their weighted features, a column for each row.
+    fn sum(
+        &self,
+        rows: Range<usize>,
+        width: usize,
+        add: impl Fn(&mut Mat<f64>, Range<usize>, &[f64]) + Sync,
+    ) -> Mat<f64> {
+        let (size, x) = (self.basis.size(), &self.study.task.data.x);
+        let of_task = |rows: Range<usize>| {
+            let mut sum = Mat::zeros(size, width);
+            for rows in blocks(rows, BLOCK) {
+                let (points, mut all) =
+                    (self.basis.metric.points(x, rows.clone()), vec![0.0; size * rows.len()]);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        self.basis.for_each(&points, |place, features| {
+                            let root = self.root(rows.start + place);
+                            let cells = all[place * size..].iter_mut().zip(features).zip(&self.amplitudes);
+                            cells.for_each(|((cell, &feature), amplitude)| {
+                                *cell = root * amplitude * f64::from(feature)
+                            });
+                        });
+                    },
+                );
+                add(&mut sum, rows, &all);
+            }
+            sum
+        };
+        let sums = parallel::map(blocks(rows, BLOCK * BLOCKS_PER_TASK), of_task);
+        sums.into_iter().reduce(|a, b| a + b).unwrap_or_else(|| Mat::zeros(size, width))
+    }
+
+    fn gram_of(&self, rows: Range<usize>) -> Mat<f64> {
+        let (size, whole) = (self.basis.size(), BlockStructure::Rectangular);
+        self.sum(rows, size, |sum, _, features| {
+            let (features, lower) = (view(features, size), BlockStructure::TriangularLower);
+            matmul(sum, lower, Accum::Add, features, whole, features.transpose(), whole, 1.0, Par::Seq);
+        })
+    }
+
+    /// The posterior on the rows of `split`, at the likeliest noise. None if there is no stable one.
+    pub fn solve(&self, split: usize, random: &mut Random) -> Option<Features> {
+        let (size, fold, channels) =
+            (self.basis.size(), &self.study.splits[split].fold, self.study.channels(split));
+        let left_out = fold.start.min(self.rows())..fold.end.min(self.rows());
+        let weights =
+            (0..self.rows()).filter(|row| !fold.contains(row)).map(|row| self.study.task.data.weight(row));
+        let (rows, width) = (weights.map(f64::from).sum::<f64>(), channels.columns());
+        let values = Mat::from_fn(self.rows(), width, |row, at| {
+            if fold.contains(&row) { 0.0 } else { self.root(row) * f64::from(channels.column(at)[row]) }
+        });
+        let mut gram = &self.gram - self.gram_of(left_out);
+        let mut right = self.sum(0..self.rows(), width, |sum, rows, features| {
+            multiply(sum.as_mut(), Accum::Add, view(features, size), values.subrows(rows.start, rows.len()));
+        });
+        let at_noise = |gram: &Mat<f64>, right: &Mat<f64>, noise: f64| {
+            let mut system = gram.clone();
+            (0..size).for_each(|at| system[(at, at)] += noise);
+            let (factor, mut whitened) = (system.llt(Side::Lower).ok()?.L().to_owned(), right.clone());
+            factor.solve_lower_triangular_in_place(&mut whitened);
+            let left = |at: usize| {
+                (values.col(at).squared_norm_l2() - whitened.col(at).squared_norm_l2()).max(1e-30)
+            };
+            let variances: Vec<f64> = (0..width).map(|at| left(at) / rows / noise).collect();
+            let of_target = variances[width / 2..].iter().sum::<f64>() / (width / 2) as f64;
+            let log_determinant: f64 = (0..size).map(|at| (factor[(at, at)].powi(2) / noise).ln()).sum();
+            Some(Solution {
+                loss: rows * (of_target * noise).ln() + log_determinant,
+                noise,
+                factor,
+                whitened,
+                variances,
+            })
+        };
+        // Finitely many features leave more unexplained than the covariance does, so the search goes up.
+        let noises = (0..24).map(|step| (self.noise / 2.0).max(LEAST_NOISE * rows) * 4.0_f64.powi(step));
+        let mut solutions = noises.filter_map(|noise| at_noise(&gram, &right, noise));
+        let mut best = solutions.next()?;
+        while let Some(next) = solutions.next().filter(|next| next.loss < best.loss) {
+            best = next;
+        }
+        // A line that runs against its order is left out.
+        loop {
+            let means = best.solved(best.whitened.clone());
+            let is_against =
+                |&at: &usize| (width / 2..width).any(|it| f64::from(self.signs[at]) * means[(at, it)] < 0.0);
+            let Some(against) = (0..size).find(is_against) else {
+                return Some(self.features(&best, means, random));
+            };
+            gram.row_mut(against).fill(0.0);
+            gram.col_mut(against).fill(0.0);
+            right.row_mut(against).fill(0.0);
+            best = at_noise(&gram, &right, best.noise)?;
+        }
+    }
+
+    fn features(&self, solution: &Solution, means: Mat<f64>, random: &mut Random) -> Features {
+        let (size, width) = (self.basis.size(), means.ncols());
+        let errors = solution.solved(view(&gaussian(size * (width + ERRORS), random), size).to_owned());
+        let coefficients = Matrix::from_fn(size, width + ERRORS, |at, column| {
+            let error = solution.noise.sqrt() * errors[(at, column)];
+            let coefficient = match column < width {
+                // Only the target's own line is known to keep the order.
+                _ if self.signs[at] != 0.0 && (width / 2..width).contains(&column) => means[(at, column)],
+                _ if self.signs[at] != 0.0 => 0.0,
+                true => means[(at, column)] + MASK * solution.variances[column].sqrt() * error,
+                false => error,
+            };
+            (self.amplitudes[at] * coefficient) as f32
+        });
+        let variances = solution.variances.iter().map(|&variance| variance as f32).collect();
+        Features { basis: self.basis.clone(), coefficients, variances }
+    }
+}
+
+/// The normal equations at one share of noise.
+struct Solution {
+    /// Twice the negative log of the marginal likelihood, up to a constant.
+    loss: f64,
+    noise: f64,
+    /// Cholesky's factor L, and L⁻¹ times the right side.
+    factor: Mat<f64>,
+    whitened: Mat<f64>,
+    variances: Vec<f64>,
+}
+
+impl Solution {
+    /// L⁻ᵀ times `columns`.
+    fn solved(&self, mut columns: Mat<f64>) -> Mat<f64> {
+        self.factor.transpose().solve_upper_triangular_in_place(&mut columns);
+        columns
+    }
+}
+
+/// The scale of each of `count` normal frequencies and its share of the variance, for a mixture of Matérn's covariances
+/// of order 5/2 and of order 9/2 with this `share`. Such a frequency is a normal one over the root of a chi-squared
+/// variable. That is drawn evenly in its log, down to where the rest holds a share of the variance that is `unseen`, or
+/// turns faster than rows with this `spacing` can show.
+fn spectrum(
+    share: f64,
+    (unseen, spacing): (f64, f64),
+    count: usize,
+    random: &mut Random,
+) -> (Vec<f64>, Vec<f64>) {
+    let density = |square: f64| {
+        let rough = square.powf(2.5) * (-square / 2.0).exp() / (3.0 * TAU.sqrt());
+        rough * (1.0 - share + share * square * square / 35.0)
+    };
+    let is_seen = |&square: &f64| density(square) > unseen && square > spacing * spacing;
+    let least = (0..64).map(|step| 0.5 * 0.8_f64.powi(step)).take_while(is_seen).last().unwrap_or(0.5);
+    let squares =
+        (0..count).map(|at| least * (30.0 / least).powf((at as f64 + random.random::<f64>()) / count as f64));
+    let (lengths, powers): (Vec<f64>, Vec<f64>) =
+        squares.map(|square| (square.sqrt().recip(), density(square))).unzip();
+    let total: f64 = powers.iter().sum();
+    (lengths, powers.into_iter().map(|power| power / total).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{base::random::random, posterior::kriging::Covariance};
+
+    #[test]
+    fn the_spectrum_gives_the_covariance() {
+        for share in [0.0, 0.4, 1.0] {
+            let (lengths, powers) = spectrum(share, (0.0, 0.0), 2000, &mut random(1, 0));
+            for distance in [0.3, 1.0, 3.0, 6.0] {
+                // The mean of the cosine over normal frequencies of one scale.
+                let of_scale =
+                    |(length, power): (&f64, &f64)| power * (-(length * distance).powi(2) / 2.0).exp();
+                let found: f64 = lengths.iter().zip(&powers).map(of_scale).sum();
+                let expected =
+                    Covariance::between([Covariance::SUPPLE, Covariance::SMOOTH], share).at(distance);
+                assert!((found - expected).abs() < 0.002, "{found} for {expected}");
+            }
+        }
+    }
+}
