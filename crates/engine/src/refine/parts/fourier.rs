@@ -6,8 +6,8 @@ use faer::{
     Accum, Mat, Par, Side,
     linalg::matmul::triangular::{BlockStructure, matmul},
 };
-use rand::RngExt;
 
+use super::spectrum::spectrum;
 use crate::{
     base::{
         data::Matrix,
@@ -54,15 +54,11 @@ impl<'a> Design<'a> {
             .noise((0..rows).map(|row| f64::from(study.task.data.weight(row))).sum::<f64>() / rows as f64);
         let caps: Vec<f32> = lines.iter().map(|line| line.map_or(f32::MAX, |_| 0.0)).collect();
         let finest = spacing(&metric.points(&study.task.data.x, 0..rows), &caps);
-        let (lengths, powers) =
-            spectrum(shape.share().into(), (noise / rows as f64, finest), frequencies, random);
-        let directions = gaussian(frequencies * lines.len(), random);
+        let waved: Vec<usize> = (0..lines.len()).filter(|&axis| lines[axis].is_none()).collect();
+        let (drawn, powers) =
+            spectrum(shape.share().into(), (noise / rows as f64, finest), (frequencies, waved.len()), random);
         let frequencies = Matrix::from_fn(frequencies, lines.len(), |at, axis| {
-            if lines[axis].is_none() {
-                (directions[axis * lengths.len() + at] * lengths[at] / TAU) as f32
-            } else {
-                0.0
-            }
+            waved.binary_search(&axis).map_or(0.0, |axis| (drawn[at][axis] / TAU) as f32)
         });
         let of_lines = lines.iter().map(|line| f64::from(line.is_some()));
         let amplitudes: Vec<f64> = powers.repeat(2).into_iter().map(f64::sqrt).chain(of_lines).collect();
@@ -216,51 +212,5 @@ impl Solution {
     fn solved(&self, mut columns: Mat<f64>) -> Mat<f64> {
         self.factor.transpose().solve_upper_triangular_in_place(&mut columns);
         columns
-    }
-}
-
-/// The scale of each of `count` normal frequencies and its share of the variance, for a mixture of Matérn's covariances
-/// of order 5/2 and of order 9/2 with this `share`. Such a frequency is a normal one over the root of a chi-squared
-/// variable. That is drawn evenly in its log, down to where the rest holds a share of the variance that is `unseen`, or
-/// turns faster than rows with this `spacing` can show.
-fn spectrum(
-    share: f64,
-    (unseen, spacing): (f64, f64),
-    count: usize,
-    random: &mut Random,
-) -> (Vec<f64>, Vec<f64>) {
-    let density = |square: f64| {
-        let rough = square.powf(2.5) * (-square / 2.0).exp() / (3.0 * TAU.sqrt());
-        rough * (1.0 - share + share * square * square / 35.0)
-    };
-    let is_seen = |&square: &f64| density(square) > unseen && square > spacing * spacing;
-    let least = (0..64).map(|step| 0.5 * 0.8_f64.powi(step)).take_while(is_seen).last().unwrap_or(0.5);
-    let squares =
-        (0..count).map(|at| least * (30.0 / least).powf((at as f64 + random.random::<f64>()) / count as f64));
-    let (lengths, powers): (Vec<f64>, Vec<f64>) =
-        squares.map(|square| (square.sqrt().recip(), density(square))).unzip();
-    let total: f64 = powers.iter().sum();
-    (lengths, powers.into_iter().map(|power| power / total).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{base::random::random, posterior::kriging::Covariance};
-
-    #[test]
-    fn the_spectrum_gives_the_covariance() {
-        for share in [0.0, 0.4, 1.0] {
-            let (lengths, powers) = spectrum(share, (0.0, 0.0), 2000, &mut random(1, 0));
-            for distance in [0.3, 1.0, 3.0, 6.0] {
-                // The mean of the cosine over normal frequencies of one scale.
-                let of_scale =
-                    |(length, power): (&f64, &f64)| power * (-(length * distance).powi(2) / 2.0).exp();
-                let found: f64 = lengths.iter().zip(&powers).map(of_scale).sum();
-                let expected =
-                    Covariance::between([Covariance::SUPPLE, Covariance::SMOOTH], share).at(distance);
-                assert!((found - expected).abs() < 0.002, "{found} for {expected}");
-            }
-        }
     }
 }

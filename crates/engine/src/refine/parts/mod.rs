@@ -7,6 +7,7 @@ mod kernel;
 mod naive_bayes;
 mod neighbours;
 mod ridge;
+mod spectrum;
 
 use std::sync::Arc;
 
