@@ -17,7 +17,7 @@ use slabnet_engine::{
     network::Network,
     posterior::{
         ensemble::{Ensemble, thinned},
-        formula::{PHASES, Part},
+        formula::{Mode, PHASES, Part},
     },
 };
 
@@ -128,7 +128,7 @@ pub(crate) fn export(model: &Model, options: &ExportOptions) -> Result<Export> {
     if i32::try_from(onnx.len()).is_err() {
         return Err(Error::input("the file would pass ONNX's limit of 2 GB; give a smaller --max-draws"));
     }
-    let (draws, total_draws, losses) = (kept.len(), surface.draws(), losses(&surface, &kept));
+    let (draws, total_draws, losses) = (kept.len(), surface.draws(), losses(surface, &kept));
     let warnings = model.held_rows().into_iter().filter(|_| model.kernel_rows() > 0).collect();
     Ok(Export { onnx, draws, total_draws, inputs, outputs, losses, warnings })
 }
@@ -187,10 +187,12 @@ fn write(
     Ok(graph.finish())
 }
 
-fn losses(surface: &Surface, kept: &[usize]) -> Vec<ExportLoss> {
+fn losses(mut surface: Surface, kept: &[usize]) -> Vec<ExportLoss> {
     if kept.len() == surface.draws() {
         return Vec::new();
     }
+    // In the graph each draw's errors cancel.
+    surface.ensemble = surface.ensemble.in_mode(Mode::Steady);
     let (x, names) = (&surface.background, outputs_of(surface.model));
     let (whole, part) = (surface.average(0..surface.draws(), x), surface.average(kept.iter().copied(), x));
     let runs = whole.chunks_exact(x.rows()).zip(part.chunks_exact(x.rows()));
