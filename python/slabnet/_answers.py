@@ -43,6 +43,7 @@ class Answers(Estimator):
 
         The default is every column and every target. Each figure has a credible interval at `level`.
         With `ratios`, a family with a log link gives each curve as ratios to the column's `base` level.
+        A column that is read by its words has the `terms` that raise and lower the prediction most.
         """
         model, request = self._fitted(), self._request(target)
         request |= {

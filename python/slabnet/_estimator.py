@@ -117,7 +117,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
         """Fits and keeps a model. Gives what cut the fit short, for `_conclude`."""
         features = frame.names or numbered("x", frame.width)
         flags = self._flags(features) + target_flags
-        labelling = (text for flag, text in flags if flag in ("category", "group"))
+        labelling = (text for flag, text in flags if flag in ("category", "text", "group"))
         categories = {name for text in labelling for name in (text, *text.split(","))}
         columns = [frame.column(at, name) for at, name in enumerate(features)]
         columns = [column.as_category() if column.name in categories else column for column in columns]

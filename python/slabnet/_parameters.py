@@ -52,8 +52,8 @@ class Parameters(BaseEstimator):
     verbose : bool
         None shows a bar during a long fit in a terminal or a notebook. True always shows progress, and
         what the fit decided about the table. False shows nothing.
-    ignore, keep, category, number : names or positions of columns
-        Those to leave out, to force in, to treat as categories and to treat as numbers.
+    ignore, keep, category, number, text : names or positions of columns
+        Those to leave out, to force in, to treat as categories, to treat as numbers and to read by words.
     increasing, decreasing : names or positions of columns
         Numbers with which the prediction, or the probability of `classes_[1]`, never falls or never rises.
     missing : number, text or a list of them
@@ -110,6 +110,7 @@ class Parameters(BaseEstimator):
     decreasing: Columns | None = None
     category: Columns | None = None
     number: Columns | None = None
+    text: Columns | None = None
     missing: str | float | Iterable[str | float] | None = None
     weight: str | int | None = None
     repeats: str | int | None = None

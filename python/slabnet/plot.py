@@ -26,6 +26,7 @@ __all__ = ["calibration", "columns", "effects", "explanation"]
 # For all text that holds a user's: Matplotlib would read what lies between two $ as a formula.
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_LABEL = 32
+_TERMS = 6
 _MOST_CATEGORIES = 15
 _PANELS_ACROSS = 3
 _GREY = "0.7"
@@ -174,7 +175,13 @@ def _known(model: Answers, column: Any, rows: int) -> tuple[Any, Any]:
 def _draw_curve(axis: Any, column: dict[str, Any], neutral: float) -> None:
     curve = column["curve"]
     placed = [point for point in curve if point["value"] is not None]
-    if not curve:
+    if terms := column.get("terms"):
+        terms = terms[:_TERMS] + terms[_TERMS:][-_TERMS:]
+        axis.plot(_field(terms, "effect"), range(len(terms)), "o")
+        axis.axvline(0, color=_GREY, linewidth=0.8, zorder=0)
+        axis.set_xlabel("change from adding a term")
+        _name_rows(axis, [term["term"] for term in terms])
+    elif not curve:
         axis.text(0.5, 0.5, "no draw reads it", ha="center", transform=axis.transAxes)
         axis.set(xticks=[], yticks=[])
     elif len(placed) > 2:

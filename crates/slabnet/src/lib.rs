@@ -39,7 +39,7 @@ pub use answers::{
     contrast::{Change, Contrast, ContrastOptions, GroupChange},
     explain::{
         ColumnEffect, ColumnValues, CurvePoint, EffectOptions, Effects, Estimate, ExplainOptions,
-        Explanations, Interaction, ResponseEffects,
+        Explanations, Interaction, ResponseEffects, Term,
     },
     export::{Export, ExportLoss, ExportOptions},
     parts::PartSummary,

@@ -58,6 +58,7 @@ pub fn run(args: Args) -> Result<()> {
         let curves =
             if options.columns.is_empty() { SHOWN * usize::from(options.ratios) } else { usize::MAX };
         response.columns.iter().take(curves).try_for_each(curve)?;
+        response.columns.iter().take(SHOWN.max(curves)).try_for_each(terms)?;
         line("")?;
     }
     line("Shares are of the variance of the prediction when the columns vary independently.")?;
@@ -93,7 +94,8 @@ fn shares(response: &ResponseEffects) -> Result<()> {
 
 fn curve(column: &ColumnEffect) -> Result<()> {
     if column.curve.is_empty() {
-        return heading(&format!("No draw uses {}.", column.name));
+        let unused = || heading(&format!("No draw uses {}.", column.name));
+        return if column.terms.is_empty() { unused() } else { Ok(()) };
     }
     line("")?;
     let rows = column.curve.iter().map(|point| {
@@ -106,6 +108,14 @@ fn curve(column: &ColumnEffect) -> Result<()> {
     });
     let title = column.base.as_ref().map_or("effect".into(), |base| format!("ratio to {base:?}"));
     table(&[&column.name, &title, "lower", "upper"], rows)
+}
+
+fn terms(column: &ColumnEffect) -> Result<()> {
+    if column.terms.is_empty() {
+        return Ok(());
+    }
+    heading(&format!("The terms of {} that raise and lower it most:", column.name))?;
+    table(&[], column.terms.iter().map(|it| vec![it.term.clone(), number(it.effect)]))
 }
 
 fn with_interval(estimate: &Estimate, spell: impl Fn(f64) -> String) -> String {

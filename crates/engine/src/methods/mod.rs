@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod convex;
+pub mod crossfit;
 pub mod distil;
 pub mod exact;
 pub mod forecast;

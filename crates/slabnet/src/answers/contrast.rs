@@ -196,7 +196,7 @@ pub(crate) fn contrast(model: &Model, table: &Table, options: &ContrastOptions) 
     for rows in (0..table.rows()).collect::<Vec<usize>>().chunks(BLOCK_ROWS) {
         let ensembles = [&surface.ensemble].into_iter().chain(&plain);
         let changes: Vec<_> =
-            ensembles.map(|it| changes((&surface, it), &encoded, (position, ends), rows)).collect();
+            ensembles.map(|it| changes((&surface, it), &encoded, (position, &ends), rows)).collect();
         for (place, &row) in rows.iter().enumerate() {
             whole.add(&changes, place, weights[row]);
             if let Some(groups) = &mut groups {
@@ -260,16 +260,16 @@ fn adjusted(model: &Model, position: usize) -> Option<Vec<Network>> {
 fn changes(
     (surface, ensemble): (&Surface, &Ensemble),
     encoded: &Encoded,
-    (position, ends): (usize, [f64; 2]),
+    (position, ends): (usize, &[Vec<f32>; 2]),
     rows: &[usize],
 ) -> Vec<Vec<f64>> {
     // On the scale of a mean, an offset cancels.
     let offsets = encoded.offsets.as_ref().filter(|_| ensemble.heads[0].link() != Link::Identity);
     let offsets: Option<Vec<f32>> =
         offsets.map(|all| rows.iter().map(|&row| all[row].log() as f32).collect());
-    let inputs: [Matrix; 2] = ends.map(|value| {
+    let inputs: [Matrix; 2] = ends.each_ref().map(|end| {
         let mut x = encoded.x.select_rows(rows);
-        surface.set(&mut x, position, &vec![value; rows.len()]);
+        surface.model.span(position).zip(end).for_each(|(input, &cell)| x.column_mut(input).fill(cell));
         x
     });
     let evaluations = inputs.each_ref().map(|x| ensemble.at(x, 0..rows.len()));
@@ -318,8 +318,8 @@ fn confounding(model: &Model, position: usize) -> Option<String> {
     })
 }
 
-/// What `cell` stands for in the column of `feature`.
-fn value(model: &Model, feature: &Feature, cell: &str, warnings: &mut Vec<String>) -> Result<f64> {
+/// The inputs that `cell` gives in the column of `feature`.
+fn value(model: &Model, feature: &Feature, cell: &str, warnings: &mut Vec<String>) -> Result<Vec<f32>> {
     let (name, options) = (&feature.name, model.read_options(ReadOptions::default()));
     let column = column_of_cell(model, feature, cell, Some(&options))?;
     match feature.oddities(&column, &[0]).first().map(|&(_, oddity)| oddity) {
@@ -347,5 +347,7 @@ fn value(model: &Model, feature: &Feature, cell: &str, warnings: &mut Vec<String
         }
         None => {}
     }
-    Ok(feature.values(&column, &[0])[0])
+    let mut inputs = vec![0.0; feature.width()];
+    feature.encode(&column, &[0], &mut inputs);
+    Ok(inputs)
 }

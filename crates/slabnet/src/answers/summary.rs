@@ -197,6 +197,10 @@ fn details(feature: &Feature) -> String {
             parts.dedup();
             parts.join(", ") + &blanks(spread.blank)
         }
+        _ if let Some(text) = &feature.text => {
+            format!("read by {}", counted(text.vocabulary.terms(), "term"))
+        }
+        Source::Score => String::new(),
         Source::Category(levels) => format!("{} categories", levels.known.len() + levels.pooled),
     }
 }

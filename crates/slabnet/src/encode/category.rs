@@ -5,10 +5,10 @@ use slabnet_engine::base::data::EMBEDDED;
 use super::{
     InputStyle, TrainingRows,
     number::{flag_centre, scaled},
-    privacy::{CROWD, label_rows},
+    privacy::label_rows,
     transform::Transform,
 };
-use crate::table::{category_key, is_missing_mark, other_truth, spelling_key};
+use crate::table::{Column, Values, category_key, is_missing_mark, other_truth, spelling_key};
 
 /// Past these counts the rarest categories are read as unknown ones. A one-hot column costs far more than a
 /// place in a lookup.
@@ -59,18 +59,17 @@ impl Levels {
     }
 }
 
-/// The categories and the inputs of a column whose cells are `codes` into `labels`.
-pub(super) fn learn(labels: &[String], codes: &[u32], training: TrainingRows) -> (Levels, Vec<Transform>) {
+/// The inputs of a `column` of text, and its categories: the values that at least the `fewest` rows have.
+pub(super) fn learn(column: &Column, training: TrainingRows, fewest: usize) -> (Levels, Vec<Transform>) {
+    let Values::Text { levels: labels, codes } = column.values() else { unreachable!("categories are text") };
     let mut counts = vec![0.0; labels.len() + 1];
     for (row, weight) in training.weighted_rows() {
         counts[(codes[row] as usize).min(labels.len())] += weight;
     }
     let total: f64 = counts.iter().sum();
     let seen = counts.iter().filter(|&&count| count > 0.0).count();
-    if training.private {
-        let rows = label_rows(labels.len(), codes, training.rows);
-        counts.iter_mut().zip(rows).filter(|&(_, rows)| rows < CROWD).for_each(|(count, _)| *count = 0.0);
-    }
+    let rows = label_rows(labels.len(), codes, training.rows);
+    counts.iter_mut().zip(rows).filter(|&(_, rows)| rows < fewest).for_each(|(count, _)| *count = 0.0);
     let mut known: Vec<Level> = (labels.iter().map(String::as_str).chain([""]).zip(counts))
         .filter(|&(_, count)| count > 0.0)
         .map(|(label, count)| Level { label: label.to_owned(), key: category_key(label), count })

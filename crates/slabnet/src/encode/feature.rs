@@ -4,6 +4,8 @@ use super::{
     TrainingRows, bounds,
     category::{self, Levels},
     number::{self, Spread},
+    privacy::CROWD,
+    text::Text,
     transform::Transform,
 };
 use crate::table::{CalendarPart, Column, Kind, Values};
@@ -13,8 +15,10 @@ use crate::table::{CalendarPart, Column, Kind, Values};
 pub(crate) struct Feature {
     pub name: String,
     pub kind: Kind,
-    /// One for a number or a category, and several for a time.
+    /// One for a number or a category, and several for a time. A text has its category and then its scores.
     pub signals: Vec<Signal>,
+    /// Present if it is read by its words.
+    pub text: Option<Text>,
 }
 
 /// One quantity read from a column, and the inputs made of it.
@@ -33,6 +37,8 @@ pub(crate) enum Source {
     Time(CalendarPart, Spread),
     /// The position of the cell's category.
     Category(Levels),
+    /// One of the scores that the feature's text gives the cell.
+    Score,
 }
 
 /// A way in which a cell is unlike the training rows.
@@ -60,12 +66,13 @@ impl Feature {
                 vec![Signal { source: Source::Number(spread), inputs }]
             }
             Values::Times(seconds) => time_signals(seconds, training),
-            Values::Text { levels, codes } => {
-                let (levels, inputs) = category::learn(levels, codes, training);
+            Values::Text { .. } => {
+                let (levels, inputs) =
+                    category::learn(column, training, if training.private { CROWD } else { 1 });
                 vec![Signal { source: Source::Category(levels), inputs }]
             }
         };
-        Self { name: column.name().to_owned(), kind: column.kind(), signals }
+        Self { name: column.name().to_owned(), kind: column.kind(), signals, text: None }
     }
 
     /// The transform behind each of its inputs, in order.
@@ -82,7 +89,7 @@ impl Feature {
     pub fn levels(&self) -> Option<&Levels> {
         match &self.signals.first()?.source {
             Source::Category(levels) => Some(levels),
-            Source::Number(_) | Source::Time(..) => None,
+            Source::Number(_) | Source::Time(..) | Source::Score => None,
         }
     }
 
@@ -101,14 +108,21 @@ impl Feature {
 
     /// Writes its inputs for `rows` of `column` into `cells`, one input after another.
     pub fn encode(&self, column: &Column, rows: &[usize], cells: &mut [f32]) {
-        self.encode_values(&self.values(column, rows), cells);
+        let scores = self.text.as_ref().map(|text| text.scores(column, rows));
+        self.encode_with(&self.values(column, rows), &scores.unwrap_or_default(), cells);
     }
 
     /// The rows of `column` whose cells are unlike the training rows.
     pub fn oddities(&self, column: &Column, rows: &[usize]) -> Vec<(usize, Oddity)> {
+        if let Some(text) = &self.text {
+            // New wording is what a text is read for.
+            let blanks = rows.iter().filter(|&&row| !text.has_blanks && column.is_blank(row));
+            return blanks.map(|&row| (row, Oddity::UnseenBlank)).collect();
+        }
         // The first signal of a time is its trend. The others are cycles.
         let (source, last_date) = (&self.signals[0].source, self.last_date());
         let judge = |row: usize, value: f64| match source {
+            Source::Score => None,
             Source::Category(_) if value.is_nan() && column.is_blank(row) => Some(Oddity::UnseenBlank),
             Source::Category(_) => value.is_nan().then_some(Oddity::UnseenCategory),
             Source::Number(spread) | Source::Time(_, spread) if value.is_nan() => {
@@ -130,7 +144,11 @@ impl Feature {
         let is_valid = |signal: &Signal| {
             signal.source.kind() == self.kind && signal.inputs.iter().all(Transform::is_valid)
         };
-        self.width() > 0 && self.signals.iter().all(is_valid)
+        let scores = self.signals.iter().filter(|signal| signal.source == Source::Score).count();
+        let has_text = |text: &Text| text.is_valid(scores) && self.levels().is_some();
+        self.width() > 0
+            && self.signals.iter().all(is_valid)
+            && self.text.as_ref().map_or(scores == 0, has_text)
     }
 }
 
@@ -156,11 +174,11 @@ impl Source {
         match self {
             Self::Number(_) => Kind::Number,
             Self::Time(..) => Kind::Time,
-            Self::Category(_) => Kind::Text,
+            Self::Category(_) | Self::Score => Kind::Text,
         }
     }
 
-    /// The signal in `rows` of a `column` of the feature's kind.
+    /// The signal in `rows` of a `column` of the feature's kind. A score is read by [`Text::scores`] instead.
     pub fn read(&self, column: &Column, rows: &[usize]) -> Vec<f64> {
         let rows = rows.iter();
         match (self, column.values()) {

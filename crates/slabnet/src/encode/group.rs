@@ -20,6 +20,6 @@ impl Feature {
             source: Source::Category(Levels { common: known.len(), known, pooled: 0 }),
             inputs,
         }];
-        Self { name: column.name().to_owned(), kind: Kind::Text, signals }
+        Self { name: column.name().to_owned(), kind: Kind::Text, signals, text: None }
     }
 }

@@ -5,9 +5,12 @@
 
 use std::collections::HashSet;
 
-use slabnet_engine::base::{data::Data, parallel};
+use slabnet_engine::base::{
+    data::{Data, span},
+    parallel,
+};
 
-use super::{Encoder, Feature, fingerprint::mix};
+use super::{Encoder, Feature, Source, fingerprint::mix};
 use crate::{
     table::{Column, Values},
     words::listed,
@@ -32,14 +35,21 @@ pub(crate) fn leak_warning(
     let y: Vec<f32> = sample.iter().map(|&row| data.y.column(head)[row]).collect();
     let target = RankedTarget::new(&y, is_class);
     let rows: Vec<usize> = sample.iter().map(|&row| rows[row]).collect();
-    let leaks = |(feature, column): &(&Feature, &&Column)| {
-        feature.signals.iter().any(|signal| target.follows(&signal.source.read(column, &rows)))
+    let leaks = |position: usize, feature: &Feature| {
+        let mut input = span(&data.inputs, position).start;
+        feature.signals.iter().any(|signal| {
+            let first = input;
+            input += signal.inputs.len();
+            target.follows(&match signal.source {
+                // Only the data have the scores of fits that had not seen the rows.
+                Source::Score => sample.iter().map(|&row| data.x.column(first)[row].into()).collect(),
+                _ => signal.source.read(columns[position], &rows),
+            })
+        })
     };
-    let pairs = encoder.features.iter().zip(columns).filter(|(feature, _)| !spared.contains(&&feature.name));
-    let names: Vec<&str> = parallel::map(pairs, |pair| leaks(&pair).then_some(pair.0.name.as_str()))
-        .into_iter()
-        .flatten()
-        .collect();
+    let features = encoder.features.iter().enumerate().filter(|(_, it)| !spared.contains(&&it.name));
+    let names = parallel::map(features, |(at, feature)| leaks(at, feature).then_some(feature.name.as_str()));
+    let names: Vec<&str> = names.into_iter().flatten().collect();
     let (verb, pronoun) = if names.len() == 1 { ("predicts", "it") } else { ("each predict", "one") };
     (!names.is_empty()).then(|| {
         format!(

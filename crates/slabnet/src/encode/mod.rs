@@ -1,7 +1,7 @@
 //! From the user's columns to the inputs of a network.
 //!
-//! A [`Feature`] reads its column as one or more signals in f64: the number itself, the parts of a time, or
-//! the position of a category. Each input is one [`Transform`] of one signal, narrowed to f32 at the end.
+//! A [`Feature`] reads its column as one or more signals in f64: the number itself, the parts of a time, the
+//! position of a category, or the scores of a text. Each input is one [`Transform`] of one signal, narrowed to f32 at the end.
 
 mod bounds;
 mod category;
@@ -13,8 +13,11 @@ mod number;
 mod privacy;
 mod readable;
 mod screen;
+mod serial;
 pub(crate) mod targets;
+mod text;
 mod transform;
+mod trial;
 mod values;
 
 use slabnet_engine::base::{
@@ -29,10 +32,16 @@ pub(crate) use leak::{leak_warning, total_warning};
 pub(crate) use number::Spread;
 pub(crate) use privacy::{CROWD, has_crowd, pool_values};
 pub(crate) use readable::readable;
-pub(crate) use screen::{Candidate, Unusable, screen};
+pub(crate) use screen::{Candidate, Unusable, guess, has_long_tail, is_id_name, repeats_often, screen};
+pub(crate) use serial::Serial;
+pub(crate) use text::{Text, Vocabulary};
 pub(crate) use transform::{LARGEST_INPUT, SOFT_CLIP, Transform};
+pub(crate) use trial::Trial;
 
-use crate::table::Column;
+use crate::{
+    table::Column,
+    words::{counted, listed},
+};
 
 /// The inputs that a fitting method can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +73,26 @@ impl TrainingRows<'_> {
     }
 }
 
+/// How a fit reads a column.
+pub(crate) enum Reading {
+    /// As its kind suggests.
+    Plain,
+    /// As a category of only the values that a crowd of rows has.
+    Crowds,
+    /// By its words.
+    Text(Box<text::Scored>),
+}
+
+impl Reading {
+    /// [`Feature::values`] in training `rows`, where any text has one that stands for it.
+    pub fn values(&self, feature: &Feature, column: &Column, rows: &[usize]) -> Vec<f64> {
+        match self {
+            Self::Text(scored) => rows.iter().map(|&row| scored.values[row]).collect(),
+            Self::Plain | Self::Crowds => feature.values(column, rows),
+        }
+    }
+}
+
 /// The columns that a model reads, in the order that [`Input::column`] counts.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Encoder {
@@ -72,8 +101,13 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     /// Learns to encode `columns`, which [`screen`] has passed.
-    pub fn learn(columns: &[&Column], training: TrainingRows) -> Self {
-        Self { features: parallel::map(columns, |column| Feature::learn(column, training)) }
+    pub fn learn(columns: &[&Column], readings: &mut [Reading], training: TrainingRows) -> Self {
+        let learn = |(column, reading): (&&Column, &mut Reading)| match reading {
+            Reading::Plain => Feature::learn(column, training),
+            Reading::Crowds => Feature::learn(column, TrainingRows { private: true, ..training }),
+            Reading::Text(scored) => scored.feature(column, training),
+        };
+        Self { features: parallel::map(columns.iter().zip(readings), learn) }
     }
 
     /// What each encoded input is.
@@ -96,24 +130,38 @@ impl Encoder {
         self.features.iter().filter_map(|feature| rest.split_off_mut(..feature.width() * rows)).collect()
     }
 
-    /// Encodes `rows` of the `columns` that the encoder was learned from, on the current pool.
-    pub fn encode(&self, columns: &[&Column], rows: &[usize]) -> Matrix {
+    /// Encodes `rows` of the `columns` that the encoder was learned from, on the current pool. A text has the scores
+    /// of fits that held the rows out.
+    pub fn encode(&self, columns: &[&Column], readings: &[Reading], rows: &[usize]) -> Matrix {
         let mut x = self.matrix(rows.len());
-        let work = self.split(&mut x).into_iter().zip(&self.features).zip(columns);
-        parallel::map(work, |((cells, feature), column)| feature.encode(column, rows, cells));
+        let work = self.split(&mut x).into_iter().zip(&self.features).zip(columns).zip(readings);
+        parallel::map(work, |(((cells, feature), column), reading)| match reading {
+            Reading::Text(scored) => {
+                let pick = |scores: &Vec<f32>| rows.iter().map(|&row| scores[row]).collect();
+                let scores: Vec<Vec<f32>> = scored.held_out.iter().map(pick).collect();
+                feature.encode_with(&reading.values(feature, column, rows), &scores, cells);
+            }
+            Reading::Plain | Reading::Crowds => feature.encode(column, rows, cells),
+        });
         x
     }
 
     /// What the user should know of the encoding.
     pub fn notices(&self) -> Vec<String> {
         let pooling = |feature: &Feature| {
-            let levels = feature.levels().filter(|levels| levels.pooled > 0)?;
+            let levels = feature.levels().filter(|levels| levels.pooled > 0 && feature.text.is_none())?;
             let (name, kept, pooled) = (&feature.name, levels.known.len(), levels.pooled);
             Some(format!(
                 "column {name:?} keeps its {kept} commonest categories, and pools the other {pooled}"
             ))
         };
-        self.features.iter().filter_map(pooling).collect()
+        let texts: Vec<&str> =
+            self.features.iter().filter(|it| it.text.is_some()).map(|it| &*it.name).collect();
+        let texts = (!texts.is_empty()).then(|| {
+            let columns = counted(texts.len(), "column");
+            format!("read {columns} by words and letters: {} (--category overrules this)", listed(&texts))
+        });
+        texts.into_iter().chain(self.features.iter().filter_map(pooling)).collect()
     }
 
     /// Whether an encoder from a file is safe to run.

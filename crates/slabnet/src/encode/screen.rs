@@ -1,9 +1,10 @@
-//! Finding the columns that a model cannot learn from, and the cells that it cannot read.
+//! Finding the columns that a model cannot learn from, and those whose looks raise a doubt.
 
 use std::borrow::Cow;
 
 use slabnet_engine::base::parallel;
 
+use super::privacy::{CROWD, label_rows};
 use crate::table::{Column, Values};
 
 /// A column that may become a feature.
@@ -20,12 +21,15 @@ pub(crate) enum Unusable {
     Constant,
     Id,
     FreeText,
+    /// It numbers the rows in order of the target.
+    RowNumber,
     /// For a private model.
     Rare,
 }
 
 impl Unusable {
-    pub const ALL: [Self; 5] = [Self::Empty, Self::Constant, Self::Id, Self::FreeText, Self::Rare];
+    pub const ALL: [Self; 6] =
+        [Self::Empty, Self::Constant, Self::Id, Self::FreeText, Self::RowNumber, Self::Rare];
 
     /// Completes "left out as …".
     pub fn reason(self) -> &'static str {
@@ -34,32 +38,45 @@ impl Unusable {
             Self::Constant => "constant",
             Self::Id => "ID-like",
             Self::FreeText => "free text",
+            Self::RowNumber => "the row number of a file that was sorted by the target",
             Self::Rare => "too rare to keep private",
         }
     }
 }
 
-/// For each candidate, why it is of no use over `rows`, if so.
+/// For each candidate, why it is or seems to be of no use over `rows`, if so.
 pub(crate) fn screen(candidates: &[Candidate], rows: &[usize]) -> Vec<Option<Unusable>> {
-    let judge = |Candidate { column, vouched }: &Candidate| {
-        let guess = || match column.values() {
-            Values::Numbers(values) => judge_numbers(column.name(), values, rows),
-            Values::Text { levels, codes } => judge_text(column.name(), levels, codes, rows),
-            Values::Times(_) => None,
-        };
-        lack_of_variety(column, rows).or_else(|| if *vouched { None } else { guess() })
-    };
-    let mut verdicts: Vec<Option<Unusable>> = parallel::map(candidates, judge);
-    if verdicts.iter().all(Option::is_some) {
-        // With nothing else to learn from, a run of whole numbers is the input: a grid.
-        for (verdict, candidate) in verdicts.iter_mut().zip(candidates) {
-            let is_number = matches!(candidate.column.values(), Values::Numbers(_));
-            verdict.take_if(|unusable| {
-                *unusable == Unusable::Id && is_number && !is_id_name(candidate.column.name())
-            });
-        }
+    parallel::map(candidates, |Candidate { column, vouched }| {
+        lack_of_variety(column, rows).or_else(|| if *vouched { None } else { guess(column, rows) })
+    })
+}
+
+/// Whether `column` looks like an ID or like prose.
+pub(crate) fn guess(column: &Column, rows: &[usize]) -> Option<Unusable> {
+    match column.values() {
+        Values::Numbers(values) => judge_numbers(column.name(), values, rows),
+        Values::Text { levels, codes } => judge_text(column.name(), levels, codes, rows),
+        Values::Times(_) => None,
     }
-    verdicts
+}
+
+/// Whether a category has enough values with few rows for their spelling to be worth a trial.
+pub(crate) fn has_long_tail(column: &Column, rows: &[usize]) -> bool {
+    const FEW_ROWS: usize = 20;
+    const FEWEST_VALUES: usize = 10;
+    let rare: Vec<usize> = value_rows(column, rows).filter(|count| (1..FEW_ROWS).contains(count)).collect();
+    rare.len() >= FEWEST_VALUES && 100 * rare.iter().sum::<usize>() >= rows.len()
+}
+
+/// Whether a tenth of `rows` have a value that a crowd shares.
+pub(crate) fn repeats_often(column: &Column, rows: &[usize]) -> bool {
+    10 * value_rows(column, rows).filter(|&count| count >= CROWD).sum::<usize>() >= rows.len()
+}
+
+/// How many of `rows` have each value of a text, but for the blank.
+fn value_rows(column: &Column, rows: &[usize]) -> impl Iterator<Item = usize> {
+    let Values::Text { levels, codes } = column.values() else { unreachable!("only text has labels") };
+    label_rows(levels.len(), codes, rows).into_iter().take(levels.len())
 }
 
 fn lack_of_variety(column: &Column, rows: &[usize]) -> Option<Unusable> {
@@ -90,7 +107,7 @@ fn judge_numbers(name: &str, values: &[f64], rows: &[usize]) -> Option<Unusable>
     is_id.then_some(Unusable::Id)
 }
 
-/// Text is of no use if most of its values occur once. A name that suggests it lowers the bar.
+/// Text is doubtful if most of its values occur once. A name that suggests it lowers the bar.
 fn judge_text(name: &str, levels: &[String], codes: &[u32], rows: &[usize]) -> Option<Unusable> {
     let mut counts = vec![0_usize; levels.len()];
     for &row in rows {
@@ -125,7 +142,7 @@ fn words(name: &str) -> Vec<String> {
     spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
-fn is_id_name(name: &str) -> bool {
+pub(crate) fn is_id_name(name: &str) -> bool {
     match words(name).as_slice() {
         [only] => {
             ["id", "index", "idx", "row", "rowid", "key", "no", "nr", "serial"].contains(&only.as_str())

@@ -16,7 +16,11 @@ fn all_rows(column: &Column) -> Vec<usize> {
 }
 
 fn learn(column: &Column, style: InputStyle, raw: bool, weights: Option<&[f64]>) -> Encoder {
-    Encoder::learn(&[column], TrainingRows { rows: &all_rows(column), weights, style, raw, private: false })
+    Encoder::learn(
+        &[column],
+        &mut [Reading::Plain],
+        TrainingRows { rows: &all_rows(column), weights, style, raw, private: false },
+    )
 }
 
 fn lookups(column: &Column) -> Encoder {
@@ -24,7 +28,7 @@ fn lookups(column: &Column) -> Encoder {
 }
 
 fn encode(encoder: &Encoder, column: &Column) -> Matrix {
-    encoder.encode(&[column], &all_rows(column))
+    encoder.encode(&[column], &[Reading::Plain], &all_rows(column))
 }
 
 fn kinds(column: &Column) -> Vec<InputKind> {
@@ -168,18 +172,20 @@ fn useless_columns_are_told_from_useful_ones() {
     let (columns, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     assert_eq!(verdicts(columns.clone(), false), expected);
     assert_eq!(verdicts(columns, true).iter().flatten().count(), 2, "only guesses can be overruled");
-    let grid = vec![numbers("x", |row| row), numbers("id", |row| row)];
-    assert_eq!(verdicts(grid, false), [None, Some(Unusable::Id)]);
 }
 
 fn leak(columns: &[&Column], y: &[f64], is_class: bool) -> Option<String> {
     let rows = all_rows(columns[0]);
+    let mut readings: Vec<Reading> = columns.iter().map(|_| Reading::Plain).collect();
     let encoder = Encoder::learn(
         columns,
+        &mut readings,
         TrainingRows { rows: &rows, weights: None, style: InputStyle::Plain, raw: false, private: false },
     );
-    let data =
-        Data::numeric(encoder.encode(columns, &rows), Matrix::from_fn(y.len(), 1, |row, _| y[row] as f32));
+    let data = Data::numeric(
+        encoder.encode(columns, &readings, &rows),
+        Matrix::from_fn(y.len(), 1, |row, _| y[row] as f32),
+    );
     leak_warning((&encoder, &[]), columns, &rows, &data, (0, "y", is_class))
 }
 

@@ -1,6 +1,7 @@
 //! A feature's cells as plain numbers, for answers that make up rows of their own.
 //!
-//! A value is the number itself, a time in seconds, or the position of a category. NaN is blank or unknown.
+//! A value is the number itself, a time in seconds, or the position of a category. NaN is blank or unknown. A text
+//! has further values past its categories, which stand for its other cells.
 
 use std::borrow::Cow;
 
@@ -22,11 +23,22 @@ impl Feature {
 
     /// Writes the inputs for `values` into `cells`, one input after another.
     pub fn encode_values(&self, values: &[f64], cells: &mut [f32]) {
-        let mut runs = cells.chunks_mut(values.len().max(1));
+        let scores = self.text.as_ref().map(|text| text.scores_at(values));
+        self.encode_with(values, &scores.unwrap_or_default(), cells);
+    }
+
+    /// The same with these `scores` for any text.
+    pub fn encode_with(&self, values: &[f64], scores: &[Vec<f32>], cells: &mut [f32]) {
+        let (mut runs, mut scores) = (cells.chunks_mut(values.len().max(1)), scores.iter());
         for signal in &self.signals {
-            let read: Cow<[f64]> = match signal.source {
+            let read: Cow<[f64]> = match &signal.source {
                 Source::Time(part, _) => values.iter().map(|&value| part.value(value)).collect(),
-                _ => values.into(),
+                Source::Score => scores.next().into_iter().flatten().map(|&score| f64::from(score)).collect(),
+                Source::Category(levels) if self.text.is_some() => values
+                    .iter()
+                    .map(|&it| if it < levels.known.len() as f64 { it } else { f64::NAN })
+                    .collect(),
+                Source::Number(_) | Source::Category(_) => values.into(),
             };
             signal
                 .inputs
@@ -41,6 +53,7 @@ impl Feature {
         match &self.signals[0].source {
             _ if value.is_nan() => String::new(),
             _ if let Some(bound) = self.bounds().find(|bound| bound.value == value) => bound.to_string(),
+            Source::Score => String::new(),
             Source::Number(_) => Column::numbers("", [value]).cell(0).into_owned(),
             Source::Time(..) => Column::times("", [value]).cell(0).into_owned(),
             Source::Category(levels) => {

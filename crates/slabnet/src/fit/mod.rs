@@ -5,10 +5,12 @@ mod doubts;
 mod job;
 mod memory;
 pub(crate) mod methods;
+mod outcomes;
 mod problem;
 mod progress;
 pub(crate) mod relations;
 mod roles;
+mod sift;
 
 use std::ops::ControlFlow;
 

@@ -2,30 +2,29 @@
 
 use std::collections::HashSet;
 
-use rand::seq::SliceRandom;
 use slabnet_engine::{
     base::{data::Data, random::random},
-    likelihood::{Likelihood, Link},
+    likelihood::Likelihood,
     methods::optimise::abc::Trials,
 };
 
 use super::{
     Needs, doubts, memory,
+    outcomes::Outcomes,
     relations::{self, Arrangement, Timeline},
     roles::{self, Rows},
+    sift::{Sifted, sift},
 };
 use crate::{
     encode::{
-        Candidate, Encoder, TrainingRows, Transform, Unusable, fingerprint, has_crowd, leak_warning,
-        readable, screen, targets,
+        Candidate, Encoder, Reading, TrainingRows, Transform, fingerprint, leak_warning, readable,
         targets::{Offset, Target},
         total_warning,
     },
-    error::{Error, Result},
+    error::Result,
     model::{Background, Meanings, Training},
     options::FitOptions,
     table::{Column, Kind, Table},
-    words::{counted, listed},
 };
 
 /// Chains count their streams up from zero, so this one is free.
@@ -66,36 +65,24 @@ impl Problem {
         let table = &*table.interpret(&options.read_options(Default::default()))?;
         options.missing = table.missing().to_vec();
         let candidates = roles::candidates(table, &options)?;
-        let rows = Rows::find(table, &options, &candidates)?;
-        let mut order: Vec<usize> = (0..rows.usable.len()).collect();
-        let random = &mut random(options.seed, SHUFFLE_STREAM);
-        order.shuffle(random);
-        let shuffled: Vec<usize> = order.iter().map(|&place| rows.usable[place]).collect();
-
-        let weights: Option<Vec<f32>> =
-            rows.weights.as_ref().map(|weights| shuffled.iter().map(|&row| weights[row] as f32).collect());
-        let unshuffled = rows.offsets(table, &options)?;
-        let offsets: Option<Vec<Offset>> =
-            unshuffled.as_ref().map(|(offsets, _)| order.iter().map(|&place| offsets[place]).collect());
-        let prepared = targets::prepare(
-            table,
-            &shuffled,
-            weights.as_deref(),
-            offsets.as_deref(),
-            &options,
-            needs.noise,
-        )?;
-        let link = prepared.targets[0].likelihood.link();
-        unshuffled.map(|(offsets, table)| Offset::check(&offsets, &table, &options, link)).transpose()?;
-        let logs = offsets.as_ref().filter(|_| link != Link::Identity);
-        let logs: Option<Vec<f32>> =
-            logs.map(|offsets| offsets.iter().map(|offset| offset.log() as f32).collect());
-
+        let mut rows = Rows::find(table, &options, &candidates, &[])?;
         let is_order = |column: &Column| options.order.as_deref() == Some(column.name());
         if let Some(Candidate { column, .. }) = candidates.iter().find(|it| is_order(&it.column)) {
             relations::check_order(table, column, &rows.usable)?;
         }
-        let (mut columns, left_out) = sift(&candidates, &rows.usable, options.private)?;
+        let mut sifted = sift(table, &options, &candidates, &rows)?;
+        if !rows.copies.is_empty() {
+            // A column that looked like an ID and stays does tell rows apart.
+            let before =
+                std::mem::replace(&mut rows, Rows::find(table, &options, &candidates, &sifted.columns)?);
+            if rows.usable != before.usable {
+                sifted = sift(table, &options, &candidates, &rows)?;
+            }
+        }
+        let Sifted { mut columns, mut readings, left_out, notices: reasons, warnings: suspicions } = sifted;
+        let random = &mut random(options.seed, SHUFFLE_STREAM);
+        let Outcomes { rows: shuffled, data, offsets, prepared } =
+            Outcomes::new(table, &options, &rows, needs.noise, random)?;
         let sample = TrainingRows {
             rows: &rows.usable,
             weights: rows.weights.as_deref(),
@@ -103,7 +90,7 @@ impl Problem {
             raw: options.raw,
             private: options.private,
         };
-        let mut encoder = Encoder::learn(&columns, sample);
+        let mut encoder = Encoder::learn(&columns, &mut readings, sample);
         // The flag of a bound such as `<5` marks one value, so it could break a column's order there.
         let is_monotone =
             |name: &String| options.increasing.contains(name) || options.decreasing.contains(name);
@@ -118,12 +105,15 @@ impl Problem {
             (feature, warnings) = relations::group_feature(table, column, &rows.usable)?;
             encoder.features.push(feature);
             columns.push(column);
+            readings.push(Reading::Plain);
         }
         let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
         memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;
-        let background = Background::learn(&encoder, &columns, sample);
-        let x = encoder.encode(&columns, &shuffled);
-        let data = Data { inputs: encoder.inputs(), x, y: prepared.y, weights, offsets: logs, related: None };
+        let values =
+            |at: usize, rows: &[usize]| readings[at].values(&encoder.features[at], columns[at], rows);
+        let background = Background::learn(&encoder, &values, sample);
+        let data =
+            Data { inputs: encoder.inputs(), x: encoder.encode(&columns, &readings, &shuffled), ..data };
 
         let targets = prepared.targets;
         let leaks = leaks(table, &options, &targets, (&encoder, &columns), (&data, &shuffled));
@@ -152,9 +142,9 @@ impl Problem {
             header: table.columns().iter().map(|column| column.name().to_owned()).collect(),
             conventions: table.conventions(),
             meanings: Some(Meanings::learn(table, &left_out, rows.usable[0])),
-            notices: [table.notices(), &rows.notices, &reasons(&left_out), &notices, &prepared.notices]
+            notices: [table.notices(), &rows.notices, &reasons, &notices, &prepared.notices].concat(),
+            warnings: [rows.warnings, doubts.collect(), prepared.warnings, suspicions, leaks, warnings]
                 .concat(),
-            warnings: [rows.warnings, doubts.collect(), prepared.warnings, leaks, warnings].concat(),
             left_out,
         };
         let is_kept = |&column: &usize| options.is_kept(&encoder.features[column].name);
@@ -205,43 +195,4 @@ fn leaks(
             .or_else(|| total_warning(columns, rows, table.column(name).ok()?))
     };
     targets.iter().enumerate().filter_map(of_target).collect()
-}
-
-type LeftOut = Vec<(String, Unusable)>;
-
-/// The columns to learn from, and the others with the reason.
-fn sift<'a>(
-    candidates: &'a [Candidate],
-    rows: &[usize],
-    private: bool,
-) -> Result<(Vec<&'a Column>, LeftOut)> {
-    let (mut columns, mut left_out) = (Vec::new(), Vec::new());
-    for (Candidate { column, .. }, verdict) in candidates.iter().zip(screen(candidates, rows)) {
-        match verdict.or_else(|| (private && !has_crowd(column, rows)).then_some(Unusable::Rare)) {
-            Some(unusable) => left_out.push((column.name().to_owned(), unusable)),
-            None => columns.push(&**column),
-        }
-    }
-    if columns.is_empty() {
-        let why: String = reasons(&left_out).iter().map(|notice| format!("; {notice}")).collect();
-        return Err(Error::input(format!(
-            "the table has no column to predict from, besides the target{why}"
-        )));
-    }
-    Ok((columns, left_out))
-}
-
-fn reasons(left_out: &LeftOut) -> Vec<String> {
-    let notice = |unusable: Unusable| {
-        let names: Vec<&str> =
-            left_out.iter().filter(|(_, why)| *why == unusable).map(|(name, _)| &**name).collect();
-        let remedy = match unusable {
-            Unusable::Id | Unusable::FreeText => " (--number or --category overrules this)",
-            Unusable::Empty | Unusable::Constant | Unusable::Rare => "",
-        };
-        let columns = counted(names.len(), "column");
-        (!names.is_empty())
-            .then(|| format!("left out {columns} as {}: {}{remedy}", unusable.reason(), listed(&names)))
-    };
-    Unusable::ALL.into_iter().filter_map(notice).collect()
 }

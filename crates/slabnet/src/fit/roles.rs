@@ -18,7 +18,7 @@ const FEWEST_ROWS: usize = 10;
 pub(super) fn check_inputs(options: &FitOptions, encoder: &Encoder) -> Result<()> {
     let is_too_large = |feature: &&Feature| match &feature.signals[0].source {
         Source::Number(spread) => spread.deciles.iter().any(|value| value.abs() > LARGEST_RAW),
-        Source::Time(..) | Source::Category(_) => false,
+        Source::Time(..) | Source::Category(_) | Source::Score => false,
     };
     if let Some(Feature { name, .. }) = encoder.features.iter().filter(|_| options.raw).find(is_too_large) {
         return Err(Error::input(format!(
@@ -55,7 +55,7 @@ pub(super) fn candidates<'a>(table: &'a Table, options: &FitOptions) -> Result<V
         |column: &&Column| !options.special().chain(&options.ignore).any(|name| name == column.name());
     let candidate = |column: &'a Column| {
         let is_in = |names: &[String]| names.iter().any(|name| name == column.name());
-        let (category, number) = (is_in(&options.category), is_in(&options.number));
+        let (category, number) = (is_in(&options.category) || is_in(&options.text), is_in(&options.number));
         let kind = match (category, number) {
             (true, _) => Kind::Text,
             (_, true) => Kind::Number,
@@ -82,8 +82,14 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    /// The rows that have every target, and a weight and an exposure above zero, and are no copies.
-    pub fn find(table: &Table, options: &FitOptions, candidates: &[Candidate]) -> Result<Self> {
+    /// The rows that have every target, and a weight and an exposure above zero, and are no copies. Columns that
+    /// are `read` tell rows apart, whatever they look like.
+    pub fn find(
+        table: &Table,
+        options: &FitOptions,
+        candidates: &[Candidate],
+        read: &[&Column],
+    ) -> Result<Self> {
         let mut usable: Vec<usize> = (0..table.rows()).collect();
         let mut notices = Vec::new();
         let mut leave_out = |reason: String, is_out: &dyn Fn(usize) -> bool| {
@@ -102,9 +108,9 @@ impl Rows {
             let column = table.column(name)?;
             leave_out(format!("a blank event {name:?}"), &|row| column.is_blank(row));
         }
-        let read =
+        let numbers =
             |name: &Option<String>| name.as_ref().map(|name| targets::weights(table, name)).transpose();
-        let (weights, repeats) = (read(&options.weight)?, read(&options.repeats)?);
+        let (weights, repeats) = (numbers(&options.weight)?, numbers(&options.repeats)?);
         for (values, reason) in [(&weights, "a weight of zero"), (&repeats, "no repeats")] {
             if let Some(values) = values {
                 leave_out(reason.into(), &|row| values[row] == 0.0);
@@ -113,7 +119,7 @@ impl Rows {
         let unexposed = targets::unexposed(table, options)?;
         leave_out("no exposure and a target of zero".into(), &|row| unexposed[row]);
         let copies = if repeats.is_none() && usable.len() >= FEWEST_ROWS {
-            find_copies(table, options, candidates, &usable)
+            find_copies(table, options, (candidates, read), &usable)
         } else {
             Vec::new()
         };
@@ -170,11 +176,12 @@ impl Rows {
 fn find_copies(
     table: &Table,
     options: &FitOptions,
-    candidates: &[Candidate],
+    (candidates, read): (&[Candidate], &[&Column]),
     rows: &[usize],
 ) -> Vec<Duplicate> {
-    let inputs =
-        candidates.iter().zip(screen(candidates, rows)).filter(|(_, verdict)| *verdict != Some(Unusable::Id));
+    let is_read = |it: &Candidate| read.iter().any(|column| column.name() == it.column.name());
+    let looks = candidates.iter().zip(screen(candidates, rows));
+    let inputs = looks.filter(|(it, look)| *look != Some(Unusable::Id) || is_read(it));
     let special = options.special().filter_map(|name| table.column(name).ok());
     copies::find(
         &inputs.map(|(input, _)| &*input.column).chain(special).collect::<Vec<_>>(),

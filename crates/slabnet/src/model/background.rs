@@ -6,10 +6,7 @@ use rand::seq::SliceRandom;
 use slabnet_engine::base::{data::Matrix, parallel, random::random};
 
 use super::{Excess, Sum, stand_ins::stand_ins, tails};
-use crate::{
-    encode::{Encoder, Feature, TrainingRows},
-    table::Column,
-};
+use crate::encode::{Encoder, Feature, TrainingRows};
 
 const ROWS: usize = 256;
 /// A wider table keeps only the columns that the model reads.
@@ -35,19 +32,24 @@ pub(crate) struct Background {
 
 impl Background {
     /// It does not depend on the fit's seed, so that models to be merged agree on it.
-    pub fn learn(encoder: &Encoder, columns: &[&Column], training: TrainingRows) -> Self {
+    /// `read` gives a feature's values in some rows.
+    pub fn learn(
+        encoder: &Encoder,
+        read: &(dyn Fn(usize, &[usize]) -> Vec<f64> + Sync),
+        training: TrainingRows,
+    ) -> Self {
         let mut surveyed = training.rows.to_vec();
         surveyed.shuffle(&mut random(0, 0));
         surveyed.truncate(SURVEYED_ROWS);
         let weights: Vec<f64> =
             surveyed.iter().map(|&row| training.weights.map_or(1.0, |it| it[row])).collect();
-        let values = |feature: usize| encoder.features[feature].values(columns[feature], &surveyed);
+        let values = |feature: usize| read(feature, &surveyed);
         let simulated = Self::simulate(encoder, &values, &weights, training.private);
         let tails = |(at, feature): (usize, &Feature)| {
             if feature.levels().is_some() {
                 return Vec::new();
             }
-            let all = feature.values(columns[at], training.rows).into_iter();
+            let all = read(at, training.rows).into_iter();
             let all: Vec<(f64, f64)> = all.zip(training.weighted_rows().map(|it| it.1)).collect();
             tails::of_numbers(feature, &simulated.values(at), &all, training.private)
         };
@@ -88,7 +90,9 @@ impl Background {
     /// What must be added to the cells of the `feature` at `position` for them to have its rare values.
     pub fn excesses(&self, position: usize, feature: &Feature) -> Vec<Excess> {
         match self.tails.get(position) {
-            Some(_) if feature.levels().is_some() => tails::of_categories(feature, &self.values(position)),
+            Some(_) if feature.levels().is_some() && feature.text.is_none() => {
+                tails::of_categories(feature, &self.values(position))
+            }
             found => found.cloned().unwrap_or_default(),
         }
     }

@@ -59,7 +59,7 @@ impl Margin<'_> {
     fn of(&self, feature: &Feature, values: &[f64]) -> Vec<f64> {
         match &feature.signals[0].source {
             _ if values.is_empty() => Vec::new(),
-            Source::Category(_) => self.quantiles(values, None, 1.0),
+            Source::Category(_) | Source::Score => self.quantiles(values, None, 1.0),
             Source::Number(spread) => {
                 self.quantiles(values, self.is_fine(values).then(|| spread.range()), 1.0)
             }

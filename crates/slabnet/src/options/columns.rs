@@ -21,6 +21,8 @@ pub(super) enum Role {
     Input,
     Category,
     Number,
+    /// An input that is read by its words.
+    Text,
 }
 
 impl Role {
@@ -35,6 +37,7 @@ impl Role {
                 !matches!(other, Self::Category | Self::Number)
             }
             Self::Category => matches!(other, Self::Number | Self::Measure),
+            Self::Text => matches!(other, Self::Category | Self::Number),
             Self::Input | Self::Number => false,
         }
     }
@@ -46,7 +49,7 @@ impl FitOptions {
         for (_, role, name) in self.named() {
             match role {
                 // A stray word in a column that is ignored must not stop the fit.
-                Role::Category | Role::Group | Role::Ignored => base.text.push(name.clone()),
+                Role::Category | Role::Text | Role::Group | Role::Ignored => base.text.push(name.clone()),
                 Role::Number | Role::Measure => base.numbers.push(name.clone()),
                 Role::Target => base.verbatim.push(name.clone()),
                 Role::Input => base.keep.push(name.clone()),

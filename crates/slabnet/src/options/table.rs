@@ -74,6 +74,8 @@ options! {
         category: Vec<String> = "COLS", role(Role::Category);
         /// Columns to treat as numbers.
         number: Vec<String> = "COLS", role(Role::Number);
+        /// Columns to read by their words and letters, whatever they look like.
+        text: Vec<String> = "COLS", role(Role::Text);
         /// More spellings of a blank, such as -999 or ***. The model remembers them.
         missing: Vec<String> = "TEXTS";
         /// The column that says how much each row counts beside the others. Its scale does not matter.

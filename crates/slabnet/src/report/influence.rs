@@ -92,7 +92,9 @@ pub(super) fn effects(findings: &Findings) -> Section {
     for response in responses.iter().take(MOST_RESPONSES) {
         let subject = findings.subject(response);
         parts.extend((responses.len() > 1).then(|| Part::Heading(format!("Effects on {subject}"))));
-        let matters = |column: &&ColumnEffect| column.total.mean >= LEAST_SHARE && !column.curve.is_empty();
+        let matters = |column: &&ColumnEffect| {
+            column.total.mean >= LEAST_SHARE && !(column.curve.is_empty() && column.terms.is_empty())
+        };
         let shown: Vec<_> =
             response.columns.iter().take(curves_for(responses.len())).filter(matters).collect();
         if shown.is_empty() {
@@ -102,8 +104,10 @@ pub(super) fn effects(findings: &Findings) -> Section {
         let points = shown.iter().flat_map(|column| drawn(column));
         let unit = if findings.is_classes() { "Change in probability" } else { "Change in the prediction" };
         let effect = Axis::over(unit, points.flat_map(|it| ends(&it.effect)).chain([0.0]));
-        parts
-            .push(Part::Figures(Layout::Panels, shown.iter().map(|column| panel(column, &effect)).collect()));
+        let panels: Vec<Figure> =
+            shown.iter().filter(|it| !it.curve.is_empty()).map(|it| panel(it, &effect)).collect();
+        parts.extend((!panels.is_empty()).then_some(Part::Figures(Layout::Panels, panels)));
+        parts.extend(shown.iter().filter_map(|column| terms(column, unit)));
         parts.extend(interactions(response).filter(|_| responses.len() == findings.summary.targets.len()));
     }
     if responses.len() > MOST_RESPONSES {
@@ -119,6 +123,12 @@ pub(super) fn effects(findings: &Findings) -> Section {
     ));
     parts.extend(findings.effects.warnings.iter().map(|warning| Part::Note(sentence(warning))));
     Section { heading: "What the columns do", parts }
+}
+
+fn terms(column: &ColumnEffect, unit: &str) -> Option<Part> {
+    let rows = column.terms.iter().map(|it| vec![Cell::text(it.term.clone()), Cell::text(figure(it.effect))]);
+    let title = format!("Strongest terms of {}", column.name);
+    (!column.terms.is_empty()).then(|| Part::table(&[&title, unit], rows))
 }
 
 fn interactions(response: &ResponseEffects) -> Option<Part> {

@@ -28,17 +28,24 @@ records! {
     }
     struct Meanings = model::Meanings { units: Vec<(String, String)>, constants: Vec<Constant> }
     struct Constant = model::Constant { name: String, kind: Kind, cell: String }
-    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText, Rare }
+    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText, RowNumber, Rare }
     struct Conventions = table::Conventions { decimal: Option<DecimalMark>, date_order: Option<DateOrder> }
     enum DecimalMark = table::DecimalMark { Point, Comma; _ }
     enum DateOrder = table::DateOrder { DayFirst, MonthFirst, YearFirst; _ }
 
     struct Encoder = encode::Encoder { features: Vec<Feature> }
-    struct Feature = encode::Feature { name: String, kind: Kind, signals: Vec<Signal> }
+    struct Feature = encode::Feature { name: String, kind: Kind, signals: Vec<Signal>, #[serde(default)] text: Option<Text> }
+    struct Text = encode::Text {
+        vocabulary: Vocabulary, weights: Vec<Vec<f32>>, centres: Vec<f32>, length: f32, has_blanks: bool,
+        typical: Vec<Vec<f32>>
+    }
+    struct Vocabulary = encode::Vocabulary {
+        words: Vec<String>, pairs: Vec<[usize; 2]>, pieces: Vec<String>, scales: Vec<f32>, cells: Vec<String>
+    }
     enum Kind = table::Kind { Number, Text, Time; _ }
     struct Signal = encode::Signal { source: Source, inputs: Vec<Transform> }
     enum Source = encode::Source {
-        Number(spread: Spread), Time(part: CalendarPart, spread: Spread), Category(levels: Levels)
+        Number(spread: Spread), Time(part: CalendarPart, spread: Spread), Category(levels: Levels), Score
     }
     struct Spread = encode::Spread { deciles: [f64; 11], distinct: usize, whole: bool, blank: f64, gap: Option<[f64; 2]> }
     enum CalendarPart = table::CalendarPart {

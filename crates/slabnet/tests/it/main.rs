@@ -27,4 +27,5 @@ mod scoring;
 mod suggest;
 mod support;
 mod survival;
+mod text;
 mod warnings;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
 
-use super::{EffectOptions, Estimate, Surface, gradients, mean_and_sd};
+use super::{EffectOptions, Estimate, Surface, Term, gradients, mean_and_sd, terms};
 use crate::{
     encode::Feature,
     table::{DAY, Kind},
@@ -40,6 +40,7 @@ pub(super) struct Curve {
     pub slope: Option<Estimate>,
     /// The label of the point that ratios are to.
     pub base: Option<String>,
+    pub terms: Vec<Term>,
 }
 
 /// The rows and the draws that curves are averaged over.
@@ -97,16 +98,22 @@ impl<'a> Tracer<'a> {
         let known = own.iter().filter(|own| !own.is_nan()).count().max(1) as f64 / own.len() as f64;
         let nudged = gradients::step(feature)
             .map(|step| (2.0 * step * known, means_at(&|own| own - step), means_at(&|own| own + step)));
+        // A text's categories may be a small part of its cells, so the curve is centred on them all.
+        let as_they_are = feature.text.as_ref().map(|_| means_at(&|own| own));
+        let terms = terms::strongest(self.surface, &self.draws, x, position);
         self.surface.copy(x, position, &self.x);
 
         let (usual, draws) = (frequencies(feature, &grid, &typical), self.draws.len());
-        let base = self.ratios.then(|| base(feature, &grid, &sorted));
+        let base = (self.ratios && !grid.is_empty()).then(|| base(feature, &grid, &sorted));
         let of_response = |response: usize| {
             let places = || (0..draws).map(move |draw| draw * self.surface.responses.len() + response);
             // Taken from the first height, a flat curve is exactly zero.
-            let rise = |height: &[f64], at: usize| height[at] - heights[0][at];
+            let rise = |height: &[f64], at: usize| {
+                height[at] - as_they_are.as_ref().unwrap_or_else(|| &heights[0])[at]
+            };
             let centre = |at| heights.iter().zip(&usual).map(|(it, share)| share * rise(it, at)).sum::<f64>();
-            let centres: Vec<f64> = places().map(centre).collect();
+            let centres: Vec<f64> =
+                places().map(|at| if as_they_are.is_some() { 0.0 } else { centre(at) }).collect();
             let point = |(&value, height): (&f64, &Vec<f64>)| CurvePoint {
                 value: (feature.kind != Kind::Text && !value.is_nan()).then_some(value),
                 label: feature.spell(value),
@@ -126,7 +133,8 @@ impl<'a> Tracer<'a> {
                 Estimate::of(places().map(|at| (above[at] - below[at]) / run), self.level)
             });
             let base = base.map(|base| feature.spell(grid[base]));
-            Curve { points: grid.iter().zip(&heights).map(point).collect(), slope, base }
+            let terms = terms.get(response).cloned().unwrap_or_default();
+            Curve { points: grid.iter().zip(&heights).map(point).collect(), slope, base, terms }
         };
         (0..self.surface.responses.len()).map(of_response).collect()
     }

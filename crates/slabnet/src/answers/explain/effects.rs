@@ -7,7 +7,7 @@ use serde::Serialize;
 use slabnet_engine::{base::random::random, posterior::ensemble::thinned};
 
 use super::{
-    CurvePoint, Estimate, Surface,
+    CurvePoint, Estimate, Surface, Term,
     curves::{Curve, Tracer},
     mean_and_sd,
     shares::{self, Shares},
@@ -97,6 +97,9 @@ pub struct ColumnEffect {
     /// nearest the median.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
+    /// If it is read by its words, those that raise and lower the prediction most, from the highest to the lowest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub terms: Vec<Term>,
 }
 
 /// Two columns whose effects do not simply add up.
@@ -156,11 +159,11 @@ impl Surface<'_> {
         let of_response = |(response, baseline): (usize, f64)| {
             let column = |&(feature, total): &(usize, Estimate)| {
                 let found = strongest.binary_search(&feature);
-                let Curve { points, slope, base } =
+                let Curve { points, slope, base, terms } =
                     found.map(|at| curves[at][response].clone()).unwrap_or_default();
                 let first_order = share(response, &|draw| draw.first_order.get(&feature));
                 let (name, kind) = (all[feature].name.clone(), all[feature].kind);
-                ColumnEffect { name, kind, first_order, total, slope, curve: points, base }
+                ColumnEffect { name, kind, first_order, total, slope, curve: points, base, terms }
             };
             let mut interactions: Vec<Interaction> = (pairs.iter())
                 .filter(|pair| pair.iter().any(|feature| features.contains(feature)))

@@ -8,6 +8,7 @@ mod gradients;
 mod rows;
 mod shares;
 mod surface;
+mod terms;
 #[cfg(test)]
 mod tests;
 
@@ -20,3 +21,4 @@ pub(crate) use estimate::mean_and_sd;
 pub(super) use gradients::gradients;
 pub use rows::{ColumnValues, ExplainOptions, Explanations};
 pub(crate) use surface::Surface;
+pub use terms::Term;

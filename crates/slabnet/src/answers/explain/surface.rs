@@ -143,8 +143,13 @@ impl<'a> Surface<'a> {
 
     /// Gives `feature` these `values` in the rows of `x`.
     pub fn set(&self, x: &mut Matrix, feature: usize, values: &[f64]) {
+        self.model.encoder.features[feature].encode_values(values, self.cells_mut(x, feature));
+    }
+
+    /// The inputs of `feature` in `x`, one after another.
+    pub fn cells_mut<'x>(&self, x: &'x mut Matrix, feature: usize) -> &'x mut [f32] {
         let cells = self.cells(x, feature);
-        self.model.encoder.features[feature].encode_values(values, &mut x.values_mut()[cells]);
+        &mut x.values_mut()[cells]
     }
 
     /// Gives `feature` in `x` its cells in `source`, which is as long.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     encode::{Feature, LARGEST_INPUT, Source, Transform},
-    error::Result,
+    error::{Error, Result},
     model::Model,
     table::{CalendarPart, Column, DAY, Kind, Missing, ReadOptions, Table, WAVE_STEPS, YEAR},
 };
@@ -21,6 +21,14 @@ const BLANKS: [&str; 8] = ["", " ", "NA", "N/A", "NaN", "NULL", "#N/A", "?"];
 
 /// Declares the input for `feature`, and gives its values as [`Feature::values`] would.
 pub(super) fn declare(graph: &mut Graph, model: &Model, feature: &Feature) -> Result<Value> {
+    if feature.text.is_some() {
+        let name = &feature.name;
+        return Err(Error::input(format!(
+            "column {name:?} is read by its words, which ONNX cannot split as predict does; use predict, or fit again \
+             with --category {name:?} or --ignore {name:?}"
+        ))
+        .with_column(name));
+    }
     let about = match feature.kind {
         Kind::Number => "A number, or NaN for a blank.",
         Kind::Time => "Seconds since 1970-01-01 00:00, in UTC if training had a zone, or NaN for a blank.",
@@ -52,7 +60,7 @@ pub(super) fn encode(graph: &mut Graph, feature: &Feature, column: Value, place:
         feature.signals.iter().flat_map(|signal| signal.inputs.iter().map(|it| (&signal.source, it)));
     let (source, transform) = inputs.collect::<Vec<_>>()[place];
     let column = match source {
-        Source::Number(_) | Source::Category(_) => column,
+        Source::Number(_) | Source::Category(_) | Source::Score => column,
         Source::Time(part, _) => calendar(graph, *part, column),
     };
     let signal = graph.apply("Transpose", &[column]);

@@ -36,6 +36,7 @@ impl Axis {
                 let named = (0..levels.known.len()).filter(|&level| !levels.known[level].label.is_empty());
                 Self::Choices(named.map(|level| level as f64).collect())
             }
+            Source::Score => Self::Choices(Vec::new()),
             Source::Number(spread) => match spread.range() {
                 (low, high) if spread.distinct <= 2 => Self::Choices(vec![low, high]),
                 ends => Self::Range(Range::new(ends, spread.whole.then_some(1.0), Some(spread))),

@@ -53,6 +53,13 @@ impl<'a> Space<'a> {
                 axes[feature] = Axis::Choices(vec![parse(surface, &features[feature], cell, "--fix")?]);
             }
         }
+        let is_empty = |axis: &Axis| matches!(axis, Axis::Choices(choices) if choices.is_empty());
+        if let Some(feature) = axes.iter().position(is_empty) {
+            let name = names[feature];
+            return Err(Error::input(format!(
+                "the model holds no value of {name:?} to suggest, as it is text that seldom repeats; give --candidates"
+            )));
+        }
         let varies =
             |&feature: &usize| !matches!(&axes[feature], Axis::Choices(choices) if choices.len() == 1);
         let mut read = surface.features();
@@ -196,7 +203,9 @@ fn parse(surface: &Surface, feature: &Feature, cell: &str, flag: &str) -> Result
 fn between(surface: &Surface, feature: &Feature, from: &str, to: &str) -> Result<Axis> {
     let refuse = |reason: &str| Err(Error::input(format!("--bounds {}: {reason}", feature.name)));
     let (whole, unit) = match &feature.signals[0].source {
-        Source::Category(_) => return refuse("a category has no range; use --fix or --candidates"),
+        Source::Category(_) | Source::Score => {
+            return refuse("a category has no range; use --fix or --candidates");
+        }
         Source::Number(spread) => (spread.whole, 1.0),
         Source::Time(_, days) => (days.whole, DAY),
     };

@@ -29,7 +29,7 @@ pub(crate) use durations::kaplan_meier;
 pub(crate) use forecast::{Forecast, forecasts};
 pub(crate) use labels::Labels;
 pub(crate) use offset::{Offset, unexposed};
-pub(crate) use prepare::{LARGEST_RAW, prepare};
+pub(crate) use prepare::{LARGEST_RAW, Prepared, prepare};
 pub(crate) use roles::{row_weights, weights};
 
 /// What a fitting method can learn about the noise.

@@ -30,9 +30,12 @@ pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> Vec<f32> {
 
 pub(super) fn sketch(problem: &Problem, ensemble: &Ensemble, proxies: Vec<Proxies>) -> Sketch {
     let used = ensemble.columns_read();
+    // A text's scores in training are not those that the model gives the same rows.
+    let hashed: Vec<bool> =
+        used.iter().zip(&problem.encoder.features).map(|it| *it.0 && it.1.text.is_none()).collect();
     let (hashes, best) = match problem.options.private {
         true => Default::default(),
-        false => (Hashes::take(&problem.data, &problem.copied, &used), best(problem, ensemble)),
+        false => (Hashes::take(&problem.data, &problem.copied, &hashed), best(problem, ensemble)),
     };
     Sketch {
         background: problem.background.of_features(&used),

@@ -9,9 +9,12 @@ mod timeline;
 use std::{collections::HashMap, hash::Hash};
 
 use rand::seq::SliceRandom;
-use slabnet_engine::base::{
-    data::{Data, Related, Relation},
-    random::Random,
+use slabnet_engine::{
+    base::{
+        data::{Data, Related, Relation},
+        random::Random,
+    },
+    methods::crossfit::Folds,
 };
 
 pub(crate) use self::{
@@ -19,6 +22,33 @@ pub(crate) use self::{
     timeline::{FEWEST_TIMES, Timeline, check_order},
 };
 pub(super) use self::{groups::group_feature, timeline::note_on_dates};
+use crate::{
+    encode::cell_bits,
+    error::Result,
+    options::FitOptions,
+    table::{Table, Values},
+};
+
+/// Folds of the first `count` of the fit's `rows`. They keep groups whole, and keep what a backtest scores from the fits
+/// to earlier rows.
+pub(super) fn folds(table: &Table, options: &FitOptions, rows: &[usize], count: usize) -> Result<Folds> {
+    let [order, group] =
+        [&options.order, &options.group].map(|it| it.as_ref().map(|name| table.column(name)));
+    if let Some(Values::Numbers(times) | Values::Times(times)) = order.transpose()?.map(|it| it.values()) {
+        let times: Vec<f64> = rows.iter().map(|&row| times[row]).collect();
+        let mut sorted = times.clone();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let cuts: Vec<f64> =
+            timeline::backtests(&sorted).iter().map(|it| sorted[rows.len() - it.end]).collect();
+        return Ok(Folds::of_times(&times[..count], &cuts));
+    }
+    let (group, mut units) = (group.transpose()?, vec![0; count]);
+    let key = |&row: &usize| group.filter(|it| !it.is_blank(row)).map(|it| cell_bits(it, row));
+    for (unit, run) in runs_by_key(rows[..count].iter().map(key).enumerate()).into_iter().enumerate() {
+        run.into_iter().for_each(|place| units[place] = unit);
+    }
+    Ok(Folds::of_units(units))
+}
 
 /// The rows of each key, in order of their first. A row without a key is a run of its own.
 pub(crate) fn runs_by_key<K: Hash + Eq>(keyed: impl Iterator<Item = (usize, Option<K>)>) -> Vec<Vec<usize>> {

@@ -61,17 +61,7 @@ impl Timeline {
             sorted.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0).collect();
         gaps.sort_unstable_by(f64::total_cmp);
 
-        let (mut backtests, mut left) = (Vec::new(), rows.len());
-        while backtests.len() < BACKTESTS {
-            let before = earlier(sorted[left - (rows.len() / 10).clamp(1, left)]);
-            if before < FEWEST_EARLIER_ROWS
-                || sorted[..before].chunk_by(f64::eq).count() < FEWEST_EARLIER_TIMES
-            {
-                break;
-            }
-            backtests.push(rows.len() - left..rows.len() - before);
-            left = before;
-        }
+        let backtests = backtests(&sorted);
         let mut order: Vec<usize> = (0..rows.len()).collect();
         order.sort_by_cached_key(|&row| {
             backtests.partition_point(|it| rows.len() - it.end > earlier(times[row]))
@@ -118,6 +108,21 @@ impl Timeline {
         ahead.dedup();
         ahead
     }
+}
+
+/// The rows of each backtest among those with the `sorted` times, counted from the latest.
+pub(super) fn backtests(sorted: &[f64]) -> Vec<Range<usize>> {
+    let (mut backtests, rows, mut left) = (Vec::new(), sorted.len(), sorted.len());
+    while backtests.len() < BACKTESTS {
+        let start = sorted[left - (rows / 10).clamp(1, left)];
+        let before = sorted.partition_point(|&time| time < start);
+        if before < FEWEST_EARLIER_ROWS || sorted[..before].chunk_by(f64::eq).count() < FEWEST_EARLIER_TIMES {
+            break;
+        }
+        backtests.push(rows - left..rows - before);
+        left = before;
+    }
+    backtests
 }
 
 /// Refuses a `column` of `table` that cannot put its `rows` in order.
