@@ -48,6 +48,7 @@ columns <- function(model, fdr = NULL) {
 #'   * `"shares"`: the share of the prediction's variance that each column explains alone (`first_order`) and
 #'     with others (`total`), and its mean `slope`.
 #'   * `"interactions"`: the `share` that takes both columns of a pair.
+#'   * `"terms"`: for a column that is read by its words, each `term` that moves the prediction most, and its `effect`.
 #' @param target One of several targets, or a class. The default is each, or the positive one of two classes.
 #' @param level The probability in each credible interval.
 #' @param points The most points on a curve.
@@ -64,12 +65,14 @@ columns <- function(model, fdr = NULL) {
 effects.slabnet <- function(object, columns = NULL, type = "curves", ..., target = NULL, level = 0.9,
                             points = 33, ratios = FALSE, threads = NULL) {
   refuse_dots(...)
-  type <- one_of(type, c("curves", "shares", "interactions"), "type")
+  type <- one_of(type, c("curves", "shares", "interactions", "terms"), "type")
   found <- ask(
     "effects", object,
     columns = columns, target = target, level = level, points = points, ratios = ratios, threads = threads
   )
-  rows_in <- switch(type, curves = curve_rows, shares = share_rows, interactions = interaction_rows)
+  rows_in <- switch(type,
+    curves = curve_rows, shares = share_rows, interactions = interaction_rows, terms = term_rows
+  )
   rows <- lapply(found$responses, function(response) {
     lapply(rows_in(response), function(row) c(list(target = response$name), row))
   })
@@ -77,7 +80,8 @@ effects.slabnet <- function(object, columns = NULL, type = "curves", ..., target
   records(do.call(c, rows), c("target", "column", switch(type,
     curves = c("value", "label", "effect", "lower", "upper"),
     shares = estimates("first_order", "total", "slope"),
-    interactions = c("other", estimates("share"))
+    interactions = c("other", estimates("share")),
+    terms = c("term", "effect")
   )))
 }
 
@@ -93,6 +97,11 @@ curve_rows <- function(response) {
   of_column <- function(column) {
     lapply(column$curve, function(point) c(list(column = column$name, effect = point$mean), point))
   }
+  do.call(c, lapply(response$columns, of_column))
+}
+
+term_rows <- function(response) {
+  of_column <- function(column) lapply(column$terms, function(term) c(list(column = column$name), term))
   do.call(c, lapply(response$columns, of_column))
 }
 

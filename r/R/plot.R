@@ -40,7 +40,7 @@ plot_inclusion <- function(model, chosen, ...) {
 
 plot_effects <- function(model, chosen, ...) {
   table <- effects(model, chosen, ...)
-  if (nrow(table) == 0) refuse("the model reads no column, so there is no effect to draw")
+  if (nrow(table) == 0) refuse("no column has a curve to draw; for text, see effects(type = \"terms\")")
   if (is.null(chosen)) table <- table[table$column %in% utils::head(unique(table$column), 9), ]
   names <- unique(table$column)
   if (length(names) > 1) {
