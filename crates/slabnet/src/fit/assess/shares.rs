@@ -5,8 +5,12 @@ use slabnet_engine::{likelihood::Link, refine::Fold};
 use super::folds::measure;
 use crate::{encode::targets::Target, fit::Problem};
 
-/// Marks each of `targets` as a share if no row leaves that range, though the forecasts for the `folds` expect a table of
-/// this size to have one that does. Its mean is then held within the range too. Gives a notice for each.
+/// A forecast with this chance beyond the range has an interval that crosses an end. A table has this chance of no row
+/// there if three are expected. One would be too few, since n clean rows leave about 1/n for outliers.
+const UNLIKELY: f64 = 0.05;
+
+/// Marks each of `targets` as a share if no row leaves that range, though the forecasts for the `folds` expect it. Its
+/// mean is then held within the range too. Gives a notice for each.
 pub(super) fn mark(problem: &Problem, targets: &mut [Target], folds: &[Fold]) -> Vec<String> {
     /// Single precision moves a cell by up to this.
     const ROUNDING: f64 = 1e-6;
@@ -26,7 +30,8 @@ pub(super) fn mark(problem: &Problem, targets: &mut [Target], folds: &[Fold]) ->
             1.0 - it.predictive.cdf(high) + if link.is_log() { 0.0 } else { it.predictive.cdf(low) }
         });
         let beyond: Vec<f64> = beyond.into_iter().flatten().skip(head).step_by(heads).collect();
-        if beyond.iter().sum::<f64>() * problem.data.rows() as f64 > beyond.len() as f64 {
+        let expected = beyond.iter().sum::<f64>() / beyond.len() as f64 * problem.data.rows() as f64;
+        if (-expected).exp() < UNLIKELY || beyond.iter().any(|&chance| chance > UNLIKELY) {
             let Target { name, limits, is_share, .. } = &mut targets[head];
             let ceiling = if link.is_log() { high.ln() } else { high } as f32;
             (*is_share, limits.ceiling) = (true, Some(limits.ceiling.map_or(ceiling, |it| it.min(ceiling))));
