@@ -65,12 +65,15 @@ impl<'a> Stacker<'a> {
             on_own: 1.0,
             prior: TEMPERATURE_PRIOR,
         }));
+        // A row's repeats are held out together. They sharpen the networks and tell nothing of the weights, so a part's
+        // prior odds fall by their number.
+        let repeats =
+            (0..study.rows()).map(|row| f64::from(task.data.weight(row))).sum::<f64>() / study.rows() as f64;
         for (at, Candidate { learner, .. }) in candidates.iter().enumerate() {
+            let part = Some((at, learner.price + repeats.max(1.0).ln()));
             unknowns.extend(learner.roles.iter().map(|role| match role {
-                Role::Residual => {
-                    Unknown { part: Some((at, learner.price)), on_own: 0.0, prior: RESIDUAL_PRIOR }
-                }
-                Role::Target => Unknown { part: Some((at, learner.price)), on_own: -1.0, prior: RIVAL_PRIOR },
+                Role::Residual => Unknown { part, on_own: 0.0, prior: RESIDUAL_PRIOR },
+                Role::Target => Unknown { part, on_own: -1.0, prior: RIVAL_PRIOR },
             }));
         }
         let of_block = |(fold, rows): (usize, std::ops::Range<usize>)| {
