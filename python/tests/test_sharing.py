@@ -62,7 +62,7 @@ def test_no_row_is_in_the_file_the_pickle_or_the_export(people, method, tmp_path
 def test_a_model_that_keeps_rows_has_them_and_says_so_each_time(people, tmp_path):
     X, y = people
     with pytest.warns(SlabWarning, match=f"holds {ROWS} training rows.*keep_rows") as said:
-        stored = forms(SlabRegressor(effort="quick", keep_rows=True).fit(X, y), tmp_path)
+        stored = forms(SlabRegressor(effort="quick", method="kernel", keep_rows=True).fit(X, y), tmp_path)
     assert sum("training rows" in str(it.message) for it in said) == 3
     assert all(holds_column(form, X.dose) or holds_column(form, -X.dose) for form in stored)
 
