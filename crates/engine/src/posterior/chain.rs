@@ -14,6 +14,8 @@ pub struct Draw {
     /// The columns that may be in the slab, in order, each with its chance: for any target, and then for each of
     /// several. Empty if they are just those that a path joins to a mean.
     pub inclusion: Vec<Vec<(u32, f32)>>,
+    /// One draw of the columns in the slab, in order, if `inclusion` has chances. It shows which take turns.
+    pub slab: Vec<u32>,
     /// N, under the prior of Polson and Ročková.
     pub width_multiplier: Option<usize>,
 }

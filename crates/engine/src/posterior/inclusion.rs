@@ -19,8 +19,24 @@ impl Usage {
         draws: impl IntoIterator<Item = &'a Draw>,
         target: Option<usize>,
     ) -> Self {
-        let mut runs =
-            draws.into_iter().map(|draw| draw.inclusion.get(target.map_or(0, |target| 1 + target)));
+        let runs =
+            draws.into_iter().map(|draw| draw.inclusion.get(target.map_or(0, |target| 1 + target)).cloned());
+        Self::with_proven(ensemble, runs, target)
+    }
+
+    /// The same for any target, with [one draw of the slab](Draw::slab) in place of its chances.
+    pub fn of_drawn_slab<'a>(ensemble: &Ensemble, draws: impl IntoIterator<Item = &'a Draw>) -> Self {
+        let run =
+            |draw: &Draw| draw.inclusion.first().map(|_| draw.slab.iter().map(|&it| (it, 1.0)).collect());
+        Self::with_proven(ensemble, draws.into_iter().map(run), None)
+    }
+
+    /// A draw without one of these `runs` has the columns that it uses.
+    fn with_proven(
+        ensemble: &Ensemble,
+        mut runs: impl Iterator<Item = Option<Vec<(u32, f32)>>>,
+        target: Option<usize>,
+    ) -> Self {
         let of_draw = |draw: usize| match runs.next().flatten() {
             Some(run) => {
                 let mut all = certain(ensemble.columns_proven(draw, target).collect());

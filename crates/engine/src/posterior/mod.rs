@@ -13,4 +13,3 @@ pub mod kriging;
 pub mod limits;
 pub mod predictive;
 pub(crate) mod slab;
-mod two_groups;

@@ -14,7 +14,7 @@ pub(super) const RATE: f32 = 0.9;
 /// With more columns the background leaves out their warps, which would double its cost.
 const MOST_WARPED: usize = 40;
 /// With more columns the background is linear, since links to the hidden layers would outweigh all else.
-const MOST_DEEP: usize = 400;
+pub const MOST_DEEP: usize = 400;
 /// A chain's background takes about so many columns for each row, and at least so many. The rows pin down no more
 /// directions than their number, and that many columns span those well.
 const COLUMNS_PER_ROW: usize = 10;

@@ -83,7 +83,7 @@ pub(super) fn sizes(rows: usize, heads: &[Likelihood]) -> Vec<f32> {
 }
 
 /// The shapes of an input with this share of the rows at each knot, and their odds. A plain number has no knots.
-pub(super) fn shapes(kind: InputKind, shares: &[f32]) -> Vec<(Vec<f32>, f64)> {
+pub(crate) fn shapes(kind: InputKind, shares: &[f32]) -> Vec<(Vec<f32>, f64)> {
     match kind {
         InputKind::Number => vec![(Vec::new(), LINE_ODDS)],
         InputKind::Position { .. } => {

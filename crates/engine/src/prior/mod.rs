@@ -1,6 +1,6 @@
 //! Priors over networks.
 
-mod background;
+pub mod background;
 pub mod blueprint;
 mod contrasts;
 pub mod default;

@@ -38,8 +38,7 @@ pub struct ColumnFinding {
     /// The column's name.
     pub name: String,
     /// The probability that it is in the slab: that its effect on the mean, or the classes, stands out from the
-    /// background. Among columns that can stand in for each other it is an approximation, from trying each in the place
-    /// of all. Only the samplers of the default prior give one.
+    /// background. Columns that can stand in for each other share it. It is an approximation, and only the samplers of the default prior give one.
     pub inclusion: Option<f64>,
     /// Whether it passes [`Columns::rule`].
     pub selected: bool,
@@ -65,7 +64,7 @@ pub struct ColumnSet {
     pub columns: Vec<String>,
     /// The probability that at least one of them matters.
     pub probability: f64,
-    /// The weakest correlation of a member with the most important one, by ranks and without its sign.
+    /// The weakest correlation of a member with the likeliest one, by ranks and without its sign.
     pub correlation: f64,
 }
 
@@ -118,9 +117,10 @@ pub(crate) fn columns(model: &Model) -> Columns {
         inclusion_error: by_chain.as_ref().and_then(|chains| chains.error(column)),
         inclusion_by_target: by_target.iter().map(|of_target| of_target[column]).collect(),
     };
+    let slab = Usage::of_drawn_slab(&ensemble, model.draws());
     let set = |proxies: &Proxies| ColumnSet {
         columns: BTreeSet::from_iter(proxies.columns.iter().copied()).into_iter().map(name).collect(),
-        probability: usage.share(&proxies.columns),
+        probability: proxies.probability.unwrap_or_else(|| slab.share(&proxies.columns)),
         correlation: proxies.correlation,
     };
     let undecided =

@@ -73,6 +73,7 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
         held_out: None,
         passing_warnings: encoded.oddities.warnings(&model.encoder),
         probed: Vec::new(),
+        probe_scale: None,
         chains: vec![chain],
         ..Parts::clone(model)
     };

@@ -32,7 +32,7 @@ pub struct Diagnostics {
     /// The tail effective sample size of a prediction: the median over rows.
     pub ess_tail: f64,
     /// The Monte Carlo standard error of a prediction, in its own units, from the spread of the chains' means.
-    /// It is the root mean square over rows, and needs two chains.
+    /// It is the root mean square over rows, scaled to what it is at training rows, and needs two chains.
     pub prediction_error: Option<f64>,
     /// The largest Monte Carlo standard error of any column's inclusion probability. It needs two chains.
     pub inclusion_error: Option<f64>,
@@ -65,7 +65,7 @@ impl Diagnostics {
             r_hat_max,
             ess_bulk: bulks[middle],
             ess_tail: tails[middle],
-            prediction_error: prediction_error(&traces),
+            prediction_error: prediction_error(model, &traces),
             inclusion_error: errors.reduce(f64::max),
             disputed_columns: names(model, inclusions.disputed()).into_iter().map(String::from).collect(),
         })
@@ -96,14 +96,15 @@ pub(super) fn warnings(model: &Model) -> Vec<String> {
         let is_harmful =
             |size: f64| size > SHARE_OF_OWN_ERROR * own && size > SHARE_OF_CONSTANT_ERROR * constant;
         if let Some(error) =
-            prediction_error(&traces).filter(|it| is_harmful(it * (traces.len() as f64).sqrt()))
+            prediction_error(model, &traces).filter(|it| is_harmful(it * (traces.len() as f64).sqrt()))
         {
             let error = rounded(error);
             warnings.push(format!(
                 "the chains disagree, so another seed would move a prediction by about {error}; {remedy}"
             ));
         }
-        if let Some(drift) = prediction_drift(&traces).filter(|&drift| is_harmful(drift)).map(rounded) {
+        if let Some(drift) = prediction_drift(model, &traces).filter(|&drift| is_harmful(drift)).map(rounded)
+        {
             warnings.push(format!("the chains were still drifting: a prediction moved by about {drift} while they drew; {remedy}"));
         }
     }
@@ -135,17 +136,17 @@ fn series(trace: &Trace, row: usize) -> Vec<f64> {
     trace.predictions.iter().map(|draw| draw[row]).collect()
 }
 
-fn prediction_error(traces: &[Trace]) -> Option<f64> {
+fn prediction_error(model: &Model, traces: &[Trace]) -> Option<f64> {
     let square = |row: usize| {
         standard_error(&traces.iter().map(|it| mean(&series(it, row))).collect::<Vec<_>>()).powi(2)
     };
     let squares: Vec<f64> = (0..traces.get(1)?.predictions[0].len()).map(square).collect();
-    Some(mean(&squares).sqrt()).filter(|error| error.is_finite())
+    Some(model.probe_scale.unwrap_or(1.0) * mean(&squares).sqrt()).filter(|error| error.is_finite())
 }
 
 /// How far a prediction moved in all chains alike, from their first draws to their last: the root mean square over
 /// rows, less what chance explains.
-fn prediction_drift(traces: &[Trace]) -> Option<f64> {
+fn prediction_drift(model: &Model, traces: &[Trace]) -> Option<f64> {
     let change = |trace: &Trace, row: usize| {
         let (series, half) = (series(trace, row), trace.predictions.len().div_ceil(2));
         2.0 * (mean(&series[series.len() - half..]) - mean(&series[..half]))
@@ -155,7 +156,7 @@ fn prediction_drift(traces: &[Trace]) -> Option<f64> {
         mean(&changes).powi(2) - standard_error(&changes).powi(2)
     };
     let squares: Vec<f64> = (0..traces.get(1)?.predictions[0].len()).map(square).collect();
-    Some(mean(&squares).sqrt()).filter(|drift| drift.is_finite())
+    Some(model.probe_scale.unwrap_or(1.0) * mean(&squares).sqrt()).filter(|drift| drift.is_finite())
 }
 
 /// The root mean square error of the first target, or for classes that of calling each row right or wrong.

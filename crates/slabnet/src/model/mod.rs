@@ -102,6 +102,8 @@ pub struct Parts {
     pub(crate) dense_share: Option<f64>,
     /// Each draw's predictions at a few rows of the background, for diagnostics.
     pub(crate) probed: Vec<f32>,
+    /// The draws' spread at training rows, as a share of that in `probed`. None if that was taken at training rows.
+    pub(crate) probe_scale: Option<f64>,
     pub(crate) sketch: Sketch,
     pub(crate) chains: Vec<ChainResult>,
 }
@@ -189,8 +191,11 @@ impl Model {
         }
         let is_chance =
             |&(column, chance): &(u32, f32)| (column as usize) < features && (0.0..=1.0).contains(&chance);
-        let draws = parts.chains.iter().flat_map(|result| &result.chain.draws);
-        if !draws.flat_map(|draw| &draw.inclusion).flatten().all(is_chance) {
+        let is_valid = |draw: &Draw| {
+            draw.inclusion.iter().flatten().all(is_chance)
+                && draw.slab.iter().all(|&it| is_chance(&(it, 1.0)))
+        };
+        if !parts.chains.iter().flat_map(|result| &result.chain.draws).all(is_valid) {
             return Err("its inclusion probabilities are inconsistent");
         }
         let used = ensemble.columns_read();

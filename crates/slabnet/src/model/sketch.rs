@@ -42,7 +42,7 @@ impl Sketch {
         let is_valid = |set: &Proxies| {
             set.columns.len() == set.alone.len()
                 && set.columns.iter().all(|&column| column < used.len())
-                && set.alone.iter().all(|weight| (0.0..=1.0).contains(weight))
+                && set.alone.iter().chain(&set.probability).all(|weight| (0.0..=1.0).contains(weight))
         };
         self.background.is_valid(used)
             && self.proxies.iter().all(is_valid)
@@ -54,10 +54,13 @@ impl Sketch {
 #[derive(Clone, Debug)]
 pub(crate) struct Proxies {
     pub columns: Vec<usize>,
-    /// For each, the chance that it alone matters if any does. What is left of 1 goes to the draws as they are.
+    /// For each, the chance that it alone matters if any does. What is left of 1 goes to the draws as they are. Only in
+    /// files of formats 1 and 2 is any above zero.
     pub alone: Vec<f64>,
     /// The weakest correlation between the first and another, without its sign.
     pub correlation: f64,
+    /// That one of them matters, unless the draws give it.
+    pub probability: Option<f64>,
 }
 
 impl Proxies {

@@ -17,6 +17,7 @@ records! {
         options: Options, training: Training, encoder: Encoder, targets: Vec<Target>, posterior: bool, has_inclusion: bool,
         held_out: Option<HeldOut>, shortfalls: Vec<String>,
         importance: Option<Vec<f64>>, #[serde(default)] dense_share: Option<f64>,
+        #[serde(default)] probe_scale: Option<f64>,
         #[serde(rename = "digest")] sketch: Sketch;
         probed, chains, passing_warnings
     }
@@ -111,7 +112,9 @@ records! {
     }
     struct Excess = model::Excess { value: Option<f64>, share: f64 }
     struct Sum = model::Sum { features: Vec<usize>, total: f64 }
-    struct Proxies = model::Proxies { columns: Vec<usize>, alone: Vec<f64>, correlation: f64 }
+    struct Proxies = model::Proxies {
+        columns: Vec<usize>, alone: Vec<f64>, correlation: f64, #[serde(default)] probability: Option<f64>
+    }
     struct Hashes = model::Hashes { inputs: Vec<usize>, table: Option<u64>, #[serde(rename = "hashes")] rows: Vec<u64> }
 }
 

@@ -104,6 +104,7 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
     let has_inclusion = records.iter().any(|record| record.inclusion > 0);
     let mut runs = if has_inclusion { inclusion::read(reader)? } else { Vec::new() }.into_iter();
+    let mut slabs = if has_inclusion { inclusion::read_slabs(reader)? } else { Vec::new() }.into_iter();
     let result = |ChainRecord {
                       draws: kept,
                       unseen,
@@ -119,7 +120,11 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
         if draws.len() < usize::saturating_add(kept, unseen) {
             return Err(mismatch());
         }
-        let with_inclusion = |draw: Draw| Draw { inclusion: runs.by_ref().take(inclusion).collect(), ..draw };
+        let with_inclusion = |draw: Draw| Draw {
+            inclusion: runs.by_ref().take(inclusion).collect(),
+            slab: slabs.by_ref().take(inclusion.min(1)).flatten().collect(),
+            ..draw
+        };
         let kept: Vec<Draw> = draws.by_ref().take(kept).map(with_inclusion).collect();
         if kept.iter().any(|draw| draw.inclusion.len() < inclusion) {
             return Err(mismatch());
@@ -238,6 +243,7 @@ impl Tensors {
             };
             Some(Draw {
                 inclusion: Vec::new(),
+                slab: Vec::new(),
                 network,
                 links: parameters,
                 width_multiplier: (multiplier > 0).then_some(multiplier),

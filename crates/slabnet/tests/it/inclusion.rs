@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use slabnet::{Column, ColumnFinding, Family, FitOptions, Model, Table};
 
-use crate::support::uniform;
+use crate::support::{quick, uniform};
 
 /// Standard normal values, by Box and Muller's transform.
 pub fn normal(rows: usize, stream: u64) -> Vec<f64> {
@@ -67,6 +67,25 @@ fn a_collinear_group_does_not_come_in_behind_a_column_that_goes_with_its_differe
         (0..600).for_each(|row| column[row] = common[row] + lean * signal[row] + 0.05 * column[row]);
     }
     assert_found(&findings(x, Family::Auto, |x, noise| x[0] + 0.5 * x[1] + 0.3 * noise), 2);
+}
+
+#[test]
+fn a_wide_table_names_columns_for_a_signal_that_many_share_and_none_for_noise() {
+    let (signal, mut x) = (normal(50, 9000), independent(50, 450));
+    x[..150]
+        .iter_mut()
+        .for_each(|column| column.iter_mut().zip(&signal).for_each(|(it, shared)| *it += shared));
+    let named = |y: &[f64]| {
+        let inputs = x.iter().enumerate().map(|(at, values)| Column::numbers(at.to_string(), values.clone()));
+        let table = Table::new(inputs.chain([Column::numbers("y", y.to_vec())]).collect()).unwrap();
+        let found = Model::fit(&table, &quick("y")).unwrap().columns();
+        let sets = found.sets.into_iter().flat_map(|set| set.columns);
+        let names = sets.chain(found.columns.into_iter().filter(|it| it.selected).map(|it| it.name));
+        names.map(|name| name.parse().unwrap()).collect::<Vec<usize>>()
+    };
+    let found = named(&signal);
+    assert!(!found.is_empty() && found.iter().all(|&column| column < 150), "{found:?}");
+    assert_eq!(named(&normal(50, 0)), [0; 0]);
 }
 
 #[test]

@@ -118,6 +118,6 @@ pub(super) fn run_keeping_values(
     if draws.is_empty() && (index == 0 || !watch.stopped()) {
         draws.push(state.draw());
     }
-    slab::weigh(&mut draws, data, heads, &settings.prior);
+    slab::weigh(&mut draws, (data, heads), &settings.prior, &mut state.random);
     (Chain { draws, held_out, unseen }, state.values)
 }

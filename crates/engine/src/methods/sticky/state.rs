@@ -199,7 +199,7 @@ impl<'a> State<'a> {
             slab::by_gates(assembly.without_background(blueprint, &self.particles.values), data, heads);
         let network = self.objective.network(&self.particles.values).pruned();
         let network = self.objective.groups.iter().fold(network, |network, groups| groups.added_to(network));
-        Draw { network, links, inclusion, width_multiplier: None }
+        Draw { network, links, inclusion, ..Draw::default() }
     }
 
     /// The `invited` gates are put in play even if they stay closed.

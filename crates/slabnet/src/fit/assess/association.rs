@@ -1,4 +1,4 @@
-//! How closely one column follows another, and which of its values goes with each value of the other.
+//! How closely one column follows another.
 
 use slabnet_engine::base::data::span;
 
@@ -41,20 +41,16 @@ impl Keys {
         Self { values, nominal: feature.levels().is_some_and(|levels| levels.known.len() > 2) }
     }
 
-    /// The rows in rising or in falling order, with blanks last.
-    fn order(&self, falling: bool) -> Vec<usize> {
-        let key =
-            |row: usize| Some(self.values[row]).filter(|key| falling && key.is_finite()).map(|key| -key);
-        let key = |row: usize| key(row).unwrap_or(self.values[row]);
-        let mut order: Vec<usize> = (0..self.values.len()).collect();
-        order.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
-        order
+    pub fn of_numbers(values: &[f32]) -> Self {
+        Self { values: values.into(), nominal: false }
     }
 
     pub fn ranks(&self) -> Ranks {
         let rows = self.values.len();
         let (mut ranks, mut codes, mut distinct, mut below) = (vec![0.0; rows], vec![0; rows], 0, 0);
-        for ties in self.order(false).chunk_by(|&a, &b| self.values[a] == self.values[b]) {
+        let mut order: Vec<usize> = (0..rows).collect();
+        order.sort_by(|&a, &b| self.values[a].total_cmp(&self.values[b]));
+        for ties in order.chunk_by(|&a, &b| self.values[a] == self.values[b]) {
             for &row in ties {
                 (ranks[row], codes[row]) = ((2 * below + ties.len()) as f32 - rows as f32, distinct);
             }
@@ -63,24 +59,6 @@ impl Keys {
         let length = ranks.iter().map(|rank| rank * rank).sum::<f32>().sqrt().max(1.0);
         let ranks = if self.nominal { Vec::new() } else { ranks.iter().map(|rank| rank / length).collect() };
         Ranks { ranks, codes, distinct }
-    }
-
-    /// For each row, a row whose cell in this column is the one that `source` leads us to expect: that of the
-    /// same rank, or for categories the commonest beside the source's value.
-    pub fn donors(&self, source: &Self) -> Vec<usize> {
-        let (mut own, mut donors) = (self.order(false), vec![0; self.values.len()]);
-        if self.nominal || source.nominal {
-            own.sort_by(|&a, &b| source.values[a].total_cmp(&source.values[b]));
-            for group in own.chunk_by(|&a, &b| source.values[a] == source.values[b]) {
-                let runs = group.chunk_by(|&a, &b| self.values[a] == self.values[b]);
-                let commonest = runs.max_by_key(|run| run.len()).unwrap_or(group)[0];
-                group.iter().for_each(|&row| donors[row] = commonest);
-            }
-        } else {
-            let falling = self.ranks().correlation(&source.ranks()) < 0.0;
-            source.order(falling).into_iter().zip(own).for_each(|(row, donor)| donors[row] = donor);
-        }
-        donors
     }
 }
 
@@ -93,12 +71,6 @@ impl Ranks {
             return if comparable { self.lambda(other).min(other.lambda(self)) } else { 0.0 };
         }
         f64::from(self.ranks.iter().zip(&other.ranks).map(|(a, b)| a * b).sum::<f32>()).clamp(-1.0, 1.0)
-    }
-
-    /// Whether the two have about as many values, as they must if each is to stand in for the other.
-    pub fn is_as_fine_as(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|it| it.distinct.min(MOST_VALUES / 4));
-        own.max(others) < 2 * own.min(others)
     }
 
     /// Pearson's statistic for the table of the two columns' categories or quarters, and its degrees of freedom.
@@ -155,16 +127,11 @@ mod tests {
         Keys { values: (0..60).map(value).collect(), nominal }
     }
 
-    fn rebuilt(column: &Keys, source: &Keys) -> Vec<f32> {
-        column.donors(source).into_iter().map(|row| column.values[row]).collect()
-    }
-
     #[test]
-    fn a_falling_function_of_a_column_rebuilds_it() {
+    fn a_falling_function_of_a_column_follows_it() {
         let column = keys(false, |row| (row * 7 % 20) as f32);
         let source = keys(false, |row| (-column.values[row]).exp());
         assert!(column.ranks().correlation(&source.ranks()) < -0.9999);
-        assert_eq!(rebuilt(&column, &source), column.values);
     }
 
     #[test]
@@ -180,12 +147,11 @@ mod tests {
     }
 
     #[test]
-    fn a_recoded_category_rebuilds_it_and_an_unrelated_one_does_not() {
+    fn a_recoded_category_follows_it_and_an_unrelated_one_does_not() {
         let column = keys(true, |row| (row % 3) as f32);
         let (recoded, unrelated) =
             (keys(false, |row| [5.0, 9.0, 1.0][row % 3]), keys(true, |row| (row % 4) as f32));
         assert_eq!(column.ranks().correlation(&recoded.ranks()), 1.0);
-        assert_eq!(rebuilt(&column, &recoded), column.values);
         assert_eq!(column.ranks().correlation(&unrelated.ranks()), 0.0);
     }
 }

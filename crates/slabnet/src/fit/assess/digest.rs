@@ -15,9 +15,12 @@ use crate::{
 
 /// The best prediction is sought among so many rows at either end of a target.
 const CONTENDERS: usize = 64;
+/// Real probes are picked among so many rows.
+const PROBED_ROWS: usize = 256;
 
 /// Each draw's predictions at some simulated rows. Those at a training row would be equations enough to solve for it.
-pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> Vec<f32> {
+/// Draws differ more at simulated rows than at real ones, so this also gives the ratio of their spreads.
+pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> (Vec<f32>, f64) {
     let x = problem.background.encoded(&problem.encoder);
     // The rows ask about each class as often as the table has it.
     let mut classes =
@@ -25,7 +28,23 @@ pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> Vec<f32> {
     classes.sort_unstable_by(f32::total_cmp);
     let places = thinned(classes.len(), x.rows());
     let y = Matrix::from_fn(x.rows(), 1, |row, _| classes[places[row % places.len()]]);
-    diagnostics::probe(ensemble, &Data { x, y, ..Data::default() })
+    let simulated = diagnostics::probe(ensemble, &Data { x, y, ..Data::default() });
+    let real = diagnostics::probe(
+        ensemble,
+        &Data { offsets: None, ..problem.data.sample(problem.data.rows().min(PROBED_ROWS)) },
+    );
+    let [at_real, at_simulated] = [&real, &simulated].map(|it| spread(it, ensemble.draws()));
+    (simulated, Some(at_real / at_simulated).filter(|ratio| ratio.is_finite()).unwrap_or(1.0))
+}
+
+/// The root mean square of each probe's standard error over the `draws`.
+fn spread(probed: &[f32], draws: usize) -> f64 {
+    let probes = probed.len() / draws;
+    let series =
+        |probe: usize| probed[probe..].iter().step_by(probes).map(|&it| f64::from(it)).collect::<Vec<_>>();
+    ((0..probes).map(|probe| diagnostics::standard_error(&series(probe)).powi(2)).sum::<f64>()
+        / probes as f64)
+        .sqrt()
 }
 
 pub(super) fn sketch(problem: &Problem, ensemble: &Ensemble, proxies: Vec<Proxies>) -> Sketch {

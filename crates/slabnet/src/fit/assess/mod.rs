@@ -9,11 +9,10 @@ mod constraints;
 mod digest;
 mod folds;
 mod limits;
-mod proxies;
 mod score;
+mod sets;
 mod shares;
 mod stacking;
-mod substitute;
 
 use std::sync::Arc;
 
@@ -21,6 +20,7 @@ use slabnet_engine::{
     posterior::{
         formula::{Mode, PHASES},
         importance,
+        inclusion::Usage,
     },
     refine::{Fold, Outcome},
     train::schedule::Watch,
@@ -63,14 +63,15 @@ pub(crate) fn assess(
     let [steady, alone] = [Mode::Steady, Mode::Networks].map(|mode| ensemble.clone().in_mode(mode));
 
     let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
-    let probed = if is_markov { digest::probe(problem, &steady) } else { Vec::new() };
+    let (probed, probe_scale) = is_markov.then(|| digest::probe(problem, &steady)).unzip();
     let importance =
         if steady.parts().next().is_none() { importance } else { importance::measure(&steady, data) };
     let slab = slab_of(&ensemble, &chains, None);
     // Under any other method or prior, a column that means nothing can be in nearly every draw.
     let has_inclusion = is_markov && options.prior == Prior::Default;
     let dense_share = has_inclusion.then(|| importance::dense_share(&alone, &slab, data));
-    let proxies = has_inclusion.then(|| proxies::find(problem, &alone, slab, importance.as_deref()));
+    let draws = chains.iter().flat_map(|result| &result.chain.draws);
+    let proxies = has_inclusion.then(|| sets::find(problem, &Usage::of_drawn_slab(&ensemble, draws)));
     let confounding = Confounding::find(problem, &alone);
 
     let mut targets = problem.targets.clone();
@@ -106,7 +107,8 @@ pub(crate) fn assess(
         passing_warnings: Vec::new(),
         importance,
         dense_share,
-        probed,
+        probed: probed.unwrap_or_default(),
+        probe_scale,
         sketch,
         chains,
     };

@@ -131,10 +131,10 @@ impl Walk for PaperWalk<'_> {
     fn draw(&self) -> Draw {
         let Self { prior, state, .. } = self;
         Draw {
-            inclusion: Vec::new(),
             network: state.core.network(prior, &state.noise),
             links: state.links(),
             width_multiplier: (!matches!(prior.width, Width::Units(_))).then_some(state.multiplier),
+            ..Draw::default()
         }
     }
 
