@@ -21,7 +21,7 @@ const WIDTHS: [f64; 2] = [0.3, 1.5];
 /// The slab has a Cauchy's tails. It mixes normals with these sds and shares. The unit is a standard error, or the width
 /// of a spike that is wider than one.
 const SLABS: [(f64, f64); 6] =
-    [(3.0, 0.45), (9.0, 0.38), (27.0, 0.12), (81.0, 0.035), (280.0, 0.012), (1500.0, 0.003)];
+    [(4.0, 0.42), (11.0, 0.38), (30.0, 0.14), (90.0, 0.04), (300.0, 0.015), (1500.0, 0.005)];
 /// The moves of the width for each draw, and the sweeps over the columns after each. The first round of a draw, and all
 /// those of a first pass, are burn-in.
 const ROUNDS: usize = 4;
