@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Fold,
     blends::{Blends, Unknown},
-    constants::{PROOF, UNTESTED},
+    constants::{PROOF, STEEPNESS, UNTESTED},
     parts::{Candidate, PARTS},
     stacker::{Expansion, Stacker},
     study::Study,
@@ -67,7 +67,11 @@ impl<'a> Choice<'a> {
         let doubt = parts.first().and_then(|part| {
             let Term::Features(kernel) = &part.term else { return None };
             let variance = kernel.variances[centres.len()..].iter().sum::<f32>() / centres.len() as f32;
-            Some(Doubt { tested: (self.tested() as f32 / variance).clamp(1e-30, 1e30), untested: UNTESTED })
+            Some(Doubt {
+                tested: (self.tested() as f32 / variance).clamp(1e-30, 1e30),
+                steepness: STEEPNESS,
+                untested: UNTESTED,
+            })
         });
         let weights = weights.iter().map(|it| self.stacker.weights(it, |at| self.is_kept(at))).collect();
         let mut formula = Formula { groups: task.groups.clone(), ..Formula::plain(task.draws.heads, draws) };

@@ -75,6 +75,8 @@ pub struct Weights {
 pub struct Doubt {
     /// The most [`Field::unknown`] at which the trust is whole.
     pub tested: f32,
+    /// Past that, the trust is their ratio to this power.
+    pub steepness: usize,
     /// The factor on the variance of the errors where there is no trust.
     pub untested: f32,
 }
@@ -263,11 +265,10 @@ impl Stack {
         };
         let (fields, mut trust): (Vec<_>, _) =
             (self.parts.iter().enumerate().map(field).collect(), vec![1.0; rows.len()]);
-        if let (Some(Doubt { tested, .. }), Some(Some(first))) = (self.doubt, fields.first()) {
-            trust
-                .iter_mut()
-                .zip(&first.unknown)
-                .for_each(|(trust, &unknown)| *trust = tested / at_least(unknown, tested));
+        if let (Some(Doubt { tested, steepness, .. }), Some(Some(first))) = (self.doubt, fields.first()) {
+            trust.iter_mut().zip(&first.unknown).for_each(|(trust, &unknown)| {
+                *trust = (tested / at_least(unknown, tested)).powi(steepness as i32)
+            });
         }
         Shared { mode, fields, trust }
     }
@@ -287,7 +288,8 @@ impl Stack {
             && weights.iter().all(|it| it.channels.len() == channels)
             && parts.iter().all(|part| part.is_valid(inputs, centres.len()))
             && (knows_its_rows || (doubt.is_none() && moderation.is_none()))
-            && doubt.is_none_or(|it| it.tested.is_normal() && it.tested > 0.0)
+            && doubt
+                .is_none_or(|it| it.tested.is_normal() && it.tested > 0.0 && (1..=16).contains(&it.steepness))
             && proven.iter().all(|&column| inputs.iter().any(|input| input.column == column))
     }
 }

@@ -32,7 +32,7 @@ fn stack() -> Stack {
         centres: vec![1.0],
         parts: vec![Arc::new(Part { name: "kernel".into(), roles: vec![Role::Target], term })],
         weights: vec![Weights { own: 0.75, channels: vec![0.25] }],
-        doubt: Some(Doubt { tested: 1.0, untested: 3.0 }),
+        doubt: Some(Doubt { tested: 1.0, steepness: 2, untested: 3.0 }),
         ..Stack::plain(&HEADS[0])
     }
 }
@@ -65,8 +65,8 @@ fn the_weights_hold_where_they_were_tested_and_spare_the_groups() {
 
 #[test]
 fn beyond_that_the_kernel_takes_over_with_wider_errors() {
-    let (own, weight) = (0.75 / 4.0, 1.0 - 0.75 / 4.0_f32);
-    let error = 2.0 * (weight * 4.0 * (3.0 - 2.0 / 4.0)).sqrt();
+    let (own, weight) = (0.75 / 16.0, 1.0 - 0.75 / 16.0_f32);
+    let error = 2.0 * (weight * 4.0 * (3.0 - 2.0 / 16.0)).sqrt();
     assert_means(&outputs(stack(), Mode::Whole, 2.0), 1.0 + own * 9.0 + weight * 6.0 + 10.0, error);
 }
 

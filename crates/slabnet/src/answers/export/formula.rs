@@ -45,7 +45,8 @@ impl<'a> Blender<'a> {
                         graph.scalar(doubt.tested.into()),
                         graph.chain(unknown, &[("Max", doubt.tested.into())]),
                     ];
-                    graph.apply("Div", &pair)
+                    let ratio = graph.apply("Div", &pair);
+                    graph.chain(ratio, &[("Pow", doubt.steepness as f64)])
                 }
                 None => graph.scalar(1.0),
             };
