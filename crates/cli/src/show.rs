@@ -17,28 +17,32 @@ pub fn headline(summary: &Summary) -> Result<()> {
 /// The held-out score beside the baselines.
 pub fn held_out(summary: &Summary) -> Result<()> {
     let Some(held_out) = &summary.held_out else { return heading("This fit has no held-out score.") };
-    let sides = [&held_out.model, &held_out.linear, &held_out.constant];
+    let sides: Vec<&Score> =
+        [&held_out.model, &held_out.linear, &held_out.constant].into_iter().chain(&held_out.naive).collect();
     if held_out.model.targets.is_empty() {
         let unseen = match &summary.settings {
             settings if settings.order.is_some() => "of the latest times, from fits to the rows before them",
-            settings if settings.group.is_some() => "in whole groups, from draws that had not seen those",
+            settings if !settings.group.is_empty() => "in whole groups, from draws that had not seen those",
             _ => "from draws that had not seen them",
         };
         heading(&format!("Score on {} held-out rows, {unseen}:", held_out.rows))?;
-        return comparison(sides);
+        return comparison(&sides);
     }
     for (position, target) in summary.targets.iter().enumerate() {
         heading(&format!("Score for {} on {} held-out rows:", target.name, held_out.rows))?;
-        comparison(sides.map(|side| side.targets.get(position).unwrap_or(side)))?;
+        comparison(&sides.iter().map(|side| side.targets.get(position).unwrap_or(side)).collect::<Vec<_>>())?;
     }
     Ok(())
 }
 
-fn comparison(sides: [&Score; 3]) -> Result<()> {
+fn comparison(sides: &[&Score]) -> Result<()> {
     let row = |(name, _): (&str, f64)| {
-        [metric_name(sides[0], name)].into_iter().chain(sides.map(|side| metric(side, name))).collect()
+        [metric_name(sides[0], name)].into_iter().chain(sides.iter().map(|side| metric(side, name))).collect()
     };
-    table(&["", "slabnet", "linear", "constant"], sides[0].metrics().into_iter().map(row))
+    table(
+        &["", "slabnet", "linear", "constant", "naive"][..=sides.len()],
+        sides[0].metrics().into_iter().map(row),
+    )
 }
 
 /// The line above the score of the target at position `target`.

@@ -30,12 +30,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     // Every method takes --group and --order here, if only for its folds.
     let mut fit = args.fit.unchecked()?;
-    let (group, order) = (fit.group.take(), fit.order.take());
+    let (group, order) = (std::mem::take(&mut fit.group), fit.order.take());
     fit.check()?;
     fit.order = order;
     let mut reading = fit.read_options(args.read.options());
     // As numbers, long identifiers would lose the digits that tell them apart.
-    reading.verbatim.extend(group.clone());
+    reading
+        .verbatim
+        .extend(group.iter().flat_map(|names| names.split(',').chain([&**names])).map(String::from));
     fit.group = group;
     let table = Table::read(&args.data, &reading)?;
     let mut options = CvOptions::default();

@@ -185,25 +185,50 @@ pub struct Related {
 }
 
 /// Why rows belong together.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Relation {
     /// They are copies of one row, or share a key.
     Key,
-    /// They are a group with an effect of its own.
-    Group(GroupInput),
+    /// They share effects of groups or of time.
+    Effects(Structure),
     /// They are a period of time. The latest comes first.
     Period,
 }
 
-/// Where a table says which group each row is in.
-#[derive(Clone, Copy, Debug)]
-pub struct GroupInput {
-    /// The column of [`Data::x`]. It comes after all that [`Data::inputs`] describes.
-    pub input: usize,
-    /// How many levels it has, the last of which stands for any new group.
-    pub levels: usize,
+/// The effects that a table's rows share.
+#[derive(Clone, Debug)]
+pub struct Structure {
+    /// They come after all that [`Data::inputs`] describes, and the last level of each stands for any new group.
+    /// Without time, the rows of the first lie side by side, and then those of any that nest in it. With time, the rows
+    /// of the last lie side by side, in order of time.
+    pub groupings: Vec<Lookup>,
+    /// Present if the effects drift.
+    pub time: Option<Time>,
     /// The seed of the effects' draws.
     pub seed: u64,
+}
+
+/// A column of [`Data::x`], and the length of a lookup over it.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Lookup {
+    pub input: usize,
+    pub knots: usize,
+}
+
+/// When the rows happened.
+#[derive(Clone, Debug)]
+pub struct Time {
+    /// That of each row: 0 at the first time, and 1 at the last.
+    pub places: Vec<f64>,
+    /// The input that will give a row's position among the `knots`. Those are in the same units, and include 1.
+    pub input: usize,
+    #[allow(missing_docs)]
+    pub knots: Vec<f64>,
+    /// The inputs that give a phase, such as the month. Each series has effects of its own for the first.
+    pub cycles: Vec<Lookup>,
+    /// A column of [`Data::x`] that counts the rows.
+    pub row: usize,
 }
 
 /// A training table. Its rows, or its runs of related rows, are in random order, so any range of them is a fair batch
@@ -252,8 +277,13 @@ impl Data {
     }
 
     /// Why some of its rows belong together, if they do.
-    pub fn relation(&self) -> Option<Relation> {
-        self.related.as_ref().map(|related| related.by)
+    pub fn relation(&self) -> Option<&Relation> {
+        self.related.as_ref().map(|related| &related.by)
+    }
+
+    /// The effects that its rows share, if they do.
+    pub fn structure(&self) -> Option<&Structure> {
+        if let Relation::Effects(structure) = self.relation()? { Some(structure) } else { None }
     }
 
     /// The last place up to `row` at which the table can be cut without parting related rows.

@@ -27,7 +27,6 @@ mod tweedie;
 use serde::{Deserialize, Serialize};
 
 pub use batch::{loss, slopes};
-pub(crate) use definition::Sample;
 use definition::{Definition, Properties};
 pub use definition::{Observed, Support};
 pub use hazard::Curve;

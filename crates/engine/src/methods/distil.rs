@@ -7,12 +7,13 @@ use rand::RngExt;
 use crate::{
     base::{
         data::{Data, InputKind, Matrix, span},
+        linear::widen,
         math::{exp, sigmoid},
         random::{Random, random},
     },
-    likelihood::{Likelihood, Link},
-    network::{Network, passes::Evaluator},
-    posterior::ensemble::Ensemble,
+    likelihood::{Heads, Likelihood, Link},
+    network::{Grid, Network, passes::Evaluator},
+    posterior::{diagnostics::mean, ensemble::Ensemble},
     prior::{Architecture, blueprint::Assembly, default::DefaultPrior},
     train::{adam::Adam, start::first_values},
 };
@@ -39,12 +40,12 @@ pub fn student_head(head: Likelihood) -> Option<Likelihood> {
 }
 
 /// A network for these `heads` that imitates `teacher` on rows like those of `x`, with the constraints of
-/// `architecture`. Its outputs for noise mean nothing. It runs on the current pool.
+/// `architecture`. It keeps the teacher's mean effects of time and of the `groups`, and learns only the rest. Its outputs for noise mean nothing. It runs on the current pool.
 pub fn run(
     teacher: &Ensemble,
     heads: &[Likelihood],
     x: &Matrix,
-    architecture: Architecture,
+    (architecture, groups): (Architecture, &[usize]),
     seed: u64,
 ) -> Network {
     let random = &mut random(seed, 0);
@@ -52,12 +53,19 @@ pub fn run(
     let averages = teacher.averages(&teacher.with_unknown_levels(x.clone()), 0..x.rows());
     let mut wanted = Matrix::from_fn(x.rows(), averages.len(), |row, run| averages[run][row] as f32);
     let simple: Vec<Likelihood> = heads.iter().map(Likelihood::baseline).collect();
+    let effects = mean_effects(teacher, &simple, groups);
+    let mut offsets = Ensemble::new(&simple, teacher.inputs, [&effects], None).outputs(&x, 0..x.rows());
+    let centres: Vec<f32> =
+        (0..offsets.columns()).map(|output| mean(&widen(offsets.column(output))) as f32).collect();
+    for (output, centre) in centres.iter().enumerate() {
+        offsets.column_mut(output).iter_mut().for_each(|offset| *offset -= centre);
+    }
     let lines: Vec<[f32; 2]> = match heads {
         [head] if head.is_classes() => Vec::new(),
         _ => heads
             .iter()
             .enumerate()
-            .map(|(at, head)| standardise(head.link(), wanted.column_mut(at)))
+            .map(|(at, head)| standardise(head.link(), wanted.column_mut(at), offsets.column_mut(at)))
             .collect(),
     };
     let y = Matrix::from_fn(x.rows(), heads.len(), |row, head| wanted.column(head)[row]);
@@ -67,11 +75,56 @@ pub fn run(
     prior.blueprint.centres.fill(0.0);
     let read = prior.gates.iter().zip(teacher.columns_read()).filter(|(_, is_read)| *is_read);
     let first = first_values(&prior, read.map(|(gates, _)| gates.mean).collect(), random);
-    let mut student = descend(&prior, &first, &data.x, &simple, &wanted);
+    let mut student = descend(&prior, &first, &data.x, &simple, (&wanted, &offsets));
     for (output, &[gain, shift]) in lines.iter().enumerate() {
         student.rescale(output, gain, shift);
     }
+    for (output, centre) in centres.iter().enumerate() {
+        student.rescale(output, 1.0, -centre);
+        for (weight, input, knots) in effects.lookups_into(output, groups) {
+            student.add_lookup(output, weight, input, knots.iter().copied());
+        }
+    }
+    student.grids = effects.grids;
     if lines.is_empty() { student } else { with_noise_outputs(student, heads) }
+}
+
+/// The mean over `teacher`'s draws of their effects of time and of `groups`, as a network for these `heads`. Classes in
+/// order have none, since the student's scores are not the teacher's.
+fn mean_effects(teacher: &Ensemble, heads: &[Likelihood], groups: &[usize]) -> Network {
+    let (networks, mut effects) =
+        (teacher.networks(), Network { outputs: Heads::new(heads).outputs(), ..Network::default() });
+    (0..effects.outputs).for_each(|_| _ = effects.push_unit(0.0, []));
+    let share = 1.0 / networks.len() as f32;
+    let add = |sums: &mut Vec<f32>, weight: f32, values: &[f32]| {
+        sums.resize(sums.len().max(values.len()), 0.0);
+        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += share * weight * value);
+    };
+    let pairs = Heads::new(teacher.heads).iter().zip(Heads::new(heads).iter());
+    let pairs = pairs.filter(|(own, _)| !matches!(own.likelihood.link(), Link::Cumulative(_)));
+    for (own, output) in pairs.flat_map(|(own, student)| own.means.zip(student.means)) {
+        for input in groups.chunks(1) {
+            let (mut knots, mut spread) = (Vec::new(), 0.0);
+            for (weight, _, values) in networks.iter().flat_map(|it| it.lookups_into(own, input)) {
+                add(&mut knots, weight, values);
+                spread += share * weight.abs();
+            }
+            if spread > 0.0 {
+                effects.add_lookup(output, spread, input[0], knots.iter().map(|knot| knot / spread));
+            }
+        }
+        for (at, grid) in
+            networks.iter().take(1).flat_map(|it| it.grids.iter().enumerate()).filter(|it| it.1.output == own)
+        {
+            let mut values = Vec::new();
+            networks
+                .iter()
+                .filter_map(|it| it.grids.get(at))
+                .for_each(|grid| add(&mut values, 1.0, &grid.values));
+            effects.grids.push(Grid { output, values, ..*grid });
+        }
+    }
+    effects
 }
 
 /// Rows of `x` and rows near them, since a few real ones would leave the student free in between.
@@ -100,8 +153,11 @@ fn made_up(teacher: &Ensemble, x: &Matrix, random: &mut Random) -> Matrix {
     made
 }
 
-/// Brings `means` to a size of 1, and gives the gain and the shift that undo that on the scale of the `link`.
-fn standardise(link: Link, means: &mut [f32]) -> [f32; 2] {
+/// Moves the `offsets` into `means`, brings those to a size of 1, and gives the gain and the shift that undo that on the scale of the `link`.
+fn standardise(link: Link, means: &mut [f32], offsets: &mut [f32]) -> [f32; 2] {
+    for (mean, offset) in means.iter_mut().zip(offsets.iter_mut().map(std::mem::take)) {
+        *mean = if link.is_log() { *mean / offset.exp() } else { *mean - offset };
+    }
     let average =
         |term: &dyn Fn(f64) -> f64| means.iter().map(|&it| term(it.into())).sum::<f64>() / means.len() as f64;
     let centre = average(&|mean| mean);
@@ -117,7 +173,7 @@ fn descend(
     first: &[f32],
     x: &Matrix,
     heads: &[Likelihood],
-    wanted: &Matrix,
+    wanted: (&Matrix, &Matrix),
 ) -> Network {
     let (blueprint, mut assembly, mut evaluator) = (&prior.blueprint, Assembly::default(), Evaluator::new());
     assembly.build(blueprint, |parameter| first[parameter] != 0.0);
@@ -139,13 +195,19 @@ fn descend(
     assembly.network.pruned()
 }
 
-/// Writes the slopes on a tile. Under each link that is what the student gives less what is `wanted`.
-fn pull(heads: &[Likelihood], wanted: &Matrix, rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]) {
+/// Writes the slopes on a tile. Under each link that is what the student gives with its `offsets`, less what is `wanted`.
+fn pull(
+    heads: &[Likelihood],
+    (wanted, offsets): (&Matrix, &Matrix),
+    rows: Range<usize>,
+    outputs: &[f32],
+    slopes: &mut [f32],
+) {
     let count = heads.iter().map(Likelihood::outputs).sum::<usize>();
     let width = outputs.len() / count;
     slopes.fill(0.0);
     for (place, row) in rows.enumerate() {
-        let own = |output: usize| outputs[output * width + place];
+        let own = |output: usize| outputs[output * width + place] + offsets.column(output)[row];
         let top = (0..count).map(own).fold(f32::MIN, f32::max);
         let total: f32 =
             if count > heads.len() { (0..count).map(|class| exp(own(class) - top)).sum() } else { 1.0 };
@@ -169,6 +231,7 @@ fn with_noise_outputs(mut student: Network, heads: &[Likelihood]) -> Network {
             student.biases.insert(unit + 1, if output < head.mean_outputs() { CERTAIN } else { 0.0 });
             student.ends.insert(unit + 1, student.ends[unit]);
             student.outputs += 1;
+            student.grids.iter_mut().for_each(|grid| grid.output += usize::from(grid.output > unit - first));
         }
     }
     student

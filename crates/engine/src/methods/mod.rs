@@ -5,6 +5,5 @@ pub mod convex;
 pub mod crossfit;
 pub mod distil;
 pub mod exact;
-pub mod forecast;
 pub mod optimise;
 pub mod sticky;

@@ -1,12 +1,14 @@
 //! A sparse feed-forward network: what every fitting method ends in.
 
 mod addend;
+mod grid;
 pub mod passes;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::grid::Grid;
 use crate::base::data::Input;
 
 /// What a hidden unit applies to its sum.
@@ -80,6 +82,8 @@ pub struct Network {
     pub activation: Activation,
     /// If set, the first output is clipped to ±bound.
     pub bound: Option<f32>,
+    /// The effects of time, which are added last.
+    pub grids: Vec<Grid>,
 }
 
 impl Network {
@@ -157,6 +161,7 @@ impl Network {
             && self.input_nodes.iter().all(input_node_fits)
             && (0..units).all(reads_earlier)
             && self.knots.iter().chain(&self.biases).chain(&self.weights).all(|value| value.is_finite())
+            && self.grids.iter().all(|grid| grid.is_valid(inputs, self.outputs))
             && self.bound.is_none_or(|bound| bound > 0.0)
     }
 
@@ -181,9 +186,12 @@ impl Network {
         let varies = |input_node: &InputNode| {
             input_node.knots == 0 || self.knots[input_node.lookup()].windows(2).any(|pair| pair[0] != pair[1])
         };
-        let mut columns: Vec<usize> = (self.input_nodes.iter().zip(self.reaching(counts)))
+        let grids = self.grids.iter().filter(|grid| counts(grid.output)).flat_map(Grid::inputs);
+        let mut columns: Vec<usize> = (self.input_nodes.iter().zip(self.reaching(&counts)))
             .filter(|(input_node, reaches)| *reaches && varies(input_node))
-            .filter_map(|(input_node, _)| Some(inputs.get(input_node.input as usize)?.column))
+            .map(|(input_node, _)| input_node.input as usize)
+            .chain(grids)
+            .filter_map(|input| Some(inputs.get(input)?.column))
             .collect();
         columns.sort_unstable();
         columns.dedup();
@@ -194,8 +202,13 @@ impl Network {
     pub fn pruned(&self) -> Self {
         let kept = self.reaching(|_| true);
         let mut renamed = vec![0; self.nodes()];
-        let mut pruned =
-            Self { outputs: self.outputs, activation: self.activation, bound: self.bound, ..Self::default() };
+        let mut pruned = Self {
+            outputs: self.outputs,
+            activation: self.activation,
+            bound: self.bound,
+            grids: self.grids.clone(),
+            ..Self::default()
+        };
         for (node, input_node) in self.input_nodes.iter().enumerate().filter(|&(node, _)| kept[node]) {
             renamed[node] = pruned
                 .push_lookup(input_node.input as usize, self.knots[input_node.lookup()].iter().copied());
@@ -239,6 +252,7 @@ impl Network {
         if let Some(bound) = self.bound.map(f64::from) {
             outputs[0] = outputs[0].clamp(-bound, bound);
         }
+        self.grids.iter().for_each(|grid| outputs[grid.output] += grid.at(|input| inputs[input]));
         outputs
     }
 }

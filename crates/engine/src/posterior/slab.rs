@@ -29,6 +29,10 @@ const MOST_SKIPPED: usize = 4;
 /// A smaller chance is not kept.
 const LEAST_CHANCE: f64 = 1e-4;
 
+/// Lets levels in time take up what they can of a change on every row, in the output at this place among those that
+/// decide a mean. Gives what that costs.
+pub(crate) type Absorb<'a> = dyn Fn(usize, &mut [f32]) -> f64 + Sync + 'a;
+
 /// [`Draw::inclusion`] by gates and main effects alone, given the `network` without its background.
 pub(crate) fn by_gates(network: &Network, data: &Data, heads: &[Likelihood]) -> Vec<Vec<(u32, f32)>> {
     let heads = Heads::new(heads);
@@ -46,7 +50,13 @@ fn runs(heads: Heads) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Replaces what [`by_gates`] found for each of `draws` with chances.
-pub(crate) fn weigh(draws: &mut [Draw], data: &Data, heads: &[Likelihood], prior: &DefaultPrior) {
+pub(crate) fn weigh(
+    draws: &mut [Draw],
+    data: &Data,
+    heads: &[Likelihood],
+    prior: &DefaultPrior,
+    absorb: Option<&Absorb>,
+) {
     let every = data.rows().div_ceil(ROWS_PER_DRAW).clamp(1, MOST_SKIPPED);
     let is_kept = |column: usize| prior.blueprint.roles[prior.gates[column].mean] == Role::Always;
     let free: Vec<usize> = (0..data.columns()).filter(|&column| !is_kept(column)).collect();
@@ -54,7 +64,7 @@ pub(crate) fn weigh(draws: &mut [Draw], data: &Data, heads: &[Likelihood], prior
     // Targets share their gates and units, so one target's column always moves the others by a few standard errors.
     let models = [model(), model().at_widest()];
     let of_draws = |alike: &mut [Draw]| {
-        let sizes = effect_sizes(&alike[alike.len() / 2], data, heads, prior.has_deep_background);
+        let sizes = effect_sizes(&alike[alike.len() / 2], data, heads, prior.has_deep_background, absorb);
         let of_run = |(run, sizes): (usize, Vec<f64>)| {
             let mut chances = vec![1.0; data.columns()];
             let found =
@@ -79,7 +89,13 @@ pub(crate) fn weigh(draws: &mut [Draw], data: &Data, heads: &[Likelihood], prior
 
 /// For each of the [`runs`], each column's effect in standard errors: the root of the log likelihood that shuffling it
 /// loses, apart from the first-order term, which is noise. A shuffle moves the mean by √2 times the effect.
-fn effect_sizes(draw: &Draw, data: &Data, heads: &[Likelihood], with_background: bool) -> Vec<Vec<f64>> {
+fn effect_sizes(
+    draw: &Draw,
+    data: &Data,
+    heads: &[Likelihood],
+    with_background: bool,
+    absorb: Option<&Absorb>,
+) -> Vec<Vec<f64>> {
     let (network, rows) = (&draw.network, data.rows());
     let is_open = |column: usize| draw.inclusion[0].binary_search_by_key(&(column as u32), |it| it.0).is_ok();
     let mut columns = network.columns_used(&data.inputs, |output| Heads::new(heads).moves_mean(output));
@@ -91,7 +107,8 @@ fn effect_sizes(draw: &Draw, data: &Data, heads: &[Likelihood], with_background:
     let mut evaluator = Evaluator::new();
     let mut block = 0..0;
     while block.end < rows && !columns.is_empty() {
-        block = block.end..rows.min(block.end + block.end.clamp(BLOCK, 8 * BLOCK));
+        let length = if absorb.is_some() { rows } else { block.end.clamp(BLOCK, 8 * BLOCK) };
+        block = block.end..rows.min(block.end + length);
         let mut x = Matrix::from_fn(block.len(), data.x.columns(), |row, input| {
             data.x.column(input)[block.start + row]
         });
@@ -101,7 +118,7 @@ fn effect_sizes(draw: &Draw, data: &Data, heads: &[Likelihood], with_background:
         likelihood::slopes(heads, data, block.clone(), whole.values(), slopes.values_mut());
         for &column in &columns {
             // The next row is of the same group, whose own effect can undo all that the background does to it.
-            let step = if is_open(column) { rows / 2 } else { 1 };
+            let step = if is_open(column) || absorb.is_some() { rows / 2 } else { 1 };
             let fill = |x: &mut Matrix, step: usize| {
                 for input in span(&data.inputs, column) {
                     let cells = x.column_mut(input).iter_mut().zip(block.clone());
@@ -109,8 +126,10 @@ fn effect_sizes(draw: &Draw, data: &Data, heads: &[Likelihood], with_background:
                 }
             };
             fill(&mut x, step);
-            let shuffled = evaluator.outputs(network, &x, 0..block.len());
+            let mut shuffled = evaluator.outputs(network, &x, 0..block.len());
             fill(&mut x, 0);
+            let costs =
+                absorb.map_or(Vec::new(), |it| absorbed(it, Heads::new(heads), &whole, &mut shuffled));
             for (run, outputs) in runs.iter().enumerate() {
                 let (mut moved, mut first_order) = (whole.clone(), 0.0);
                 for output in outputs.clone().filter(|&output| Heads::new(heads).moves_mean(output)) {
@@ -120,6 +139,8 @@ fn effect_sizes(draw: &Draw, data: &Data, heads: &[Likelihood], with_background:
                         changes.zip(slopes.column(output)).map(|(a, b)| f64::from(a * b)).sum::<f64>();
                     moved.column_mut(output).copy_from_slice(shuffled.column(output));
                 }
+                lost[run][column] +=
+                    costs.iter().filter(|it| outputs.contains(&it.0)).map(|it| it.1).sum::<f64>();
                 lost[run][column] +=
                     likelihood::loss(heads, data, block.clone(), moved.values()) - loss - first_order;
                 sizes[run][column] =
@@ -131,4 +152,17 @@ fn effect_sizes(draw: &Draw, data: &Data, heads: &[Likelihood], with_background:
         columns.retain(|&column| is_in_doubt(column) && (is_open(column) || block.end < background_rows));
     }
     sizes
+}
+
+/// Takes out of the `shuffled` outputs what levels in time would, or else a column that drifts would seem far surer than
+/// it is. Gives each output that decides a mean, with the cost there.
+fn absorbed(absorb: &Absorb, heads: Heads, whole: &Matrix, shuffled: &mut Matrix) -> Vec<(usize, f64)> {
+    let of_mean = |(mean, output): (usize, usize)| {
+        let (new, old) = (shuffled.column_mut(output), whole.column(output));
+        new.iter_mut().zip(old).for_each(|(new, old)| *new -= old);
+        let cost = absorb(mean, new);
+        new.iter_mut().zip(old).for_each(|(new, old)| *new += old);
+        (output, cost)
+    };
+    heads.means().enumerate().map(of_mean).collect()
 }

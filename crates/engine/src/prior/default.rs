@@ -69,6 +69,8 @@ pub struct DefaultPrior {
     pub effects: Effects,
     /// Whether there is a background, and it reaches the hidden layers.
     pub has_deep_background: bool,
+    /// The links that start near zero. An effect of time would undo what they gave by chance, and so make it last.
+    pub faint: Vec<usize>,
 }
 
 /// The units of one layer, and the outputs in runs that play one part.
@@ -113,8 +115,14 @@ impl DefaultPrior {
         });
         let Inputs { sources, shapes, tails, contrasts } =
             Inputs::new(&mut blueprint, data, heads, architecture);
-        let mut prior =
-            Self { blueprint, inclusion, gates, effects: Effects::default(), has_deep_background: false };
+        let mut prior = Self {
+            blueprint,
+            inclusion,
+            gates,
+            effects: Effects::default(),
+            has_deep_background: false,
+            faint: Vec::new(),
+        };
         let layout = prior.add_units(data, heads, architecture, has_noise);
         prior.set_trends(&layout);
         prior.link_means(&sources, &contrasts, &layout, architecture);
@@ -127,6 +135,7 @@ impl DefaultPrior {
                 &[Some(prior.gates[column].mean), Some(switch)],
             );
         }
+        prior.make_room_for_levels(&layout, &architecture.beside_levels);
         if let Some(chain) = architecture.background {
             prior.has_deep_background =
                 background::add(&mut prior.blueprint, &prior.gates, data.rows(), chain);
@@ -249,6 +258,19 @@ impl DefaultPrior {
                 self.link(node, next.unwrap_or_default(), Role::Link, base, &[into_layer]);
                 let base = if next.is_some() { SKIP * base } else { base };
                 self.link(node, &layout.means, Role::Link, base, &[into_output]);
+            }
+        }
+    }
+
+    /// See [`Architecture::beside_levels`].
+    fn make_room_for_levels(&mut self, layout: &Layout, factors: &[f32]) {
+        for (means, factor) in layout.means.iter().zip(factors) {
+            for group in &mut self.blueprint.groups {
+                if matches!(&group.destination, Destination::Links { nodes, .. } if means.contains(&nodes.start))
+                {
+                    group.base *= factor;
+                    self.faint.extend(group.parameters.clone());
+                }
             }
         }
     }

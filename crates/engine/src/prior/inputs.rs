@@ -42,7 +42,9 @@ impl Inputs {
         let warps = if data.columns() <= 20 { 3 } else { 1 };
         let (mut sources, mut shapes) = (Vec::new(), vec![Vec::new(); data.columns()]);
         let mut tails = Vec::new();
-        for (input, description) in data.inputs.iter().enumerate() {
+        for (input, description) in
+            data.inputs.iter().enumerate().filter(|it| !architecture.unread.contains(&it.0))
+        {
             let (first, column) = (blueprint.input_nodes.len(), description.column);
             let kind = description.kind.embedded();
             let shares = scores::knot_shares(data.x.column(input), kind.knots(), 0.4);
@@ -124,7 +126,9 @@ fn add_contrasts(
     architecture: &Architecture,
 ) -> Vec<[usize; 3]> {
     let mut found = Vec::new();
-    for group in contrasts::find(data, heads, |input| architecture.trend(input) == Trend::Flat) {
+    for group in contrasts::find(data, heads, |input| {
+        architecture.trend(input) == Trend::Flat && !architecture.unread.contains(&input)
+    }) {
         let gate = blueprint.add_factor(Role::GroupGate);
         for weights in group {
             let node_of = |input| blueprint.input_nodes.partition_point(|input_node| input_node.0 < input);

@@ -30,6 +30,10 @@ pub struct Architecture {
     pub background: Option<usize>,
     /// Columns that are always in the model.
     pub keep: Vec<usize>,
+    /// Inputs that the network may not read.
+    pub unread: std::ops::Range<usize>,
+    /// Beside levels in time: for each target, a factor on the links into its mean. Those links then start near zero.
+    pub beside_levels: Vec<f32>,
     /// Inputs that no mean may fall with. A position among them needs three knots.
     pub increasing: Vec<usize>,
     /// The same for those that no mean may rise with.

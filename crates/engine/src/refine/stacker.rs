@@ -4,7 +4,7 @@ use faer::Mat;
 
 use super::{
     blends::{Blends, Quadratic, Unknown, own},
-    constants::{RESIDUAL_PRIOR, RIVAL_PRIOR, TEMPERATURE_PRIOR},
+    constants::{PROOF, RESIDUAL_PRIOR, RIVAL_PRIOR, TEMPERATURE_PRIOR},
     parts::Candidate,
     study::Study,
     working::{RowLoss, tame},
@@ -65,12 +65,19 @@ impl<'a> Stacker<'a> {
             on_own: 1.0,
             prior: TEMPERATURE_PRIOR,
         }));
+        // The effects of known groups make up for what the networks give them, and a rival upsets that. Held-out groups are
+        // new and cannot show it, so they must prove a gain.
+        let unseen_harm = if task.groups.is_empty() { 0.0 } else { PROOF };
         for (at, Candidate { learner, .. }) in candidates.iter().enumerate() {
             unknowns.extend(learner.roles.iter().map(|role| match role {
                 Role::Residual => {
                     Unknown { part: Some((at, learner.price)), on_own: 0.0, prior: RESIDUAL_PRIOR }
                 }
-                Role::Target => Unknown { part: Some((at, learner.price)), on_own: -1.0, prior: RIVAL_PRIOR },
+                Role::Target => Unknown {
+                    part: Some((at, learner.price + unseen_harm)),
+                    on_own: -1.0,
+                    prior: RIVAL_PRIOR,
+                },
             }));
         }
         let of_block = |(fold, rows): (usize, std::ops::Range<usize>)| {

@@ -136,9 +136,11 @@ impl<'a> Objective<'a> {
         self.next_batch(size);
         self.assembly.set(self.blueprint, values);
         let Self { ref heads, data, least_squares, .. } = *self;
+        // Levels in time are drawn under the learned noise, and only its pulls balance their prior.
+        let has_time = data.structure().is_some_and(|it| it.time.is_some());
         let slopes = |variances: &mut Vec<f32>, rows: Range<usize>, outputs: &[f32], slopes: &mut [f32]| {
             likelihood::slopes(heads, data, rows.clone(), outputs, slopes);
-            if least_squares > 0.0 {
+            if least_squares > 0.0 && !has_time {
                 likelihood::steady(heads, data, rows, (outputs, slopes), least_squares, variances);
             }
         };

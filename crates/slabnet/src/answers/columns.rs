@@ -126,7 +126,7 @@ pub(crate) fn columns(model: &Model) -> Columns {
     let undecided =
         model.sketch.proxies.iter().filter(|proxies| proxies.columns.iter().all(|&it| of_mean[it] < SURE));
     let mut columns = Columns {
-        columns: (0..model.group().unwrap_or(of_mean.len())).map(finding).collect(),
+        columns: (0..model.groups().start).map(finding).collect(),
         rule: rule.into(),
         expected_false_picks: None,
         dense_share: model.dense_share,

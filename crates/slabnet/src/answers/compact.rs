@@ -10,15 +10,19 @@ use slabnet_engine::{
         limits::Limits,
         predictive::Calibration,
     },
+    prior::Architecture,
 };
 
 use super::export::{ExportLoss, outputs_of};
 use crate::{
-    encode::targets::{Intervals, Target},
+    encode::{
+        Feature, Source,
+        targets::{Intervals, Target},
+    },
     error::{Error, Result},
     fit::methods::constraints,
-    model::{ChainResult, Encoded, Model, Parts},
-    table::Table,
+    model::{ChainResult, Encoded, Model, Parts, column_for},
+    table::{DAY, Kind, Table},
 };
 
 /// One row in this many is set aside, to measure the imitation on.
@@ -60,8 +64,17 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
     rows.shuffle(&mut random(options.seed, 1));
     let (aside, taught) = rows.split_at((table.rows() / SET_ASIDE).min(MOST_SET_ASIDE));
     let (teacher, heads) = (model.ensemble(), targets.iter().map(|it| it.likelihood).collect::<Vec<_>>());
-    let architecture = constraints(&model.options, &model.encoder);
-    let network = distil::run(&teacher, &heads, &encoded.x.select_rows(taught), architecture, options.seed);
+    // A grid holds all that the trend does, also past the rows that the student sees.
+    let trend = teacher
+        .networks()
+        .first()
+        .and_then(|it| it.grids.first())
+        .map(|grid| grid.input.saturating_sub(1)..grid.input + 1);
+    let architecture =
+        Architecture { unread: trend.unwrap_or_default(), ..constraints(&model.options, &model.encoder) };
+    let groups: Vec<usize> = model.groups().map(|feature| model.span(feature).start).collect();
+    let network =
+        distil::run(&teacher, &heads, &encoded.x.select_rows(taught), (architecture, &groups), options.seed);
 
     let draw = Draw { links: network.weights.len(), network, ..Draw::default() };
     let chain = ChainResult::from(Chain { draws: vec![draw], ..Chain::default() });
@@ -81,9 +94,40 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
     parts.sketch.hashes.rows.clear();
     parts.sketch.background = model.sketch.background.without_sample(&model.encoder);
     let failed = |_| Error::input("the rows make the model overflow; check their values");
-    let losses = losses(model, &Model::new(parts.clone()).map_err(failed)?, &encoded.x.select_rows(aside));
+    let mut x = encoded.x.select_rows(aside);
+    move_ahead(model, table, aside, &mut x)?;
+    let losses = losses(model, &Model::new(parts.clone()).map_err(failed)?, &x);
     parts.chains[0].facts.insert("compact".into(), json!({ "rows": aside.len(), "losses": losses }));
     Model::new(parts).map_err(failed)
+}
+
+/// If `model` is for later times, moves those `rows` of `table` that are not later to the next tenth of its period. `x`
+/// holds their inputs.
+fn move_ahead(model: &Model, table: &Table, rows: &[usize], x: &mut Matrix) -> Result<()> {
+    let is_order = |(_, feature): &(usize, &Feature)| model.options.order.as_ref() == Some(&feature.name);
+    let Some((position, feature)) = model.used_features().find(is_order) else { return Ok(()) };
+    let table = table.interpret(&model.read_options(Default::default()))?;
+    let column = column_for(model, feature, &table)?;
+    let is_past = |&row: &usize| !feature.is_ahead(&column, row) && !column.is_blank(row);
+    let mut past = feature.values(&column, &(0..table.rows()).filter(is_past).collect::<Vec<_>>());
+    past.sort_unstable_by(f64::total_cmp);
+    past.dedup();
+    let (Source::Number(spread) | Source::Time(_, spread), [first, later @ ..]) =
+        (&feature.signals[0].source, &past[..])
+    else {
+        return Ok(());
+    };
+    let last = spread.range().1 * if feature.kind == Kind::Time { DAY } else { 1.0 };
+    let ahead = later[..later.len().div_ceil(SET_ASIDE)].iter().map(|time| last + time - first).cycle();
+    let mut times = feature.values(&column, rows);
+    times
+        .iter_mut()
+        .zip(rows)
+        .filter(|it| is_past(it.1))
+        .zip(ahead)
+        .for_each(|((time, _), later)| *time = later);
+    feature.encode_values(&times, model.encoder.split(x).swap_remove(position));
+    Ok(())
 }
 
 /// How far each output of `student` is from that of `model` on the rows `x`.

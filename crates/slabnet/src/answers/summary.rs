@@ -123,9 +123,9 @@ pub(crate) fn summary(model: &Model) -> Summary {
         sparsity_posterior: of_size(model.draws().map(|draw| draw.links).collect()),
         diagnostics: Diagnostics::of(model),
         facts: model.chains[0].facts.clone().into_iter().chain(group_sd(model)).collect(),
-        held_out: model.held_out.clone().map(|HeldOut { rows, model: own, constant, linear }| {
+        held_out: model.held_out.clone().map(|HeldOut { rows, model: own, constant, linear, naive }| {
             let [model, constant, linear] = [own, constant, linear].map(|score| score.about(&model.targets));
-            HeldOut { rows, model, constant, linear }
+            HeldOut { rows, model, constant, linear, naive }
         }),
         shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
@@ -135,10 +135,13 @@ pub(crate) fn summary(model: &Model) -> Summary {
     }
 }
 
-/// The posterior mean of the spread of the groups' effects, or a list of those if each group has several.
+/// The posterior mean of the spread of the groups' effects, or a list of those if there are several: for each
+/// grouping in turn, those of each group's effects.
 fn group_sd(model: &Model) -> Option<(String, Value)> {
-    let (input, mut spreads) = (model.span(model.group()?).start, Vec::new());
-    for head in Heads::new(model.ensemble().heads).iter() {
+    let (heads, mut spreads) = (Heads::new(model.ensemble().heads), Vec::new());
+    for (input, head) in
+        model.groups().flat_map(|it| heads.iter().map(move |head| (model.span(it).start, head)))
+    {
         let unit =
             if head.likelihood.link() == Link::Identity { model.targets[head.target].scale } else { 1.0 };
         for output in head.means {
@@ -146,18 +149,19 @@ fn group_sd(model: &Model) -> Option<(String, Value)> {
             spreads.push(unit * mean(&draws.collect::<Vec<f64>>()));
         }
     }
-    Some(("group_sd".into(), if let [only] = spreads[..] { only.into() } else { spreads.into() }))
+    let is_any = !spreads.is_empty();
+    is_any.then(|| ("group_sd".into(), if let [only] = spreads[..] { only.into() } else { spreads.into() }))
 }
 
 fn column_summaries(model: &Model) -> Vec<ColumnSummary> {
     // Both lists are in the order of the header.
-    let group = model.group().map(|position| &model.encoder.features[position]);
-    let mut features = model.encoder.features.iter().take(model.group().unwrap_or(usize::MAX)).peekable();
+    let (features, groups) = model.encoder.features.split_at(model.groups().start);
+    let mut features = features.iter().peekable();
     let mut left_out = model.training.left_out.iter().peekable();
     let summary = |name: &String| {
         let (role, kind, details) = if let Some(feature) = features.next_if(|it| it.name == *name) {
             ("input", Some(feature.kind), details(feature))
-        } else if let Some(feature) = group.filter(|it| it.name == *name) {
+        } else if let Some(feature) = groups.iter().find(|it| it.name == *name) {
             ("group", Some(feature.kind), details(feature))
         } else if let Some((_, unusable)) = left_out.next_if(|(other, _)| other == name) {
             ("left out", None, unusable.reason().into())

@@ -12,7 +12,7 @@ use crate::table::{Column, Values, category_key, is_missing_mark, other_truth, s
 
 /// Past these counts the rarest categories are read as unknown ones. A one-hot column costs far more than a
 /// place in a lookup.
-const MOST_LEVELS: usize = 10_000;
+pub(super) const MOST_LEVELS: usize = 10_000;
 const MOST_ONE_HOT_LEVELS: usize = 100;
 
 /// One category.

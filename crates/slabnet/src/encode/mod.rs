@@ -10,6 +10,7 @@ mod fingerprint;
 mod group;
 mod leak;
 mod number;
+mod order;
 mod privacy;
 mod readable;
 mod screen;
@@ -30,9 +31,12 @@ pub(crate) use feature::{Feature, Oddity, Signal, Source};
 pub(crate) use fingerprint::{cell_bits, fingerprint, mix};
 pub(crate) use leak::{leak_warning, total_warning};
 pub(crate) use number::Spread;
+pub(crate) use order::is_clock;
 pub(crate) use privacy::{CROWD, has_crowd, pool_values};
 pub(crate) use readable::readable;
-pub(crate) use screen::{Candidate, Unusable, guess, has_long_tail, is_id_name, repeats_often, screen};
+pub(crate) use screen::{
+    Candidate, Unusable, guess, has_long_tail, has_many_small_groups, is_id_name, repeats_often, screen,
+};
 pub(crate) use serial::Serial;
 pub(crate) use text::{Text, Vocabulary};
 pub(crate) use transform::{LARGEST_INPUT, SOFT_CLIP, Transform};

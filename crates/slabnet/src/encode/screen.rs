@@ -4,8 +4,14 @@ use std::borrow::Cow;
 
 use slabnet_engine::base::parallel;
 
-use super::privacy::{CROWD, label_rows};
+use super::{
+    category::MOST_LEVELS,
+    privacy::{CROWD, label_rows},
+};
 use crate::table::{Column, Values};
+
+/// A value with fewer rows than this is rare.
+const FEW_ROWS: usize = 20;
 
 /// A column that may become a feature.
 pub(crate) struct Candidate<'a> {
@@ -25,11 +31,13 @@ pub(crate) enum Unusable {
     RowNumber,
     /// For a private model.
     Rare,
+    /// It only tells the time of `--order`.
+    Clock,
 }
 
 impl Unusable {
-    pub const ALL: [Self; 6] =
-        [Self::Empty, Self::Constant, Self::Id, Self::FreeText, Self::RowNumber, Self::Rare];
+    pub const ALL: [Self; 7] =
+        [Self::Empty, Self::Constant, Self::Id, Self::FreeText, Self::RowNumber, Self::Rare, Self::Clock];
 
     /// Completes "left out as …".
     pub fn reason(self) -> &'static str {
@@ -40,6 +48,7 @@ impl Unusable {
             Self::FreeText => "free text",
             Self::RowNumber => "the row number of a file that was sorted by the target",
             Self::Rare => "too rare to keep private",
+            Self::Clock => "the time of --order in other units",
         }
     }
 }
@@ -62,10 +71,16 @@ pub(crate) fn guess(column: &Column, rows: &[usize]) -> Option<Unusable> {
 
 /// Whether a category has enough values with few rows for their spelling to be worth a trial.
 pub(crate) fn has_long_tail(column: &Column, rows: &[usize]) -> bool {
-    const FEW_ROWS: usize = 20;
     const FEWEST_VALUES: usize = 10;
     let rare: Vec<usize> = value_rows(column, rows).filter(|count| (1..FEW_ROWS).contains(count)).collect();
     rare.len() >= FEWEST_VALUES && 100 * rare.iter().sum::<usize>() >= rows.len()
+}
+
+/// Whether a category has more values than a lookup keeps, and most of `rows` share a rare one with some other.
+pub(crate) fn has_many_small_groups(column: &Column, rows: &[usize]) -> bool {
+    let counts = || value_rows(column, rows).filter(|&count| count > 0);
+    counts().count() > MOST_LEVELS
+        && 2 * counts().filter(|count| (2..FEW_ROWS).contains(count)).sum::<usize>() > rows.len()
 }
 
 /// Whether a tenth of `rows` have a value that a crowd shares.

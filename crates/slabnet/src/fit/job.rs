@@ -96,8 +96,9 @@ impl Job {
 
     /// [`new`](Self::new), on the current pool.
     pub(super) fn prepare(table: &Table, options: &FitOptions) -> Result<Self> {
-        let fitter = methods::fitter(options);
-        let problem = Problem::new(table, options, fitter.needs(options))?;
+        let problem = Problem::new(table, options, methods::fitter(options).needs(options))?;
+        // The table may have shown groups that the options did not name.
+        let fitter = methods::fitter(&problem.options);
         Ok(Self { chains: fitter.chains(&problem)?.max(1), problem, fitter, threads: options.threads })
     }
 

@@ -1,6 +1,7 @@
 //! Fitting: check the options, encode the table, run a method's chains and make a model of them.
 
 pub(crate) mod assess;
+mod dependence;
 mod doubts;
 mod job;
 mod memory;

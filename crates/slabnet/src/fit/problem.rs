@@ -1,7 +1,5 @@
 //! From a table and options to the numbers that a method fits.
 
-use std::collections::HashSet;
-
 use slabnet_engine::{
     base::{data::Data, random::random},
     likelihood::Likelihood,
@@ -9,15 +7,17 @@ use slabnet_engine::{
 };
 
 use super::{
-    Needs, doubts, memory,
+    Needs,
+    dependence::Dependence,
+    doubts, memory,
     outcomes::Outcomes,
-    relations::{self, Arrangement, Timeline},
-    roles::{self, Rows},
+    relations::{self, Groups, Timeline},
+    roles,
     sift::{Sifted, sift},
 };
 use crate::{
     encode::{
-        Candidate, Encoder, Reading, TrainingRows, Transform, fingerprint, leak_warning, readable,
+        Encoder, Reading, TrainingRows, Transform, fingerprint, leak_warning, readable,
         targets::{Offset, Target},
         total_warning,
     },
@@ -32,10 +32,11 @@ const SHUFFLE_STREAM: u64 = u64::MAX;
 
 /// Everything that a method needs to run a chain.
 pub(crate) struct Problem {
-    /// With `--group`, its last input is the group.
+    /// With `--group`, its last inputs are the groupings.
     pub data: Data,
     /// The row of the table behind each of its rows.
     pub rows: Vec<usize>,
+    pub groups: Groups,
     /// Present with `--order`.
     pub timeline: Option<Timeline>,
     /// For each row of the table that was left out as a copy, the row of `data` that it repeats.
@@ -65,24 +66,12 @@ impl Problem {
         let table = &*table.interpret(&options.read_options(Default::default()))?;
         options.missing = table.missing().to_vec();
         let candidates = roles::candidates(table, &options)?;
-        let mut rows = Rows::find(table, &options, &candidates, &[])?;
-        let is_order = |column: &Column| options.order.as_deref() == Some(column.name());
-        if let Some(Candidate { column, .. }) = candidates.iter().find(|it| is_order(&it.column)) {
-            relations::check_order(table, column, &rows.usable)?;
-        }
-        let mut sifted = sift(table, &options, &candidates, &rows)?;
-        if !rows.copies.is_empty() {
-            // A column that looked like an ID and stays does tell rows apart.
-            let before =
-                std::mem::replace(&mut rows, Rows::find(table, &options, &candidates, &sifted.columns)?);
-            if rows.usable != before.usable {
-                sifted = sift(table, &options, &candidates, &rows)?;
-            }
-        }
-        let Sifted { mut columns, mut readings, left_out, notices: reasons, warnings: suspicions } = sifted;
+        let (rows, sifted) = sift(table, &options, &candidates)?;
+        let Sifted { mut columns, mut readings, groupings, left_out, notices: reasons, warnings: suspicions } =
+            sifted;
+        options.group.extend(groupings.iter().map(|column| column.name().to_owned()));
         let random = &mut random(options.seed, SHUFFLE_STREAM);
-        let Outcomes { rows: shuffled, data, offsets, prepared } =
-            Outcomes::new(table, &options, &rows, needs.noise, random)?;
+        let mut outcomes = Outcomes::new(table, &options, &rows, needs.noise, random)?;
         let sample = TrainingRows {
             rows: &rows.usable,
             weights: rows.weights.as_deref(),
@@ -98,37 +87,35 @@ impl Problem {
             feature.signals[0].inputs.retain(|input| !matches!(input, Transform::Bound { .. }));
         }
         roles::check_inputs(&options, &encoder)?;
-        let group = options.group.as_ref().map(|name| readable(table.column(name)?, Kind::Text, table));
-        let (group, mut notices, mut warnings) = (group.transpose()?, encoder.notices(), Vec::new());
-        if let Some(column) = &group {
-            let feature;
-            (feature, warnings) = relations::group_feature(table, column, &rows.usable)?;
+        let groupings = options.group.iter().map(|name| readable(table.column(name)?, Kind::Text, table));
+        let (groupings, mut notices, mut warnings) =
+            (groupings.collect::<Result<Vec<_>>>()?, encoder.notices(), Vec::new());
+        for column in &groupings {
+            let (feature, doubts) = relations::group_feature(table, column, &rows.usable)?;
+            warnings.extend(doubts);
             encoder.features.push(feature);
             columns.push(column);
             readings.push(Reading::Plain);
         }
-        let cells = shuffled.len() as f64 * encoder.inputs().len() as f64;
+        let order = columns.iter().position(|column| options.order.as_deref() == Some(column.name()));
+        let timeline = order
+            .map(|at| Timeline::new((&mut encoder, at), (&columns, sample), &outcomes.rows, groupings.len()));
+        let cells = outcomes.rows.len() as f64 * encoder.inputs().len() as f64;
         memory::check(cells * size_of::<f32>() as f64, "use fewer rows, or --ignore some columns")?;
         let values =
             |at: usize, rows: &[usize]| readings[at].values(&encoder.features[at], columns[at], rows);
         let background = Background::learn(&encoder, &values, sample);
-        let data =
-            Data { inputs: encoder.inputs(), x: encoder.encode(&columns, &readings, &shuffled), ..data };
+        outcomes.data.inputs = encoder.inputs();
+        outcomes.data.x = encoder.encode(&columns, &readings, &outcomes.rows);
 
-        let targets = prepared.targets;
-        let leaks = leaks(table, &options, &targets, (&encoder, &columns), (&data, &shuffled));
-        let (mut timeline, mut arrangement) = (None, None::<Arrangement>);
-        if let Some(feature) = columns.iter().position(|column| is_order(column)) {
-            (timeline, arrangement) =
-                Some(Timeline::new((&mut encoder, feature), columns[feature], &shuffled, &data)).unzip();
-        } else if group.is_some() {
-            arrangement = Some(relations::by_group(&data, 0..data.rows(), random));
-        }
+        let mut dependence = Dependence::new(&outcomes.data, groupings.len(), timeline);
+        dependence.review_family(&mut outcomes, table, &options, needs.noise)?;
+        let leaks = leaks(table, &options, &dependence.groups, (&encoder, &columns), &outcomes);
+        notices.extend(dependence.arrange(&mut outcomes, &encoder, random));
         notices.extend(relations::note_on_dates(&encoder, &options));
-        let (mut data, shuffled, offsets) = match arrangement {
-            Some(order) => (order.of(&data), order.pick(&shuffled), offsets.map(|it| order.pick(&it))),
-            None => (data, shuffled, offsets),
-        };
+        let Dependence { groups, timeline, .. } = dependence;
+        let Outcomes { rows: shuffled, mut data, offsets, prepared } = outcomes;
+        let targets = prepared.targets;
         // Each chain on groups has a table of its own, but for these cells.
         data.x.share();
 
@@ -156,6 +143,7 @@ impl Problem {
         Ok(Self {
             data,
             rows: shuffled,
+            groups,
             timeline,
             copied,
             heads,
@@ -172,21 +160,16 @@ impl Problem {
     }
 }
 
-/// A warning for each target that some of the `columns` give away. `rows` are the table's rows behind `data`.
+/// A warning for each target that some of the `columns` give away.
 fn leaks(
     table: &Table,
     options: &FitOptions,
-    targets: &[Target],
+    groups: &Groups,
     (encoder, columns): (&Encoder, &[&Column]),
-    (data, rows): (&Data, &[usize]),
+    Outcomes { rows, data, prepared, .. }: &Outcomes,
 ) -> Vec<String> {
     // The rows of a group are neighbours in every column that describes the group, so one stands for each.
-    let firsts = options.group.as_ref().map(|_| {
-        let (groups, mut seen) = (data.x.column(data.inputs.len() - 1), HashSet::new());
-        let rows = (0..data.rows()).filter(|&row| seen.insert(groups[row].to_bits())).collect();
-        Arrangement { rows, related: None }
-    });
-    let sample = firsts.map(|firsts| (firsts.of(data), firsts.pick(rows)));
+    let sample = groups.firsts(data).map(|firsts| (firsts.of(data), firsts.pick(rows)));
     let (data, rows) = sample.as_ref().map_or((data, rows), |(data, rows)| (data, rows));
     // Those two are known at the time of any prediction.
     let spared: Vec<&String> = options.group.iter().chain(&options.order).collect();
@@ -194,5 +177,5 @@ fn leaks(
         leak_warning((encoder, &spared), columns, rows, data, (head, name, likelihood.is_classes()))
             .or_else(|| total_warning(columns, rows, table.column(name).ok()?))
     };
-    targets.iter().enumerate().filter_map(of_target).collect()
+    prepared.targets.iter().enumerate().filter_map(of_target).collect()
 }

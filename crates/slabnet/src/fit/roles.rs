@@ -1,6 +1,9 @@
 //! Which column plays which part in a fit, and which rows count.
 
-use super::relations::copies::{self, Duplicate};
+use super::relations::{
+    self,
+    copies::{self, Duplicate},
+};
 use crate::{
     encode::{
         Candidate, Encoder, Feature, Source, Unusable, readable, screen, targets,
@@ -82,8 +85,8 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    /// The rows that have every target, and a weight and an exposure above zero, and are no copies. Columns that
-    /// are `read` tell rows apart, whatever they look like.
+    /// The rows that have every target, and a weight and an exposure above zero, and are no copies and at no stray
+    /// time. Columns that are `read` tell rows apart, whatever they look like.
     pub fn find(
         table: &Table,
         options: &FitOptions,
@@ -139,9 +142,14 @@ impl Rows {
                 "the table has {rows} to learn from, and a fit needs at least {FEWEST_ROWS}{why}"
             )));
         }
+        let mut warnings = Vec::new();
+        if let Some(order) = candidates.iter().find(|it| options.order.as_deref() == Some(it.column.name())) {
+            relations::check_order(table, &order.column, &usable)?;
+            warnings.extend(relations::stray_times(table, &order.column, &mut usable));
+        }
         let evidence = evidence(weights.as_deref(), repeats.as_deref(), &usable);
         let total = |values: &Vec<f64>| usable.iter().map(|&row| values[row]).sum::<f64>();
-        let (worth, mut warnings) = (evidence.as_ref().map_or(usable.len() as f64, total), Vec::new());
+        let worth = evidence.as_ref().map_or(usable.len() as f64, total);
         if let Some(name) =
             options.repeats.as_ref().filter(|_| repeats.iter().all(|it| total(it) < FEWEST_ROWS as f64))
         {

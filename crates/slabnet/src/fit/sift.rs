@@ -9,8 +9,8 @@ use slabnet_engine::{
 use super::{memory, outcomes::Outcomes, relations, roles::Rows};
 use crate::{
     encode::{
-        Candidate, Reading, Serial, Trial, Unusable, guess, has_crowd, has_long_tail, is_id_name,
-        repeats_often, screen, targets::Noise,
+        Candidate, Reading, Serial, Trial, Unusable, guess, has_crowd, has_long_tail, has_many_small_groups,
+        is_clock, is_id_name, repeats_often, screen, targets::Noise,
     },
     error::{Error, Result},
     options::FitOptions,
@@ -30,6 +30,8 @@ const BYTES_TO_COUNT: f64 = 10.0;
 pub(super) struct Sifted<'a> {
     pub columns: Vec<&'a Column>,
     pub readings: Vec<Reading>,
+    /// Categories that join those of `--group`.
+    pub groupings: Vec<&'a Column>,
     pub left_out: Vec<(String, Unusable)>,
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
@@ -42,6 +44,8 @@ enum Fate {
     /// A category of its common values alone.
     Crowds,
     Text,
+    /// More categories than a network can tell apart, which get the effects of groups.
+    Groups,
     Out(Unusable),
 }
 
@@ -55,13 +59,37 @@ struct Case<'a> {
     warning: Option<String>,
 }
 
+/// The rows and the columns to learn from. Each choice bears on the other.
 pub(super) fn sift<'a>(
+    table: &Table,
+    options: &FitOptions,
+    candidates: &'a [Candidate],
+) -> Result<(Rows, Sifted<'a>)> {
+    let first = Rows::find(table, options, candidates, &[])?;
+    let sifted = columns(table, options, candidates, &first)?;
+    if first.copies.is_empty() {
+        return Ok((first, sifted));
+    }
+    // A column that looked like an ID and stays does tell rows apart.
+    let rows = Rows::find(table, options, candidates, &[&sifted.columns[..], &sifted.groupings].concat())?;
+    let sifted =
+        if rows.usable == first.usable { sifted } else { columns(table, options, candidates, &rows)? };
+    Ok((rows, sifted))
+}
+
+fn columns<'a>(
     table: &Table,
     options: &FitOptions,
     candidates: &'a [Candidate],
     rows: &Rows,
 ) -> Result<Sifted<'a>> {
-    let looks = candidates.iter().zip(screen(candidates, &rows.usable));
+    let order = candidates.iter().find(|it| options.order.as_deref() == Some(it.column.name()));
+    let looks = candidates.iter().zip(screen(candidates, &rows.usable)).map(|(it, look)| {
+        let may_tell_time = !it.vouched && look.is_none_or(|look| look == Unusable::Id);
+        let tells_time =
+            may_tell_time && order.is_some_and(|order| is_clock(&it.column, &order.column, &rows.usable));
+        (it, if tells_time { Some(Unusable::Clock) } else { look })
+    });
     let mut cases: Vec<Case> = looks.map(|(it, look)| Case::new(it, look, options, &rows.usable)).collect();
     let mut scored = Vec::new();
     if cases.iter().any(|case| case.is_open || case.fate == Fate::Text) {
@@ -71,6 +99,7 @@ pub(super) fn sift<'a>(
         bench.settle(&mut cases)?;
         scored = bench.scores(&cases)?;
     }
+    find_groupings(&mut cases, options, &rows.usable);
     let mut sifted = Sifted::default();
     for Case { column, fate, warning, .. } in cases {
         sifted.warnings.extend(warning);
@@ -80,6 +109,10 @@ pub(super) fn sift<'a>(
             Fate::Text => {
                 let at = scored.iter().position(|(name, _)| name == column.name());
                 scored.swap_remove(at.expect("each text was scored")).1
+            }
+            Fate::Groups => {
+                sifted.groupings.push(column);
+                continue;
             }
             Fate::Out(unusable) => {
                 sifted.left_out.push((column.name().to_owned(), unusable));
@@ -96,7 +129,31 @@ pub(super) fn sift<'a>(
             "the table has no column to predict from, besides the target{why}"
         )));
     }
+    sifted.notices.extend(sifted.groupings.iter().map(|column| {
+        format!(
+            "column {:?} has very many rare categories, so each gets a shrunken effect, as with --group; the closing \
+             score is of new ones (--keep overrules this)",
+            column.name()
+        )
+    }));
     Ok(sifted)
+}
+
+/// Makes groupings of the categories that are too many for a lookup, if the fit can have groups and has another input.
+fn find_groupings(cases: &mut [Case], options: &FitOptions, rows: &[usize]) {
+    let is_grouping = |Case { column, fate, .. }: &Case| {
+        let name = column.name().to_owned();
+        matches!(fate, Fate::Plain | Fate::Crowds | Fate::Out(Unusable::Id))
+            && column.kind() == Kind::Text
+            && !options.is_kept(&name)
+            && has_many_small_groups(column, rows)
+            && FitOptions { group: vec![name], ..options.clone() }.check().is_ok()
+    };
+    // With time, each group would be a series.
+    let has_input = || cases.iter().any(|case| !matches!(case.fate, Fate::Out(_)) && !is_grouping(case));
+    if options.order.is_none() && has_input() {
+        cases.iter_mut().filter(|case| is_grouping(case)).for_each(|case| case.fate = Fate::Groups);
+    }
 }
 
 impl<'a> Case<'a> {
@@ -226,6 +283,7 @@ fn reasons(left_out: &[(String, Unusable)]) -> Vec<String> {
             Unusable::Id => " (no sign that it predicts; --number, --text or --category overrules this)",
             Unusable::FreeText => " (no sign that it predicts; --text overrules this)",
             Unusable::RowNumber => " (--number or --text overrules this)",
+            Unusable::Clock => " (the trend stands for it; --keep overrules this)",
             Unusable::Empty | Unusable::Constant | Unusable::Rare => "",
         };
         let columns = counted(names.len(), "column");

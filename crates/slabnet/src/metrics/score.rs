@@ -19,6 +19,9 @@ pub struct HeldOut {
     pub constant: Score,
     /// That of a ridge regression: linear, logistic or log-linear, as suits the family.
     pub linear: Score,
+    /// With `--order` and an amount, that of the value a season before, or else of the last one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub naive: Option<Score>,
 }
 
 /// How well predictions match what happened. Each figure is a weighted mean over rows, in the target's units.

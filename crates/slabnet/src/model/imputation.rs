@@ -29,7 +29,7 @@ pub(crate) fn values(model: &Model) -> Vec<(usize, Vec<f64>)> {
     };
     // A new group has an effect of its own.
     let features =
-        model.used_features().filter(|&(at, feature)| Some(at) != model.group() && is_untaught(feature));
+        model.used_features().filter(|&(at, feature)| !model.groups().contains(&at) && is_untaught(feature));
     let of_feature = |(at, _): (usize, &Feature)| {
         let sorted = model.sketch.background.sorted(at);
         let mut values: Vec<f64> =

@@ -41,8 +41,8 @@ impl<'a> Encoded<'a> {
         let mut cells = model.encoder.split(&mut x);
         let (mut odd_cells, mut oddities) = (Vec::new(), Oddities::default());
         for (position, feature) in model.used_features().filter(|&(position, _)| Some(position) != unread) {
-            let [is_group, is_order] =
-                [&model.options.group, &model.options.order].map(|it| it.as_ref() == Some(&feature.name));
+            let is_group = model.groups().contains(&position);
+            let is_order = model.options.order.as_ref() == Some(&feature.name);
             if is_group && read.column(&feature.name).is_err() {
                 let name = &feature.name;
                 oddities.remark(

@@ -251,9 +251,9 @@ impl Model {
         self.encoder.features.iter().enumerate().filter(|&(position, _)| self.used[position])
     }
 
-    /// The position of the feature that says which group a row is in. It is the last.
-    pub(crate) fn group(&self) -> Option<usize> {
-        self.options.group.as_ref().map(|_| self.encoder.features.len() - 1)
+    /// The positions of the features that say which groups a row is in. They are the last.
+    pub(crate) fn groups(&self) -> Range<usize> {
+        self.encoder.features.len().saturating_sub(self.options.group.len())..self.encoder.features.len()
     }
 
     /// The positions of the inputs that come from `feature`.

@@ -90,8 +90,9 @@ options! {
         event: Option<String> = "COL", role(Role::Target), only(has_default_network);
         /// The cells of --event that mean an event, such as DECEASED. Any other is censored.
         event_value: Vec<String> = "TEXTS";
-        /// The column whose equal values mark related rows. Each group gets an effect, and is held out whole.
-        group: Option<String> = "COL", role(Role::Group), only(is_sampled);
+        /// Columns whose equal values mark related rows, nested or crossed. Each group gets an effect, and is held out whole.
+        #[serde(with = "super::value::one_or_more")]
+        group: Vec<String> = "COLS", role(Role::Group), only(is_sampled);
         /// The time or number that the rows are in order of. The model is for later rows, and is scored on the latest.
         order: Option<String> = "COL", role(Role::Input), only(is_sampled);
     }

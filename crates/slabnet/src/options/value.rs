@@ -128,3 +128,26 @@ scalars! {
 fn parse<T: std::str::FromStr>(text: &str, wanted: &str) -> Result<T> {
     text.trim().parse().map_err(|_| Error::input(format!("{text:?} is not {wanted}")))
 }
+
+/// A list that is written as null if it is empty, and as its one name if it has one.
+pub(super) mod one_or_more {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Names {
+        One(Option<String>),
+        More(Vec<String>),
+    }
+
+    pub fn serialize<S: Serializer>(names: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+        if names.len() > 1 { names.serialize(serializer) } else { names.first().serialize(serializer) }
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+        Ok(match Names::deserialize(deserializer)? {
+            Names::One(name) => Vec::from_iter(name),
+            Names::More(names) => names,
+        })
+    }
+}

@@ -39,7 +39,7 @@ pub(super) fn section(findings: &Findings) -> Section {
     if let Some(held_out) = &findings.summary.held_out {
         let unseen = match &findings.summary.settings {
             settings if settings.order.is_some() => "it or any later row",
-            settings if settings.group.is_some() => "its group",
+            settings if !settings.group.is_empty() => "its group",
             _ => "it",
         };
         parts.push(Part::Note(format!(
@@ -63,6 +63,7 @@ fn scores(findings: &Findings, head: usize) -> Part {
         vec![(if is_training { "Training rows" } else { "This table" }, &findings.evaluation.score)];
     if let Some(it) = &findings.summary.held_out {
         sides.extend([("Held out", &it.model), ("Linear model", &it.linear), ("Constant", &it.constant)]);
+        sides.extend(it.naive.iter().map(|naive| ("Naive forecast", naive)));
     }
     let metrics = |score: &Score| score.by_target().get(head).map(Score::metrics).unwrap_or_default();
     let row = |(metric, _): (&str, f64)| {

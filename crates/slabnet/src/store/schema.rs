@@ -28,7 +28,7 @@ records! {
     }
     struct Meanings = model::Meanings { units: Vec<(String, String)>, constants: Vec<Constant> }
     struct Constant = model::Constant { name: String, kind: Kind, cell: String }
-    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText, RowNumber, Rare }
+    enum Unusable = encode::Unusable { Empty, Constant, Id, FreeText, RowNumber, Rare, Clock }
     struct Conventions = table::Conventions { decimal: Option<DecimalMark>, date_order: Option<DateOrder> }
     enum DecimalMark = table::DecimalMark { Point, Comma; _ }
     enum DateOrder = table::DateOrder { DayFirst, MonthFirst, YearFirst; _ }
@@ -49,7 +49,7 @@ records! {
     }
     struct Spread = encode::Spread { deciles: [f64; 11], distinct: usize, whole: bool, blank: f64, gap: Option<[f64; 2]> }
     enum CalendarPart = table::CalendarPart {
-        Trend, SeasonSine, SeasonCosine, Weekday, Weekend, Hour, HourSine, HourCosine
+        Trend, SeasonSine, SeasonCosine, Weekday, Weekend, Hour, HourSine, HourCosine, Month, Week, MonthDay
     }
     struct Levels = encode::Levels { known: Vec<Level>, common: usize, pooled: usize }
     struct Level = encode::Level { label: String, key: String, count: f64 }
@@ -90,7 +90,7 @@ records! {
     struct Wave = kriging::Wave { radius: f32, phase: f32, frequencies: Vec<f32> }
     struct Adjustment = adjustment::Adjustment { output: usize, input: usize, values: Vec<f32> }
 
-    struct HeldOut = metrics::HeldOut { rows: usize, model: Score, constant: Score, linear: Score }
+    struct HeldOut = metrics::HeldOut { rows: usize, model: Score, constant: Score, linear: Score, naive: Option<Score> }
     struct Score = metrics::Score {
         name: Option<String>, rows: usize, log_likelihood: Option<f64>,
         rmse: Option<f64>, mae: Option<f64>, crps: Option<f64>, coverage_90: Option<f64>,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use slabnet_engine::{
     base::data::Matrix,
-    network::{Activation, InputNode, Network},
+    network::{Activation, Grid, InputNode, Network},
     posterior::{
         arc_cosine::KernelModel,
         chain::{Chain, Draw},
@@ -43,8 +43,21 @@ pub(super) struct ChainRecord {
     formula: Option<FormulaRecord>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     adjustments: Vec<Vec<Adjustment>>,
+    /// The grids that each draw has. Their values are one tensor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    grids: Vec<GridRecord>,
     facts: Map<String, Value>,
     warnings: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GridRecord {
+    output: usize,
+    series: Option<usize>,
+    input: usize,
+    knots: usize,
+    values: usize,
 }
 
 /// Adds the networks of `chains` to `writer`, and gives what else must be stored.
@@ -63,6 +76,11 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
     writer.add("ends", &tensors.ends);
     writer.add("sources", &tensors.sources);
     writer.add("weights", &tensors.weights);
+    let grids = chains.iter().flat_map(|result| &result.chain.draws).flat_map(|draw| &draw.network.grids);
+    let grids: Vec<f32> = grids.flat_map(|grid| &grid.values).copied().collect();
+    if !grids.is_empty() {
+        writer.add("grids", &grids);
+    }
     inclusion::write(writer, chains.iter().flat_map(|result| &result.chain.draws));
     if let Some(kernel) = chains.iter().find_map(|result| result.kernel.as_ref()) {
         writer.add("kernel_rows", kernel.rows.values());
@@ -82,6 +100,15 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
         folds: result.folds.iter().map(|(rows, _)| rows.clone()).collect(),
         formula: result.formula.as_ref().map(|it| formula::write(writer, at, it)),
         adjustments: Record::of(&result.adjustments),
+        grids: (result.chain.draws.iter().take(1).flat_map(|draw| &draw.network.grids))
+            .map(|&Grid { output, series, input, knots, ref values }| GridRecord {
+                output,
+                series,
+                input,
+                knots,
+                values: values.len(),
+            })
+            .collect(),
         facts: result.facts.clone(),
         warnings: result.warnings.clone(),
     };
@@ -104,6 +131,9 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
     let mut draws = tensors.draws().ok_or_else(mismatch)?.into_iter();
     let has_inclusion = records.iter().any(|record| record.inclusion > 0);
     let mut runs = if has_inclusion { inclusion::read(reader)? } else { Vec::new() }.into_iter();
+    let has_grids = records.iter().any(|record| !record.grids.is_empty());
+    let cells: Vec<f32> = if has_grids { reader.get("grids")? } else { Vec::new() };
+    let mut cells = &cells[..];
     let result = |ChainRecord {
                       draws: kept,
                       unseen,
@@ -113,6 +143,7 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
                       folds,
                       formula,
                       adjustments,
+                      grids,
                       facts,
                       warnings,
                   }| {
@@ -120,9 +151,15 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
             return Err(mismatch());
         }
         let with_inclusion = |draw: Draw| Draw { inclusion: runs.by_ref().take(inclusion).collect(), ..draw };
-        let kept: Vec<Draw> = draws.by_ref().take(kept).map(with_inclusion).collect();
+        let mut kept: Vec<Draw> = draws.by_ref().take(kept).map(with_inclusion).collect();
         if kept.iter().any(|draw| draw.inclusion.len() < inclusion) {
             return Err(mismatch());
+        }
+        for draw in &mut kept {
+            for &GridRecord { output, series, input, knots, values } in &grids {
+                let values = cells.split_off(..values).ok_or_else(mismatch)?.to_vec();
+                draw.network.grids.push(Grid { output, series, input, knots, values });
+            }
         }
         let unseen = draws.by_ref().take(unseen).map(|draw| draw.network).collect();
         let kernel = kernel.map(|shape| read_kernel(reader, shape)).transpose()?;
@@ -235,6 +272,7 @@ impl Tensors {
                 outputs,
                 activation: *ACTIVATIONS.get(activation)?,
                 bound: (bound != 0.0).then_some(bound),
+                grids: Vec::new(),
             };
             Some(Draw {
                 inclusion: Vec::new(),

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate};
 
-use crate::support::{assert_answers, assert_refused, column, flagged, normal, score, selected, with};
+use crate::support::{
+    assert_answers, assert_refused, column, flagged, means, normal, rmse, score, selected, with,
+};
 
 const MARKERS: u64 = 10;
 
@@ -114,4 +116,92 @@ fn a_group_may_be_called_na() {
     );
     let model = Model::fit(&with(&VISITS, [region]), &flagged(&[("group", "patient")])).unwrap();
     assert!(!model.summary().warnings.concat().contains("blank"));
+}
+
+/// The name of a grouping, and each row's group.
+type Key = (&'static str, fn(usize) -> usize);
+
+/// y = dose + `effect(row)` + noise of sd 0.5, with columns of groups that `keys` give.
+fn with_effects(rows: usize, seed: u64, keys: &[Key], effect: impl Fn(usize) -> f64) -> Table {
+    let (dose, noise) = (normal(rows, seed), normal(rows, seed + 1));
+    let y = column("y", rows, |row| dose[row] + effect(row) + 0.5 * noise[row]);
+    let keys =
+        keys.iter().map(|&(name, key)| Column::text(name, (0..rows).map(|row| format!("g{}", key(row)))));
+    Table::new(keys.chain([y, Column::numbers("dose", dose)]).collect()).unwrap()
+}
+
+#[test]
+fn groupings_may_be_nested_or_crossed() {
+    let (schools, pupils, markers) = (normal(30, 60), normal(180, 61), normal(17, 62));
+    let keys: [Key; 3] = [("pupil", |row| row / 4), ("marker", |row| row % 17), ("school", |row| row / 24)];
+    let table = |seed| {
+        with_effects(720, seed, &keys, |row| {
+            2.0 * schools[row / 24] + 0.5 * pupils[row / 4] + markers[row % 17]
+        })
+    };
+    let model = Model::fit(&table(63), &flagged(&[("group", "pupil,marker,school")])).unwrap();
+    let spreads: Vec<f64> = serde_json::from_value(model.summary().facts["group_sd"].clone()).unwrap();
+    // Those of 17 markers have a relative standard error of 0.17.
+    assert!(
+        spreads.iter().zip([0.5, 1.0, 2.0]).all(|(found, truth)| (found / truth - 1.0).abs() < 0.55),
+        "{spreads:?}"
+    );
+    assert!(
+        model.summary().held_out.unwrap().rows.is_multiple_of(24)
+            && score(&model, &table(65)).rmse < Some(0.62)
+    );
+    assert!(model.columns().columns.len() == 1);
+}
+
+#[test]
+fn groups_that_lie_far_apart_are_fitted_and_kept_when_compact() {
+    let effects = normal(60, 70);
+    let table = |seed| with_effects(480, seed, &[("site", |row| row / 8)], |row| 300.0 * effects[row / 8]);
+    let (model, new) = (Model::fit(&table(71), &flagged(&[("group", "site")])).unwrap(), table(73));
+    assert!(score(&model, &new).rmse < Some(0.62));
+    let compact = model.compact(&table(71), &Default::default()).unwrap();
+    assert!(rmse(&means(&compact, &new), &means(&model, &new)) < 0.3);
+}
+
+#[test]
+fn one_large_group_does_not_narrow_the_intervals_of_new_ones() {
+    let effects = normal(2000, 80);
+    let uneven = with_effects(600, 81, &[("site", |row| row.saturating_sub(500))], |row| {
+        if row <= 500 { 0.2 } else { effects[row] }
+    });
+    let model = Model::fit(&uneven, &flagged(&[("group", "site")])).unwrap();
+    let covered =
+        score(&model, &with_effects(1000, 83, &[("site", |row| 1000 + row)], |row| effects[1000 + row]))
+            .coverage_90
+            .unwrap();
+    // The error in the spread of 100 groups moves that by 0.025.
+    assert!((covered - 0.9).abs() < 0.08, "{covered}");
+}
+
+#[test]
+fn a_class_that_is_one_for_each_group_is_predicted_for_new_ones() {
+    let table = |seed: u64| {
+        let (usage, chance, noise) = (normal(200, seed), normal(200, seed + 1), normal(800, seed + 2));
+        let class = |row: usize| if usage[row / 4] + chance[row / 4] > 0.0 { "yes" } else { "no" };
+        let customer = Column::text("customer", (0..800).map(|row| format!("c{seed}-{}", row / 4)));
+        let usage = column("usage", 800, |row| usage[row / 4] + 0.1 * noise[row]);
+        Table::new(vec![customer, usage, Column::text("y", (0..800).map(class))]).unwrap()
+    };
+    let model = Model::fit(&table(90), &flagged(&[("group", "customer")])).unwrap();
+    // The best is 0.50, with a standard error of 0.035, and a constant has 0.69.
+    assert!(
+        score(&model, &table(93)).log_loss < Some(0.6)
+            && model.summary().notices.concat().contains("has one class")
+    );
+}
+
+#[test]
+fn very_many_rare_categories_get_effects_without_the_flag() {
+    let effects = normal(10_500, 100);
+    let table =
+        |rows, seed| with_effects(rows, seed, &[("card", |row| row % 10_500)], |row| effects[row % 10_500]);
+    let model = Model::fit(&table(21_000, 101), &flagged(&[("width", "2"), ("depth", "1")])).unwrap();
+    assert_eq!(model.summary().settings.group, ["card"]);
+    // The best is 0.60. A plain mean for each has 0.61, and no effect 1.12.
+    assert!(score(&model, &table(2000, 103)).rmse < Some(0.65));
 }

@@ -135,7 +135,7 @@ fn cross_validation_by_group_does_not_let_a_model_recognise_its_rows() {
     let (mut fit, mut options) = (quick("y"), CvOptions::default());
     (fit.keep, options.folds) = (vec!["chart".into()], 2);
     let mixed = cross_validate(&table, &fit, &options).unwrap();
-    fit.group = Some("patient".into());
+    fit.group = vec!["patient".into()];
     let apart = cross_validate(&table, &fit, &options).unwrap();
     assert!(mixed.score.accuracy > Some(0.85) && apart.score.accuracy < Some(0.75), "{mixed:?} {apart:?}");
     assert!(apart.score.rows == 240 && apart.folds.iter().all(|fold| fold.rows % 6 == 0));

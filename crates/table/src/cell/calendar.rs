@@ -10,6 +10,13 @@ pub const YEAR: f64 = 365.2425 * DAY;
 /// a warp can tell apart and another machine's sine cannot repeat.
 pub const WAVE_STEPS: f64 = (1 << 24) as f64;
 
+/// The days from 1 March of the year 0 to 1970.
+pub const FROM_MARCH: f64 = 719_468.0;
+/// The days in 400 years, and in the usual 100, 4 and 1. Each but the first has a last one, which takes any leap day.
+pub const ERAS: [f64; 4] = [146_097.0, 36_524.0, 1461.0, 365.0];
+/// The number of that last one, from zero.
+pub const LAST_ERAS: [f64; 3] = [3.0, 24.0, 3.0];
+
 /// One number made from a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CalendarPart {
@@ -29,6 +36,12 @@ pub enum CalendarPart {
     HourSine,
     /// Likewise.
     HourCosine,
+    /// From 0 in March to 11 in February.
+    Month,
+    /// Whole weeks since 1 March, so that a leap day moves no other date.
+    Week,
+    /// From 0 on the first of the month.
+    MonthDay,
 }
 
 impl CalendarPart {
@@ -40,6 +53,14 @@ impl CalendarPart {
         let rounded = |wave: f64| (wave * WAVE_STEPS + 0.5).floor() / WAVE_STEPS;
         // 1970 began on a Thursday.
         let weekday = || within((seconds / DAY).floor() + 3.0, 7.0);
+        let since_march = || {
+            let days = within((seconds / DAY).floor() + FROM_MARCH, ERAS[0]);
+            ERAS[1..]
+                .iter()
+                .zip(LAST_ERAS)
+                .fold(days, |days, (era, last)| days - era * (days / era).floor().min(last))
+        };
+        let month = || ((5.0 * since_march() + 2.0) / 153.0).floor();
         match self {
             Self::Trend => seconds / DAY,
             Self::SeasonSine => rounded(angle(YEAR).sin()),
@@ -49,6 +70,9 @@ impl CalendarPart {
             Self::Hour => within(seconds, DAY) / 3600.0,
             Self::HourSine => rounded(angle(DAY).sin()),
             Self::HourCosine => rounded(angle(DAY).cos()),
+            Self::Month => month(),
+            Self::Week => (since_march() / 7.0).floor(),
+            Self::MonthDay => since_march() - ((153.0 * month() + 2.0) / 5.0).floor(),
         }
     }
 
@@ -56,7 +80,8 @@ impl CalendarPart {
     pub fn name(self) -> &'static str {
         match self {
             Self::Trend => "trend",
-            Self::SeasonSine | Self::SeasonCosine => "season",
+            Self::SeasonSine | Self::SeasonCosine | Self::Month | Self::Week => "season",
+            Self::MonthDay => "day of the month",
             Self::Weekday | Self::Weekend => "weekday",
             Self::Hour | Self::HourSine | Self::HourCosine => "hour",
         }
@@ -124,7 +149,11 @@ mod tests {
         assert_eq!([Weekday, Weekend, Hour].map(|part| part.value(-3600.0)), [2.0, 0.0, 23.0]);
         assert_eq!([2.0, 10.0].map(|hour| HourSine.value(hour * 3600.0)), [0.5, 0.5]);
         assert!(SeasonCosine.value(1_719_878_400.0) < -0.999, "2 July is the middle of the year");
-        assert!(Weekend.value(f64::NAN).is_nan());
+        assert!(Weekend.value(f64::NAN).is_nan() && MonthDay.value(f64::NAN).is_nan());
+        // 1969-12-31, 2000-02-29, 2024-03-02 and 2100-03-01.
+        let dates = [-1.0, 11_016.0, 19_784.0, 47_541.0]
+            .map(|day| [Month, Week, MonthDay].map(|it| it.value(day * DAY)));
+        assert_eq!(dates, [[9.0, 43.0, 30.0], [11.0, 52.0, 28.0], [0.0, 0.0, 1.0], [0.0, 0.0, 0.0]]);
     }
 
     #[test]

@@ -86,7 +86,8 @@ fn a_row_learns_nothing_of_itself_its_group_or_later_times() {
 
 #[test]
 fn evidence_is_half_the_square_of_z_whatever_the_scale_of_the_noise() {
-    let (design, sign) = (categories(|row| row % 2), |row: usize| if row % 2 == 0 { 1.0 } else { -1.0 });
+    let (design, sign) =
+        (categories(|row| row % 2), |row: usize| if row.is_multiple_of(2) { 1.0 } else { -1.0 });
     for (seed, scale) in [(4, 0.01), (5, 1.0), (6, 30.0)] {
         let y: Vec<f32> =
             noise(seed).iter().enumerate().map(|(row, it)| scale * (it + 0.3 * sign(row))).collect();

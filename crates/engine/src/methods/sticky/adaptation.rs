@@ -1,6 +1,6 @@
 //! What a chain learns about how to step: the step size and each parameter's mass.
 
-use super::constants::{BLOCK, MOST_HEAT};
+use super::constants::{BATCH, BLOCK, MOST_HEAT};
 use crate::{
     prior::{
         blueprint::{Blueprint, Destination, Group, Role, Spike},
@@ -65,7 +65,10 @@ impl Adaptation {
         }
         // Effects come and go too often to learn their own, and their regressors have about the intercept's size.
         let of_intercepts = prior.effects.intercepts.iter().filter_map(|&bias| self.masses.get(bias));
-        self.usual_masses[Role::Effect as usize] = of_intercepts.copied().fold(1.0, f32::max);
+        // Groups and levels give way to the intercept, though, and not to a column that varies within them.
+        let batches = (rows / (objective.batch_factor * BATCH) as f32).max(1.0);
+        let least = objective.groups.iter().map(|groups| batches * groups.information()).fold(1.0, f32::max);
+        self.usual_masses[Role::Effect as usize] = of_intercepts.copied().fold(least, f32::max);
     }
 }
 

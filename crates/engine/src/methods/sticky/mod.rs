@@ -29,7 +29,7 @@ use crate::{
 };
 
 use crate::{
-    base::data::{Data, Relation},
+    base::data::Data,
     likelihood::Likelihood,
     train::{objective::Objective, start},
 };
@@ -49,8 +49,11 @@ pub fn run(
 /// In a long table one fold is enough, and if every chain leaves it out it calibrates their average itself. It would
 /// hold too few groups.
 fn shared_fold(data: &Data) -> Option<Range<usize>> {
-    let has_groups = matches!(data.relation(), Some(Relation::Group(_)));
-    (data.rows() >= 6000 && !has_groups).then(|| 0..(data.rows() / 16).clamp(600, 4000))
+    if let Some(structure) = data.structure() {
+        // A forecast is scored by chains of its own.
+        return structure.time.as_ref().map(|_| 0..0);
+    }
+    (data.rows() >= 6000).then(|| 0..(data.rows() / 16).clamp(600, 4000))
 }
 
 /// Also gives the last value of every parameter, from which the exact sampler starts.
@@ -118,6 +121,7 @@ pub(super) fn run_keeping_values(
     if draws.is_empty() && (index == 0 || !watch.stopped()) {
         draws.push(state.draw());
     }
-    slab::weigh(&mut draws, data, heads, &settings.prior);
+    let absorb = state.objective.groups.as_ref().and_then(|groups| groups.absorber());
+    slab::weigh(&mut draws, data, heads, &settings.prior, absorb.as_deref());
     (Chain { draws, held_out, unseen }, state.values)
 }

@@ -198,7 +198,8 @@ impl<'a> State<'a> {
         let inclusion =
             slab::by_gates(assembly.without_background(blueprint, &self.particles.values), data, heads);
         let network = self.objective.network(&self.particles.values).pruned();
-        let network = self.objective.groups.iter().fold(network, |network, groups| groups.added_to(network));
+        let network =
+            self.objective.groups.iter_mut().fold(network, |network, groups| groups.added_to(network));
         Draw { network, links, inclusion, width_multiplier: None }
     }
 

@@ -122,6 +122,11 @@ impl<'a> Evaluation<'a> {
                 runs.for_each(|(run, all)| run.copy_from_slice(&all[rows.start - known.start..][..count]));
             }
         }
+        ensemble
+            .network(draw)
+            .iter()
+            .flat_map(|it| &it.grids)
+            .for_each(|grid| grid.add_to(x, rows.clone(), out));
         if let Some((at, own)) = ensemble.places[draw] {
             let (formula, shared) =
                 (ensemble.formulas[at], &self.shared[version * ensemble.formulas.len() + at]);

@@ -260,6 +260,8 @@ impl<'a> Ensemble<'a> {
     pub fn columns_read(&self) -> Vec<bool> {
         let networks = self.networks();
         let mut read = vec![networks.is_empty(); self.inputs.last().map_or(0, |input| input.column + 1)];
+        let grids = networks.iter().flat_map(|network| &network.grids).flat_map(|grid| grid.inputs());
+        grids.for_each(|input| read[self.inputs[input].column] = true);
         let maps = self.parts().map(Part::network);
         let input_nodes = networks.into_iter().chain(maps).flat_map(|network| &network.input_nodes);
         input_nodes.for_each(|input_node| read[self.inputs[input_node.input as usize].column] = true);

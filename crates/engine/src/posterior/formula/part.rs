@@ -19,6 +19,7 @@ pub enum Role {
 
 /// How a [`Part`] is evaluated.
 #[derive(Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a model has only a few, and each is shared")]
 pub enum Term {
     /// A sum of one effect of each input.
     Additive(Network),

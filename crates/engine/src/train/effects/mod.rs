@@ -162,7 +162,7 @@ impl<'a> EffectMove<'a> {
         let quadratic = self.anchor.quadratic((data, heads), &base[..2], (mean, output));
         self.anchor.follow(heads, &base, learning);
         let pinned =
-            site.groups.map(|it| pinned::pinned((&self.design, &quadratic), it.pins(mean), &site.left_out));
+            site.groups.map(|it| pinned::pinned((&self.design, &quadratic), (it, mean), &site.left_out));
         let (design, whole) =
             pinned.as_ref().map_or((&self.design, &quadratic), |(design, whole)| (design, whole));
         let (new, curvatures) = propose((design, whole), &mut choice, (&old, effects), random);

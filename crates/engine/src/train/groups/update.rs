@@ -1,192 +1,156 @@
-//! Drawing the groups' effects and their spread, given the network.
+//! Drawing the effects anew, given the network.
 
 use std::ops::Range;
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
-
-use super::GroupEffects;
+use super::{
+    GroupEffects,
+    field::{Field, Law},
+    independent::reapportion,
+    losses::Losses,
+    quadratic::Quadratic,
+};
 use crate::{
-    base::{
-        data::{Data, Matrix},
-        random::Random,
-    },
-    likelihood::{self, Head, Heads, Likelihood, Observed},
+    likelihood::{Heads, Likelihood},
     network::Network,
 };
 
-/// How fast a group's information follows its curvature once the chain samples: slowly enough not to bias it much.
+/// How fast a cell's information follows its curvature once the chain samples: slowly enough not to bias it much.
 const INFORMATION_RATE: f32 = 0.1;
-/// The Metropolis steps for the spread given the effects. They read no row.
-const SPREAD_STEPS: usize = 8;
+/// The rounds in which effects of time first share out the target, before any of their settings is learned. In the first
+/// few each series is nearly still, so that what they all do is put down to the effects that they share.
+const FIRST_ROUNDS: usize = 5;
+const STILL_ROUNDS: usize = 3;
 
 impl GroupEffects<'_> {
-    /// Draws the effects on the next output in turn. A group that is not `in_use` gets an effect too, from its own
-    /// rows, but has no say in the spread.
+    /// Draws the effects on the next output in turn.
     pub(super) fn update(&mut self, network: &Network, heads: &[Likelihood], in_use: &Range<usize>) {
-        let (data, rows, turn) = (self.data, 0..self.data.rows(), self.updates % self.parts.len());
-        let rate = if self.is_sampling { INFORMATION_RATE } else { 1.0 };
+        let (data, rows, means) = (self.data, 0..self.data.rows(), self.nest[0].fields.len());
+        let (mean, is_first) = (self.updates % means, self.updates < means);
         self.updates += 1;
         self.follow(network, rows.clone());
         let mut outputs = self.evaluator.outputs(network, &data.x, rows.clone());
-        let (output, random) = (self.parts[turn].output, &mut self.random);
-        let bare = outputs.column(output).to_vec();
-        super::shift(&self.parts, &self.owners, outputs.values_mut(), rows.len());
-        let part = &mut self.parts[turn];
+        self.shift(rows.clone(), outputs.values_mut(), rows.len());
+        let output = self.fields[self.nest[0].fields[mean]].direction[0].0;
         let head =
             Heads::new(heads).iter().find(|head| head.means.contains(&output)).expect("it decides a mean");
-        let per_row = part.groups.iter().map(|group| group.information).sum::<f32>() / rows.len() as f32;
-        let reach = 0.5 / per_row.sqrt().max(1.0 / part.scale);
-        let slopes = outputs.clone();
-        let mut losses = Losses {
-            data,
-            heads,
-            head,
-            output,
-            cuts: self.cuts,
-            owners: &self.owners,
-            bare,
-            outputs,
-            slopes,
-            reach,
-        };
+        let mut losses = Losses { data, heads, head, outputs };
 
-        let mut effects: Vec<f32> = part.groups.iter().map(|group| group.effect()).collect();
-        let forward = losses.proposals(&effects, part.spread, part.scale);
-        let proposed: Vec<f32> = forward.iter().map(|it| it.draw(random)).collect();
-        if self.is_sampling {
-            let backward = losses.proposals(&proposed, part.spread, part.scale);
-            let (mut before, after) = (losses.of_groups(&effects), losses.of_groups(&proposed));
-            for (group, (effect, &new)) in effects.iter_mut().zip(&proposed).enumerate() {
-                let prior = 0.5 * f64::from((*effect * *effect - new * new) / part.spread.powi(2));
-                let hastings = backward[group].log_density(*effect) - forward[group].log_density(new);
-                if random.random::<f64>().ln() < before[group] - after[group] + prior + hastings {
-                    (*effect, before[group]) = (new, after[group]);
-                }
+        if self.structure.time.is_some() {
+            for round in 0..if is_first { FIRST_ROUNDS } else { 1 } {
+                self.draw_drifts(&mut losses, (mean, output), is_first.then_some(round));
             }
-            let is_used =
-                |&group: &usize| [0, rows.end].iter().any(|lap| in_use.contains(&(self.cuts[group] + lap)));
-            let used: Vec<usize> = (0..effects.len()).filter(is_used).collect();
-            let squares = used.iter().map(|&group| f64::from(effects[group]).powi(2)).sum();
-            part.spread = spread_given(used.len(), squares, (part.spread, part.scale), random);
-
-            // Where the rows say little of each effect, the effects pin the spread. So both move together too.
-            let information: f32 = used.iter().map(|&group| part.groups[group].information).sum();
-            let step = 2.0 / (information + part.scale.powi(-2)).sqrt();
-            let spread = (part.spread + step * random.sample::<f32, _>(StandardNormal)).abs();
-            let stretched: Vec<f32> = effects.iter().map(|effect| effect * (spread / part.spread)).collect();
-            let after = losses.of_groups(&stretched);
-            let gain: f64 = used.iter().map(|&group| before[group] - after[group]).sum();
-            if random.random::<f64>().ln() < gain + f64::from((part.spread - spread) / part.scale)
-                && is_usable(spread, part.scale)
-            {
-                (part.spread, effects) = (spread, stretched);
-            }
-        } else {
-            effects = proposed;
         }
-        for ((group, effect), proposal) in part.groups.iter_mut().zip(effects).zip(forward) {
-            group.information += rate * (proposal.curvature - group.information);
-            group.share = group.information / (group.information + part.spread.powi(-2));
-            group.level = effect + group.share * group.anchored;
-        }
-    }
-}
-
-/// Under this an effect would be lost in the rounding of its level.
-fn is_usable(spread: f32, scale: f32) -> bool {
-    spread > 1e-4 * scale
-}
-
-/// A new spread for `count` effects with this sum of `squares`, under an exponential prior with the mean `scale`.
-fn spread_given(count: usize, squares: f64, (spread, scale): (f32, f32), random: &mut Random) -> f32 {
-    let log_density = |log: f64| {
-        (1.0 - count as f64) * log - 0.5 * squares * (-2.0 * log).exp() - log.exp() / f64::from(scale)
-    };
-    let mut log = f64::from(spread).ln();
-    for _ in 0..SPREAD_STEPS {
-        let new = log + 1.7 / (count as f64 + 1.0).sqrt() * random.sample::<f64, _>(StandardNormal);
-        if random.random::<f64>().ln() < log_density(new) - log_density(log)
-            && is_usable(new.exp() as f32, scale)
+        // Under the noise's floor, which lasts until the chain samples, its size says nothing. It is dear to draw.
+        let draws_noise = self.is_sampling && ((self.updates - 1) / means).is_multiple_of(2);
+        let rate = self.information_rate();
+        for field in self
+            .fields
+            .iter_mut()
+            .filter(|it| it.mean == mean && (draws_noise || it.direction[0].0 == output))
         {
-            log = new;
+            let Field { direction, law: Law::Independent(law), effects, information, pin, .. } = field else {
+                continue;
+            };
+            let cells = &self.partitions[field.cells];
+            let is_used = |&cell: &usize| {
+                pin.is_none() || [0, rows.end].iter().any(|lap| in_use.contains(&(cells.firsts[cell] + lap)))
+            };
+            let used: Option<Vec<usize>> =
+                self.is_sampling.then(|| (0..cells.count()).filter(is_used).collect());
+            let (drawn, curvatures) = law.draw(
+                (&losses, (cells, direction)),
+                (effects, information),
+                used.as_deref(),
+                &mut self.random,
+            );
+            losses.replace((cells, direction), effects, drawn);
+            field.inform(curvatures, rate);
         }
-    }
-    log.exp() as f32
-}
-
-/// A normal distribution at the end of a Newton step, which under Gaussian noise is the effect's posterior.
-struct Proposal {
-    mean: f32,
-    precision: f32,
-    /// The rows' part of the precision.
-    curvature: f32,
-}
-
-impl Proposal {
-    fn draw(&self, random: &mut Random) -> f32 {
-        self.mean + random.sample::<f32, _>(StandardNormal) / self.precision.sqrt()
+        self.pin(mean);
     }
 
-    fn log_density(&self, effect: f32) -> f64 {
-        0.5 * f64::from(self.precision.ln() - self.precision * (effect - self.mean).powi(2))
-    }
-}
-
-/// The loss of each group's rows, as a function of its effect on one output.
-struct Losses<'a> {
-    data: &'a Data,
-    heads: &'a [Likelihood],
-    head: Head,
-    output: usize,
-    cuts: &'a [usize],
-    owners: &'a [u32],
-    /// That output on each row, without the effect.
-    bare: Vec<f32>,
-    outputs: Matrix,
-    slopes: Matrix,
-    /// A curvature is a secant over this distance each way, about half the noise.
-    reach: f32,
-}
-
-impl Losses<'_> {
-    fn set(&mut self, effects: &[f32], shift: f32) {
-        let cells = self.outputs.column_mut(self.output).iter_mut().zip(&self.bare).zip(self.owners);
-        cells.for_each(|((output, bare), &group)| *output = bare + effects[group as usize] + shift);
+    fn information_rate(&self) -> f32 {
+        if self.is_sampling { INFORMATION_RATE } else { 1.0 }
     }
 
-    fn slopes(&mut self, effects: &[f32], shift: f32) -> Vec<f32> {
-        self.set(effects, shift);
-        let rows = 0..self.data.rows();
-        likelihood::slopes(self.heads, self.data, rows, self.outputs.values(), self.slopes.values_mut());
-        self.cuts
-            .windows(2)
-            .map(|ends| self.slopes.column(self.output)[ends[0]..ends[1]].iter().sum())
-            .collect()
-    }
-
-    /// No step is longer than `farthest`, since a loss that is nearly flat says little of where its minimum is.
-    fn proposals(&mut self, effects: &[f32], spread: f32, farthest: f32) -> Vec<Proposal> {
-        let [low, middle, high] = [-self.reach, 0.0, self.reach].map(|shift| self.slopes(effects, shift));
-        let of_group = |(group, &effect): (usize, &f32)| {
-            let curvature = ((high[group] - low[group]) / (2.0 * self.reach)).max(0.0);
-            let precision = curvature + spread.powi(-2);
-            let step = (middle[group] + effect * spread.powi(-2)) / precision;
-            Proposal { mean: effect - step.clamp(-farthest, farthest), precision, curvature }
+    /// Draws the effects of time on `output`, which is number `mean`: each alone, and then each cycle with its trend. In a
+    /// `first` round their settings are not learned.
+    fn draw_drifts(&mut self, losses: &mut Losses, (mean, output): (usize, usize), first: Option<usize>) {
+        let (rate, means) = (self.information_rate(), self.nest[0].fields.len());
+        let Self { ref partitions, ref mut fields, ref mut seasonals, ref mut random, .. } = *self;
+        let mut quadratic = Quadratic::new(losses, output, first.is_some());
+        let mut replace = |quadratic: &mut Quadratic, field: &mut Field, drawn: Vec<f32>| {
+            quadratic.follow(&partitions[field.cells], &field.effects, &drawn);
+            losses.replace((&partitions[field.cells], &field.direction), &mut field.effects, drawn);
         };
-        effects.iter().enumerate().map(of_group).collect()
+        for field in fields.iter_mut().filter(|field| field.mean == mean) {
+            let (Law::Drift(drift), cells) = (&mut field.law, &partitions[field.cells]) else { continue };
+            let readings = quadratic.readings(cells, |cell| field.effects[cell]);
+            match first {
+                Some(round) => drift.restart(cells, round < STILL_ROUNDS),
+                None => drift.learn(cells, &readings, random),
+            }
+            let drawn = drift.draw(cells, &readings, random);
+            replace(&mut quadratic, field, drawn);
+            field.inform(readings.iter().map(|it| it.precision as f32), rate);
+        }
+        let trends: Vec<usize> = seasonals.iter().map(|it| it.partitions[0]).collect();
+        for seasonal in seasonals {
+            let cycles = trends.iter().filter(|&&it| it == seasonal.partitions[0]).count();
+            let passes = if first.is_some() { 1 } else { seasonal.passes(cycles) };
+            let pair = fields.get_disjoint_mut(seasonal.partitions.map(|at| at * means + mean));
+            let [trend, cycle] = pair.expect("a cycle is not its trend");
+            let (Law::Drift(of_trend), Law::Drift(of_cycle), 1..) = (&mut trend.law, &mut cycle.law, passes)
+            else {
+                continue;
+            };
+            let cells = seasonal.partitions.map(|at| &partitions[at]);
+            let sum = |cell: usize| {
+                cycle.effects[cell] + trend.effects[cells[0].owners[cells[1].firsts[cell]] as usize]
+            };
+            let readings = quadratic.readings(cells[1], sum);
+            let drawn = seasonal.draw(([&mut **of_trend, &mut **of_cycle], cells), &readings, passes, random);
+            [trend, cycle]
+                .into_iter()
+                .zip(drawn)
+                .for_each(|(field, drawn)| replace(&mut quadratic, field, drawn));
+        }
     }
 
-    fn of_groups(&mut self, effects: &[f32]) -> Vec<f64> {
-        self.set(effects, 0.0);
-        let (mut losses, mut own) = (vec![0.0; effects.len()], Vec::new());
-        for (row, &group) in self.owners.iter().enumerate() {
-            own.clear();
-            own.extend(self.head.outputs.clone().map(|output| f64::from(self.outputs.column(output)[row])));
-            let log_density =
-                self.head.likelihood.log_density(&own, Observed::new(self.data, self.head.target, row));
-            losses[group as usize] -= f64::from(self.data.weight(row)) * log_density;
+    /// Pins the effects on output number `mean` where they stand, once nested ones have shared out their sums anew.
+    fn pin(&mut self, mean: usize) {
+        let mut all: Vec<Vec<f32>> =
+            self.nest.iter().map(|tier| self.fields[tier.fields[mean]].information.clone()).collect();
+        for tier in (1..self.nest.len()).rev().filter(|_| self.structure.time.is_none()) {
+            let weights = &all[tier];
+            let parents: Vec<usize> = (0..weights.len()).map(|cell| self.parent(tier, cell)).collect();
+            let pair = self.fields.get_disjoint_mut([tier - 1, tier].map(|it| self.nest[it].fields[mean]));
+            let Ok(
+                [
+                    Field { law: Law::Independent(outer_law), effects: outer, .. },
+                    Field { law: Law::Independent(law), effects, .. },
+                ],
+            ) = pair
+            else {
+                unreachable!("without time, effects are independent")
+            };
+            reapportion(
+                (outer, outer_law.spread),
+                (effects, law.spread),
+                |cell| parents[cell],
+                &mut self.random,
+            );
+            // An outer effect is resisted only as far as the inner ones do not give way to it.
+            let mut sums = vec![0.0; outer.len()];
+            parents
+                .iter()
+                .zip(weights)
+                .for_each(|(&at, it)| sums[at] += it / (1.0 + it * law.spread.powi(2)));
+            all[tier - 1] = sums;
         }
-        losses
+        for (tier, weights) in self.nest.iter().zip(all) {
+            let field = &mut self.fields[tier.fields[mean]];
+            field.pin((&self.partitions[tier.cells], &tier.blocks), field.pinned().means.clone(), weights);
+        }
     }
 }

@@ -22,6 +22,8 @@ use crate::{
 /// The share of links that start out live, and the most from one node into one layer.
 const DENSITY: f32 = 0.6;
 const FAN_OUT: f32 = 29.0;
+/// The share of the usual first value that a link has if it starts near zero.
+const FAINT: f32 = 0.03;
 const SAMPLE: usize = 4096;
 const SCOUTED_CELLS: usize = 2_000_000;
 
@@ -42,6 +44,7 @@ pub(crate) fn first_values(prior: &DefaultPrior, gates: Vec<usize>, random: &mut
         let links = group.parameters.clone().filter(|&parameter| roles[parameter] == Role::Link);
         links.filter(|_| random.random::<f32>() > density).for_each(|link| all[link] = 0.0);
     }
+    prior.faint.iter().for_each(|&link| all[link] *= FAINT);
     let size = (20.0 / gates.len() as f32).sqrt().min(1.0);
     let kept = prior.gates.iter().map(|gates| gates.mean).filter(|&gate| roles[gate] == Role::Always);
     gates.into_iter().chain(kept).for_each(|gate| all[gate] = size);

@@ -13,7 +13,10 @@ use crate::{
     encode::{Feature, LARGEST_INPUT, Source, Transform},
     error::{Error, Result},
     model::Model,
-    table::{CalendarPart, Column, DAY, Kind, Missing, ReadOptions, Table, WAVE_STEPS, YEAR},
+    table::{
+        CalendarPart, Column, DAY, ERAS, FROM_MARCH, Kind, LAST_ERAS, Missing, ReadOptions, Table,
+        WAVE_STEPS, YEAR,
+    },
 };
 
 /// The usual ways to write a blank, which a graph can only match letter for letter.
@@ -116,7 +119,32 @@ fn calendar(graph: &mut Graph, part: CalendarPart, seconds: Value) -> Value {
         let steps = graph.apply("Floor", &[steps]);
         graph.chain(steps, &[("Div", WAVE_STEPS)])
     };
+    let since_march = |graph: &mut Graph| {
+        let days = whole(graph, seconds, DAY);
+        let days = graph.chain(days, &[("Add", FROM_MARCH)]);
+        let days = within(graph, days, ERAS[0]);
+        ERAS[1..].iter().zip(LAST_ERAS).fold(days, |days, (&era, last)| {
+            let eras = whole(graph, days, era);
+            let start = graph.chain(eras, &[("Min", last), ("Mul", era)]);
+            graph.apply("Sub", &[days, start])
+        })
+    };
     match part {
+        CalendarPart::Month => {
+            let days = since_march(graph);
+            let fifths = graph.chain(days, &[("Mul", 5.0), ("Add", 2.0)]);
+            whole(graph, fifths, 153.0)
+        }
+        CalendarPart::Week => {
+            let days = since_march(graph);
+            whole(graph, days, 7.0)
+        }
+        CalendarPart::MonthDay => {
+            let month = calendar(graph, CalendarPart::Month, seconds);
+            let fifths = graph.chain(month, &[("Mul", 153.0), ("Add", 2.0)]);
+            let pair = [since_march(graph), whole(graph, fifths, 5.0)];
+            graph.apply("Sub", &pair)
+        }
         CalendarPart::Trend => graph.chain(seconds, &[("Div", DAY)]),
         CalendarPart::SeasonSine => wave(graph, YEAR, 0.0),
         CalendarPart::SeasonCosine => wave(graph, YEAR, FRAC_PI_2),

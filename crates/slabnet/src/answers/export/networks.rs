@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use slabnet_engine::network::{Activation, InputNode, Network};
+use slabnet_engine::network::{Activation, Grid, InputNode, Network};
 
 use super::{
     graph::{Graph, Value},
@@ -22,8 +22,10 @@ impl Readings {
     /// For the input nodes of `networks`. `input` makes the doubles of an input.
     pub fn new(graph: &mut Graph, networks: &[&Network], input: impl Fn(&mut Graph, usize) -> Value) -> Self {
         let input_nodes = networks.iter().flat_map(|network| &network.input_nodes);
+        let grids = networks.iter().flat_map(|network| &network.grids).flat_map(kinds_of).flatten();
         let kinds: Vec<_> = input_nodes
             .map(|input_node| (input_node.input, input_node.knots))
+            .chain(grids)
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect();
@@ -71,6 +73,33 @@ impl Readings {
         let climbed = graph.apply("Mul", &[rises, fractions]);
         graph.apply("Add", &[heights, climbed])
     }
+
+    /// The value of `grid`.
+    fn grid(&self, graph: &mut Graph, grid: &Grid) -> Value {
+        let [place, series] = kinds_of(grid)
+            .map(|own| Some(self.kinds.partition_point(|&kind| Some(kind) < own)).filter(|_| own.is_some()));
+        let [mut interval, fraction] = [self.intervals, self.fractions].map(|all| graph.pick(all, place));
+        if series.is_some() {
+            // The last series is at the end of the last interval.
+            let [start, rest] = [self.intervals, self.fractions].map(|all| graph.pick(all, series));
+            let pair = [start, graph.cast(rest, Element::Int64)];
+            let pair = [graph.apply("Add", &pair), graph.indices(&[1, 1], &[grid.knots])];
+            let start = graph.apply("Mul", &pair);
+            interval = graph.apply("Add", &[interval, start]);
+        }
+        let (table, one) = (graph.floats(&[grid.values.len()], &grid.values), graph.indices(&[1, 1], &[1]));
+        let [low, high] =
+            [interval, graph.apply("Add", &[interval, one])].map(|at| graph.apply("Gather", &[table, at]));
+        let rise = graph.apply("Sub", &[high, low]);
+        let climbed = graph.apply("Mul", &[rise, fraction]);
+        graph.apply("Add", &[low, climbed])
+    }
+}
+
+/// How `grid` reads its place, and its series if it has several.
+fn kinds_of(grid: &Grid) -> [Option<(u32, u32)>; 2] {
+    let series = grid.series.map(|input| (input as u32, (grid.values.len() / grid.knots) as u32));
+    [Some((grid.input as u32, grid.knots as u32)), series]
 }
 
 /// `network` with at least one input node, from which even a constant takes the number of rows.
@@ -83,7 +112,7 @@ pub(super) fn with_a_input_node(network: &Network) -> Network {
     network
 }
 
-/// The outputs of `network` in doubles, within its bound.
+/// The outputs of `network` in doubles, within its bound and with its grids.
 pub(super) fn bounded(graph: &mut Graph, readings: &Readings, network: &Network) -> Value {
     let outputs = forward(graph, readings, network);
     let mut outputs = graph.cast(outputs, Element::Double);
@@ -95,7 +124,16 @@ pub(super) fn bounded(graph: &mut Graph, readings: &Readings, network: &Network)
             outputs = graph.apply(operator, &[outputs, ends]);
         }
     }
-    outputs
+    network.grids.iter().fold(outputs, |outputs, grid| {
+        let (value, chosen) =
+            (readings.grid(graph, grid), (0..network.outputs).map(|it| f64::from(it == grid.output)));
+        let pair = [
+            graph.cast(value, Element::Double),
+            graph.doubles(&[network.outputs, 1], &chosen.collect::<Vec<_>>()),
+        ];
+        let added = graph.apply("Mul", &pair);
+        graph.apply("Add", &[outputs, added])
+    })
 }
 
 /// The outputs of `network`, before any bound.

@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     fit::{
         Job,
-        relations::{FEWEST_TIMES, check_order, runs_by_key},
+        relations::{FEWEST_TIMES, check_order, outermost, runs_by_key},
     },
     options::FitOptions,
     table::{Column, Table, Values},
@@ -41,18 +41,16 @@ impl Splits {
         if options.folds < 2 {
             return Err(Error::input(format!("--folds must be at least 2, not {}", options.folds)));
         }
-        let group = given.group.as_ref().map(|name| table.column(name)).transpose();
-        let group = group.map_err(|error| error.within("--group"))?;
+        let names = table.resolve(&given.group).map_err(|error| error.within("--group"))?;
+        let groupings = names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
         // A method that cannot use the groups or the order still gets their folds.
-        let mut fit = FitOptions { group: None, order: None, ..given.clone() };
+        let mut fit = FitOptions { group: Vec::new(), order: None, ..given.clone() };
         let ordered = FitOptions { order: given.order.clone(), ..fit.clone() };
         if ordered.check().is_ok() {
             fit = ordered;
         }
-        let grouped = FitOptions { group: group.map(|column| column.name().to_owned()), ..fit.clone() };
-        if let Some(name) = grouped.group.as_ref().filter(|name| !has_role(&fit, table, name)) {
-            fit.ignore.push(name.clone());
-        }
+        let grouped = FitOptions { group: names.clone(), ..fit.clone() };
+        fit.ignore.extend(names.into_iter().filter(|name| !has_role(&grouped, table, name)));
         let problem = Job::new(table, &fit)?.into_problem();
         let (targets, mut notices) = (problem.targets, problem.training.notices);
         notices.retain(|notice| given.order.is_none() || !notice.contains("--order"));
@@ -60,6 +58,7 @@ impl Splits {
         let Labelled { observed, .. } = Labelled::new(&targets, &problem.options, table)?;
         let mut rows = problem.rows;
         rows.sort_unstable();
+        let group = outermost(&groupings, &rows);
         let folds = if let Some(name) = &given.order {
             let table = table.interpret(&problem.options.read_options(Default::default()))?;
             rolling(
@@ -94,16 +93,16 @@ impl Splits {
             deal(runs, class, options.folds, random).into_iter().map(split).collect()
         };
         let has_two_groups = |Split { training, .. }: &Split| {
-            let groups = group
-                .iter()
-                .flat_map(|it| training.iter().filter(|&&row| !it.is_blank(row)).map(|&row| it.value(row)));
-            groups.collect::<HashSet<_>>().len() > 1
+            groupings.iter().all(|it| {
+                let known = training.iter().filter(|&&row| !it.is_blank(row));
+                known.map(|&row| it.value(row)).collect::<HashSet<_>>().len() > 1
+            })
         };
         if folds.iter().all(has_two_groups) && grouped.resolve(table).is_ok() {
             fit = grouped;
         }
         for (flag, is_given, is_used) in [
-            ("group", group.is_some(), fit.group.is_some()),
+            ("group", group.is_some(), !fit.group.is_empty()),
             ("order", given.order.is_some(), fit.order.is_some()),
         ] {
             notices.extend(

@@ -30,7 +30,7 @@ pub(crate) use forecast::{Forecast, forecasts};
 pub(crate) use labels::Labels;
 pub(crate) use offset::{Offset, unexposed};
 pub(crate) use prepare::{LARGEST_RAW, Prepared, prepare};
-pub(crate) use roles::{row_weights, weights};
+pub(crate) use roles::{numbers, row_weights, weights};
 
 /// What a fitting method can learn about the noise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

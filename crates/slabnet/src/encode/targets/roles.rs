@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The column `name` as finite numbers, with NaN for a blank.
-pub(super) fn numbers(table: &Table, name: &str) -> Result<Vec<f64>> {
+pub(crate) fn numbers(table: &Table, name: &str) -> Result<Vec<f64>> {
     let column = table.column(name)?.as_kind(Kind::Number, table)?;
     let (Values::Numbers(values) | Values::Times(values)) = column.values() else {
         return Err(Error::input(format!("column {name:?} must hold numbers")));

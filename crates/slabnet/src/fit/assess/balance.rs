@@ -31,6 +31,10 @@ const DIVERGED: f64 = 3.0;
 
 /// Leaves out the chains that have diverged, with a warning, unless all have.
 pub(super) fn drop_diverged(problem: &Problem, chains: &mut Vec<ChainResult>) {
+    // A model for later rows keeps the past only in outline, and has no total to match.
+    if problem.timeline.is_some() {
+        return;
+    }
     let has_diverged = |chain: &[ChainResult]| {
         let ensemble = ensemble_of(&problem.heads, &problem.data.inputs, chain);
         let misses = |head: &Head, network: &Network| {
@@ -70,6 +74,9 @@ pub(super) fn match_totals(
     };
     let of_head = |head: Head| {
         let (mut line, mut factor) = ([1.0, 0.0], 1.0);
+        if problem.timeline.is_some() {
+            return factor;
+        }
         if head.likelihood.link().is_log() {
             // One round is exact, unless the ceiling cannot move with the draws.
             for _ in 0..30 {

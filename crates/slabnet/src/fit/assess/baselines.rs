@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use slabnet_engine::{
-    base::{data::Data, parallel},
-    likelihood::Likelihood,
+    base::{
+        data::{Data, Matrix},
+        parallel,
+    },
+    likelihood::{Likelihood, Link},
     methods::baseline,
     network::Network,
     posterior::ensemble::Ensemble,
@@ -35,6 +38,7 @@ type Baseline = fn(&Data, &[Likelihood], &[Range<usize>]) -> Vec<Network>;
 pub(super) struct Baselines {
     pub constant: Vec<RowScore>,
     pub linear: Vec<RowScore>,
+    pub naive: Option<Vec<RowScore>>,
     weights: Vec<f64>,
     /// That of each target.
     scales: Vec<f64>,
@@ -45,12 +49,7 @@ impl Baselines {
     pub fn score(problem: &Problem, folds: &[Range<usize>]) -> Option<Self> {
         let simple: Vec<Target> = problem.targets.iter().map(Target::for_baseline).collect();
         let heads: Vec<Likelihood> = simple.iter().map(|target| target.likelihood).collect();
-        let score = |fit: Baseline, data: &Data| {
-            let networks = fit(data, &heads, folds);
-            let run = |(rows, network): (&Range<usize>, _)| {
-                Ensemble::new(&heads, &data.inputs, [network], None).outputs(&data.x, rows.clone())
-            };
-            let outputs: Vec<_> = folds.iter().zip(&networks).map(run).collect();
+        let score_outputs = |outputs: Vec<Matrix>| {
             let fold = |(rows, outputs): (&Range<usize>, _)| Fold {
                 rows: rows.clone(),
                 unseen: Ensemble::known(&heads, rows.clone(), [outputs]),
@@ -63,6 +62,14 @@ impl Baselines {
             amounts.for_each(|(score, _)| score.deviance = None);
             Some(scores)
         };
+        let score = |fit: Baseline, data: &Data| {
+            let run = |(rows, network): (&Range<usize>, _)| {
+                Ensemble::new(&heads, &data.inputs, [network], None).outputs(&data.x, rows.clone())
+            };
+            score_outputs(folds.iter().zip(&fit(data, &heads, folds)).map(run).collect())
+        };
+        let naive =
+            folds.iter().map(|rows| naive(problem, rows)).collect::<Option<_>>().and_then(score_outputs);
         let (linear, straight) = parallel::join(
             || score(baseline::linear, &problem.data),
             || score(baseline::linear, &unclipped(problem, folds)?),
@@ -70,8 +77,13 @@ impl Baselines {
         let rows = folds.iter().cloned().flatten();
         let weights = rows.map(|row| problem.data.weight(row).into()).collect();
         let scales = simple.iter().map(|target| target.scale).collect();
-        let mut found =
-            Self { constant: score(baseline::constant, &problem.data)?, linear: linear?, weights, scales };
+        let mut found = Self {
+            constant: score(baseline::constant, &problem.data)?,
+            linear: linear?,
+            naive,
+            weights,
+            scales,
+        };
         if let Some(straight) = straight {
             for head in 0..heads.len() {
                 if found.mean_loss(&straight, head) < found.mean_loss(&found.linear, head) {
@@ -142,6 +154,25 @@ impl Baselines {
             remedy(problem)
         ))
     }
+}
+
+/// The outputs of the naive forecast on the `rows` of a backtest, if every target is an amount.
+fn naive(Problem { data, heads, groups, timeline, .. }: &Problem, rows: &Range<usize>) -> Option<Matrix> {
+    /// A rate of zero would have no finite deviance.
+    const LEAST_RATE: f32 = 1e-6;
+    let are_amounts = heads.iter().all(|head| head.link() == Link::Identity || head.link().is_log());
+    let timeline = timeline.as_ref().filter(|_| are_amounts)?;
+    let (sets, places) =
+        timeline.naive_rows((data, groups), timeline.backtests.iter().find(|it| it.start == rows.start)?);
+    let output = |set: usize, head: usize| {
+        let sum = |term: &dyn Fn(usize) -> f32| {
+            sets[set].iter().map(|&row| data.weight(row) * term(row)).sum::<f32>()
+        };
+        let mean = sum(&|row| data.y.column(head)[row]) / sum(&|row| data.offset(row).exp());
+        if heads[head].link().is_log() { mean.max(LEAST_RATE).ln() } else { mean }
+    };
+    let of_sets = Matrix::from_fn(sets.len(), heads.len(), output);
+    Some(of_sets.select_rows(&places[..rows.len()]))
 }
 
 fn remedy(problem: &Problem) -> &'static str {

@@ -8,7 +8,7 @@ use slabnet_engine::{
     refine::Fold,
 };
 
-use super::folds::{independent_rows, measure, weights};
+use super::folds::{independent_rows, measure, weights_by_group};
 use crate::{
     encode::targets::{Intervals, Target},
     fit::Problem,
@@ -22,7 +22,7 @@ pub(super) fn calibrate(
     folds: &[Fold],
     model: &Ensemble,
 ) -> Option<Vec<RowScore>> {
-    let (weights, heads) = (weights(problem, folds), targets.len());
+    let (weights, heads) = (weights_by_group(problem, folds), targets.len());
     if folds.is_empty() {
         return None;
     }

@@ -77,7 +77,7 @@ impl Confounding {
 fn can_adjust(Problem { options, encoder, .. }: &Problem, column: usize) -> bool {
     let name = &encoder.features[column].name;
     matches!(options.method(), Method::Sample | Method::Exact)
-        && options.group.is_none()
+        && options.group.is_empty()
         && !options.increasing.iter().chain(&options.decreasing).any(|it| it == name)
 }
 

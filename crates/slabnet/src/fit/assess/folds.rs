@@ -3,7 +3,8 @@
 use std::{collections::HashSet, ops::Range};
 
 use slabnet_engine::{
-    base::parallel,
+    base::{data::Related, parallel},
+    likelihood::Heads,
     posterior::{ensemble::Ensemble, limits::Limits},
     refine::Fold,
 };
@@ -30,14 +31,36 @@ pub(super) fn of<'a>(problem: &'a Problem, chains: &'a [ChainResult], limits: &[
                 Ensemble::known(heads, rows.clone(), computed().filter(|it| it.0 == *rows).map(|it| &it.1))
             }
         };
-        Fold { rows: rows.clone(), unseen: unseen.within(limits.to_vec()) }
+        Fold { rows: rows.clone(), unseen: unseen.within(limits_on(problem, rows, limits)) }
     };
     all.filter(|&rows| !rows.is_empty() && rows.end <= data.rows() && seen.insert(rows)).map(fold).collect()
+}
+
+/// The `limits` of the model, or for a backtest of these `rows` those that the earlier rows give.
+pub(super) fn limits_on(problem: &Problem, rows: &Range<usize>, limits: &[Limits]) -> Vec<Limits> {
+    let backtest = problem.timeline.iter().flat_map(|it| &it.backtests).find(|it| it.start == rows.start);
+    let earlier = |rows: &Range<usize>| {
+        Heads::new(&problem.heads).iter().map(|head| super::limits::after(problem, &head, rows.end)).collect()
+    };
+    backtest.map_or_else(|| limits.to_vec(), earlier)
 }
 
 /// The weight of each row of each fold.
 pub(super) fn weights(problem: &Problem, folds: &[Fold]) -> Vec<f64> {
     folds.iter().flat_map(|fold| fold.rows.clone()).map(|row| problem.data.weight(row).into()).collect()
+}
+
+/// The same where each group counts as one row, since its rows share its error.
+pub(super) fn weights_by_group(problem: &Problem, folds: &[Fold]) -> Vec<f64> {
+    let groups = problem.data.related.as_ref().filter(|_| problem.timeline.is_none());
+    let size = |row: usize| {
+        groups.map_or(1, |Related { cuts, .. }| {
+            let next = cuts.partition_point(|&cut| cut <= row);
+            cuts[next] - cuts[next - 1]
+        })
+    };
+    let rows = folds.iter().flat_map(|fold| fold.rows.clone());
+    weights(problem, folds).into_iter().zip(rows).map(|(weight, row)| weight / size(row) as f64).collect()
 }
 
 /// How many independent rows those of `folds` are worth. Each run of related rows counts as one.
@@ -69,7 +92,7 @@ pub(super) fn measure<T: Send>(
     };
     let of_fold = |Fold { rows, unseen }: &Fold| {
         let outputs = |rows| unseen.outputs(&problem.data.x, rows);
-        forecast_rows(targets, rows.clone(), &outputs, problem.offsets.as_deref(), visit).ok()
+        forecast_rows(targets, rows.clone(), outputs, problem.offsets.as_deref(), visit).ok()
     };
     Some(
         parallel::map(folds, of_fold)

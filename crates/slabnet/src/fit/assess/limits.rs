@@ -43,16 +43,28 @@ impl Bounds {
     pub fn of_each_head(problem: &Problem, draws: &Ensemble) -> Vec<Self> {
         let of_head = |head: Head| {
             let (limits, utmost) = match head.likelihood.link() {
+                _ if problem.timeline.is_some() => (after(problem, &head, 0), f32::INFINITY),
                 link if link.is_log() => {
                     rate_limits(problem, &head, &draws.thinned(FEW_DRAWS).without_noise())
                 }
-                Link::Identity => (number_limits(problem, &head), f32::INFINITY),
+                Link::Identity => (number_limits(problem, &head, 0), f32::INFINITY),
                 _ => (Limits::default(), f32::INFINITY),
             };
             Self { limits, utmost }
         };
         Heads::new(&problem.heads).iter().map(of_head).collect()
     }
+}
+
+/// The limits of a forecast from the rows from `first` on. A rate may fall for good, so it has no floor.
+pub(super) fn after(problem: &Problem, head: &Head, first: usize) -> Limits {
+    let (data, link) = (&problem.data, head.likelihood.link());
+    if link == Link::Identity {
+        return number_limits(problem, head, first);
+    }
+    let rates = (first..data.rows()).map(|row| data.y.column(head.target)[row].ln() - data.offset(row));
+    let ceiling = Some(rates.fold(f32::NEG_INFINITY, f32::max) + ABOVE_FITTED.ln() as f32);
+    Limits { ceiling: ceiling.filter(|it| link.is_log() && it.is_finite()), ..Limits::default() }
 }
 
 /// `figure` of each training row, given the outputs of the head's mean in each draw.
@@ -126,14 +138,14 @@ fn utmost(problem: &Problem, head: &Head, agreed: f32) -> f32 {
 }
 
 /// The limits of an ordinary number, which a slope through a few far rows could otherwise carry a long way.
-fn number_limits(Problem { data, options, .. }: &Problem, head: &Head) -> Limits {
+fn number_limits(Problem { data, options, .. }: &Problem, head: &Head, first: usize) -> Limits {
     // These ask for a trend to be followed, or bound it themselves.
     if options.raw || options.offset.is_some() || options.bound.is_some() {
         return Limits::default();
     }
-    let y = || data.y.column(head.target).iter().map(|&y| f64::from(y));
+    let y = || data.y.column(head.target)[first..].iter().map(|&y| f64::from(y));
     let (mean, reach) = (
-        y().sum::<f64>() / data.rows() as f64,
+        y().sum::<f64>() / y().len() as f64,
         RANGES * (y().fold(f64::MIN, f64::max) - y().fold(f64::MAX, f64::min)),
     );
     let reach = if options.private { reach.log2().floor().exp2() } else { reach };

@@ -74,8 +74,10 @@ pub(crate) fn assess(
     let confounding = Confounding::find(problem, &alone);
 
     let mut targets = problem.targets.clone();
-    let stacked =
-        |(Fold { rows, unseen }, formula)| Fold { rows, unseen: unseen.through(formula).within(limits()) };
+    let stacked = |(Fold { rows, unseen }, formula)| Fold {
+        unseen: unseen.through(formula).within(folds::limits_on(problem, &rows, ensemble.limits())),
+        rows,
+    };
     let folds: Vec<Fold> = folds.into_iter().zip(&of_folds).map(stacked).collect();
     let (held_out, shortfalls) = score::score(problem, &mut targets, &folds, &ensemble);
     targets.iter_mut().zip(limits()).for_each(|(target, limits)| target.limits = limits);

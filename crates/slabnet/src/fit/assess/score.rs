@@ -52,10 +52,11 @@ pub(super) fn score(
             total(targets, &weights(problem, folds), scores)
                 .ranked_within(&folds.chunks(1).map(of_fold).collect::<Vec<_>>())
         };
+        let naive = baselines.as_ref().and_then(|it| it.naive.as_deref()).map(total);
         let (constant, linear) =
             baselines.map(|it| (total(&it.constant), total(&it.linear))).unwrap_or_default();
         let model = total(&scores);
-        HeldOut { rows: model.rows, model, constant, linear }
+        HeldOut { rows: model.rows, model, constant, linear, naive }
     });
     (held_out, shortfalls)
 }

@@ -59,7 +59,7 @@ pub(super) fn stack(
         folds: folds.to_vec(),
         inclusion: slab_of(draws, chains, None).shares(0..draws.draws(), data.columns()),
         importance: importance.to_vec(),
-        groups: options.group.iter().map(|_| data.inputs.len() - 1).collect(),
+        groups: problem.groups.inputs().collect(),
         signs,
         clips: encoder.features.iter().flat_map(Feature::transforms).map(clip).collect(),
         tails: tails(problem),

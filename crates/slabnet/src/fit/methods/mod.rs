@@ -23,7 +23,7 @@ use crate::{
 /// The code behind the method of `options`.
 pub(crate) fn fitter(options: &FitOptions) -> &'static dyn Fitter {
     match options.method() {
-        Method::Sample if options.group.is_some() || options.order.is_some() => &related::Related,
+        Method::Sample if !options.group.is_empty() || options.order.is_some() => &related::Related,
         Method::Sample => &sample::Sample,
         Method::Exact => &exact::Exact,
         Method::Convex => &convex::Convex,

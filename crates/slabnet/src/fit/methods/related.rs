@@ -2,19 +2,13 @@
 
 use std::ops::Range;
 
-use rand::seq::SliceRandom;
+use rand::Rng;
 use slabnet_engine::{
     base::{
-        data::{Data, GroupInput, Matrix, Relation},
+        data::{Data, Matrix, Related as Runs, Relation, Structure, Time},
         random::{Random, random},
-        standard_normal::strata,
     },
-    likelihood::Heads,
-    methods::{
-        forecast::{History, Outlook},
-        sticky,
-    },
-    network::Network,
+    methods::sticky,
     posterior::{chain::Chain, ensemble::Ensemble},
     train::{
         groups,
@@ -31,16 +25,18 @@ use crate::{
     error::Result,
     fit::{
         Problem,
-        relations::{Arrangement, Timeline, by_group},
+        relations::{Timeline, scale},
     },
     options::FitOptions,
 };
 
-/// A backtest's chain is this share of the length of the model's.
-const BACKTEST_LENGTH: f64 = 0.4;
-/// The most rows that a backtest scores, and the paths of the level that each of its draws is tried with.
+/// With time, the model's chain and a backtest's are these shares of the usual length, as the network has less to learn.
+const LENGTH: f64 = 0.6;
+const BACKTEST_LENGTH: f64 = 0.25;
+/// The most rows that a backtest scores.
 const BACKTEST_ROWS: usize = 3000;
-const PATHS: usize = 3;
+/// With time a choice of main effects costs more, and is made this many times less often.
+const RARER: u32 = 3;
 /// The chains of the sampler use the streams from zero, and the fit's shuffles the last ones.
 const FIRST_STREAM: u64 = 1 << 32;
 
@@ -59,10 +55,10 @@ impl Fitter for Related {
         let random = random(problem.options.seed, FIRST_STREAM + index as u64);
         let mut run = Run { problem, index, chains: sample::settings(problem, index).chains, random };
         let Some(timeline) = &problem.timeline else {
-            return Ok(run.sample(problem.data.clone(), 1.0, watch).1.into());
+            return Ok(run.sample(problem.data.clone(), None, 1.0, watch).into());
         };
-        let share = 1.0 / (1.0 + BACKTEST_LENGTH);
-        let chain = run.carried_on(timeline, &Stretch { watch, shares: 0.0..share });
+        let share = LENGTH / (LENGTH + BACKTEST_LENGTH);
+        let chain = run.forecaster(timeline, 0, LENGTH, &Stretch { watch, shares: 0.0..share }).0;
         let rows = timeline.backtests.iter().cycle().nth(index).filter(|_| !watch.stopped());
         let fold = rows.and_then(|rows| run.backtest(timeline, rows, &Stretch { watch, shares: share..1.0 }));
         Ok(ChainResult { folds: fold.into_iter().collect(), ..chain.into() })
@@ -77,76 +73,71 @@ struct Run<'a> {
     random: Random,
 }
 
-/// A chain on the rows up to some time, and where the level goes from there.
-struct Forecaster {
-    chain: Chain,
-    /// The times ahead, and for each output that decides a mean its outlook at those.
-    ahead: Vec<f64>,
-    outlooks: Vec<Vec<Outlook>>,
-}
-
 impl Run<'_> {
-    /// Runs this share of the usual `length` on `data`, whose last input is any group. Gives the data back.
-    fn sample(&mut self, mut data: Data, length: f64, watch: &dyn Watch) -> (Data, Chain) {
-        let Problem { heads, options, .. } = self.problem;
-        // The network must not read the group, which has its effect in place of that.
-        let group = options.group.as_ref().and_then(|_| data.inputs.pop());
-        if let Some((group, related)) = group.zip(data.related.as_mut()) {
-            let seed = rand::Rng::next_u64(&mut self.random);
-            related.by =
-                Relation::Group(GroupInput { input: data.inputs.len(), levels: group.kind.knots(), seed });
+    /// Runs this share of the usual `length` on `data`, whose last inputs are any groupings.
+    fn sample(&mut self, mut data: Data, time: Option<Time>, length: f64, watch: &dyn Watch) -> Chain {
+        let Problem { heads, options, groups, timeline, .. } = self.problem;
+        let pairs = groups.neighbours(&data, 0..data.rows());
+        // The network must not read the groups, which have their effects in place of that.
+        data.inputs.truncate(data.inputs.len() - options.group.len());
+        let (nested, crossed) = (&groups.nested[..], &groups.crossed[..]);
+        let groupings = if time.is_some() { [crossed, nested] } else { [nested, crossed] }.concat();
+        let structure = Structure { groupings, time, seed: self.random.next_u64() };
+        if let Some(related) = data.related.as_mut().filter(|_| groups.have_effects) {
+            related.by = Relation::Effects(structure);
         }
-        let architecture = sample::architecture_of_chain(self.problem, self.index);
+        let mut architecture = sample::architecture_of_chain(self.problem, self.index);
+        if let Some(timeline) = timeline {
+            architecture.unread = timeline.unread.clone();
+            architecture.beside_levels = scale::effect_sizes(&data, heads, &pairs);
+        }
+        if architecture.unread.len() == data.inputs.len() {
+            // Hidden units that read nothing would only cost time.
+            (architecture.depth, architecture.width) = (Some(1), Some(1));
+        }
         let mut settings = sticky::Settings::new(&data, heads, options.effort.for_engine(), &architecture);
         settings.chains = self.chains;
+        settings.interval *= if timeline.is_some() { RARER } else { 1 };
         for steps in [&mut settings.steps, &mut settings.warm_steps] {
             *steps = (*steps as f64 * length) as usize;
         }
+        // A backtest has only some of the chains, so each gives more draws.
+        settings.draws *= if length < LENGTH { 2 } else { 1 };
+        scale::narrow_noises(&mut settings.prior.blueprint.centres, (&data, heads), &pairs);
         let mut chain = sticky::run(&data, heads, &settings, options.seed, self.index, watch);
-        if group.is_some() {
-            groups::complete(&mut chain, data.inputs.len(), (self.index, self.chains), &mut self.random);
+        if let Some(structure) = data.structure() {
+            groups::complete(&mut chain, structure, (self.index, self.chains), &mut self.random);
         }
-        (data, chain)
+        chain
     }
 
-    /// Fits the rows from `first` on, which are all those before some time.
+    /// Fits the rows from `first` on, which are all those before some time. Also gives the knots of its effects of time.
     fn forecaster(
         &mut self,
         timeline: &Timeline,
         first: usize,
         length: f64,
         watch: &dyn Watch,
-    ) -> Forecaster {
-        let Problem { data, heads, options, .. } = self.problem;
-        let mut rows: Vec<usize> = (first..data.rows()).collect();
-        rows.shuffle(&mut self.random);
-        let arrangement = match options.group {
-            Some(_) => by_group(data, rows.into_iter(), &mut self.random),
-            None => Arrangement { rows, related: None },
-        };
-        let (data, chain) = self.sample(arrangement.of(data), length, watch);
-        let times = arrangement.pick(&timeline.times);
-        let (ahead, networks) = (timeline.ahead(&times), chain.draws.iter().map(|draw| &draw.network));
-        let history = History { data: &data, heads, times: &times, trend: timeline.trend.clone() };
-        let outlooks = match &networks.collect::<Vec<&Network>>()[..] {
-            [] => Vec::new(),
-            networks => history.outlooks(networks, &ahead, options.effort.for_engine(), &mut self.random),
-        };
-        Forecaster { chain: Chain { draws: chain.draws, ..Chain::default() }, ahead, outlooks }
-    }
+    ) -> (Chain, Vec<f64>) {
+        let Problem { data: all, groups, .. } = self.problem;
+        let rows = groups.series(all, timeline.in_order(first)).concat();
+        let (mut data, row) = (all.select_rows(&rows), all.x.columns());
+        data.x = Matrix::from_fn(rows.len(), row + 1, |at, input| {
+            if input == row { at as f32 } else { data.x.column(input)[at] }
+        });
+        data.related = Some(Runs { cuts: (0..=rows.len()).collect(), by: Relation::Key });
 
-    /// The chain on all rows. Each draw gets one path of the level, which is zero up to the last time.
-    fn carried_on(&mut self, timeline: &Timeline, watch: &dyn Watch) -> Chain {
-        let Forecaster { mut chain, outlooks, .. } = self.forecaster(timeline, 0, 1.0, watch);
-        let past = self.problem.data.inputs[timeline.position].kind.knots();
-        for (output, outlook) in Heads::new(&self.problem.heads).means().zip(outlooks) {
-            let scores = strata(chain.draws.len(), (self.index, self.chains), &mut self.random);
-            for (draw, score) in chain.draws.iter_mut().zip(scores) {
-                let knots = std::iter::repeat_n(0.0, past).chain(path(&outlook, score));
-                draw.network.add_lookup(output, 1.0, timeline.position, knots);
-            }
-        }
-        chain
+        let times: Vec<f64> = rows.iter().map(|&row| timeline.times[row]).collect();
+        let (knots, last) = (timeline.knots(&times), times.iter().copied().fold(f64::MIN, f64::max));
+        let places = |times: &[f64]| times.iter().map(|time| (time - knots[0]) / (last - knots[0])).collect();
+        let time = Time {
+            places: places(&times),
+            input: timeline.position,
+            knots: places(&knots),
+            cycles: timeline.cycles.clone(),
+            row,
+        };
+        (self.sample(data, Some(time), length, watch), knots)
     }
 
     /// Some of `rows`, with the outputs that a fit to the earlier rows forecasts for them.
@@ -157,42 +148,21 @@ impl Run<'_> {
         watch: &dyn Watch,
     ) -> Option<(Range<usize>, Matrix)> {
         let Problem { data, heads, .. } = self.problem;
-        let Forecaster { chain, ahead, outlooks } =
-            self.forecaster(timeline, rows.end, BACKTEST_LENGTH, watch);
-        let last =
-            (rows.end..data.rows()).max_by(|&a, &b| timeline.times[a].total_cmp(&timeline.times[b]))?;
+        let (chain, knots) = self.forecaster(timeline, rows.end, BACKTEST_LENGTH, watch);
         if chain.draws.is_empty() || watch.stopped() {
             return None;
         }
-        // As in the model, the networks are held at the last time. One more input is each row's place among the times ahead.
-        let rows = rows.start..rows.end.min(rows.start + BACKTEST_ROWS);
-        let place = Transform::Position { knots: [&[timeline.times[last]], &ahead[..]].concat(), fill: 0.0 };
-        let x = Matrix::from_fn(rows.len(), data.x.columns() + 1, |row, input| match input {
-            _ if input == data.x.columns() => place.apply(timeline.times[rows.start + row]),
-            _ if timeline.trend.contains(&input) => data.x.column(input)[last],
-            _ => data.x.column(input)[rows.start + row],
-        });
-        let mut networks: Vec<Network> =
-            chain.draws.into_iter().flat_map(|draw| vec![draw.network; PATHS]).collect();
-        for (output, outlook) in Heads::new(heads).means().zip(outlooks) {
-            let scores = strata(networks.len(), (0, 1), &mut self.random);
-            for (network, score) in networks.iter_mut().zip(scores) {
-                network.add_lookup(
-                    output,
-                    1.0,
-                    data.x.columns(),
-                    [0.0].into_iter().chain(path(&outlook, score)),
-                );
-            }
-        }
-        let outputs = Ensemble::new(heads, &[], &networks, None).outputs(&x, 0..rows.len());
+        let (rows, position) =
+            (rows.start..rows.end.min(rows.start + BACKTEST_ROWS), Transform::Position { knots, fill: 0.0 });
+        let x =
+            Matrix::from_fn(rows.len(), data.x.columns(), |row, input| match input == timeline.position {
+                true => position.apply(timeline.times[rows.start + row]),
+                false => data.x.column(input)[rows.start + row],
+            });
+        let outputs = Ensemble::new(heads, &[], chain.draws.iter().map(|draw| &draw.network), None)
+            .outputs(&x, 0..rows.len());
         Some((rows, outputs))
     }
-}
-
-/// The level that stays `score` standard deviations above its mean.
-fn path(outlook: &[Outlook], score: f32) -> impl Iterator<Item = f32> {
-    outlook.iter().map(move |it| it.mean as f32 + score * it.sd as f32)
 }
 
 /// Some `shares` of a chain's progress and time, as if they were all of it.

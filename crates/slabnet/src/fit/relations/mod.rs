@@ -4,6 +4,7 @@
 
 pub(super) mod copies;
 mod groups;
+pub(super) mod scale;
 mod timeline;
 
 use std::{collections::HashMap, hash::Hash};
@@ -17,13 +18,15 @@ use slabnet_engine::{
     methods::crossfit::Folds,
 };
 
+pub(super) use self::{
+    groups::group_feature,
+    timeline::{note_on_dates, stray_times},
+};
 pub(crate) use self::{
-    groups::by_group,
+    groups::{Groups, outermost},
     timeline::{FEWEST_TIMES, Timeline, check_order},
 };
-pub(super) use self::{groups::group_feature, timeline::note_on_dates};
 use crate::{
-    encode::cell_bits,
     error::Result,
     options::FitOptions,
     table::{Table, Values},
@@ -32,8 +35,7 @@ use crate::{
 /// Folds of the first `count` of the fit's `rows`. They keep groups whole, and keep what a backtest scores from the fits
 /// to earlier rows.
 pub(super) fn folds(table: &Table, options: &FitOptions, rows: &[usize], count: usize) -> Result<Folds> {
-    let [order, group] =
-        [&options.order, &options.group].map(|it| it.as_ref().map(|name| table.column(name)));
+    let order = options.order.as_ref().map(|name| table.column(name));
     if let Some(Values::Numbers(times) | Values::Times(times)) = order.transpose()?.map(|it| it.values()) {
         let times: Vec<f64> = rows.iter().map(|&row| times[row]).collect();
         let mut sorted = times.clone();
@@ -42,12 +44,9 @@ pub(super) fn folds(table: &Table, options: &FitOptions, rows: &[usize], count: 
             timeline::backtests(&sorted).iter().map(|it| sorted[rows.len() - it.end]).collect();
         return Ok(Folds::of_times(&times[..count], &cuts));
     }
-    let (group, mut units) = (group.transpose()?, vec![0; count]);
-    let key = |&row: &usize| group.filter(|it| !it.is_blank(row)).map(|it| cell_bits(it, row));
-    for (unit, run) in runs_by_key(rows[..count].iter().map(key).enumerate()).into_iter().enumerate() {
-        run.into_iter().for_each(|place| units[place] = unit);
-    }
-    Ok(Folds::of_units(units))
+    let groupings = options.group.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
+    let units = outermost(&groupings, rows).map(|column| groups::of_column(column, &rows[..count]));
+    Ok(Folds::of_units(units.unwrap_or_else(|| (0..count).collect())))
 }
 
 /// The rows of each key, in order of their first. A row without a key is a run of its own.
@@ -68,9 +67,8 @@ pub(crate) struct Arrangement {
 }
 
 impl Arrangement {
-    /// Puts rows with one key side by side, and those runs in random order.
-    fn by_key(keyed: impl Iterator<Item = (usize, Option<u64>)>, random: &mut Random) -> Self {
-        let mut runs = runs_by_key(keyed);
+    /// Puts the rows of each of `runs` side by side, and the runs in random order.
+    fn of_runs(mut runs: Vec<Vec<usize>>, random: &mut Random) -> Self {
         runs.shuffle(random);
         let mut cuts = vec![0];
         runs.iter().for_each(|run| cuts.push(cuts[cuts.len() - 1] + run.len()));
