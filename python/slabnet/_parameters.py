@@ -68,8 +68,8 @@ class Parameters(BaseEstimator):
         The column of X that is 0 or false where y, a duration, is censored. It makes the family "survival".
     event_value : a cell or a list of them
         The cells of `event` that mean an event, such as "DECEASED". Any other is censored.
-    group : name or position of a column
-        The column of X whose equal values mark related rows. `fit` also takes an array, as `groups`.
+    group : names or positions of columns
+        Those whose equal values mark related rows, nested or crossed. `fit` takes an array as `groups`.
     order : name or position of a column
         The time or number in X that the rows are in order of. The model is for later rows.
     method : "sample", "exact", "em", "vb", "bootstrap", "convex" or "kernel"
@@ -118,7 +118,7 @@ class Parameters(BaseEstimator):
     offset: str | int | None = None
     event: str | int | None = None
     event_value: str | float | Iterable[str | float] | None = None
-    group: str | int | None = None
+    group: Columns | None = None
     order: str | int | None = None
     method: str | None = None
     prior: str = "default"

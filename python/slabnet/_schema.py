@@ -56,7 +56,8 @@ class Schema:
     weight: str | None
     exposure: str | None
     event: str | None = None
-    group: str | None = None
+    # One grouping is its name, and several are a list.
+    group: str | list[str] | None = None
     is_normal: bool = False
     repeats: str | None = None
 
@@ -84,8 +85,8 @@ class Schema:
         self, frame: Frame, owner: str, exposure: Any = None, also: Sequence[str] = ()
     ) -> list[Column]:
         """The columns of `frame` that the model knows or that are named in `also`, and the exposure."""
-        group = [name for name in frame.names or () if name == self.group]
-        places = self._find(frame, owner, [*also, *group])
+        groupings = [self.group] if isinstance(self.group, str) else self.group or []
+        places = self._find(frame, owner, [*also, *(name for name in frame.names or () if name in groupings)])
         if exposure is not None:
             if self.exposure is None:
                 raise SlabError(
@@ -96,10 +97,9 @@ class Schema:
         columns = [column.as_category() if column.name in self.categories else column for column in columns]
         if self.exposure is not None and exposure is not None:
             columns.append(per_row(self.exposure, exposure, frame.rows))
-        if self.group and self.group not in (*self.features, *(column.name for column in columns)):
-            # The groups came as an array, and these rows are of new ones.
-            columns.append(Column(self.group, "text", [""] * frame.rows))
-        return columns
+        # Groups that came as an array are new in these rows.
+        given = {*self.features, *(column.name for column in columns)}
+        return columns + [Column(name, "text", [""] * frame.rows) for name in groupings if name not in given]
 
     def _find(self, frame: Frame, owner: str, also: Sequence[str]) -> list[tuple[int, str]]:
         if frame.names and (self.named or set(self.features) <= set(frame.names)):

@@ -143,8 +143,9 @@ def test_rare_categories_are_exported(command, tmp_path, classes):
     np.testing.assert_allclose(outputs[expected.columns], expected[:300], rtol=0, atol=2e-4)
 
 
-def test_a_known_group_and_a_new_one_are_exported(command, tmp_path):
-    model, new, expected = fit_and_predict(command, tmp_path, ["y"], ["--group", "colour"])
+@pytest.mark.parametrize("flags", [[], ["--order", "when"]])
+def test_known_and_new_groups_and_later_times_are_exported(command, tmp_path, flags):
+    model, new, expected = fit_and_predict(command, tmp_path, ["y"], ["--group", "colour", *flags])
     command("export", model, "--out", tmp_path / "model.onnx")
     outputs = run_graph(tmp_path / "model.onnx", new)[1]
     np.testing.assert_allclose(pd.DataFrame(outputs), expected[list(outputs)], rtol=0, atol=1e-3)

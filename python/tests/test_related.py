@@ -51,6 +51,17 @@ def test_groups_may_be_a_parameter_a_column_of_x_or_an_array(visits, tmp_path):
         named.fit(X, y, groups=X.patient)
 
 
+def test_there_may_be_several_groupings(visits, tmp_path):
+    X, y = visits
+    X = X.assign(nurse=np.arange(120) % 11)
+    y = y + np.random.default_rng(3).normal(0, 2, 11)[X.nurse]
+    model = SlabRegressor(effort="quick", group=["patient", 2]).fit(X, y)
+    assert model.score(X, y) > 0.98
+    model.save(tmp_path / "model.slab")
+    loaded = slabnet.load(tmp_path / "model.slab")
+    assert loaded.group == ["patient", "nurse"] and np.array_equal(loaded.predict(X), model.predict(X))
+
+
 def test_groups_that_are_routed_to_a_splitter_need_no_request(visits):
     X, y = visits
     with sklearn.config_context(enable_metadata_routing=True):

@@ -12,7 +12,7 @@
 #' | `offset(log(years))` | Added on the scale of the link, as in [glm()]. Name the `family` too. |
 #' | `Surv(time, event) ~` | A duration with right censoring, as in `coxph`. |
 #' | `cbind(a, b) ~` | Several targets. It does not mean successes and failures. |
-#' | `(1 \| patient)` | Related rows, as `group = patient` says. |
+#' | `(1 \| patient)` | Related rows, as `group = patient` says. Several may be nested or crossed. |
 #'
 #' Interactions, `- 1`, smooths, random slopes, `strata()`, `cluster()` and `tt()` are refused, with what to
 #' write instead. So is a term that depends on the other rows, such as `rank(a)` or `I(a - mean(a))`, though

@@ -60,7 +60,7 @@ checked_term <- function(term) {
   head <- head_of(term)
   if (!is.language(term)) refuse_term(term, "the model always has an intercept, and a constant is no input")
   if (head %in% c("|", "||") && !is_plain_group(term)) {
-    refuse_term(term, "a group has only an intercept, and is one variable, as in (1 | patient)")
+    refuse_term(term, "a group has only an intercept, and is one variable, as in (1 | school) + (1 | pupil)")
   }
   if (head == "offset" && length(term) != 2) refuse_term(term, "an offset is one value for each row")
   reason <- switch(head,

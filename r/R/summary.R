@@ -5,7 +5,7 @@
 #' @return `summary` gives a list with the fields of the command's `inspect --json`, such as `family`,
 #'   `settings`, `diagnostics`, `notices` and `warnings`. Three are data frames:
 #'   * `held_out`: the score on rows that the scored draws had not seen, beside a ridge regression (`linear`)
-#'     and a `constant`.
+#'     and a `constant`. With `order`, `naive` is the value a season before, or the last one.
 #'   * `columns`: the role of each training column, and what it was read as.
 #'   * `inclusion`: what [columns()] gives.
 #' @examples
@@ -15,7 +15,7 @@
 #' @export
 summary.slabnet <- function(object, ...) {
   found <- native("summary", about(object))
-  fits <- c("model", "linear", "constant")
+  fits <- intersect(c("model", "linear", "constant", "naive"), names(found$held_out))
   if (!is.null(found$held_out)) {
     scores <- score_table(object, unname(found$held_out[fits]))
     found$held_out <- cbind(fit = rep(fits, each = length(object$targets)), scores)

@@ -38,7 +38,7 @@ A formula says which columns the model reads. The network finds curves and inter
    \code{offset(log(years))} \tab Added on the scale of the link, as in \code{\link[=glm]{glm()}}. Name the \code{family} too. \cr
    \verb{Surv(time, event) ~} \tab A duration with right censoring, as in \code{coxph}. \cr
    \verb{cbind(a, b) ~} \tab Several targets. It does not mean successes and failures. \cr
-   \verb{(1 \| patient)} \tab Related rows, as \code{group = patient} says. \cr
+   \verb{(1 \| patient)} \tab Related rows, as \code{group = patient} says. Several may be nested or crossed. \cr
 }
 
 

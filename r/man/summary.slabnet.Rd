@@ -22,7 +22,7 @@
 \code{settings}, \code{diagnostics}, \code{notices} and \code{warnings}. Three are data frames:
 \itemize{
 \item \code{held_out}: the score on rows that the scored draws had not seen, beside a ridge regression (\code{linear})
-and a \code{constant}.
+and a \code{constant}. With \code{order}, \code{naive} is the value a season before, or the last one.
 \item \code{columns}: the role of each training column, and what it was read as.
 \item \code{inclusion}: what \code{\link[=columns]{columns()}} gives.
 }

@@ -84,6 +84,15 @@ test_that("Surv takes each coding of the event, as in coxph", {
   expect_refusal(slabnet(survival::Surv(time - 1, time, status) ~ age, lung), "only right censoring")
 })
 
+test_that("there may be several groupings, and an order has a naive score", {
+  chicks <- as.data.frame(ChickWeight)[ChickWeight$Time < 10, ]
+  nested <- fit(weight ~ Time + (1 | Diet) + (1 | Chick), chicks)
+  expect_identical(unname(roles(nested)[c("Diet", "Chick")]), c("group", "group"))
+  expect_identical(fit(weight ~ Time, chicks, group = c("Diet", "Chick"))$bytes, nested$bytes)
+  flow <- fit(flow ~ year, data.frame(year = 1:60, flow = Nile[1:60]), order = "year")
+  expect_identical(summary(flow)$held_out$fit, c("model", "linear", "constant", "naive"))
+})
+
 test_that("a random intercept is a group", {
   grouped <- fit(weight ~ Time + (1 | Chick), ChickWeight[1:120, ])
   expect_identical(roles(grouped)[["Chick"]], "group")
