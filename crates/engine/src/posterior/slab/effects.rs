@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::{Accum, Mat};
 
-use super::{is_open, runs, shapes::Shapes};
+use super::{Absorb, is_open, runs, shapes::Shapes};
 use crate::{
     base::{
         data::{Data, Matrix, span},
@@ -40,9 +40,10 @@ impl Effects {
         draw: &Draw,
         (data, heads): (&Data, &[Likelihood]),
         shapes: &Shapes,
+        absorb: Option<&Absorb>,
         is_read: impl Fn(usize) -> bool,
     ) -> Vec<Self> {
-        let (sizes, coefficients) = shuffle(draw, (data, heads), shapes, is_read);
+        let (sizes, coefficients) = shuffle(draw, (data, heads), shapes, absorb, is_read);
         let outputs = Evaluator::new().outputs(&draw.network, &data.x, 0..shapes.rows);
         let slopes = slopes(heads, data, 0..shapes.rows, &outputs);
         let of_run = |(run, sizes): (Range<usize>, Vec<f64>)| {
@@ -128,6 +129,7 @@ fn shuffle(
     draw: &Draw,
     (data, heads): (&Data, &[Likelihood]),
     shapes: &Shapes,
+    absorb: Option<&Absorb>,
     is_read: impl Fn(usize) -> bool,
 ) -> (Vec<Vec<f64>>, Mat<f64>) {
     let (network, rows, all) = (&draw.network, data.rows(), Heads::new(heads));
@@ -139,7 +141,8 @@ fn shuffle(
     let (mut sizes, mut coefficients) = (lost.clone(), Mat::zeros(shapes.gram.nrows(), all.outputs()));
     let (mut evaluator, mut block) = (Evaluator::new(), 0..0);
     while block.end < rows && !columns.is_empty() {
-        block = block.end..rows.min(block.end + block.end.clamp(BLOCK, 8 * BLOCK));
+        let length = if absorb.is_some() { rows } else { block.end.clamp(BLOCK, 8 * BLOCK) };
+        block = block.end..rows.min(block.end + length);
         let mut x = Matrix::from_fn(block.len(), data.x.columns(), |row, input| {
             data.x.column(input)[block.start + row]
         });
@@ -148,7 +151,7 @@ fn shuffle(
         let slopes = slopes(heads, data, block.clone(), &whole);
         for &(at, column) in &columns {
             // The next row is of the same group, whose own effect can undo all that the background does to it.
-            let step = if is_open(draw, column) { rows / 2 } else { 1 };
+            let step = if is_open(draw, column) || absorb.is_some() { rows / 2 } else { 1 };
             let fill = |x: &mut Matrix, step: usize| {
                 for input in span(&data.inputs, column) {
                     let cells = x.column_mut(input).iter_mut().zip(block.clone());
@@ -156,23 +159,21 @@ fn shuffle(
                 }
             };
             fill(&mut x, step);
-            let shuffled = evaluator.outputs(network, &x, 0..block.len());
+            let mut shuffled = evaluator.outputs(network, &x, 0..block.len());
             fill(&mut x, 0);
+            let costs = absorb.map_or(Vec::new(), |it| absorbed(it, all, &whole, &mut shuffled));
             let mut falls = widen(whole.values());
             falls.iter_mut().zip(shuffled.values()).for_each(|(fall, &new)| *fall -= f64::from(new));
             let falls = view(&falls, block.len());
-            if block.end <= shapes.rows {
-                let own = &shapes.spans[at];
-                let values = shapes.values().submatrix(block.start, own.start, block.len(), own.len());
-                multiply(
-                    coefficients.subrows_mut(own.start, own.len()),
-                    Accum::Add,
-                    values.transpose(),
-                    falls,
-                );
+            if block.start < shapes.rows {
+                let (own, seen) = (&shapes.spans[at], block.end.min(shapes.rows) - block.start);
+                let values = shapes.values().submatrix(block.start, own.start, seen, own.len());
+                let sums = coefficients.subrows_mut(own.start, own.len());
+                multiply(sums, Accum::Add, values.transpose(), falls.subrows(0, seen));
             }
             for (run, outputs) in runs(all).enumerate() {
                 let (mut moved, lost) = (whole.clone(), &mut lost[run][at]);
+                *lost += costs.iter().filter(|it| outputs.contains(&it.0)).map(|it| it.1).sum::<f64>();
                 for output in outputs.filter(|&output| all.moves_mean(output)) {
                     *lost += falls
                         .col(output)
@@ -200,4 +201,17 @@ fn shuffle(
         }
     }
     (sizes, coefficients)
+}
+
+/// Takes out of the `shuffled` outputs what levels in time would, or else a column that drifts would seem far surer than
+/// it is. Gives each output that decides a mean, with the cost there.
+fn absorbed(absorb: &Absorb, heads: Heads, whole: &Matrix, shuffled: &mut Matrix) -> Vec<(usize, f64)> {
+    let of_mean = |(mean, output): (usize, usize)| {
+        let (new, old) = (shuffled.column_mut(output), whole.column(output));
+        new.iter_mut().zip(old).for_each(|(new, old)| *new -= old);
+        let cost = absorb(mean, new);
+        new.iter_mut().zip(old).for_each(|(new, old)| *new += old);
+        (output, cost)
+    };
+    heads.means().enumerate().map(of_mean).collect()
 }

@@ -26,6 +26,10 @@ const MOST_SKIPPED: usize = 4;
 /// A smaller chance is not kept.
 const LEAST_CHANCE: f64 = 1e-3;
 
+/// Lets levels in time take up what they can of a change on every row, in the output at this place among those that
+/// decide a mean. Gives what that costs.
+pub(crate) type Absorb<'a> = dyn Fn(usize, &mut [f32]) -> f64 + Sync + 'a;
+
 /// [`Draw::inclusion`] by gates and main effects alone, given the `network` without its background.
 pub(crate) fn by_gates(network: &Network, data: &Data, heads: &[Likelihood]) -> Vec<Vec<(u32, f32)>> {
     let heads = Heads::new(heads);
@@ -47,6 +51,7 @@ pub(crate) fn weigh(
     draws: &mut [Draw],
     (data, heads): (&Data, &[Likelihood]),
     prior: &DefaultPrior,
+    absorb: Option<&Absorb>,
     random: &mut Random,
 ) {
     let every = data.rows().div_ceil(ROWS_PER_DRAW).clamp(1, MOST_SKIPPED);
@@ -57,7 +62,7 @@ pub(crate) fn weigh(
     let shapes = Shapes::new(data, read.collect(), &free);
     let measured = parallel::shards(draws.chunks(every), |alike| {
         let draw = &alike[alike.len() / 2];
-        Effects::of_each_run(draw, (data, heads), &shapes, |column| is_read(draw, column))
+        Effects::of_each_run(draw, (data, heads), &shapes, absorb, |column| is_read(draw, column))
     });
     // Targets share their gates and units, so one target's column always moves the others by a few standard errors.
     let sampler =

@@ -69,9 +69,9 @@ impl TwoGroups {
             };
             for _ in 0..SWEEPS {
                 for (at, sum) in sums.iter_mut().enumerate() {
-                    *sum += f64::from(round > 0) * self.redraw(at, &mut posterior, random);
+                    *sum += f64::from(round > 0) * self.redraw(at, effects, &mut posterior, random);
                 }
-                self.swap(&mut posterior, random);
+                self.swap(effects, &mut posterior, random);
             }
         }
         sums.into_iter().map(|sum| (sum / ((ROUNDS - 1) * SWEEPS) as f64).min(1.0)).collect()
@@ -100,9 +100,16 @@ impl TwoGroups {
     }
 
     /// Draws the group of one effect, and gives its chance of the slab.
-    fn redraw(&mut self, at: usize, posterior: &mut Posterior, random: &mut Random) -> f64 {
+    fn redraw(
+        &mut self,
+        at: usize,
+        effects: &Effects,
+        posterior: &mut Posterior,
+        random: &mut Random,
+    ) -> f64 {
         let others = self.slabs.iter().flatten().count() - usize::from(self.is_in_slab(at));
-        let odds = (others + 1) as f64 / (self.against + (self.columns - 1 - others) as f64);
+        let odds = (others + 1) as f64 / (self.against + (self.columns - 1 - others) as f64)
+            * self.dilution(effects, at, at);
         let (spread, mean) = (posterior.covariance[(at, at)], posterior.means[at]);
         let gain = |slab| gain((spread, mean), posterior.variances[at], variance(slab, self.width));
         let slabs = SLABS.iter().enumerate().map(|(slab, (_, share))| (odds * share).ln() + gain(Some(slab)));
@@ -112,7 +119,7 @@ impl TwoGroups {
     }
 
     /// Takes effects out of the slab one at a time, and gives the place to any in the spike by its exact odds.
-    fn swap(&mut self, posterior: &mut Posterior, random: &mut Random) {
+    fn swap(&mut self, effects: &Effects, posterior: &mut Posterior, random: &mut Random) {
         let (mut members, spike): (Vec<usize>, _) =
             ((0..self.slabs.len()).filter(|&at| self.is_in_slab(at)).collect(), variance(None, self.width));
         for _ in 0..members.len() {
@@ -125,6 +132,7 @@ impl TwoGroups {
                 let is_free = at == from || !self.is_in_slab(at);
                 if is_free {
                     gain((spread, mean), spike, posterior.variances[from])
+                        + self.dilution(effects, at, from).ln()
                 } else {
                     f64::NEG_INFINITY
                 }
@@ -135,6 +143,15 @@ impl TwoGroups {
                 self.set(from, None, posterior);
             }
         }
+    }
+
+    /// The prior's factor for one effect beside those in the slab, apart from one that is `leaving`.
+    fn dilution(&self, effects: &Effects, at: usize, leaving: usize) -> f64 {
+        let others = effects.correlations.col_as_slice(at).iter().zip(&self.slabs).enumerate();
+        others
+            .filter(|&(other, (_, slab))| slab.is_some() && other != leaving)
+            .map(|(_, (&it, _))| dilution(it))
+            .product()
     }
 
     fn set(&mut self, at: usize, slab: Option<usize>, posterior: &mut Posterior) {
@@ -156,6 +173,12 @@ impl Posterior {
         let change = new.recip() - self.variances[at].recip();
         change / (1.0 + change * self.covariance[(at, at)])
     }
+}
+
+/// The prior's factor on two effects in the slab with this `correlation`. No rows can speak against a second column that
+/// was given the first one's shape, so the prior must, as in George's dilution priors.
+fn dilution(correlation: f64) -> f64 {
+    (1.0 - correlation.powi(16)).max(1e-6).sqrt()
 }
 
 fn variance(slab: Option<usize>, width: f64) -> f64 {
@@ -231,6 +254,7 @@ mod tests {
             let width = WIDTHS[0] * (WIDTHS[1] / WIDTHS[0]).powf((f64::from(step) + 0.5) / 40.0);
             // Under Beta(1, 2), a set of k among four has the weight k! (5 − k)!.
             let prior = [120.0, 24.0, 12.0, 12.0][slabs.iter().flatten().count()]
+                * if slabs[0].and(slabs[1]).is_some() { dilution(0.9) } else { 1.0 }
                 * slabs.iter().flatten().map(|&slab| SLABS[slab].1).product::<f64>();
             let weight =
                 prior * evidence(&effects, &slabs.map(|slab| variance(slab, width))).unwrap().0.exp();
