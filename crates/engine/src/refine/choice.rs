@@ -69,7 +69,7 @@ impl<'a> Choice<'a> {
             let variance = kernel.variances[centres.len()..].iter().sum::<f32>() / centres.len() as f32;
             Some(Doubt {
                 tested: (self.tested() as f32 / variance).clamp(1e-30, 1e30),
-                steepness: STEEPNESS,
+                steepness: if self.is_weighed[0] { STEEPNESS } else { 1 },
                 untested: UNTESTED,
             })
         });

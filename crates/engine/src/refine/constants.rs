@@ -18,7 +18,8 @@ pub(super) const LEAST_WEIGHT: f32 = 0.05;
 pub(super) const PROOF: f64 = 5.0;
 /// The factor on a kernel's variance far from the rows, where its covariance is untested.
 pub(super) const UNTESTED: f32 = 3.0;
-/// How steeply the weights fade there. Along a straight line its variance grows slowly, while the networks soon level off.
+/// How steeply the weights fade there, if the held-out rows asked for the kernel. Along a straight line its variance grows
+/// slowly, while the networks soon level off.
 pub(super) const STEEPNESS: usize = 4;
 
 /// Distances along more axes than this say little, and cost much.
