@@ -132,9 +132,8 @@ def test_rare_categories_are_exported(command, tmp_path, classes):
     table = table.assign(shop=[f"shop {shop}" for shop in shops], y=np.array(list("abc"))[y])
     table.drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
     model = tmp_path / "train.slab"
-    command(
-        "fit", tmp_path / "train.csv", "--target", "y", "--effort", "quick", "--keep", "shop", "--out", model
-    )
+    flags = ("--target", "y", "--effort", "quick", "--keep", "shop", "--category", "shop")
+    command("fit", tmp_path / "train.csv", *flags, "--out", model)
     command("export", model, "--out", tmp_path / "model.onnx")
     expected = pd.read_csv(StringIO(command("predict", model, tmp_path / "train.csv").stdout)).filter(
         like="p_"
