@@ -108,8 +108,9 @@ impl TwoGroups {
         random: &mut Random,
     ) -> f64 {
         let others = self.slabs.iter().flatten().count() - usize::from(self.is_in_slab(at));
-        let odds = (others + 1) as f64 / (self.against + (self.columns - 1 - others) as f64)
-            * self.dilution(effects, at, at);
+        let odds = (others + 1) as f64 / (self.against + (self.columns - 1 - others) as f64);
+        // However many others stand out, a column needs evidence of its own.
+        let odds = odds.min(1.0) * self.dilution(effects, at, at);
         let (spread, mean) = (posterior.covariance[(at, at)], posterior.means[at]);
         let gain = |slab| gain((spread, mean), posterior.variances[at], variance(slab, self.width));
         let slabs = SLABS.iter().enumerate().map(|(slab, (_, share))| (odds * share).ln() + gain(Some(slab)));
@@ -132,6 +133,7 @@ impl TwoGroups {
                 let is_free = at == from || !self.is_in_slab(at);
                 if is_free {
                     gain((spread, mean), spike, posterior.variances[from])
+                        - gain((spread, mean), spike, spike)
                         + self.dilution(effects, at, from).ln()
                 } else {
                     f64::NEG_INFINITY
