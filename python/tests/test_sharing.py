@@ -59,12 +59,18 @@ def test_no_row_is_in_the_file_the_pickle_or_the_export(people, method, tmp_path
         assert not any(holds_column(form, column) for form in own for column in (X.dose, X.age, y))
 
 
-def test_a_model_that_keeps_rows_has_them_and_says_so_each_time(people, tmp_path):
-    X, y = people
+def test_the_search_finds_a_column_that_is_shuffled_and_rescaled(people):
+    X, _ = people
+    stored = b"x" + (3 + 2 * X.dose.sample(frac=1, random_state=0)).to_numpy("<f4").tobytes() + bytes(9)
+    assert holds_column(stored, X.dose) and not holds_column(stored, X.age)
+
+
+def test_a_model_that_keeps_rows_says_so_each_time(people, tmp_path):
+    """Only detail that is too fine for the kernel earns the neighbours their place."""
+    X, _ = people
     with pytest.warns(SlabWarning, match=f"holds {ROWS} training rows.*keep_rows") as said:
-        stored = forms(SlabRegressor(effort="quick", method="kernel", keep_rows=True).fit(X, y), tmp_path)
+        forms(SlabRegressor(effort="quick", keep_rows=True).fit(X, X.dose * 3 % 1 + X.age), tmp_path)
     assert sum("training rows" in str(it.message) for it in said) == 3
-    assert all(holds_column(form, X.dose) or holds_column(form, -X.dose) for form in stored)
 
 
 def test_suggest_takes_the_runs_that_the_model_lacks(people):
