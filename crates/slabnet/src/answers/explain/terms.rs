@@ -9,8 +9,8 @@ use super::{Surface, mean_and_sd};
 
 /// So many are listed each way.
 const LISTED: usize = 10;
-/// A score is nudged by this share of its spread.
-const NUDGE: f64 = 0.25;
+/// A score is moved by so many of its sds either way. Scores come in clusters, and a slope within one can have either sign.
+const NUDGE: f64 = 1.0;
 
 /// A word, a pair of words or a piece of a word.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -18,7 +18,7 @@ const NUDGE: f64 = 0.25;
 pub struct Term {
     /// In lower case. In a piece, `…` stands for the rest of the word.
     pub term: String,
-    /// How much the mean prediction rises when a cell of the usual length gains it, to first order. For a pair, that
+    /// How much the mean prediction rises when a cell of the usual length gains it, at the mean slope. For a pair, that
     /// is beyond what its two words do.
     pub effect: f64,
 }
