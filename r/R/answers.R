@@ -48,7 +48,7 @@ columns <- function(model, fdr = NULL) {
 #'   * `"shares"`: the share of the prediction's variance that each column explains alone (`first_order`) and
 #'     with others (`total`), and its mean `slope`.
 #'   * `"interactions"`: the `share` that takes both columns of a pair.
-#'   * `"terms"`: for a column that is read by its words, each `term` that moves the prediction most, and its `effect`.
+#'   * `"terms"`: for a text, each `term` that moves the prediction most, and its `effect`.
 #' @param target One of several targets, or a class. The default is each, or the positive one of two classes.
 #' @param level The probability in each credible interval.
 #' @param points The most points on a curve.

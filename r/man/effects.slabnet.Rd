@@ -28,7 +28,7 @@ time in seconds, its \code{label}, and the \code{effect} from \code{lower} to \c
 \item \code{"shares"}: the share of the prediction's variance that each column explains alone (\code{first_order}) and
 with others (\code{total}), and its mean \code{slope}.
 \item \code{"interactions"}: the \code{share} that takes both columns of a pair.
-\item \code{"terms"}: for a column that is read by its words, each \code{term} that moves the prediction most, and its \code{effect}.
+\item \code{"terms"}: for a text, each \code{term} that moves the prediction most, and its \code{effect}.
 }}
 
 \item{...}{Not used.}

@@ -96,7 +96,8 @@ test_that("plots draw what they return, and leave the device as it was", {
 
 test_that("text is read by its words, and effects lists them", {
   verdict <- rep(c("superb", "awful", "plain"), 40)
-  reviews <- data.frame(note = paste("Order", 1:120, "was", verdict), y = rep(c(2, -2, 0), 40) + sin(1:120) / 2)
+  y <- rep(c(2, -2, 0), 40) + sin(1:120) / 2
+  reviews <- data.frame(note = paste("Order", 1:120, "was", verdict), y = y)
   terms <- effects(slabnet(y ~ note, reviews, effort = "quick", seed = 1), type = "terms")
   expect_plain(terms, c("target", "column", "term", "effect"))
   expect_identical(terms$term[c(1, nrow(terms))], c("superb", "awful"))
