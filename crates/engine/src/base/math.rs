@@ -70,6 +70,12 @@ pub fn ln_1p(x: f32) -> f32 {
     ln(sum) + (x - (sum - 1.0)) / sum
 }
 
+/// ln(1 + e^x).
+#[inline(always)]
+pub fn softplus(x: f32) -> f32 {
+    at_least(x, 0.0) + ln_1p(exp(-x.abs()))
+}
+
 /// 1 / (1 + e^−x).
 #[inline(always)]
 pub fn sigmoid(x: f32) -> f32 {

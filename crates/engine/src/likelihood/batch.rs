@@ -3,7 +3,10 @@
 use std::{array, ops::Range};
 
 use super::{Heads, Likelihood, Observed};
-use crate::base::{data::Data, simd::vectorised};
+use crate::base::{
+    data::{Data, Matrix},
+    simd::vectorised,
+};
 
 /// Writes the slope of the weighted negative log likelihood with respect to each output.
 ///
@@ -29,19 +32,83 @@ pub fn slopes(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[
     }
 }
 
-/// The weighted negative log likelihood of `rows`, from outputs laid out as for [`slopes`].
+/// The same for `outputs` that are a column for each, on `rows` alone.
+pub fn slopes_at(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &Matrix) -> Matrix {
+    let mut found = Matrix::zeros(outputs.rows(), outputs.columns());
+    slopes(heads, data, rows, outputs.values(), found.values_mut());
+    found
+}
+
+/// The weighted negative log likelihood of each of `rows`, from outputs laid out as for [`slopes`].
+pub fn losses(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[f32]) -> Vec<f64> {
+    let (stride, mut losses) = (outputs.len() / Heads::new(heads).outputs(), vec![0.0; rows.len()]);
+    for head in Heads::new(heads).iter().filter(|_| !rows.is_empty()) {
+        let own = &outputs[head.outputs.start * stride..head.outputs.end * stride];
+        head.likelihood.ask(|it| it.add_losses(Rows::new(data, head.target, rows.clone(), own), &mut losses));
+    }
+    if let Some(weights) = &data.weights {
+        losses.iter_mut().zip(&weights[rows]).for_each(|(loss, &weight)| *loss *= f64::from(weight));
+    }
+    losses
+}
+
+/// Their total.
 pub fn loss(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[f32]) -> f64 {
-    let stride = outputs.len() / Heads::new(heads).outputs();
-    let (mut total, mut own) = (0.0, Vec::new());
-    for head in Heads::new(heads).iter() {
-        for (place, row) in rows.clone().enumerate() {
-            own.clear();
-            own.extend(head.outputs.clone().map(|run| f64::from(outputs[run * stride + place])));
-            let observed = Observed::new(data, head.target, row);
-            total -= f64::from(data.weight(row)) * head.likelihood.log_density(&own, observed);
+    losses(heads, data, rows, outputs).into_iter().sum()
+}
+
+/// One head's share of a call for losses.
+pub(crate) struct Rows<'a> {
+    pub y: &'a [f32],
+    pub offsets: Option<&'a [f32]>,
+    /// Runs of equal length.
+    pub outputs: &'a [f32],
+}
+
+impl<'a> Rows<'a> {
+    fn new(data: &'a Data, target: usize, rows: Range<usize>, outputs: &'a [f32]) -> Self {
+        let offsets = data.offsets.as_ref().map(|offsets| &offsets[rows.clone()]);
+        Self { y: &data.y.column(target)[rows], offsets, outputs }
+    }
+
+    /// Adds minus the `log_density` of each row, which has so many `outputs`, to its loss.
+    pub(super) fn add_exact(
+        self,
+        outputs: usize,
+        log_density: impl Fn(&[f64], Observed) -> f64,
+        losses: &mut [f64],
+    ) {
+        let (stride, mut own) = (self.outputs.len() / outputs, vec![0.0; outputs]);
+        for (place, (loss, &y)) in losses.iter_mut().zip(self.y).enumerate() {
+            own.iter_mut()
+                .enumerate()
+                .for_each(|(run, own)| *own = self.outputs[run * stride + place].into());
+            let offset = self.offsets.map_or(0.0, |offsets| offsets[place].into());
+            *loss -= log_density(&own, Observed { y: y.into(), offset });
         }
     }
-    total
+
+    /// Adds a `loss` of each row's outputs, target and offset. It must have no branches, and be `#[inline(always)]`.
+    pub(super) fn add<const N: usize>(self, loss: impl Fn([f32; N], f32, f32) -> f32, losses: &mut [f64]) {
+        let count = losses.len();
+        let zeros = vec![0.0; if self.offsets.is_none() { count } else { 0 }];
+        let (y, offsets) = (&self.y[..count], &self.offsets.unwrap_or(&zeros)[..count]);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (block, losses) in losses.chunks_mut(BLOCK).enumerate() {
+                    let (start, mut runs) = (block * BLOCK, [[0.0; BLOCK]; N]);
+                    for (run, all) in runs.iter_mut().zip(self.outputs.chunks_exact(self.outputs.len() / N)) {
+                        run[..losses.len()].copy_from_slice(&all[start..][..losses.len()]);
+                    }
+                    let rows = losses.iter_mut().zip(&y[start..]).zip(&offsets[start..]).zip(0..BLOCK);
+                    for (((sum, &y), &offset), place) in rows {
+                        *sum += f64::from(loss(array::from_fn(|output| runs[output][place]), y, offset));
+                    }
+                }
+            },
+        );
+    }
 }
 
 /// The slopes of one row's negative log likelihood with respect to `N` outputs, without branches.

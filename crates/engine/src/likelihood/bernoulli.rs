@@ -1,11 +1,11 @@
 //! Two classes, from the log odds of the second.
 
 use super::{
-    batch::{RowSlope, Runs},
+    batch::{RowSlope, Rows, Runs},
     definition::*,
     marginal::Classes,
 };
-use crate::base::math::{clamp, sigmoid};
+use crate::base::math::{clamp, sigmoid, softplus};
 
 pub(super) fn log_probability(log_odds: f64, second: bool) -> f64 {
     let margin = if second { log_odds } else { -log_odds };
@@ -33,6 +33,14 @@ impl Definition for Bernoulli {
 
     fn log_density(&self, outputs: &[f64], Observed { y, offset }: Observed) -> f64 {
         log_probability(outputs[0] + offset, y > 0.5)
+    }
+
+    fn add_losses(&self, rows: Rows, losses: &mut [f64]) {
+        rows.add(
+            #[inline(always)]
+            |[log_odds], y, offset| softplus((1.0 - 2.0 * y) * (log_odds + offset)),
+            losses,
+        );
     }
 
     fn slopes(&self, runs: Runs) {

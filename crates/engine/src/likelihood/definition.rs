@@ -1,6 +1,6 @@
 //! What a likelihood's file must say, and the words that it says it in.
 
-use super::batch::Runs;
+use super::batch::{Rows, Runs};
 pub(super) use super::{Likelihood, convex::Loss, link::Link, marginal::Marginal};
 use crate::base::data::Data;
 
@@ -9,6 +9,16 @@ pub(crate) trait Definition {
     fn properties(&self) -> Properties;
 
     fn log_density(&self, outputs: &[f64], observed: Observed) -> f64;
+
+    /// Adds the negative log density of each of `rows` to its loss. The commonest likelihoods do so on vectors.
+    fn add_losses(&self, rows: Rows, losses: &mut [f64]) {
+        let Outputs { mean, noise, shared } = self.properties().outputs;
+        rows.add_exact(
+            mean + noise + shared,
+            |outputs, observed| self.log_density(outputs, observed),
+            losses,
+        );
+    }
 
     /// Writes the slopes of the negative log density, all finite.
     fn slopes(&self, runs: Runs);

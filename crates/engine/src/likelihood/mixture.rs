@@ -2,15 +2,17 @@
 //!
 //! The centres lie either side of the first output in such a way that it is the mean of the whole.
 
+use std::f32::consts::TAU;
+
 use super::{
-    batch::{RowSlope, Runs},
+    batch::{RowSlope, Rows, Runs},
     definition::*,
     gaussian,
     marginal::{Gaussians, Spread, Wide},
     normal::{self, Normal, pull},
     special::{self, fast_variance, squarable},
 };
-use crate::base::math::{clamp, exp, ln, sigmoid};
+use crate::base::math::{at_most, clamp, exp, ln, sigmoid, softplus};
 
 /// With its output at zero the wide part has a share of about 5%.
 const ODDS_OFFSET: f32 = -3.0;
@@ -71,6 +73,22 @@ impl Definition for Mixture {
         let wide =
             share.ln() + gaussian::log_density(error + shift, variance + special::variance(outputs[3]));
         log_sum([narrow, wide])
+    }
+
+    fn add_losses(&self, rows: Rows, losses: &mut [f64]) {
+        let least = self.floor * self.floor;
+        rows.add(
+            #[inline(always)]
+            move |[mean, log_sd, wide @ ..]: [f32; 5], y, _| {
+                let (Wide { share, shift, extra }, log_odds) = (wide_part(wide), fast_log_odds(wide[2]));
+                let (variance, error) = (fast_variance(log_sd) + least, squarable(mean - y - share * shift));
+                let narrow = 0.5 * (error * error / variance + ln(TAU * variance));
+                let (variance, error) = (variance + extra, error + shift);
+                let wide = 0.5 * (error * error / variance + ln(TAU * variance)) - log_odds;
+                softplus(log_odds) + at_most(narrow, wide) - softplus(-(narrow - wide).abs())
+            },
+            losses,
+        );
     }
 
     fn slopes(&self, runs: Runs) {

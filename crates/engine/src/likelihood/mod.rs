@@ -26,7 +26,7 @@ mod tweedie;
 
 use serde::{Deserialize, Serialize};
 
-pub use batch::{loss, slopes};
+pub use batch::{loss, losses, slopes, slopes_at};
 use definition::{Definition, Properties};
 pub use definition::{Observed, Support};
 pub use hazard::Curve;

@@ -1,13 +1,15 @@
 //! Any number of classes, from one score each.
 
+use std::ops::Range;
+
 use super::{
-    batch::{BLOCK, Runs},
+    batch::{BLOCK, Rows, Runs},
     definition::*,
     marginal::Classes,
     special::log_total,
 };
 use crate::base::{
-    math::{at_least, clamp, exp},
+    math::{at_least, clamp, exp, ln},
     simd::vectorised,
 };
 
@@ -29,6 +31,29 @@ impl Definition for Softmax {
     fn log_density(&self, outputs: &[f64], Observed { y, .. }: Observed) -> f64 {
         let scores = &outputs[..self.classes];
         scores.get(y as usize).map_or(f64::NEG_INFINITY, |score| score - log_total(scores))
+    }
+
+    fn add_losses(&self, Rows { y, outputs, .. }: Rows, losses: &mut [f64]) {
+        let stride = outputs.len() / self.classes;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (block, losses) in losses.chunks_mut(BLOCK).enumerate() {
+                    let places = block * BLOCK..block * BLOCK + losses.len();
+                    let (tops, mut totals) = (tops(outputs, stride, &places), [0.0; BLOCK]);
+                    for run in outputs.chunks_exact(stride) {
+                        let cells = totals.iter_mut().zip(&tops).zip(&run[places.clone()]);
+                        cells.for_each(|((total, top), score)| *total += exp(score - top));
+                    }
+                    for ((loss, place), (top, total)) in
+                        losses.iter_mut().zip(places).zip(tops.iter().zip(totals))
+                    {
+                        let own = outputs.get(y[place] as usize * stride + place);
+                        *loss += own.map_or(f64::INFINITY, |own| (top - own + ln(total)).into());
+                    }
+                }
+            },
+        );
     }
 
     fn slopes(&self, runs: Runs) {
@@ -62,16 +87,21 @@ impl Definition for Softmax {
     }
 }
 
+/// The highest of the `scores` at each of a block of `places`.
+#[inline(always)]
+fn tops(scores: &[f32], stride: usize, places: &Range<usize>) -> [f32; BLOCK] {
+    let mut tops = [f32::MIN; BLOCK];
+    for run in scores.chunks_exact(stride) {
+        tops.iter_mut().zip(&run[places.clone()]).for_each(|(top, &score)| *top = at_least(score, *top));
+    }
+    tops
+}
+
 #[inline(always)]
 fn slopes(y: &[f32], stride: usize, scores: &[f32], slopes: &mut [f32]) {
     for (block, y) in y.chunks(BLOCK).enumerate() {
         let places = block * BLOCK..block * BLOCK + y.len();
-        let (mut tops, mut totals) = ([f32::MIN; BLOCK], [0.0; BLOCK]);
-        for run in scores.chunks_exact(stride) {
-            for (top, &score) in tops.iter_mut().zip(&run[places.clone()]) {
-                *top = at_least(score, *top);
-            }
-        }
+        let (tops, mut totals) = (tops(scores, stride, &places), [0.0; BLOCK]);
         for (run, odds) in scores.chunks_exact(stride).zip(slopes.chunks_exact_mut(stride)) {
             let cells = odds[places.clone()].iter_mut().zip(&run[places.clone()]);
             for ((odds, score), (top, total)) in cells.zip(tops.iter().zip(&mut totals)) {

@@ -5,6 +5,7 @@ use rand::RngExt;
 use super::{Likelihood::*, *};
 use crate::base::{
     data::{Data, Matrix},
+    linear::widen,
     random::{Random, random},
 };
 
@@ -59,6 +60,30 @@ fn duration(random: &mut Random) -> f32 {
     random.random_range(-3.0..1.0_f32).exp() * if random.random_bool(0.7) { 1.0 } else { -1.0 }
 }
 
+/// The loss of one `row`, from the log densities.
+fn exact_loss(heads: &[Likelihood], data: &Data, row: usize, outputs: &[f32]) -> f64 {
+    let of_head = |head: Head| {
+        head.likelihood.log_density(&widen(&outputs[head.outputs]), Observed::new(data, head.target, row))
+    };
+    -f64::from(data.weight(row)) * Heads::new(heads).iter().map(of_head).sum::<f64>()
+}
+
+#[test]
+fn losses_are_those_of_the_log_densities() {
+    let random = &mut random(5, 0);
+    for head in ALL.into_iter().chain(cumulative()) {
+        let data = table(&[head], 160, random);
+        let outputs = Matrix::from_fn(152, head.outputs(), |_, _| random.random_range(-6.0..6.0));
+        for (place, fast) in losses(&[head], &data, 7..157, outputs.values()).into_iter().enumerate() {
+            let slow = exact_loss(&[head], &data, 7 + place, &outputs.row(place).collect::<Vec<_>>());
+            assert!(
+                fast == slow || (fast - slow).abs() < 1e-4 * (1.0 + slow.abs()),
+                "{head:?}: {fast} for {slow}"
+            );
+        }
+    }
+}
+
 #[test]
 fn slopes_match_differences_of_the_loss() {
     compare_slopes(&ALL, 3.0);
@@ -77,7 +102,7 @@ fn compare_slopes(heads: &[Likelihood], largest: f32) {
             let moved = |step: f32| {
                 let mut own: Vec<f32> = values.iter().skip(place).step_by(stride).copied().collect();
                 own[output] += step;
-                (f64::from(own[output]), loss(heads, &data, row..row + 1, &own))
+                (f64::from(own[output]), exact_loss(heads, &data, row, &own))
             };
             let (above, below) = (moved(1e-4), moved(-1e-4));
             let slow = (above.1 - below.1) / (above.0 - below.0);

@@ -8,8 +8,9 @@ use crate::{
     base::{
         data::{Data, InputKind, Matrix, span},
         linear::widen,
-        math::{exp, sigmoid},
+        math::{at_least, at_most, exp, sigmoid},
         random::{Random, random},
+        simd::vectorised,
     },
     likelihood::{Heads, Likelihood, Link},
     network::{Grid, Network, passes::Evaluator},
@@ -23,6 +24,8 @@ const ROWS: Range<usize> = 1 << 16..1 << 18;
 /// The share of them that are real rows. In each of the others, this share of the columns comes from other rows.
 const SHARE: f64 = 0.25;
 const STEPS: usize = 16_000;
+/// Each row teaches more where there are more outputs than this, and the rows and the steps fall in proportion.
+const OUTPUTS: usize = 16;
 const BATCH: usize = 256;
 const RATE: f32 = 0.04;
 const DEPTH: usize = 3;
@@ -49,7 +52,8 @@ pub fn run(
     seed: u64,
 ) -> Network {
     let random = &mut random(seed, 0);
-    let x = made_up(teacher, x, random);
+    let share = (OUTPUTS as f32 / Heads::new(heads).means().count() as f32).clamp(0.15, 1.0);
+    let x = made_up(teacher, x, share, random);
     let averages = teacher.averages(&teacher.with_unknown_levels(x.clone()), 0..x.rows());
     let mut wanted = Matrix::from_fn(x.rows(), averages.len(), |row, run| averages[run][row] as f32);
     let simple: Vec<Likelihood> = heads.iter().map(Likelihood::baseline).collect();
@@ -75,7 +79,8 @@ pub fn run(
     prior.blueprint.centres.fill(0.0);
     let read = prior.gates.iter().zip(teacher.columns_read()).filter(|(_, is_read)| *is_read);
     let first = first_values(&prior, read.map(|(gates, _)| gates.mean).collect(), random);
-    let mut student = descend(&prior, &first, &data.x, &simple, (&wanted, &offsets));
+    let mut student =
+        descend(&prior, &first, (&data.x, (share * STEPS as f32) as usize), &simple, (&wanted, &offsets));
     for (output, &[gain, shift]) in lines.iter().enumerate() {
         student.rescale(output, gain, shift);
     }
@@ -127,9 +132,9 @@ fn mean_effects(teacher: &Ensemble, heads: &[Likelihood], groups: &[usize]) -> N
     effects
 }
 
-/// Rows of `x` and rows near them, since a few real ones would leave the student free in between.
-fn made_up(teacher: &Ensemble, x: &Matrix, random: &mut Random) -> Matrix {
-    let count = (2 * x.rows()).clamp(ROWS.start, ROWS.end);
+/// This `share` of the usual number of rows of `x` and rows near them, since a few real ones would leave the student free in between.
+fn made_up(teacher: &Ensemble, x: &Matrix, share: f32, random: &mut Random) -> Matrix {
+    let count = (share * (2 * x.rows()).clamp(ROWS.start, ROWS.end) as f32) as usize;
     let any = |random: &mut Random| random.random_range(0..x.rows());
     let bases: Vec<(usize, bool)> = (0..count).map(|_| (any(random), random.random_bool(SHARE))).collect();
     let mut made = Matrix::zeros(count, x.columns());
@@ -171,7 +176,7 @@ fn standardise(link: Link, means: &mut [f32], offsets: &mut [f32]) -> [f32; 2] {
 fn descend(
     prior: &DefaultPrior,
     first: &[f32],
-    x: &Matrix,
+    (x, steps): (&Matrix, usize),
     heads: &[Likelihood],
     wanted: (&Matrix, &Matrix),
 ) -> Network {
@@ -180,7 +185,7 @@ fn descend(
     evaluator.prepare(&assembly.network);
     let (mut values, mut gradient) = (assembly.gather(first), Vec::new());
     let mut adam = Adam::new(values.len());
-    for step in 0..STEPS {
+    for step in 0..steps {
         let start = step % (x.rows() / BATCH) * BATCH;
         assembly.set(blueprint, &values);
         let slopes =
@@ -188,7 +193,7 @@ fn descend(
         let found =
             evaluator.gradient(&assembly.network, x, std::slice::from_ref(&(start..start + BATCH)), slopes);
         assembly.pull_back(blueprint, &values, found, 1.0, &mut gradient);
-        let done = step as f32 / STEPS as f32;
+        let done = step as f32 / steps as f32;
         adam.step(&mut values, &gradient, RATE * (50.0 * done).min(0.5 + 0.5 * (PI * done).cos()));
     }
     assembly.set(blueprint, &values);
@@ -205,22 +210,44 @@ fn pull(
 ) {
     let count = heads.iter().map(Likelihood::outputs).sum::<usize>();
     let width = outputs.len() / count;
+    let (mut tops, mut totals) = (vec![f32::MIN; rows.len()], vec![0.0; rows.len()]);
     slopes.fill(0.0);
-    for (place, row) in rows.enumerate() {
-        let own = |output: usize| outputs[output * width + place] + offsets.column(output)[row];
-        let top = (0..count).map(own).fold(f32::MIN, f32::max);
-        let total: f32 =
-            if count > heads.len() { (0..count).map(|class| exp(own(class) - top)).sum() } else { 1.0 };
-        for output in 0..count {
-            let (given, run) = match heads[output.min(heads.len() - 1)].link() {
-                Link::Identity => (own(output), output),
-                Link::Log | Link::Hurdle | Link::Survival(_) => (exp(own(output).min(20.0)), output),
-                Link::Logit => (sigmoid(own(output)), 1),
-                Link::Softmax(_) | Link::Cumulative(_) => (exp(own(output) - top) / total, output),
-            };
-            slopes[output * width + place] = given - wanted.column(run)[row];
-        }
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (output, (given, own)) in
+                slopes.chunks_exact_mut(width).zip(outputs.chunks_exact(width)).enumerate()
+            {
+                let cells = given.iter_mut().zip(own).zip(&offsets.column(output)[rows.clone()]);
+                for (((given, own), offset), top) in cells.zip(&mut tops) {
+                    (*given, *top) = (own + offset, at_least(own + offset, *top));
+                }
+            }
+            for (output, given) in slopes.chunks_exact_mut(width).enumerate() {
+                let given = given[..rows.len()].iter_mut();
+                match heads[output.min(heads.len() - 1)].link() {
+                    Link::Identity => {}
+                    Link::Log | Link::Hurdle | Link::Survival(_) => {
+                        given.for_each(|it| *it = exp(at_most(*it, 20.0)))
+                    }
+                    Link::Logit => given.for_each(|it| *it = sigmoid(*it)),
+                    Link::Softmax(_) | Link::Cumulative(_) => {
+                        for (given, (top, total)) in given.zip(tops.iter().zip(&mut totals)) {
+                            *given = exp(at_least(*given - top, -30.0));
+                            *total += *given;
+                        }
+                    }
+                }
+            }
+            for (output, given) in slopes.chunks_exact_mut(width).enumerate() {
+                // Two classes have one output, which is about the second.
+                let wanted = &wanted.column(output + wanted.columns() - count)[rows.clone()];
+                for ((given, wanted), &total) in given.iter_mut().zip(wanted).zip(&totals) {
+                    *given = *given / if total > 0.0 { total } else { 1.0 } - wanted;
+                }
+            }
+        },
+    );
 }
 
 /// `student`, which has one output for each of `heads`, with constants for their others.

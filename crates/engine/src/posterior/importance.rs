@@ -16,7 +16,7 @@ use crate::{
 };
 
 const ROWS: (usize, usize) = (64, 512);
-const DRAWS: (usize, usize) = (2, 48);
+const DRAWS: (usize, usize) = (2, 24);
 const PARTS: usize = 64;
 /// Links times rows, over all runs. Past this the samples of rows and of draws shrink.
 const BUDGET: usize = 2_000_000_000;

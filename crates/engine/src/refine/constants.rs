@@ -35,12 +35,13 @@ pub(super) const LEAST_SCALE_SD: f32 = 0.3;
 /// Numbers are mixed where there are this many rows for each entry of the matrix.
 pub(super) const ROWS_PER_ENTRY: usize = 40;
 
-/// The kernel: its frequencies, the most rows that it learns from, and the steps that learn its metric.
-pub(super) const FREQUENCIES: usize = 256;
+/// The most rows that the kernel learns from.
 pub(super) const KERNEL_ROWS: usize = 1 << 14;
-pub(super) const KERNEL_STEPS: usize = 60;
-/// With less noise than this share of its variance, it takes more steps and has twice the frequencies.
-pub(super) const EXACT_NOISE: f64 = 1e-3;
+/// Its frequencies and the steps that learn its metric, on a noisy table.
+pub(super) const FREQUENCIES: usize = 128;
+pub(super) const KERNEL_STEPS: usize = 30;
+/// It gets more of both where the noise is under this share of its variance. Under the square, it counts as exact.
+pub(super) const GRADE: f64 = 0.032;
 /// With up to so many columns it is offered them all, since a few rows may hide one from a network.
 pub(super) const MOST_OFFERED: usize = 24;
 

@@ -17,11 +17,14 @@ const ROWS: usize = 2000;
 /// held-out rows then are. Calibration mends what the networks get wrong by themselves, so only the change counts.
 pub(super) fn narrowing(study: &Study, formulas: &[Formula]) -> (Vec<[f32; 2]>, f64) {
     let folds = || study.task.folds.iter().zip(formulas);
-    let ((before, plain), (after, joined)) = parallel::join(
-        || best_amount(study, folds().map(|(fold, _)| fold.unseen.clone()).collect()),
-        || best_amount(study, folds().map(|(fold, formula)| fold.unseen.through(formula)).collect()),
+    let (plain, joined) = parallel::join(
+        || log_likelihood(study, folds().map(|(fold, _)| fold.unseen.clone()).collect()),
+        || log_likelihood(study, folds().map(|(fold, formula)| fold.unseen.through(formula)).collect()),
     );
-    (widening(study.head.likelihood, after - before), joined - plain)
+    let (before, after) = parallel::join(|| best_amount(&plain), || best_amount(&joined));
+    // Beside the spread of new groups, any amount does about as well as any other. So a change must earn its nat.
+    let change = if after.1 - joined(before.0) > 1.0 { after.0 - before.0 } else { 0.0 };
+    (widening(study.head.likelihood, change), after.1 - before.1)
 }
 
 /// For each output, the gain and the shift that multiply the noise by e^`amount`.
@@ -34,9 +37,11 @@ fn widening(head: Likelihood, amount: f32) -> Vec<[f32; 2]> {
     at_zero.into_iter().zip(at_one).map(|(shift, one)| [one - shift, shift]).collect()
 }
 
-/// The amount of [`widening`] under which the held-out rows are likeliest to the `draws` of each fold, and their log
-/// likelihood then.
-fn best_amount(Study { task, head, .. }: &Study, draws: Vec<Ensemble>) -> (f32, f64) {
+/// The log likelihood of the held-out rows to the `draws` of each fold, as a function of the amount of [`widening`].
+fn log_likelihood<'a>(
+    Study { task, head, .. }: &'a Study<'a>,
+    draws: Vec<Ensemble<'a>>,
+) -> impl Fn(f32) -> f64 + use<'a> {
     let first_rows = task
         .folds
         .iter()
@@ -47,7 +52,7 @@ fn best_amount(Study { task, head, .. }: &Study, draws: Vec<Ensemble>) -> (f32, 
         parallel::map(parts, |(rows, draws)| (rows.start, draws.thinned(32).outputs(&task.data.x, rows)));
     let (count, width): (usize, _) =
         (parts.iter().map(|it| it.1.rows()).sum(), Heads::new(task.draws.heads).outputs());
-    let log_likelihood = |amount: f32| {
+    move |amount: f32| {
         let lines = widening(head.likelihood, amount);
         let of_block = |(first, outputs): &(usize, Matrix)| {
             let (mut own, mut sum, mut weights) = (vec![0.0; lines.len()], 0.0, 0.0);
@@ -69,9 +74,13 @@ fn best_amount(Study { task, head, .. }: &Study, draws: Vec<Ensemble>) -> (f32, 
         let (sum, weights) = parallel::map(&parts, of_block)
             .into_iter()
             .fold((0.0, 0.0), |all, own| (all.0 + own.0, all.1 + own.1));
-        (amount, sum * count as f64 / weights)
-    };
-    // A golden-section search.
+        sum * count as f64 / weights
+    }
+}
+
+/// The amount at which `function` is greatest, by a golden-section search, and its value there.
+fn best_amount(function: impl Fn(f32) -> f64) -> (f32, f64) {
+    let log_likelihood = |amount: f32| (amount, function(amount));
     let (mut outer, mut far) = AMOUNTS;
     let mut best = log_likelihood(outer + 0.618 * (far - outer));
     for _ in 0..ROUNDS {

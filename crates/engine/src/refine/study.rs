@@ -77,6 +77,11 @@ impl<'a> Study<'a> {
         self.splits[self.whole()].rows.len()
     }
 
+    /// The share of the networks of `split` that read `input`.
+    pub fn usage(&self, split: usize, input: usize) -> f64 {
+        self.splits[split].usage[self.task.data.inputs[input].column]
+    }
+
     /// A stream of its own for each `purpose` of each split.
     pub fn random(&self, purpose: u64, split: usize) -> Random {
         random(self.task.seed, STREAM + (purpose << 40) + ((self.head.target as u64) << 16) + split as u64)

@@ -180,8 +180,9 @@ impl<'a, 'b> Descent<'a, 'b> {
     pub(crate) fn best(mut self, mut clock: Clock) -> End {
         let (mut best, mut least) = (self.end(), f64::INFINITY);
         while let Some(outputs) = self.explore_block(&mut clock) {
-            let Objective { ref heads, data, .. } = *self.objective;
-            let loss = likelihood::loss(heads, data, self.measured_rows(), outputs.values())
+            // Under an early floor, a learned noise that has sunk to nothing would look as good as any.
+            let heads = self.floored(1.0);
+            let loss = likelihood::loss(&heads, self.objective.data, self.measured_rows(), outputs.values())
                 + self.objective.group_penalty(self.measured_rows());
             if loss < least {
                 (best, least) = (self.end(), loss);
@@ -228,10 +229,14 @@ impl<'a, 'b> Descent<'a, 'b> {
         (0..count).map(draw).collect()
     }
 
+    /// The heads under the floor that the noise has when the share `done` is done.
+    fn floored(&self, done: f32) -> Vec<Likelihood> {
+        let share = self.rule.noise_floor(done);
+        self.heads.iter().zip(&self.noises).map(|(head, noise)| head.with_floor(share * noise)).collect()
+    }
+
     fn run_block(&mut self, rate: f32) {
-        let share = self.rule.noise_floor(self.done);
-        let floored = self.heads.iter().zip(&self.noises).map(|(head, noise)| head.with_floor(share * noise));
-        self.objective.heads = floored.collect();
+        self.objective.heads = self.floored(self.done);
         self.consult(|rule, view, random| rule.review(view, random));
         let power = self.batch.power * self.rule.boost(self.done);
         for _ in 0..BLOCK {

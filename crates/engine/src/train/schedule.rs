@@ -7,7 +7,7 @@ use crate::base::data::Data;
 /// How much work a fit may do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
-    /// About a fifth of the standard time.
+    /// About a third of the standard time.
     Quick,
     /// The default.
     #[default]

@@ -131,7 +131,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         columns: column_summaries(model),
         settings: model.options.clone(),
         notices: model.training.notices.iter().cloned().chain(model.held_rows()).collect(),
-        warnings: model.warnings(),
+        warnings: model.warnings().iter().map(String::from).collect(),
     }
 }
 

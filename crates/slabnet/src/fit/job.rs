@@ -5,23 +5,19 @@ use std::{fmt, ops::ControlFlow};
 use slabnet_engine::{base::parallel, posterior::chain::Draw, train::schedule::Watch};
 
 use super::{
-    Problem, Progress,
+    Plan, Problem, Progress,
     assess::assess,
-    methods::{self, Fitter},
+    methods,
     progress::{Control, supervise},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    model::{ChainResult, Model},
-    options::{FitOptions, Method},
+    model::{ChainResult, Model, Warning},
+    options::FitOptions,
     pool,
     store::Part,
     table::Table,
 };
-
-const INTERRUPTED: &str = "the fit was interrupted, so the model has only the draws made by then";
-const HURRIED: &str = "--time cut the fit short, so the model may be worse and will differ from run to run";
-const LATE: &str = "the fit ran past --time, which is less than one of this size needs to give any model";
 
 /// A fit that is split into chains, for running them on several machines.
 ///
@@ -29,8 +25,7 @@ const LATE: &str = "the fit ran past --time, which is less than one of this size
 /// that [`finish`](Self::finish) makes of all the parts is the one that [`Model::fit`] gives.
 pub struct Job {
     problem: Problem,
-    fitter: &'static dyn Fitter,
-    chains: usize,
+    plan: Plan,
     threads: Option<usize>,
 }
 
@@ -38,12 +33,12 @@ impl Job {
     /// Checks the options and encodes the table.
     pub fn new(table: &Table, options: &FitOptions) -> Result<Self> {
         options.check()?;
-        pool::run(options.threads, || Self::prepare(table, options))
+        pool::run(options.threads, || Self::prepare(table, options, &()))
     }
 
     /// How many chains the fit has.
     pub fn chains(&self) -> usize {
-        self.chains
+        self.plan.chains
     }
 
     /// Runs chain number `index`, from zero, and gives its part of the model. `watcher` is called as in
@@ -53,10 +48,10 @@ impl Job {
         index: usize,
         watcher: impl FnMut(&Progress) -> ControlFlow<()>,
     ) -> Result<Vec<u8>> {
-        if index >= self.chains {
+        if index >= self.plan.chains {
             return Err(Error::input(format!(
                 "there is no chain {index}: they go from 0 to {}",
-                self.chains - 1
+                self.plan.chains - 1
             )));
         }
         let options = self.problem.options.clone();
@@ -71,7 +66,7 @@ impl Job {
 
     /// Makes the model from `parts`, in any order. If some are missing, the model carries a warning.
     pub fn finish(&self, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Model> {
-        let mut results = vec![None; self.chains];
+        let mut results = vec![None; self.plan.chains];
         for bytes in parts {
             let mut part = Part::from_bytes(bytes.as_ref())?;
             let is_ours =
@@ -81,12 +76,18 @@ impl Job {
                 part.chains.pop();
         }
         let mut results: Vec<ChainResult> = results.into_iter().flatten().collect();
-        let (given, chains) = (results.len(), self.chains);
+        let (given, chains) = (results.len(), self.plan.chains);
         let first = results.first_mut().ok_or_else(|| Error::input("a model needs at least one part"))?;
         if given < chains {
-            first.warnings.push(format!("the model has only {given} of its {chains} chains"));
+            first.warnings.push(Warning::Fit(format!("the model has only {given} of its {chains} chains")));
         }
         pool::run(self.threads, || self.conclude(results, &()))
+    }
+
+    /// The model of `chains` that a test has made up.
+    #[cfg(test)]
+    pub(crate) fn model_of(&self, chains: Vec<ChainResult>) -> Model {
+        self.conclude(chains, &()).unwrap()
     }
 
     /// The encoded table and what was decided about it.
@@ -95,30 +96,28 @@ impl Job {
     }
 
     /// [`new`](Self::new), on the current pool.
-    pub(super) fn prepare(table: &Table, options: &FitOptions) -> Result<Self> {
+    pub(super) fn prepare(table: &Table, options: &FitOptions, watch: &dyn Watch) -> Result<Self> {
         let problem = Problem::new(table, options, methods::fitter(options).needs(options))?;
-        // The table may have shown groups that the options did not name.
-        let fitter = methods::fitter(&problem.options);
-        Ok(Self { chains: fitter.chains(&problem)?.max(1), problem, fitter, threads: options.threads })
+        Ok(Self { plan: Plan::new(&problem, watch)?, problem, threads: options.threads })
     }
 
     /// Runs every chain on the current pool, and makes the model.
     pub(super) fn run_all(&self, control: &Control) -> Result<Model> {
         control.announce(&self.problem.training.notices, &self.problem.training.warnings);
-        control.expect_chains(self.chains);
-        let lanes = rayon::current_num_threads().min(self.chains);
+        control.expect_chains(self.plan.chains);
+        let lanes = rayon::current_num_threads().min(self.plan.chains);
         // Chains start in order, so each knows how many are queued behind it.
-        let results = parallel::queue(self.chains, |index| {
-            self.run(index, control, index, (self.chains - index).div_ceil(lanes))
+        let results = parallel::queue(self.plan.chains, |index| {
+            self.run(index, control, index, (self.plan.chains - index).div_ceil(lanes))
         });
         control.begin_scoring();
         let watch = control.closing();
         let mut model = self.conclude(results.into_iter().collect::<Result<_>>()?, &watch)?;
         if watch.was_hurried() {
-            model.warn(if control.is_stopped() { INTERRUPTED } else { HURRIED });
+            model.warn(if control.is_stopped() { Warning::Interrupted } else { Warning::Hurried });
         }
-        let mut warnings = model.warnings();
-        warnings.retain(|warning| !self.problem.training.warnings.contains(warning));
+        let is_new = |warning: &&Warning| !matches!(warning, Warning::Table(_));
+        let warnings: Vec<String> = model.warnings().iter().filter(is_new).map(String::from).collect();
         let notices = &model.training.notices[self.problem.training.notices.len()..];
         control.announce(&[notices, model.held_rows().as_slice()].concat(), &warnings);
         Ok(model)
@@ -129,18 +128,18 @@ impl Job {
         let mut result = if slot > 0 && watch.stopped() {
             ChainResult::default()
         } else {
-            let run = || pool::guard(|| self.fitter.run(&self.problem, index, &watch));
+            let run = || pool::guard(|| self.plan.fitter.run(&self.problem, &self.plan, index, &watch));
             // The other methods share out long tasks of their own.
-            let is_sampler = matches!(self.problem.options.method(), Method::Sample | Method::Exact);
-            if is_sampler { parallel::with_helpers(run) } else { run() }.inspect_err(|_| control.stop())?
+            if self.plan.is_markov { parallel::with_helpers(run) } else { run() }
+                .inspect_err(|_| control.stop())?
         };
         if control.is_stopped() {
-            result.warnings.push(INTERRUPTED.into());
+            result.warnings.push(Warning::Interrupted);
         } else if watch.was_hurried() {
-            result.warnings.push(HURRIED.into());
+            result.warnings.push(Warning::Hurried);
         }
         if control.is_overdue() {
-            result.warnings.push(LATE.into());
+            result.warnings.push(Warning::Late);
         }
         watch.end(!result.is_empty());
         Ok(result)
@@ -156,7 +155,7 @@ impl Job {
                 }));
             }
         }
-        let warnings: Vec<String> =
+        let warnings: Vec<Warning> =
             results.iter_mut().flat_map(|it| std::mem::take(&mut it.warnings)).collect();
         results.retain(|result| !result.is_empty());
         let Some(first) = results.first_mut() else {
@@ -166,12 +165,15 @@ impl Job {
             ));
         };
         first.warnings = warnings;
-        assess(&self.problem, results, self.fitter.needs(&self.problem.options).posterior, watch)
+        assess(&self.problem, &self.plan, results, watch)
     }
 }
 
 impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Job").field("options", &self.problem.options).field("chains", &self.chains).finish()
+        f.debug_struct("Job")
+            .field("options", &self.problem.options)
+            .field("chains", &self.plan.chains)
+            .finish()
     }
 }

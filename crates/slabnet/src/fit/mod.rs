@@ -1,12 +1,13 @@
 //! Fitting: check the options, encode the table, run a method's chains and make a model of them.
 
-pub(crate) mod assess;
+mod assess;
 mod dependence;
 mod doubts;
 mod job;
 mod memory;
 pub(crate) mod methods;
 mod outcomes;
+mod plan;
 mod problem;
 mod progress;
 pub(crate) mod relations;
@@ -18,6 +19,7 @@ use std::ops::ControlFlow;
 use crate::options::FitOptions;
 pub use job::Job;
 pub(crate) use methods::Needs;
+pub(crate) use plan::Plan;
 pub(crate) use problem::Problem;
 pub use progress::{Progress, Stage};
 
@@ -39,6 +41,8 @@ impl Model {
         watcher: impl FnMut(&Progress) -> ControlFlow<()>,
     ) -> Result<Self> {
         options.check()?;
-        progress::supervise(options, watcher, |control| Job::prepare(table, options)?.run_all(control))
+        progress::supervise(options, watcher, |control| {
+            Job::prepare(table, options, &control.piloting())?.run_all(control)
+        })
     }
 }

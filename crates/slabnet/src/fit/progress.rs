@@ -148,6 +148,17 @@ impl Control {
         ChainWatch { control: self, slot, started, allowance, is_hurried: AtomicBool::new(false) }
     }
 
+    /// The watch for what goes before the chains. It stops once their time is up.
+    pub fn piloting(&self) -> impl Watch {
+        struct Piloting<'a>(ChainWatch<'a>);
+        impl Watch for Piloting<'_> {
+            fn stopped(&self) -> bool {
+                self.0.stopped() || self.0.time_spent() >= 1.0
+            }
+        }
+        Piloting(self.watch(0, 1))
+    }
+
     /// The watch for what follows the chains.
     pub fn closing(&self) -> ChainWatch<'_> {
         ChainWatch { allowance: None, ..self.watch(0, 1) }

@@ -85,6 +85,10 @@ pub struct Score {
     /// For durations, Harrell's index: of two rows, how often the one known to end first has the shorter median.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub concordance: Option<f64>,
+    /// When a forecast of an amount is scored, the errors of its series' value a season before in the same table, or
+    /// else of the last one there. A row with no earlier one is left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub naive: Option<Box<Score>>,
     /// With several targets, the figures of each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<Score>,
@@ -147,7 +151,7 @@ impl Score {
         self
     }
 
-    fn by_target_mut(&mut self) -> &mut [Score] {
+    pub(crate) fn by_target_mut(&mut self) -> &mut [Score] {
         if self.targets.is_empty() { std::slice::from_mut(self) } else { &mut self.targets }
     }
 

@@ -12,6 +12,8 @@ use slabnet_engine::{
     },
 };
 
+use super::Warning;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ChainResult {
     pub chain: Chain,
@@ -25,7 +27,7 @@ pub(crate) struct ChainResult {
     pub folds: Vec<(Range<usize>, Matrix)>,
     /// Figures that only this method has. Those of the first chain are fields of the model's summary.
     pub facts: Map<String, Value>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl From<Chain> for ChainResult {

@@ -20,15 +20,16 @@ mod sums;
 mod tails;
 mod traces;
 mod training;
+mod warning;
 
 use std::{
-    collections::HashSet,
     fmt,
     io::Write,
     ops::{Deref, Range},
     sync::OnceLock,
 };
 
+use indexmap::IndexSet;
 use slabnet_engine::{
     base::data::{self, Input},
     likelihood::{Heads, Likelihood},
@@ -50,6 +51,7 @@ pub(crate) use sums::Sum;
 pub(crate) use tails::Excess;
 pub use traces::{CountPosterior, Trace};
 pub(crate) use training::Training;
+pub(crate) use warning::Warning;
 
 use crate::{
     encode::{
@@ -207,8 +209,8 @@ impl Model {
     }
 
     /// Adds a warning about the fit that has just made it.
-    pub(crate) fn warn(&mut self, warning: &str) {
-        self.parts.chains[0].warnings.push(warning.into());
+    pub(crate) fn warn(&mut self, warning: Warning) {
+        self.parts.chains[0].warnings.push(warning);
     }
 
     /// The values that its draws give a cell that training never showed.
@@ -274,16 +276,13 @@ impl Model {
     }
 
     /// Every warning once: any shortfall first, and then those about the table.
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let mut seen = HashSet::new();
-        let of_chains = self.chains.iter().flat_map(|result| &result.warnings).filter(|&it| seen.insert(it));
-        let stored = self
-            .shortfalls
-            .iter()
-            .chain(&self.training.warnings)
-            .chain(of_chains)
-            .chain(&self.passing_warnings);
-        stored.cloned().chain(diagnostics::warnings(self)).collect()
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        let all = (self.shortfalls.iter().cloned().map(Warning::Shortfall))
+            .chain(self.training.warnings.iter().cloned().map(Warning::Table))
+            .chain(self.chains.iter().flat_map(|result| result.warnings.clone()))
+            .chain(self.passing_warnings.iter().cloned().map(Warning::Table))
+            .chain(diagnostics::warnings(self).into_iter().map(Warning::Chains));
+        all.collect::<IndexSet<_>>().into_iter().collect()
     }
 }
 

@@ -99,7 +99,7 @@ records! {
         balance: Option<f64>, tweedie_deviance: Option<f64>, gini: Option<f64>,
         average_precision: Option<f64>, brier: Option<f64>, concordance: Option<f64>,
         #[serde(default)] targets: Vec<Score>;
-        positive, groups, warnings
+        positive, naive, groups, warnings
     }
 
     struct Sketch = model::Sketch {

@@ -20,7 +20,10 @@ use super::{
     record::Record,
     schema::Adjustment,
 };
-use crate::{error::Result, model::ChainResult};
+use crate::{
+    error::Result,
+    model::{ChainResult, Warning},
+};
 
 const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Sigmoid, Activation::Tanh];
 
@@ -110,7 +113,7 @@ pub(super) fn write_chains(writer: &mut Writer, chains: &[ChainResult]) -> Vec<C
             })
             .collect(),
         facts: result.facts.clone(),
-        warnings: result.warnings.clone(),
+        warnings: result.warnings.iter().map(String::from).collect(),
     };
     chains.iter().enumerate().map(record).collect()
 }
@@ -178,7 +181,7 @@ pub(super) fn read_chains(reader: &Reader, records: Vec<ChainRecord>) -> Result<
             adjustments: Record::restore(adjustments),
             folds,
             facts,
-            warnings,
+            warnings: warnings.into_iter().map(Warning::Fit).collect(),
         })
     };
     records.into_iter().map(result).collect()

@@ -203,5 +203,12 @@ fn very_many_rare_categories_get_effects_without_the_flag() {
     let model = Model::fit(&table(21_000, 101), &flagged(&[("width", "2"), ("depth", "1")])).unwrap();
     assert_eq!(model.summary().settings.group, ["card"]);
     // The best is 0.60. A plain mean for each has 0.61, and no effect 1.12.
-    assert!(score(&model, &table(2000, 103)).rmse < Some(0.65));
+    let found = score(&model, &table(2000, 103));
+    assert!(found.rmse < Some(0.65));
+    // The coverage has a standard error of 0.007, and the spread one of 0.008.
+    let spread = model.summary().facts["group_sd"].as_f64().unwrap();
+    assert!(
+        (found.coverage_90.unwrap() - 0.9).abs() < 0.035 && (spread - 1.0).abs() < 0.04,
+        "{found:?} at {spread}"
+    );
 }

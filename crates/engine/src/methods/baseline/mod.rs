@@ -2,8 +2,6 @@
 //!
 //! Both take likelihoods without noise outputs, and give one network per fold that has not seen the fold.
 
-mod design;
-mod ridge;
 #[cfg(test)]
 mod tests;
 
@@ -11,14 +9,13 @@ use std::{f64::consts::TAU, ops::Range};
 
 use crate::{
     base::{
-        data::{Data, Relation},
+        data::{Data, InputKind, Relation},
         parallel,
     },
     likelihood::{self, Heads, Likelihood, Link},
     network::{Network, passes::Evaluator},
+    train::linear::{Design, Ridge},
 };
-use design::Design;
-use ridge::Ridge;
 
 /// The most rows that a baseline learns from, and the fewest that the cost of a wide table cuts that to.
 pub const ROWS: Range<usize> = 2000..50_000;
@@ -44,14 +41,18 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
     // Where rows are plentiful, one fit serves every fold.
     let shared = data.rows() - all.len() >= most && !is_in_order(data);
     let left_out = if shared { std::slice::from_ref(&all) } else { folds };
-    let design = Design::new(data);
+    let is_plain = |&input: &usize| !matches!(data.inputs[input].kind, InputKind::Position { .. });
+    let design = Design::new(data, (0..data.inputs.len()).filter(is_plain));
     let ridge = |fold| {
         let rows = around(fold, data, most);
-        Ridge::new(data, heads, &design, &best_constant(data, heads, &rows), rows)
+        let (intercepts, curvature) = (best_constant(data, heads, &rows), curvature(data, &heads[0], &rows));
+        Ridge::new(&design, &intercepts, (rows, curvature), |rows, outputs, slopes| {
+            likelihood::slopes(heads, data, rows, outputs, slopes)
+        })
     };
-    let mut fits: Vec<Ridge> = parallel::map(left_out, ridge);
+    let mut fits = parallel::map(left_out, ridge);
     let mut evaluator = Evaluator::new();
-    let mut held_out_loss = |(fit, fold): (&Ridge, &Range<usize>)| {
+    let mut held_out_loss = |(fit, fold): (&Ridge<_>, &Range<usize>)| {
         let rows = fold.start..fold.end.min(fold.start + most);
         likelihood::loss(heads, data, rows.clone(), evaluator.outputs(&fit.network, &data.x, rows).values())
     };
@@ -70,7 +71,8 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
     let (mut best, mut networks, mut stalls) = (f64::INFINITY, Vec::new(), 0);
     let mut penalty = 10.0 * design.len() as f64;
     while stalls < 2 && penalty > 1e-5 {
-        parallel::map(&mut fits, |fit| fit.solve(penalty, nat(best)));
+        let penalties: Vec<f64> = design.variances.iter().map(|variance| penalty * variance).collect();
+        parallel::map(&mut fits, |fit| fit.solve(&penalties, nat(best)));
         let loss: f64 = fits.iter().zip(left_out).map(&mut held_out_loss).sum();
         // A gain of a tenth of a nat is not worth another solve.
         stalls = if loss < best - 0.1 * nat(best) { 0 } else { stalls + 1 };
@@ -82,6 +84,17 @@ pub fn linear(data: &Data, heads: &[Likelihood], folds: &[Range<usize>]) -> Vec<
         penalty /= 8.0;
     }
     networks.into_iter().cycle().take(folds.len()).collect()
+}
+
+/// Roughly the second derivative of the loss of `rows` in an intercept.
+fn curvature(data: &Data, head: &Likelihood, rows: &[Range<usize>]) -> f64 {
+    let of_row = |row: usize| match head.link() {
+        Link::Identity => 1.0,
+        Link::Log | Link::Hurdle => f64::from(data.y.column(0)[row]).max(1e-3),
+        Link::Logit | Link::Softmax(_) | Link::Cumulative(_) => 0.5 / head.classes() as f64,
+        Link::Survival(_) => f64::from(data.y.column(0)[row] > 0.0).max(1e-3),
+    };
+    rows.iter().cloned().flatten().map(|row| f64::from(data.weight(row)) * of_row(row)).sum()
 }
 
 /// Up to `most` rows outside `fold`, none of which is known to be later in time.

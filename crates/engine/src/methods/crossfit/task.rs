@@ -102,9 +102,7 @@ impl Task {
     }
 
     fn slopes(&self, outputs: &Matrix) -> Matrix {
-        let mut slopes = outputs.clone();
-        likelihood::slopes(&self.heads, &self.data, 0..self.rows(), outputs.values(), slopes.values_mut());
-        slopes
+        likelihood::slopes_at(&self.heads, &self.data, 0..self.rows(), outputs)
     }
 }
 

@@ -50,13 +50,12 @@ fn refit_noise(draws: &mut [Draw], data: &Data, heads: &[Likelihood], rows: Rang
             .zip(own.values())
             .for_each(|(sum, own)| *sum += own / draws.len() as f32);
     }
-    let mut slopes = outputs.clone();
     let (mut shifts, mut adam) = (vec![0.0; noises.len()], Adam::new(noises.len()));
     for step in 0..STEPS {
         for (&output, shift) in noises.iter().zip(&shifts) {
             outputs.column_mut(output).fill(centres[output] + shift);
         }
-        likelihood::slopes(heads, data, rows.clone(), outputs.values(), slopes.values_mut());
+        let slopes = likelihood::slopes_at(heads, data, rows.clone(), &outputs);
         // Each shift has a prior with an sd of 2.
         let slope =
             |(&output, shift): (&usize, &f32)| slopes.column(output).iter().sum::<f32>() + shift / 4.0;

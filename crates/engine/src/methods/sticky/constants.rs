@@ -2,10 +2,10 @@
 
 /// The steps between changes of structure. Laying out a network costs about as much as two steps.
 pub(super) const BLOCK: usize = 10;
-/// The rows behind each gradient. With fewer, the work outside the SIMD passes outweighs them.
-pub(super) const BATCH: usize = 512;
+/// The least rows behind each gradient. With fewer, the work outside the SIMD passes outweighs them.
+pub(super) const BATCH: usize = 256;
 /// The same for the optimiser that finds a start, which can bear more noise.
-pub(super) const START_BATCH: usize = 256;
+pub(super) const START_BATCH: usize = 128;
 /// The share of its momentum that a live parameter loses in a step: enough to shed the minibatches' heat.
 pub(super) const FRICTION: f32 = 0.05;
 /// The largest change of momentum in one step, which keeps a wild gradient from throwing the chain.
@@ -17,8 +17,9 @@ pub(super) const MASS_RATES: [f32; 2] = [0.01, 0.001];
 /// How far the point at which the choice of main effects approximates the loss follows the chain in four blocks, in
 /// burn-in and after. On a long table, where choices are rare, it is nearly the state at the last one.
 pub(super) const ANCHOR_RATES: [f32; 2] = [0.5, 0.1];
-/// The rows that tries at flipping a gate may pass over for each block, which is about a tenth of its work.
+/// A table of so many rows gets so many tries at flipping a gate in each block, which are a few hundredths of its work.
 pub(super) const FLIPPED_ROWS: usize = 1200;
+pub(super) const FLIPS: f32 = 0.3;
 /// The share of the steps for which a gate that the scout opened cannot close, so that its links can learn.
 pub(super) const SHELTER: f32 = 0.1;
 /// The held-out log likelihood that a sparse start may give up for all the gates that it closes: odds of 20 to 1.

@@ -5,7 +5,10 @@
 
 use rand::RngExt;
 
-use super::{constants::FLIPPED_ROWS, particles::Particles};
+use super::{
+    constants::{FLIPPED_ROWS, FLIPS},
+    particles::Particles,
+};
 use crate::{
     base::random::Random,
     prior::{blueprint::Role, rates::Rates},
@@ -16,7 +19,7 @@ use crate::{
 /// to let in a strong column that the start missed.
 pub(super) fn rate(rows: usize, has_other_move: bool) -> f32 {
     let rate = FLIPPED_ROWS as f32 / rows.max(FLIPPED_ROWS / 4) as f32;
-    if has_other_move { rate * rate } else { rate }
+    FLIPS * if has_other_move { rate * rate } else { rate }
 }
 
 /// The whole number of them that falls to this `block`.

@@ -6,6 +6,7 @@ mod adaptation;
 mod constants;
 mod flip;
 mod particles;
+mod pilot;
 mod rescale;
 mod settings;
 mod state;
@@ -21,7 +22,11 @@ use self::{
     state::{Pace, State},
     warm_up::last_floor,
 };
-pub use self::{settings::Settings, warm_up::Start};
+pub use self::{
+    pilot::demand,
+    settings::{Budget, Settings},
+    warm_up::Start,
+};
 use crate::{
     base::random::random,
     posterior::{chain::Chain, slab},

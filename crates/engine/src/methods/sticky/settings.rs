@@ -1,12 +1,30 @@
 //! How long the chains are, and how they step, for a table of a given size.
 
-use super::{Start, constants::BATCH};
+use super::Start;
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
-    prior::{Architecture, default::DefaultPrior},
+    prior::{
+        Architecture,
+        default::{DefaultPrior, default_size},
+    },
     train::{schedule::Effort, start},
 };
+
+/// How much work a fit may do, and how much its table repays.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// The user's choice.
+    pub effort: Effort,
+    /// The width of the layers and the length of the chains go by about its root. See [`demand`](super::demand).
+    pub demand: f32,
+}
+
+impl From<Effort> for Budget {
+    fn from(effort: Effort) -> Self {
+        Self { effort, demand: 1.0 }
+    }
+}
 
 /// The prior, and the number and length of the chains.
 #[derive(Clone, Debug)]
@@ -34,12 +52,16 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The settings for `data` at this `effort`.
-    pub fn new(data: &Data, heads: &[Likelihood], effort: Effort, architecture: &Architecture) -> Self {
-        let rows = data.rows() as f32;
+    /// The settings for `data` within this `budget`.
+    pub fn new(
+        data: &Data,
+        heads: &[Likelihood],
+        budget: impl Into<Budget>,
+        architecture: &Architecture,
+    ) -> Self {
+        let (rows, Budget { effort, demand }) = (data.rows() as f32, budget.into());
         let (chains, length, draws) = match effort {
-            // Steps on less than a batch are cheap, and a brief chain needs all that it can get.
-            Effort::Quick => (3, 0.3 * (BATCH as f32 / rows).sqrt().clamp(1.0, 1.7), 12),
+            Effort::Quick => (3, 0.5, 12),
             Effort::Standard => (6, 1.0, 16),
             Effort::Thorough => (8, 4.0, 32),
         };
@@ -54,7 +76,9 @@ impl Settings {
         let warm_steps = (rows / 10.0).clamp(0.2 * steps, 0.6 * steps);
         // On a long table the noise of a batch limits a step, so fewer and larger batches go as far, on more threads.
         let batch_factor = (steps / 3000.0).sqrt().round().clamp(1.0, 8.0);
-        let (steps, warm_steps) = (steps / batch_factor, warm_steps / batch_factor);
+        let [steps, warm_steps] = [steps, warm_steps].map(|it| it * demand.sqrt() / batch_factor);
+        // Heat costs a precise fit more than it does a rough one.
+        let batch_factor = batch_factor * if demand > 0.5 { 2.0 } else { 1.0 };
         // Minibatch noise heats a chain by the square of its step for each parameter. Where the inputs
         // outnumber what the rows can pin down, and no learned noise absorbs that heat, steps must be short.
         let rows_per_input = rows / data.inputs.len().max(1) as f32;
@@ -64,9 +88,11 @@ impl Settings {
             (0.15 * (rows / 4000.0).powf(0.25)).clamp(0.15, 0.18)
         };
         // A choice of main effects passes over the whole table. This keeps it to about a fifth of the work.
-        let prior = DefaultPrior::new(data, heads, architecture);
+        let usual = default_size(data.rows(), heads).1 as f32 * demand.powf(0.42);
+        let width = architecture.width.or(Some(usual as usize));
+        let prior = DefaultPrior::new(data, heads, &Architecture { width, ..architecture.clone() });
         let regressors = prior.effects.columns.iter().map(Vec::len).sum::<usize>() as f32;
-        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 1500.0 / batch_factor;
+        let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 750.0 / batch_factor;
         // The fewer the rows for each column, the more sets of columns fit nearly as well as the right one.
         let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
         let search_rounds =

@@ -249,9 +249,8 @@ impl<'a> State<'a> {
                     spike,
                 })
             } else {
-                let reach =
-                    if invited.contains(&parameter) { spike } else { block_length / (mass + 1.0).sqrt() };
-                wake(spike, mass, reach, random)
+                let is_invited = role == Role::Gate && invited.contains(&parameter);
+                wake(spike, mass, (!is_invited).then(|| block_length / (mass + 1.0).sqrt()), random)
             };
             slot_gains.extend(particle.map(|_| gain));
             particle.map(|particle| particles.push(particle)).is_some()
@@ -260,19 +259,24 @@ impl<'a> State<'a> {
     }
 }
 
-/// Places a dead particle in its spike, if at unit speed it moves `reach` in this block and so gets out.
-fn wake(spike: f32, mass: f32, reach: f32, random: &mut Random) -> Option<Particle> {
+/// Places a dead particle in its spike. With the `reach` that it moves in this block at unit speed, only if it gets out.
+fn wake(spike: f32, mass: f32, reach: Option<f32>, random: &mut Random) -> Option<Particle> {
     // Speeds above this are too rare to matter.
     const FASTEST: f32 = 4.0;
-    let (depth, momentum) = if FASTEST * reach > spike {
-        (spike * random.random::<f32>(), random.sample(StandardNormal))
-    } else if random.random::<f32>() * spike < 2.0 / ROOT_TWO_PI * reach {
-        // Faster particles are likelier to get out, which turns a half-normal speed into a Rayleigh one.
-        let speed = (-2.0 * (1.0 - random.random::<f32>()).ln()).sqrt().min(FASTEST);
-        (reach * speed * random.random::<f32>(), speed)
-    } else {
-        return None;
+    let (depth, momentum) = match reach {
+        Some(reach) if FASTEST * reach <= spike => {
+            if random.random::<f32>() * spike >= 2.0 / ROOT_TWO_PI * reach {
+                return None;
+            }
+            // Faster particles are likelier to get out, which turns a half-normal speed into a Rayleigh one.
+            let speed = (-2.0 * (1.0 - random.random::<f32>()).ln()).sqrt().min(FASTEST);
+            (reach * speed * random.random::<f32>(), speed)
+        }
+        _ => (spike * random.random::<f32>(), random.sample(StandardNormal)),
     };
+    if reach.is_some_and(|reach| (0.0..spike).contains(&(depth - reach * momentum))) {
+        return None;
+    }
     let side = if random.random() { 1.0 } else { -1.0 };
     Some(Particle { distance: -depth.max(f32::MIN_POSITIVE), side, momentum, mass, spike })
 }

@@ -20,14 +20,14 @@ use crate::{
     train::schedule::Effort,
 };
 
-const MIXTURE: [Likelihood; 1] = [Likelihood::Mixture { floor: 1e-3 }];
+pub(super) const MIXTURE: [Likelihood; 1] = [Likelihood::Mixture { floor: 1e-3 }];
 
 fn normal(random: &mut Random) -> f32 {
     random.sample(StandardNormal)
 }
 
 /// Standard normal columns, and the target `f(row, noise)`.
-fn table(rows: usize, columns: usize, f: impl Fn(&[f32], f32) -> f32) -> Data {
+pub(super) fn table(rows: usize, columns: usize, f: impl Fn(&[f32], f32) -> f32) -> Data {
     seeded_table(1, rows, columns, f)
 }
 

@@ -113,7 +113,8 @@ pub(super) fn run(
     };
     closed.into_iter().for_each(|gate| end.values[gate] = 0.0);
     objective.assemble(|parameter| end.values[parameter] != 0.0);
-    let [before, after] = [START_BATCH, BATCH].map(|size| size.min(all_rows.len()) as f32);
+    let [before, after] =
+        [START_BATCH, BATCH].map(|size| (objective.batch_factor * size).min(all_rows.len()) as f32);
     end.squares.iter_mut().for_each(|square| *square *= before / after);
     objective.rows = all_rows;
     end

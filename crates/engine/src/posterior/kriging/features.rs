@@ -3,7 +3,15 @@
 use std::ops::Range;
 
 use super::{Field, Metric};
-use crate::base::{data::Matrix, math::cos_turns, simd::vectorised};
+use crate::base::{
+    data::Matrix,
+    linear::blocks,
+    math::cos_turns,
+    simd::{product, vectorised},
+};
+
+/// The features of so many rows stay in the cache.
+const BLOCK: usize = 96;
 
 /// The features of a row: the cosine of each frequency, the sine of each, and then the coordinates of its point.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,23 +28,24 @@ impl Basis {
         2 * self.frequencies.rows() + self.frequencies.columns()
     }
 
-    /// Calls `visit` with the place and the features of each of `points`.
-    #[inline(always)]
-    pub(crate) fn for_each(&self, points: &Matrix, mut visit: impl FnMut(usize, &[f32])) {
-        let (count, mut features) = (self.frequencies.rows(), vec![0.0; self.size()]);
-        for row in 0..points.rows() {
-            let (cosines, rest) = features.split_at_mut(count);
-            let (sines, point) = rest.split_at_mut(count);
-            cosines.fill(0.0);
-            for (axis, (own, at)) in point.iter_mut().zip(points.row(row)).enumerate() {
-                *own = at;
-                cosines.iter_mut().zip(self.frequencies.column(axis)).for_each(|(sum, it)| *sum += it * at);
-            }
-            for (cosine, sine) in cosines.iter_mut().zip(sines) {
-                (*cosine, *sine) = (cos_turns(*cosine), cos_turns(*cosine - 0.25));
-            }
-            visit(row, &features);
-        }
+    /// The features of `points`, a column for each.
+    pub(crate) fn at(&self, points: &Matrix) -> Matrix {
+        let frequencies: Vec<f32> =
+            (0..self.frequencies.rows()).flat_map(|at| self.frequencies.row(at)).collect();
+        let (turns, mut features) =
+            (product(points, &frequencies), Matrix::zeros(points.rows(), self.size()));
+        let (cosines, rest) = features.values_mut().split_at_mut(turns.values().len());
+        let (sines, coordinates) = rest.split_at_mut(cosines.len());
+        coordinates.copy_from_slice(points.values());
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((cosine, sine), &turns) in cosines.iter_mut().zip(sines).zip(turns.values()) {
+                    (*cosine, *sine) = (cos_turns(turns), cos_turns(turns - 0.25));
+                }
+            },
+        );
+        features
     }
 }
 
@@ -63,27 +72,18 @@ impl Features {
             unknown: vec![0.0; count],
             errors: Matrix::zeros(count, errors),
         };
-        let (means, found, unknown) =
-            (field.means.values_mut(), field.errors.values_mut(), &mut field.unknown);
-        vectorised(
-            #[inline(always)]
-            || {
-                self.basis.for_each(
-                    &field.points,
-                    #[inline(always)]
-                    |row, features| {
-                        for channel in 0..channels {
-                            means[channel * count + row] = dot(features, self.coefficients.column(channel));
-                        }
-                        for at in 0..errors {
-                            let error = dot(features, self.coefficients.column(channels + at));
-                            found[at * count + row] = error;
-                            unknown[row] += error * error / errors as f32;
-                        }
-                    },
-                );
-            },
-        );
+        let coefficients = &self.coefficients.values()[..(channels + errors) * self.basis.size()];
+        for rows in blocks(0..count, BLOCK) {
+            let points = field.points.select_rows(&Vec::from_iter(rows.clone()));
+            let values = product(&self.basis.at(&points), coefficients);
+            (0..channels)
+                .for_each(|at| field.means.column_mut(at)[rows.clone()].copy_from_slice(values.column(at)));
+            for (at, own) in (0..errors).map(|at| (at, values.column(channels + at))) {
+                field.errors.column_mut(at)[rows.clone()].copy_from_slice(own);
+                let cells = field.unknown[rows.clone()].iter_mut().zip(own);
+                cells.for_each(|(unknown, error)| *unknown += error * error / errors as f32);
+            }
+        }
         field
     }
 
@@ -102,18 +102,4 @@ impl Features {
                 .iter()
                 .all(|it| it.is_finite())
     }
-}
-
-/// Each row is summed in the same order whatever the others, so a batch rounds as a single row does.
-#[inline(always)]
-fn dot(left: &[f32], right: &[f32]) -> f32 {
-    const LANES: usize = 32;
-    let ((lefts, left_rest), (rights, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (left, right) in lefts.iter().zip(rights) {
-        (0..LANES).for_each(|lane| sums[lane] += left[lane] * right[lane]);
-    }
-    let eighths: [f32; 8] =
-        std::array::from_fn(|at| (sums[at] + sums[at + 16]) + (sums[at + 8] + sums[at + 24]));
-    eighths.iter().sum::<f32>() + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f32>()
 }

@@ -22,7 +22,7 @@ const LARGEST: f64 = 3000.0;
 /// The rows that are run at once.
 const BLOCK: usize = 128;
 /// The links times the rows of all the runs for a draw's background, which each have at least a block.
-const BACKGROUND_WORK: usize = 40_000_000;
+const BACKGROUND_WORK: usize = 20_000_000;
 /// A column takes the shape of an effect that it can imitate, by this power of their correlation.
 const LIKENESS: i32 = 8;
 /// It leans to its first shape by so many standard errors.
@@ -45,7 +45,7 @@ impl Effects {
     ) -> Vec<Self> {
         let (sizes, coefficients) = shuffle(draw, (data, heads), shapes, absorb, is_read);
         let outputs = Evaluator::new().outputs(&draw.network, &data.x, 0..shapes.rows);
-        let slopes = slopes(heads, data, 0..shapes.rows, &outputs);
+        let slopes = likelihood::slopes_at(heads, data, 0..shapes.rows, &outputs);
         let of_run = |(run, sizes): (Range<usize>, Vec<f64>)| {
             let own: Vec<usize> = run.filter(|&output| Heads::new(heads).moves_mean(output)).collect();
             let coefficients =
@@ -82,12 +82,6 @@ impl Effects {
         let pull = |at: usize| fitted[(at, 0)] + seen.sqrt() * scores.col(at).sum() / errors[at];
         Self { pulls: (0..count).map(pull).collect(), correlations }
     }
-}
-
-fn slopes(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &Matrix) -> Matrix {
-    let mut slopes = outputs.clone();
-    likelihood::slopes(heads, data, rows, outputs.values(), slopes.values_mut());
-    slopes
 }
 
 /// Each column's effect in its shapes, at length one. It has about these `coefficients`, a column for each output. Copies
@@ -148,7 +142,7 @@ fn shuffle(
         });
         let whole = evaluator.outputs(network, &x, 0..block.len());
         let loss = likelihood::loss(heads, data, block.clone(), whole.values());
-        let slopes = slopes(heads, data, block.clone(), &whole);
+        let slopes = likelihood::slopes_at(heads, data, block.clone(), &whole);
         for &(at, column) in &columns {
             // The next row is of the same group, whose own effect can undo all that the background does to it.
             let step = if is_open(draw, column) || absorb.is_some() { rows / 2 } else { 1 };

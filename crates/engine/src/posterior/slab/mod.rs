@@ -20,9 +20,8 @@ use crate::{
     prior::{blueprint::Role, default::DefaultPrior},
 };
 
-/// A table of this many times so many rows has one in as many draws measured, as its draws are much alike.
-const ROWS_PER_DRAW: usize = 3000;
-const MOST_SKIPPED: usize = 4;
+/// So many draws in a row share one linear model. Its Newton step undoes most of what they differ by.
+const ALIKE: usize = 4;
 /// A smaller chance is not kept.
 const LEAST_CHANCE: f64 = 1e-3;
 
@@ -54,13 +53,12 @@ pub(crate) fn weigh(
     absorb: Option<&Absorb>,
     random: &mut Random,
 ) {
-    let every = data.rows().div_ceil(ROWS_PER_DRAW).clamp(1, MOST_SKIPPED);
     let (kept, free): (Vec<usize>, Vec<usize>) = (0..data.columns())
         .partition(|&column| prior.blueprint.roles[prior.gates[column].mean] == Role::Always);
     let is_read = |draw: &Draw, column: usize| prior.has_deep_background || is_open(draw, column);
     let read = free.iter().copied().filter(|&column| draws.iter().any(|draw| is_read(draw, column)));
     let shapes = Shapes::new(data, read.collect(), &free);
-    let measured = parallel::shards(draws.chunks(every), |alike| {
+    let measured = parallel::shards(draws.chunks(ALIKE), |alike| {
         let draw = &alike[alike.len() / 2];
         Effects::of_each_run(draw, (data, heads), &shapes, absorb, |column| is_read(draw, column))
     });
@@ -77,7 +75,8 @@ pub(crate) fn weigh(
         all.sort_unstable_by_key(|it| it.0);
         all
     };
-    for (alike, effects) in draws.chunks_mut(every).zip(&measured) {
+    for (alike, effects) in draws.chunks_mut(ALIKE).zip(&measured) {
+        samplers.iter_mut().zip(effects).for_each(|(it, effects)| it.burn_in(effects, random));
         for draw in alike {
             let mut runs: Vec<Vec<f64>> =
                 samplers.iter_mut().zip(effects).map(|(it, effects)| it.chances(effects, random)).collect();

@@ -22,10 +22,10 @@ const WIDTHS: [f64; 2] = [0.3, 1.5];
 /// of a spike that is wider than one.
 const SLABS: [(f64, f64); 6] =
     [(4.0, 0.42), (11.0, 0.38), (30.0, 0.14), (90.0, 0.04), (300.0, 0.015), (1500.0, 0.005)];
-/// The moves of the width for each draw, and the sweeps over the columns after each. The first round of a draw, and all
-/// those of a first pass, are burn-in.
-const ROUNDS: usize = 4;
-const SWEEPS: usize = 3;
+/// The sweeps over the columns after each move of the width.
+const SWEEPS: usize = 4;
+/// The moves that burn in the first effects. Later ones get one, as they are much like the last.
+const FIRST_MOVES: usize = 3;
 
 /// The state, which goes on from one draw to the next.
 pub(super) struct TwoGroups {
@@ -57,24 +57,25 @@ impl TwoGroups {
         self.slabs[at].is_some()
     }
 
+    /// Brings the state into line with new `effects`.
+    pub fn burn_in(&mut self, effects: &Effects, random: &mut Random) {
+        let moves = if std::mem::replace(&mut self.has_run, true) { 1 } else { FIRST_MOVES };
+        (0..moves).for_each(|_| _ = self.chances(effects, random));
+    }
+
     /// The chance of each of `effects` to be in the slab, as the mean of its conditional chances.
     pub fn chances(&mut self, effects: &Effects, random: &mut Random) -> Vec<f64> {
-        if !std::mem::replace(&mut self.has_run, true) {
-            self.chances(effects, random);
-        }
         let mut sums = vec![0.0; self.slabs.len()];
-        for round in 0..ROUNDS {
-            let Some(mut posterior) = self.move_width(effects, random) else {
-                return (0..sums.len()).map(|at| f64::from(self.is_in_slab(at))).collect();
-            };
-            for _ in 0..SWEEPS {
-                for (at, sum) in sums.iter_mut().enumerate() {
-                    *sum += f64::from(round > 0) * self.redraw(at, effects, &mut posterior, random);
-                }
-                self.swap(effects, &mut posterior, random);
+        let Some(mut posterior) = self.move_width(effects, random) else {
+            return (0..sums.len()).map(|at| f64::from(self.is_in_slab(at))).collect();
+        };
+        for _ in 0..SWEEPS {
+            for (at, sum) in sums.iter_mut().enumerate() {
+                *sum += self.redraw(at, effects, &mut posterior, random);
             }
+            self.swap(effects, &mut posterior, random);
         }
-        sums.into_iter().map(|sum| (sum / ((ROUNDS - 1) * SWEEPS) as f64).min(1.0)).collect()
+        sums.into_iter().map(|sum| (sum / SWEEPS as f64).min(1.0)).collect()
     }
 
     /// A Metropolis step. Gives the posterior after it, unless rounding has spoilt the effects.
@@ -239,7 +240,8 @@ mod tests {
             let (mut state, random) =
                 (TwoGroups::new(effects.pulls.len(), prior, false), &mut random(0, chain));
             let mut sums = vec![0.0; effects.pulls.len()];
-            (0..50).for_each(|_| add_scaled(&mut sums, 0.02, &state.chances(effects, random)));
+            (0..10).for_each(|_| state.burn_in(effects, random));
+            (0..200).for_each(|_| add_scaled(&mut sums, 0.005, &state.chances(effects, random)));
             sums
         };
         let chains: Vec<Vec<f64>> = (0..30).map(of_chain).collect();

@@ -3,7 +3,7 @@
 use std::{f64::consts::TAU, ops::Range};
 
 use faer::{
-    Accum, Mat, Par, Side,
+    Accum, Mat, MatRef, Par, Side,
     linalg::matmul::triangular::{BlockStructure, matmul},
 };
 
@@ -14,7 +14,6 @@ use crate::{
         linear::{blocks, gaussian, multiply, view},
         parallel,
         random::Random,
-        simd::vectorised,
     },
     posterior::kriging::{Basis, Features, metric::spacing},
     refine::{constants::KERNEL_ROWS, shape::Shape, study::Study},
@@ -41,6 +40,8 @@ pub(super) struct Design<'a> {
     signs: Vec<f32>,
     /// The share of noise that the shape suggests.
     noise: f64,
+    /// The root of each row's weight. It is the same for all splits, so that they can share the products.
+    roots: Vec<f64>,
     /// The lower half of the products.
     gram: Mat<f64>,
 }
@@ -65,8 +66,17 @@ impl<'a> Design<'a> {
         let signs = std::iter::repeat_n(0.0, 2 * powers.len())
             .chain(lines.iter().map(|it| it.unwrap_or(0.0)))
             .collect();
-        let mut design =
-            Self { study, basis: Basis { metric, frequencies }, amplitudes, signs, noise, gram: Mat::new() };
+        let roots =
+            study.working(study.whole()).weights[..rows].iter().map(|&it| f64::from(it).sqrt()).collect();
+        let mut design = Self {
+            study,
+            basis: Basis { metric, frequencies },
+            amplitudes,
+            signs,
+            noise,
+            roots,
+            gram: Mat::new(),
+        };
         design.gram = design.gram_of(0..design.rows());
         design
     }
@@ -75,37 +85,30 @@ impl<'a> Design<'a> {
         self.study.rows().min(KERNEL_ROWS)
     }
 
-    /// The root of a row's weight. It is the same for all splits, so that they can share the products.
-    fn root(&self, row: usize) -> f64 {
-        f64::from(self.study.working(self.study.whole()).weights[row]).sqrt()
-    }
-
     /// The sum over blocks of `rows` of what `add` makes of their weighted features, a column for each row.
     fn sum(
         &self,
         rows: Range<usize>,
         width: usize,
-        add: impl Fn(&mut Mat<f64>, Range<usize>, &[f64]) + Sync,
+        add: impl Fn(&mut Mat<f64>, Range<usize>, MatRef<f64>) + Sync,
     ) -> Mat<f64> {
         let (size, x) = (self.basis.size(), &self.study.task.data.x);
         let of_task = |rows: Range<usize>| {
             let mut sum = Mat::zeros(size, width);
             for rows in blocks(rows, BLOCK) {
-                let (points, mut all) =
-                    (self.basis.metric.points(x, rows.clone()), vec![0.0; size * rows.len()]);
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        self.basis.for_each(&points, |place, features| {
-                            let root = self.root(rows.start + place);
-                            let cells = all[place * size..].iter_mut().zip(features).zip(&self.amplitudes);
-                            cells.for_each(|((cell, &feature), amplitude)| {
-                                *cell = root * amplitude * f64::from(feature)
-                            });
-                        });
-                    },
-                );
-                add(&mut sum, rows, &all);
+                let features = self.basis.at(&self.basis.metric.points(x, rows.clone()));
+                let (roots, mut all) = (&self.roots[rows.clone()], Vec::with_capacity(size * rows.len()));
+                for (features, amplitude) in features.values().chunks_exact(rows.len()).zip(&self.amplitudes)
+                {
+                    all.extend(
+                        features
+                            .iter()
+                            .zip(roots)
+                            .map(|(&feature, root)| root * amplitude * f64::from(feature)),
+                    );
+                }
+                let all = view(&all, rows.len()).transpose();
+                add(&mut sum, rows, all);
             }
             sum
         };
@@ -116,7 +119,7 @@ impl<'a> Design<'a> {
     fn gram_of(&self, rows: Range<usize>) -> Mat<f64> {
         let (size, whole) = (self.basis.size(), BlockStructure::Rectangular);
         self.sum(rows, size, |sum, _, features| {
-            let (features, lower) = (view(features, size), BlockStructure::TriangularLower);
+            let lower = BlockStructure::TriangularLower;
             matmul(sum, lower, Accum::Add, features, whole, features.transpose(), whole, 1.0, Par::Seq);
         })
     }
@@ -130,11 +133,11 @@ impl<'a> Design<'a> {
             (0..self.rows()).filter(|row| !fold.contains(row)).map(|row| self.study.task.data.weight(row));
         let (rows, width) = (weights.map(f64::from).sum::<f64>(), channels.columns());
         let values = Mat::from_fn(self.rows(), width, |row, at| {
-            if fold.contains(&row) { 0.0 } else { self.root(row) * f64::from(channels.column(at)[row]) }
+            if fold.contains(&row) { 0.0 } else { self.roots[row] * f64::from(channels.column(at)[row]) }
         });
         let mut gram = &self.gram - self.gram_of(left_out);
         let mut right = self.sum(0..self.rows(), width, |sum, rows, features| {
-            multiply(sum.as_mut(), Accum::Add, view(features, size), values.subrows(rows.start, rows.len()));
+            multiply(sum.as_mut(), Accum::Add, features, values.subrows(rows.start, rows.len()));
         });
         let at_noise = |gram: &Mat<f64>, right: &Mat<f64>, noise: f64| {
             let mut system = gram.clone();

@@ -6,7 +6,7 @@ use crate::{
     posterior::formula::{Role, Term},
     refine::{
         Disclosure, Reason,
-        constants::{EXACT_NOISE, FREQUENCIES, KERNEL_STEPS, PROOF},
+        constants::{BLOCK, FREQUENCIES, GRADE, KERNEL_STEPS, PROOF},
         shape::{Criterion, Sample, Shape},
         study::Study,
     },
@@ -40,23 +40,27 @@ pub(super) fn start<'a>(study: &'a Study) -> Result<Learner<'a>, Reason> {
 }
 
 fn is_exact(shape: &Shape) -> bool {
-    shape.noise(1.0) < EXACT_NOISE
+    shape.roughness() < GRADE * GRADE
 }
 
 fn learn(start: Shape, sample: &Sample, rate: f32, random: &mut Random) -> Result<Shape, Reason> {
     let mut shape = start.clone();
-    shape.descend(sample, KERNEL_STEPS, rate, random)?;
-    if shape.noise(1.0) < 10.0 * EXACT_NOISE {
-        shape.descend(sample, 3 * KERNEL_STEPS, rate, random)?;
+    // Steps on less than a block are cheap, and a few rows need them most.
+    shape.descend(sample, KERNEL_STEPS * (2 * BLOCK / sample.rows()).clamp(1, 3), rate, random)?;
+    // The less noise is left, the more a better metric is worth.
+    for (noise, steps) in [(GRADE, 2 * KERNEL_STEPS), (GRADE / 4.0, 6 * KERNEL_STEPS)] {
+        if shape.roughness() < noise {
+            shape.descend(sample, steps, rate, random)?;
+        }
     }
     // With next to no noise the descent can leap to a worse mode.
     Ok(if is_exact(&start) && start.loss(sample) < shape.loss(sample) { start } else { shape })
 }
 
 fn design<'a>(study: &'a Study, shape: &Shape, random: &mut Random) -> Design<'a> {
+    let doublings = u32::from(shape.roughness() < GRADE) + u32::from(is_exact(shape));
     // More features than rows add little.
-    let is_fine = is_exact(shape) && study.rows() > FREQUENCIES / 4;
-    Design::new(study, shape, if is_fine { 2 * FREQUENCIES } else { FREQUENCIES }, random)
+    Design::new(study, shape, (FREQUENCIES << doublings).min((4 * study.rows()).max(2 * FREQUENCIES)), random)
 }
 
 /// `shape` without each column that the networks pass over and that it hardly misses.
@@ -75,7 +79,7 @@ fn proven(shape: &Shape, sample: &Sample, random: &mut Random) -> Result<Vec<usi
     for column in shape.doubtful().into_iter().filter(|_| is_exact(shape)) {
         let is_missed = |without: &Shape| without.loss(sample) - shape.loss(sample) > PROOF;
         if let Some(mut without) = shape.without(column).filter(is_missed) {
-            without.descend(sample, 2 * KERNEL_STEPS, RATE, random)?;
+            without.descend(sample, 4 * KERNEL_STEPS, RATE, random)?;
             proven.extend(is_missed(&without).then_some(column));
         }
     }

@@ -1,7 +1,6 @@
 //! The parts that may join the networks. A new one is a file here, and a line in [`PARTS`].
 
 mod additive;
-mod backfit;
 mod fourier;
 mod kernel;
 mod naive_bayes;

@@ -3,18 +3,17 @@
 //! The networks learn only from rows that they are unsure of, and where classes hardly overlap those are few. A model
 //! of the inputs given the class learns from every row, but is wrong where they depend on one another.
 
-use super::{
-    Learner, additive,
-    backfit::{Cells, Effects, Regressor},
-};
+use super::{Learner, additive};
 use crate::{
+    base::linear::add_scaled,
     likelihood::Link,
-    posterior::formula::Role,
+    posterior::formula::{Role, Term},
     refine::{
         Reason,
         constants::{LEAST_SPREAD, PRIOR_ROWS},
         study::Study,
     },
+    train::linear::Design,
 };
 
 /// The class and the weight of a row.
@@ -24,41 +23,39 @@ pub(super) fn start<'a>(study: &'a Study) -> Result<Learner<'a>, Reason> {
     if !matches!(study.head.likelihood.link(), Link::Logit | Link::Softmax(_)) {
         return Err("the target is not a class");
     }
-    let fit = |split: usize| {
-        let (regressors, usage) = additive::regressors(study, split)?;
-        Ok(additive::term(&regressors, &effects(study, &regressors, &usage, &study.splits[split].rows))
-            .into())
+    let design = additive::design(study)?;
+    let fit = move |split: usize| {
+        Ok(Term::Additive(design.network(&coefficients(study, &design, split)).pruned()).into())
     };
     Ok(Learner { roles: &[Role::Target], price: 0.0, fit: Box::new(fit) })
 }
 
-/// The log of how much likelier each class makes each regressor on `rows`, times the cube root of its `usage`.
-fn effects(
-    Study { task, head, .. }: &Study,
-    regressors: &[Regressor],
-    usage: &[f64],
-    rows: &[usize],
-) -> Effects {
-    let label =
-        |&row: &usize| (task.data.y.column(head.target)[row] as usize, f64::from(task.data.weight(row)));
+/// The log of how much likelier each class makes each input in `split`, times the cube root of its usage.
+fn coefficients(study @ Study { task, head, .. }: &Study, design: &Design, split: usize) -> Vec<f64> {
+    let (data, rows) = (task.data, &study.splits[split].rows);
+    let label = |&row: &usize| (data.y.column(head.target)[row] as usize, f64::from(data.weight(row)));
     let labels: Vec<Label> = rows.iter().map(label).collect();
     // A fold may hold every row of a class.
     let mut sizes = vec![1.0; head.likelihood.classes()];
     labels.iter().for_each(|&(class, weight)| sizes[class] += weight);
-    let mut effects = vec![Vec::new(); head.means.len()];
-    for (regressor, usage) in regressors.iter().zip(usage) {
-        let mut logs = match &regressor.cells {
-            Cells::Codes { codes, levels } => of_category(codes, *levels, &labels, &sizes),
-            Cells::Numbers(values) => of_number(values, &labels, &sizes),
-        };
-        if effects.len() == 1 {
-            logs = vec![logs[1].iter().zip(&logs[0]).map(|(second, first)| second - first).collect()];
-        }
-        for (effects, logs) in effects.iter_mut().zip(logs) {
-            effects.push(logs.iter().map(|log| usage.cbrt() * log).collect());
+    let (mut classes, usage) =
+        (vec![vec![0.0; design.len()]; sizes.len()], |input| study.usage(split, input).cbrt());
+    for (input, term) in design.numbers() {
+        let values: Vec<f64> = rows.iter().map(|&row| design.number(term, row)).collect();
+        for (own, [weight, shift]) in classes.iter_mut().zip(of_number(&values, &labels, &sizes)) {
+            (own[term], own[0]) = (usage(input) * weight, own[0] + usage(input) * shift);
         }
     }
-    effects
+    for (input, terms) in design.levels() {
+        let codes: Vec<u32> = rows.iter().map(|&row| data.x.column(input)[row] as u32).collect();
+        for (own, logs) in classes.iter_mut().zip(of_category(&codes, terms.len(), &labels, &sizes)) {
+            add_scaled(&mut own[terms.clone()], usage(input), &logs);
+        }
+    }
+    match &classes[..] {
+        [first, second] if head.means.len() == 1 => second.iter().zip(first).map(|(a, b)| a - b).collect(),
+        _ => classes.concat(),
+    }
 }
 
 /// For each class, a value for each category.
@@ -78,9 +75,8 @@ fn of_category(codes: &[u32], levels: usize, labels: &[Label], sizes: &[f64]) ->
 }
 
 /// For each class, a weight and a shift: the number is normal, with one variance in all of them.
-fn of_number(values: &[f32], labels: &[Label], sizes: &[f64]) -> Vec<Vec<f64>> {
-    let rows =
-        || values.iter().zip(labels).map(|(&value, &(class, weight))| (f64::from(value), class, weight));
+fn of_number(values: &[f64], labels: &[Label], sizes: &[f64]) -> Vec<[f64; 2]> {
+    let rows = || values.iter().zip(labels).map(|(&value, &(class, weight))| (value, class, weight));
     let total = rows().map(|(.., weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
     let mean = rows().map(|(value, _, weight)| weight * value).sum::<f64>() / total;
     let mut gaps = vec![0.0; sizes.len()];
@@ -89,7 +85,7 @@ fn of_number(values: &[f32], labels: &[Label], sizes: &[f64]) -> Vec<Vec<f64>> {
         weight * ((value - mean - gaps[class]).powi(2) + LEAST_SPREAD * (value - mean).powi(2))
     };
     let variance = (rows().map(square).sum::<f64>() / total).max(1e-12);
-    gaps.iter().map(|gap| vec![gap / variance, -gap * (mean + gap / 2.0) / variance]).collect()
+    gaps.iter().map(|gap| [gap / variance, -gap * (mean + gap / 2.0) / variance]).collect()
 }
 
 #[cfg(test)]
@@ -120,7 +116,7 @@ mod tests {
     #[test]
     fn a_normal_number_has_its_likelihood_ratio() {
         let ((labels, sizes), random) = (labels(), &mut random(1, 0));
-        let value = |&(class, _): &Label| 3.0 + class as f32 + 2.0 * random.sample::<f32, _>(StandardNormal);
+        let value = |&(class, _): &Label| 3.0 + class as f64 + 2.0 * random.sample::<f64, _>(StandardNormal);
         let lines = of_number(&labels.iter().map(value).collect::<Vec<_>>(), &labels, &sizes);
         let [weight, shift] = [0, 1].map(|at| lines[1][at] - lines[0][at]);
         // The standard errors of the gap between the means, and of the point halfway.

@@ -42,6 +42,7 @@ const MOST_OUTPUTS: usize = 64;
 pub(super) struct Shape {
     readings: Vec<Reading>,
     criterion: Criterion,
+    is_of_classes: bool,
     /// The covariance is a mixture of these.
     ends: [Covariance; 2],
     /// The log scales, the mixing matrix less the identity, the log noise, and the log odds of the second end's share.
@@ -76,6 +77,10 @@ impl<'a> Sample<'a> {
         Self { study, rows, values: study.response(split, share), weights: &study.working(split).weights }
     }
 
+    pub fn rows(&self) -> usize {
+        self.rows.len().max(1)
+    }
+
     /// A label says little, so on few of them the scales stay near those that the networks suggest.
     fn scale_sd(&self) -> f32 {
         let of_labels = (self.rows.len() as f32 / LABELS_PER_SD).clamp(LEAST_SCALE_SD, SCALE_SD);
@@ -106,9 +111,10 @@ impl Shape {
         let is_mixed = is_local && numbers > 1 && study.rows() >= ROWS_PER_ENTRY * numbers * numbers;
         let mixed = if is_mixed { numbers } else { 0 };
         let scales = readings.iter().map(|reading| reading.start.ln());
-        let noise = if is_local || study.head.likelihood.is_classes() { 0.0 } else { -3.0 };
+        let is_of_classes = study.head.likelihood.is_classes();
+        let noise = if is_local || is_of_classes { 0.0 } else { -3.0 };
         let values = scales.chain(vec![0.0; mixed * mixed]).chain([noise, 0.0]).collect();
-        (!readings.is_empty()).then_some(Self { readings, criterion, ends, values, mixed })
+        (!readings.is_empty()).then_some(Self { readings, criterion, is_of_classes, ends, values, mixed })
     }
 
     /// The average of some shapes with the same readings.
@@ -168,6 +174,11 @@ impl Shape {
     pub fn noise(&self, weight: f64) -> f64 {
         let least = if self.criterion == Criterion::Likelihood { 1e-10 } else { 1e-3 };
         least + f64::from(self.values[self.values.len() - 2]).exp() / weight.max(1e-12)
+    }
+
+    /// That of a row of weight 1. A label is never precise, however well the classes part.
+    pub fn roughness(&self) -> f64 {
+        if self.is_of_classes { 1.0 } else { self.noise(1.0) }
     }
 
     /// The block of these `rows`, and their inputs.

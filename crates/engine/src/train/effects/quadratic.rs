@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     base::data::{Data, Matrix},
-    likelihood::{self, Heads, Likelihood},
+    likelihood::{self, Heads, Likelihood, Link},
 };
 
 /// The rows in use, in stretches, each with the network's outputs on it.
@@ -29,10 +29,11 @@ impl Anchor {
 
     /// Moves this `share` of the way to `outputs`, which cover every row.
     pub(super) fn follow(&mut self, heads: &[Likelihood], outputs: &Outputs, share: f32) {
-        for (mean, output) in Heads::new(heads).means().enumerate() {
-            for (rows, outputs) in outputs {
+        for (rows, outputs) in outputs {
+            let levels = Levels::new(heads, outputs);
+            for (mean, output) in Heads::new(heads).means().enumerate() {
                 let cells = self.0.column_mut(mean)[rows.clone()].iter_mut().zip(outputs.column(output));
-                for ((anchor, value), level) in cells.zip(levels(heads, outputs, output)) {
+                for ((anchor, value), level) in cells.zip(levels.of(output)) {
                     *anchor += share * (value - level - *anchor);
                 }
             }
@@ -48,13 +49,12 @@ impl Anchor {
     ) -> Quadratic {
         let (mut slopes, mut curvatures) = (vec![0.0; data.rows()], vec![0.0; data.rows()]);
         for (rows, outputs) in outputs.iter().filter(|(rows, _)| !rows.is_empty()) {
-            let mut centres = levels(heads, outputs, output);
+            let mut centres = Levels::new(heads, outputs).of(output).collect::<Vec<f32>>();
             centres.iter_mut().zip(&self.0.column(mean)[rows.clone()]).for_each(|(at, anchor)| *at += anchor);
-            let (mut moved, mut all) = (outputs.clone(), outputs.clone());
+            let mut moved = outputs.clone();
             let mut slopes_at = |shift: f32| {
                 moved.column_mut(output).iter_mut().zip(&centres).for_each(|(value, at)| *value = at + shift);
-                likelihood::slopes(heads, data, rows.clone(), moved.values(), all.values_mut());
-                all.column(output).to_vec()
+                likelihood::slopes_at(heads, data, rows.clone(), &moved).column(output).to_vec()
             };
             // A secant over about half the noise, since the curvature of a mixture changes quickly.
             let middle = slopes_at(0.0);
@@ -82,15 +82,25 @@ impl Quadratic {
     }
 }
 
-/// What `output` is measured from on each row. Log probabilities drift together, so theirs is the others' mean.
-fn levels(heads: &[Likelihood], outputs: &Matrix, output: usize) -> Vec<f32> {
-    let mut levels = vec![0.0; outputs.rows()];
-    for head in Heads::new(heads).iter().filter(|it| it.likelihood.is_classes() && it.means.contains(&output))
-    {
-        for other in head.means.clone().filter(|&other| other != output) {
-            let share = 1.0 / (head.means.len() - 1) as f32;
-            levels.iter_mut().zip(outputs.column(other)).for_each(|(level, value)| *level += share * value);
+/// What each output is measured from on each row. Log probabilities drift together, so theirs is the others' mean.
+struct Levels<'a> {
+    outputs: &'a Matrix,
+    /// The sum of the outputs on each row, if they are the scores of classes, and the share of each other class.
+    totals: Vec<f32>,
+    share: f32,
+}
+
+impl<'a> Levels<'a> {
+    fn new(heads: &[Likelihood], outputs: &'a Matrix) -> Self {
+        let classes = if let Link::Softmax(classes) = heads[0].link() { classes } else { 0 };
+        let mut totals = vec![0.0; outputs.rows()];
+        for class in 0..classes {
+            totals.iter_mut().zip(outputs.column(class)).for_each(|(total, score)| *total += score);
         }
+        Self { outputs, totals, share: if classes > 1 { 1.0 / (classes - 1) as f32 } else { 0.0 } }
     }
-    levels
+
+    fn of(&self, output: usize) -> impl Iterator<Item = f32> {
+        self.totals.iter().zip(self.outputs.column(output)).map(|(total, own)| self.share * (total - own))
+    }
 }

@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use crate::{
     base::data::{Data, Matrix},
-    likelihood::{self, Head, Likelihood, Link, Observed},
+    likelihood::{self, Head, Likelihood, Link},
 };
 
 /// The outputs that an effect moves, each with its factor.
@@ -37,23 +37,16 @@ impl Losses<'_> {
 
     /// Each row's slope in `direction`, after it has moved `by` so much.
     pub fn slopes(&self, direction: &Direction, by: impl Fn(usize) -> f32) -> Vec<f32> {
-        let (outputs, rows) = (self.moved(direction, by), 0..self.data.rows());
-        let mut all = Matrix::zeros(rows.len(), outputs.columns());
-        likelihood::slopes(self.heads, self.data, rows.clone(), outputs.values(), all.values_mut());
+        let rows = 0..self.data.rows();
+        let all = likelihood::slopes_at(self.heads, self.data, rows.clone(), &self.moved(direction, by));
         rows.map(|row| direction.iter().map(|&(output, factor)| factor * all.column(output)[row]).sum())
             .collect()
     }
 
     /// The loss of each of `cells`, after its effect has moved `by` so much.
     pub fn of_cells(&self, (cells, direction): (&Cells, &Direction), by: impl Fn(usize) -> f32) -> Vec<f64> {
-        let (Self { data, head, .. }, mut own) = (self, Vec::new());
         let outputs = self.moved(direction, |row| by(cells.owners[row] as usize));
-        cells.sums((0..data.rows()).map(|row| {
-            own.clear();
-            own.extend(head.outputs.clone().map(|output| f64::from(outputs.column(output)[row])));
-            -f64::from(data.weight(row))
-                * head.likelihood.log_density(&own, Observed::new(data, head.target, row))
-        }))
+        cells.sums(likelihood::losses(self.heads, self.data, 0..self.data.rows(), outputs.values()))
     }
 }
 

@@ -138,7 +138,7 @@ impl<'a> GroupEffects<'a> {
 
     /// From now on the spreads of groups are learned, and every update has the posterior as its target.
     pub(crate) fn start_sampling(&mut self) {
-        (self.is_sampling, self.next_update) = (true, self.steps);
+        (self.is_sampling, self.steps, self.next_update) = (true, 0, 0);
     }
 
     /// See [`Evaluator::prepare`].

@@ -29,8 +29,7 @@ pub(super) struct Residuals<'a> {
 impl<'a> Residuals<'a> {
     /// The residuals of a network with these `outputs` on `rows`.
     pub(super) fn new(data: &'a Data, heads: &[Likelihood], rows: Range<usize>, outputs: &Matrix) -> Self {
-        let mut slopes = Matrix::zeros(rows.len(), outputs.columns());
-        likelihood::slopes(heads, data, rows.clone(), outputs.values(), slopes.values_mut());
+        let slopes = likelihood::slopes_at(heads, data, rows.clone(), outputs);
         let (heads, of) = (Heads::new(heads), |output| standardised(slopes.column(output)));
         let means = heads.means().map(of).collect();
         let noises = heads.iter().flat_map(|head| head.noises.take(1)).map(of).collect();

@@ -6,7 +6,7 @@
 //!
 //! A Gaussian process mostly costs far more than a network. What it changes is measured on fewer of the paths.
 
-use std::ops::Range;
+use std::{ops::Range, slice};
 
 use rand::seq::SliceRandom;
 use slabnet_engine::{
@@ -93,7 +93,13 @@ impl Walker<'_> {
                 order.reverse();
             }
             let start = (pass / 2 * paths + path) % starts;
-            self.walk((ensemble, draw), start, &order, sign / (passes * paths) as f64, cells);
+            self.walk(
+                (ensemble, &[draw]),
+                start,
+                &order,
+                sign / (passes * paths) as f64,
+                slice::from_mut(cells),
+            );
         }
     }
 
@@ -107,18 +113,14 @@ impl Walker<'_> {
             } else {
                 order.reverse()
             }
-            for (&draw, cells) in draws.iter().zip(&mut of_draws) {
-                let reads = &self.surface.reads[draw];
-                let own: Vec<usize> =
-                    order.iter().copied().filter(|it| reads.binary_search(it).is_ok()).collect();
-                self.walk(
-                    (&self.surface.ensemble, draw),
-                    path % self.surface.background.rows(),
-                    &own,
-                    1.0 / SPREAD_PATHS as f64,
-                    cells,
-                );
-            }
+            let start = path % self.surface.background.rows();
+            self.walk(
+                (&self.surface.ensemble, &draws),
+                start,
+                &order,
+                1.0 / SPREAD_PATHS as f64,
+                &mut of_draws,
+            );
         }
         let mut spreads = self.nothing();
         for feature in order {
@@ -128,18 +130,19 @@ impl Walker<'_> {
         spreads
     }
 
-    /// Follows one path from the background row `start`, and adds `weight` times each change to `cells`.
+    /// Follows one path from the background row `start`, and adds `weight` times each change to the `cells` of each of some
+    /// draws. They share the work of the parts.
     fn walk(
         &mut self,
-        (ensemble, draw): (&Ensemble, usize),
+        (ensemble, draws): (&Ensemble, &[usize]),
         start: usize,
         order: &[usize],
         weight: f64,
-        cells: &mut Cells,
+        cells: &mut [Cells],
     ) {
         let Self { surface, block, mixed } = self;
         order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
-        let (rows, mut before) = (block.rows.len(), Vec::new());
+        let (rows, mut before) = (block.rows.len(), vec![Vec::new(); draws.len()]);
         let steps: Vec<Option<usize>> = [None].into_iter().chain(order.iter().copied().map(Some)).collect();
         for steps in steps.chunks(mixed.rows() / rows) {
             let take_on = |mixed: &mut Matrix, slots: &dyn Fn(usize) -> Range<usize>| {
@@ -152,17 +155,21 @@ impl Walker<'_> {
                 }
             };
             take_on(mixed, &|slot| slot..usize::MAX);
-            let responses = block.respond(surface, draw, &ensemble.at(mixed, 0..steps.len() * rows));
-            take_on(mixed, &|slot| 0..slot);
-            for (step, after) in steps.iter().zip(responses.chunks_exact(rows)) {
-                if let &Some(feature) = step {
-                    cells[feature].resize(rows, 0.0);
-                    for (cell, (after, before)) in cells[feature].iter_mut().zip(after.iter().zip(&before)) {
-                        *cell += weight * (after - before);
+            let at = ensemble.at(mixed, 0..steps.len() * rows);
+            for ((&draw, cells), before) in draws.iter().zip(&mut *cells).zip(&mut before) {
+                for (step, after) in steps.iter().zip(block.respond(surface, draw, &at).chunks_exact(rows)) {
+                    if let &Some(feature) = step {
+                        cells[feature].resize(rows, 0.0);
+                        for (cell, (after, before)) in
+                            cells[feature].iter_mut().zip(after.iter().zip(&*before))
+                        {
+                            *cell += weight * (after - before);
+                        }
                     }
+                    after.clone_into(before);
                 }
-                after.clone_into(&mut before);
             }
+            take_on(mixed, &|slot| 0..slot);
         }
     }
 }

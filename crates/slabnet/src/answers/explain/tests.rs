@@ -48,13 +48,7 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| {
         Draw { network, ..Draw::default() }
     };
     let chain = Chain { draws: (0..16).map(draw).collect(), ..Chain::default() };
-    crate::fit::assess::assess(
-        &Job::new(&table, &options).unwrap().into_problem(),
-        vec![chain.into()],
-        true,
-        &(),
-    )
-    .unwrap()
+    Job::new(&table, &options).unwrap().model_of(vec![chain.into()])
 });
 
 /// The standard deviation of the factors.
@@ -189,12 +183,11 @@ fn a_rare_value_has_its_share_and_its_point_on_the_curve() {
             Table::new(vec![Column::numbers("x", x.clone()), column, Column::numbers("y", x.clone())])
                 .unwrap();
         let options = FitOptions { raw: true, noise: Some(1.0), ..FitOptions::new("y") };
-        let problem = Job::new(&table, &options).unwrap().into_problem();
         let mut network =
             Network { input_nodes: (0..2).map(InputNode::plain).collect(), outputs: 1, ..Network::default() };
         network.push_unit(0.0, [(0, 1.0), (1, 50.0)]);
         let chain = Chain { draws: vec![Draw { network, ..Draw::default() }; 4], ..Chain::default() };
-        let model = crate::fit::assess::assess(&problem, vec![chain.into()], true, &()).unwrap();
+        let model = Job::new(&table, &options).unwrap().model_of(vec![chain.into()]);
         let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
         let found = model.effects(&EffectOptions::default()).unwrap().responses.remove(0).columns;
         let own = 2500.0 * 0.0005 * 0.9995;

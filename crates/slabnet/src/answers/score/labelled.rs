@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::naive::Naive;
 use crate::{
     answers::by::Groups,
     encode::targets::{self, Target},
@@ -86,6 +87,7 @@ pub(super) type Listener<'a> = dyn FnMut(&[Option<RowScore>], f64) + 'a;
 pub(super) struct Scorer<'a> {
     model: &'a Model,
     whole: Accumulator,
+    naive: Option<Naive<'a>>,
     groups: Option<Groups<'a, Accumulator>>,
     /// For each target and fault: how many rows have it, and where the first is.
     faults: BTreeMap<(usize, Fault), (usize, String)>,
@@ -100,6 +102,7 @@ impl<'a> Scorer<'a> {
         Self {
             model,
             whole: Accumulator::new(&model.targets),
+            naive: Naive::new(model),
             groups: by.map(|column| Groups::new(model, column)),
             faults,
             oddities,
@@ -122,6 +125,7 @@ impl<'a> Scorer<'a> {
         let blanked = blanks.map(|options| table.interpret(&options)).transpose()?;
         let table = blanked.as_deref().unwrap_or(table);
         let labelled @ Labelled { observed, weights, unexposed } = &Labelled::new(targets, options, table)?;
+        self.naive.iter_mut().try_for_each(|naive| naive.add(table, labelled))?;
         self.lacking = options.weighing().filter(|name| table.column(name).is_err()).cloned().collect();
         for (head, own) in observed.iter().enumerate() {
             (0..own.len())
@@ -172,6 +176,8 @@ impl<'a> Scorer<'a> {
         if score.rows == 0 {
             return Err(Error::input("there is no row to score: none has a target and a weight above zero"));
         }
+        let naives = self.naive.into_iter().flat_map(Naive::scores);
+        score.by_target_mut().iter_mut().zip(naives).for_each(|(own, naive)| own.naive = naive.map(Box::new));
         let named = |(name, totals): (_, Accumulator)| Score { name: Some(name), ..totals.finish(targets) };
         score.groups = self.groups.into_iter().flat_map(Groups::sorted).map(named).collect();
         for ((head, fault), (rows, first)) in self.faults {

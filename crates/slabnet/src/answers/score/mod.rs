@@ -3,6 +3,7 @@
 mod cv;
 mod folds;
 mod labelled;
+mod naive;
 mod splits;
 
 pub use cv::{CrossValidation, CvOptions, cross_validate, cross_validate_watched};

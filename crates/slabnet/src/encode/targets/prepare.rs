@@ -353,9 +353,10 @@ impl TargetColumn<'_> {
         let negative = self.rows.iter().zip(y).filter(|&(_, &y)| y < 0.0).map(|(&row, _)| row);
         let (count, first) = (negative.clone().count(), negative.min().filter(|_| family == Family::Normal)?);
         let others = y.iter().enumerate().filter(|&(_, &y)| y >= 0.0);
-        let others = Profile::new(others.map(|(place, &y)| (y, self.weight(place))));
-        let is_few = count <= (y.len() / FEW_REFUNDS).max(1) && others.values.len() > 2;
-        let better = is_few.then(|| for_amount(&others, &others, self.options, self.noise).0)?;
+        let is_few = count <= (y.len() / FEW_REFUNDS).max(1) && count < y.len();
+        let others = is_few.then(|| Profile::new(others.map(|(place, &y)| (y, self.weight(place)))))?;
+        let better =
+            (others.values.len() > 2).then(|| for_amount(&others, &others, self.options, self.noise).0)?;
         (better != Family::Normal).then(|| {
             format!(
                 "the target {:?} is negative in {} (first: {}), and only for that its family is normal, whose \

@@ -14,7 +14,7 @@ use super::limits::{Bounds, FEW_DRAWS, by_row};
 use crate::{
     encode::targets::Family,
     fit::Problem,
-    model::{ChainResult, ensemble_of},
+    model::{ChainResult, Warning, ensemble_of},
     words::{rounded, short},
 };
 
@@ -48,12 +48,12 @@ pub(super) fn drop_diverged(problem: &Problem, chains: &mut Vec<ChainResult>) {
     let diverged: Vec<bool> = chains.chunks(1).map(|chain| chains.len() > 1 && has_diverged(chain)).collect();
     let (count, all) = (diverged.iter().filter(|&&it| it).count(), chains.len());
     if count > 0 && count < all {
-        let mut warnings: Vec<String> =
+        let mut warnings: Vec<Warning> =
             chains.iter_mut().flat_map(|it| std::mem::take(&mut it.warnings)).collect();
-        warnings.push(format!(
+        warnings.push(Warning::Fit(format!(
             "left out {count} of {all} chains, which diverged: their predictions missed the training total more than \
              threefold; another --seed may keep them all"
-        ));
+        )));
         let mut diverged = diverged.into_iter();
         chains.retain(|_| diverged.next() == Some(false));
         chains[0].warnings = warnings;

@@ -27,21 +27,21 @@ use slabnet_engine::{
 };
 
 use self::{confounders::Confounding, limits::Bounds};
-use super::Problem;
+use super::{Plan, Problem};
 use crate::{
     error::{Error, ErrorKind, Result},
-    model::{ChainResult, Model, Parts, ensemble_of, slab_of},
-    options::{Method, Prior},
+    model::{ChainResult, Model, Parts, Warning, ensemble_of, slab_of},
 };
 
 /// The model of `chains`, none of which is empty, on the current pool. If `watch` stops it, the networks stand alone.
 pub(crate) fn assess(
     problem: &Problem,
+    plan: &Plan,
     mut chains: Vec<ChainResult>,
-    posterior: bool,
     watch: &dyn Watch,
 ) -> Result<Model> {
-    let Problem { data, heads, options, .. } = problem;
+    let (Problem { data, heads, options, .. }, &Plan { posterior, is_markov, has_inclusion, .. }) =
+        (problem, plan);
     let failed = |fault: &str| {
         let remedy = if options.raw { "try without --raw" } else { "try another --seed" };
         Error::new(ErrorKind::Internal, format!("the fit failed: {fault}; {remedy}"))
@@ -54,7 +54,7 @@ pub(crate) fn assess(
     let (folds, importance) =
         (folds::of(problem, &chains, networks.limits()), importance::measure(&networks, data));
     let Outcome { mut formula, mut of_folds } =
-        stacking::stack(problem, (&chains, &networks), &folds, importance.as_deref(), watch);
+        stacking::stack(problem, plan, (&chains, &networks), &folds, importance.as_deref(), watch);
     // A single network would take one value for them all.
     formula.imputes = networks.draws() > 2 * PHASES;
     let factors = balance::match_totals(problem, &networks, (&mut formula, &mut of_folds), &mut bounds);
@@ -62,13 +62,10 @@ pub(crate) fn assess(
     let ensemble = networks.through(&formula).within(limits());
     let [steady, alone] = [Mode::Steady, Mode::Networks].map(|mode| ensemble.clone().in_mode(mode));
 
-    let is_markov = matches!(options.method(), Method::Sample | Method::Exact);
     let (probed, probe_scale) = is_markov.then(|| digest::probe(problem, &steady)).unzip();
     let importance =
         if steady.parts().next().is_none() { importance } else { importance::measure(&steady, data) };
     let slab = slab_of(&ensemble, &chains, None);
-    // Under any other method or prior, a column that means nothing can be in nearly every draw.
-    let has_inclusion = is_markov && options.prior == Prior::Default;
     let dense_share = has_inclusion.then(|| importance::dense_share(&alone, &slab, data));
     let draws = chains.iter().flat_map(|result| &result.chain.draws);
     let proxies = has_inclusion.then(|| sets::find(problem, &Usage::of_drawn_slab(&ensemble, draws)));
@@ -88,7 +85,9 @@ pub(crate) fn assess(
     let doubts = constraints::warnings(problem, &targets, &steady).unwrap_or_default();
 
     sketch.confounders = confounding.share_out(&mut chains);
-    chains[0].warnings.extend(balance::warnings(problem, &factors).into_iter().chain(doubts));
+    chains[0]
+        .warnings
+        .extend(balance::warnings(problem, &factors).into_iter().chain(doubts).map(Warning::Fit));
     if factors.iter().any(|&factor| factor != 1.0) {
         chains[0].facts.insert("rescaled_by".into(), factors.into());
     }

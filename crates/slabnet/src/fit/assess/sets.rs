@@ -54,8 +54,7 @@ fn single_effect(problem: &Problem, rows: &[usize]) -> Option<Proxies> {
     let (data, heads) = (problem.data.select_rows(rows), Heads::new(&problem.heads));
     let constants = heads.constants(&data);
     let outputs = Matrix::from_fn(rows.len(), constants.len(), |_, output| constants[output]);
-    let mut slopes = outputs.clone();
-    likelihood::slopes(&problem.heads, &data, 0..rows.len(), outputs.values(), slopes.values_mut());
+    let slopes = likelihood::slopes_at(&problem.heads, &data, 0..rows.len(), &outputs);
     let targets: Vec<Ranks> =
         heads.means().map(|output| Keys::of_numbers(slopes.column(output)).ranks()).collect();
     let ranks: Vec<Ranks> =
@@ -95,11 +94,12 @@ fn single_effect(problem: &Problem, rows: &[usize]) -> Option<Proxies> {
 fn grow(slab: &Usage, seed: usize, related: Vec<(usize, f64)>) -> Option<Proxies> {
     let (mut columns, mut correlation) = (vec![seed], 1.0_f64);
     let mut missed: Vec<usize> = (0..slab.0.len()).filter(|&draw| slab.chance(draw, &[seed]) < 0.5).collect();
+    let shares: Vec<f64> = related.iter().map(|it| slab.share(&[it.0])).collect();
     while missed.len() as f64 > (1.0 - SURE) * slab.0.len() as f64 {
         // A column that the draws have just as often beside the set does not stand in for it.
         let found = |column: usize| missed.iter().map(|&draw| slab.chance(draw, &[column])).sum::<f64>();
-        let helps = related.iter().map(|&(column, near)| (found(column), column, near));
-        let helps = helps.filter(|&(found, column, _)| found > slab.share(&[column]) * missed.len() as f64);
+        let helps = related.iter().map(|&(column, near)| (found(column), column, near)).zip(&shares);
+        let helps = helps.filter(|(it, share)| it.0 > *share * missed.len() as f64).map(|it| it.0);
         let (_, column, near) = helps.max_by(|a, b| (a.0 * a.2).total_cmp(&(b.0 * b.2)))?;
         missed.retain(|&draw| slab.chance(draw, &[column]) < 0.5);
         columns.push(column);

@@ -2,46 +2,35 @@
 
 use slabnet_engine::{
     posterior::ensemble::Ensemble,
-    refine::{self, Disclosure, Fold, Outcome, Reason, Task},
+    refine::{self, Fold, Outcome, Task},
     train::schedule::Watch,
 };
 
 use crate::{
     encode::{Feature, SOFT_CLIP, Transform},
     fit::{
-        Problem,
+        Plan, Problem,
         methods::{constraints, tails},
     },
     model::{ChainResult, ensemble_of, slab_of},
-    options::{FitOptions, Method},
 };
-
-/// Why these `options` ask for the networks alone, if they do.
-fn refusal(options: &FitOptions) -> Option<Reason> {
-    let reasons = [
-        (options.method() != Method::Sample, "only the default --method has parts"),
-        (options.raw, "--raw asks for the plain posterior"),
-        (options.noise.is_some(), "--noise asks for the plain posterior"),
-        (options.bound.is_some(), "it could pass the --bound"),
-    ];
-    reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
-}
 
 /// The formula for the `draws` of `chains`, which have this `importance`.
 pub(super) fn stack(
     problem: &Problem,
+    plan: &Plan,
     (chains, draws): (&[ChainResult], &Ensemble),
     folds: &[Fold],
     importance: Option<&[f64]>,
     watch: &dyn Watch,
 ) -> Outcome {
     let Problem { data, heads, options, encoder, .. } = problem;
-    let (None, Some(importance)) = (refusal(options), importance) else {
+    let (Ok(disclosure), Some(importance)) = (plan.parts, importance) else {
         return Outcome::plain(
             heads,
             draws.draws(),
             folds,
-            refusal(options).unwrap_or("the networks overflow"),
+            plan.parts.err().unwrap_or("the networks overflow"),
         );
     };
     let (order, mut signs) = (constraints(options, encoder), vec![0.0; data.inputs.len()]);
@@ -63,12 +52,8 @@ pub(super) fn stack(
         signs,
         clips: encoder.features.iter().flat_map(Feature::transforms).map(clip).collect(),
         tails: tails(problem),
-        disclosure: match options {
-            FitOptions { private: true, .. } => Disclosure::Private,
-            FitOptions { keep_rows: true, .. } => Disclosure::Rows,
-            _ => Disclosure::Summaries,
-        },
-        effort: options.effort.for_engine(),
+        disclosure,
+        effort: plan.budget.effort,
         seed: options.seed,
         watch,
     })

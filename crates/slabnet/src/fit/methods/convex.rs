@@ -11,7 +11,8 @@ use super::{ChainResult, Fitter, Needs, cost};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
-    fit::Problem,
+    fit::{Plan, Problem},
+    model::Warning,
     options::{FitOptions, InputNorm, Steps},
     words::short,
 };
@@ -43,7 +44,7 @@ impl Fitter for Convex {
             .map(|()| 1)
     }
 
-    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
+    fn run(&self, problem: &Problem, _: &Plan, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let fit = network::fit(data, heads, &settings(options), options.seed, watch);
         let proof = match fit.certificate.proof {
@@ -118,11 +119,11 @@ pub(super) fn result(fit: Fit, options: &FitOptions) -> ChainResult {
         result.facts.insert("adapted_norm".into(), true.into());
     }
     if let Some(tolerance) = options.tolerance.filter(|_| !certificate.certified) {
-        result.warnings.push(format!(
+        result.warnings.push(Warning::Fit(format!(
             "the proven gap is {} of the objective, above --tolerance {tolerance}; a proof needs few columns, and \
              gets more work under --effort thorough",
             short(certificate.gap / certificate.objective)
-        ));
+        )));
     }
     result
 }

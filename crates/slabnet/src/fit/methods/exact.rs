@@ -1,7 +1,7 @@
 //! The exact sampler, under the default prior or that of Polson and Ročková.
 
 use slabnet_engine::{
-    methods::exact::{self, Plan},
+    methods::exact,
     prior::{
         paper::{self, Sparsity},
         theory,
@@ -16,7 +16,8 @@ use super::{
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
-    fit::Problem,
+    fit::{Plan, Problem},
+    model::Warning,
     options::{Depth, FitOptions, Prior, Width},
 };
 
@@ -42,12 +43,12 @@ impl Fitter for Exact {
             Prior::Paper => paper_prior(problem).map(drop)?,
             _ => Sample.chains(problem).map(drop)?,
         }
-        Ok(Plan::new(problem.options.effort.for_engine()).chains)
+        Ok(exact::Plan::new(problem.options.effort.for_engine()).chains)
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
+    fn run(&self, problem: &Problem, _: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
-        let plan = Plan::new(options.effort.for_engine());
+        let plan = exact::Plan::new(options.effort.for_engine());
         if options.prior != Prior::Paper {
             let settings = sample::settings(problem, index);
             return Ok(exact::default::run(data, heads, &settings, &plan, options.seed, index, watch).into());
@@ -63,7 +64,7 @@ impl Fitter for Exact {
                 options.bound.unwrap_or(f64::from(bound) * problem.targets[0].scale).into(),
             );
         }
-        result.warnings = doubts(problem, &prior);
+        result.warnings = doubts(problem, &prior).into_iter().map(Warning::Fit).collect();
         Ok(result)
     }
 }

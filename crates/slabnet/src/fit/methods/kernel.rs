@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    fit::Problem,
+    fit::{Plan, Problem},
     options::FitOptions,
 };
 
@@ -43,7 +43,7 @@ impl Fitter for Kernel {
         }
     }
 
-    fn run(&self, problem: &Problem, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
+    fn run(&self, problem: &Problem, _: &Plan, _: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let fit = if options.time.is_some() { ridge::fit_in_time } else { ridge::fit };
         Ok(result(fit(data, heads, &settings(options), options.seed, watch), options))

@@ -12,7 +12,7 @@ pub(crate) use sample::{constraints, tails};
 
 use slabnet_engine::train::schedule::Watch;
 
-use super::Problem;
+use super::{Plan, Problem};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::Result,
@@ -42,8 +42,13 @@ pub(crate) trait Fitter: Sync {
     /// How many chains it runs, or why it cannot fit `problem`.
     fn chains(&self, problem: &Problem) -> Result<usize>;
 
+    /// How much work `problem` repays, for a method that heeds that.
+    fn demand(&self, _problem: &Problem, _watch: &dyn Watch) -> f32 {
+        1.0
+    }
+
     /// Runs chain number `index`, on the pool of the call.
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult>;
+    fn run(&self, problem: &Problem, plan: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult>;
 }
 
 /// What a method needs of the encoding, and what it gives.

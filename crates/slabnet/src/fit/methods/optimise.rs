@@ -10,7 +10,8 @@ use super::{ChainResult, Fitter, Needs, cost, sample};
 use crate::{
     encode::{InputStyle, targets::Noise},
     error::{Error, Result},
-    fit::Problem,
+    fit::{Plan, Problem},
+    model::Warning,
     options::{FitOptions, Prior, Width},
 };
 
@@ -58,7 +59,7 @@ impl Fitter for Optimiser {
         }
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
+    fn run(&self, problem: &Problem, _: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let (route, effort, seed) = (self.route(options), options.effort.for_engine(), options.seed);
         let fit = |architecture: &Architecture, watch: &dyn Watch| {
@@ -78,7 +79,7 @@ impl Fitter for Optimiser {
             Some(width) => {
                 result.facts.extend([("width".into(), width.into()), ("widths_kept".into(), widths.into())]);
             }
-            None => result.warnings.push(NO_TRIAL.into()),
+            None => result.warnings.push(Warning::Fit(NO_TRIAL.into())),
         }
         Ok(result)
     }

@@ -24,15 +24,14 @@ use crate::{
     encode::Transform,
     error::Result,
     fit::{
-        Problem,
+        Plan, Problem,
         relations::{Timeline, scale},
     },
     options::FitOptions,
 };
 
-/// With time, the model's chain and a backtest's are these shares of the usual length, as the network has less to learn.
-const LENGTH: f64 = 0.6;
-const BACKTEST_LENGTH: f64 = 0.25;
+/// A backtest's chain is this share of the usual length.
+const BACKTEST_LENGTH: f64 = 0.5;
 /// The most rows that a backtest scores.
 const BACKTEST_ROWS: usize = 3000;
 /// With time a choice of main effects costs more, and is made this many times less often.
@@ -51,14 +50,18 @@ impl Fitter for Related {
         Sample.chains(problem)
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
+    fn demand(&self, problem: &Problem, watch: &dyn Watch) -> f32 {
+        Sample.demand(problem, watch)
+    }
+
+    fn run(&self, problem: &Problem, plan: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let random = random(problem.options.seed, FIRST_STREAM + index as u64);
-        let mut run = Run { problem, index, chains: sample::settings(problem, index).chains, random };
+        let mut run = Run { problem, plan, index, random };
         let Some(timeline) = &problem.timeline else {
             return Ok(run.sample(problem.data.clone(), None, 1.0, watch).into());
         };
-        let share = LENGTH / (LENGTH + BACKTEST_LENGTH);
-        let chain = run.forecaster(timeline, 0, LENGTH, &Stretch { watch, shares: 0.0..share }).0;
+        let share = 1.0 / (1.0 + BACKTEST_LENGTH);
+        let chain = run.forecaster(timeline, 0, 1.0, &Stretch { watch, shares: 0.0..share }).0;
         let rows = timeline.backtests.iter().cycle().nth(index).filter(|_| !watch.stopped());
         let fold = rows.and_then(|rows| run.backtest(timeline, rows, &Stretch { watch, shares: share..1.0 }));
         Ok(ChainResult { folds: fold.into_iter().collect(), ..chain.into() })
@@ -68,8 +71,8 @@ impl Fitter for Related {
 /// One chain.
 struct Run<'a> {
     problem: &'a Problem,
+    plan: &'a Plan,
     index: usize,
-    chains: usize,
     random: Random,
 }
 
@@ -95,18 +98,18 @@ impl Run<'_> {
             // Hidden units that read nothing would only cost time.
             (architecture.depth, architecture.width) = (Some(1), Some(1));
         }
-        let mut settings = sticky::Settings::new(&data, heads, options.effort.for_engine(), &architecture);
-        settings.chains = self.chains;
+        let mut settings = sticky::Settings::new(&data, heads, self.plan.budget, &architecture);
+        settings.chains = self.plan.chains;
         settings.interval *= if timeline.is_some() { RARER } else { 1 };
         for steps in [&mut settings.steps, &mut settings.warm_steps] {
             *steps = (*steps as f64 * length) as usize;
         }
         // A backtest has only some of the chains, so each gives more draws.
-        settings.draws *= if length < LENGTH { 2 } else { 1 };
+        settings.draws *= if length < 1.0 { 2 } else { 1 };
         scale::narrow_noises(&mut settings.prior.blueprint.centres, (&data, heads), &pairs);
         let mut chain = sticky::run(&data, heads, &settings, options.seed, self.index, watch);
         if let Some(structure) = data.structure() {
-            groups::complete(&mut chain, structure, (self.index, self.chains), &mut self.random);
+            groups::complete(&mut chain, structure, (self.index, self.plan.chains), &mut self.random);
         }
         chain
     }

@@ -8,7 +8,7 @@ use super::{ChainResult, Fitter, Needs, cost};
 use crate::{
     encode::{Encoder, Feature, InputStyle, SOFT_CLIP, Transform, targets::Noise},
     error::Result,
-    fit::Problem,
+    fit::{Plan, Problem},
     options::{Activation, Depth, FitOptions, Width},
 };
 
@@ -26,10 +26,14 @@ impl Fitter for Sample {
         cost::check_network(problem, settings.chains, settings.draws).map(|()| settings.chains)
     }
 
-    fn run(&self, problem: &Problem, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
+    fn demand(&self, Problem { data, heads, options, .. }: &Problem, watch: &dyn Watch) -> f32 {
+        sticky::demand(data, heads, options.group.len(), options.seed, watch)
+    }
+
+    fn run(&self, problem: &Problem, plan: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
         let Problem { data, heads, options, .. } = problem;
         let architecture = architecture_of_chain(problem, index);
-        let settings = sticky::Settings::new(data, heads, options.effort.for_engine(), &architecture);
+        let settings = sticky::Settings::new(data, heads, plan.budget, &architecture);
         Ok(sticky::run(data, heads, &settings, options.seed, index, watch).into())
     }
 }

@@ -1,16 +1,12 @@
-//! A ridge-penalised generalised linear model, by L-BFGS from the curvature of the constant model.
+//! A ridge on any convex loss, by L-BFGS from the curvature of the constant model.
 
 use std::{collections::VecDeque, ops::Range};
 
 use faer::{MatMut, Side, linalg::solvers::Solve};
 
-use super::design::Design;
+use super::Design;
 use crate::{
-    base::{
-        data::Data,
-        linear::{add_scaled, dot},
-    },
-    likelihood::{self, Likelihood, Link},
+    base::linear::{add_scaled, dot},
     network::{Network, passes::Evaluator},
 };
 
@@ -19,25 +15,25 @@ const MEMORY: usize = 8;
 /// The solver stops when a step promises to gain less than this, in nats.
 const TOLERANCE: f64 = 0.03;
 
-pub(super) struct Ridge<'a> {
-    data: &'a Data,
-    heads: &'a [Likelihood],
-    design: &'a Design,
+/// `F` gives the [`Slopes`](crate::network::passes::Slopes) of the loss.
+pub(crate) struct Ridge<'a, F> {
+    design: &'a Design<'a>,
+    slopes: F,
     rows: Vec<Range<usize>>,
     /// Roughly the second derivative of the loss in an intercept.
     curvature: f64,
     evaluator: Evaluator,
     coefficients: Vec<f64>,
-    pub(super) network: Network,
+    pub network: Network,
 }
 
-impl<'a> Ridge<'a> {
-    pub(super) fn new(
-        data: &'a Data,
-        heads: &'a [Likelihood],
+impl<'a, F: FnMut(Range<usize>, &[f32], &mut [f32])> Ridge<'a, F> {
+    /// The constant model with these `intercepts`, to be fitted to some `rows`.
+    pub fn new(
         design: &'a Design,
         intercepts: &[f32],
-        rows: Vec<Range<usize>>,
+        (rows, curvature): (Vec<Range<usize>>, f64),
+        slopes: F,
     ) -> Self {
         let mut coefficients = vec![0.0; intercepts.len() * design.len()];
         coefficients
@@ -45,23 +41,15 @@ impl<'a> Ridge<'a> {
             .step_by(design.len())
             .zip(intercepts)
             .for_each(|(own, &bias)| *own = bias.into());
-        let of_row = |row: usize| match heads[0].link() {
-            Link::Identity => 1.0,
-            Link::Log | Link::Hurdle => f64::from(data.y.column(0)[row]).max(1e-3),
-            Link::Logit | Link::Softmax(_) | Link::Cumulative(_) => 0.5 / heads[0].classes() as f64,
-            Link::Survival(_) => f64::from(data.y.column(0)[row] > 0.0).max(1e-3),
-        };
-        let curvature =
-            rows.iter().cloned().flatten().map(|row| f64::from(data.weight(row)) * of_row(row)).sum();
         let (network, mut evaluator) = (design.network(&coefficients), Evaluator::new());
         evaluator.prepare(&network);
-        Self { data, heads, design, rows, curvature, evaluator, coefficients, network }
+        Self { design, slopes, rows, curvature, evaluator, coefficients, network }
     }
 
-    /// Moves to the minimum of the summed loss plus `penalty / 2` times the squared standardised coefficients.
-    /// A `nat` is that much of the loss.
-    pub(super) fn solve(&mut self, penalty: f64, nat: f64) {
-        let precondition = self.preconditioner(penalty);
+    /// Moves to the minimum of the summed loss plus half of each term's squared coefficients times its `penalty`. A
+    /// `nat` is that much of the loss.
+    pub fn solve(&mut self, penalty: &[f64], nat: f64) {
+        let precondition = preconditioner(self.design, self.curvature, penalty);
         let mut history: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
         let mut gradient = self.gradient(&self.coefficients.clone(), penalty);
         for _ in 0..MOST_STEPS {
@@ -86,7 +74,7 @@ impl<'a> Ridge<'a> {
 
     /// A point down `-direction` that is not far past the lowest, and its gradient. The loss is convex, so the
     /// slope along the line is enough to tell.
-    fn search(&mut self, direction: &[f64], promise: f64, penalty: f64) -> Option<(Vec<f64>, Vec<f64>)> {
+    fn search(&mut self, direction: &[f64], promise: f64, penalty: &[f64]) -> Option<(Vec<f64>, Vec<f64>)> {
         let mut size = 1.0;
         for _ in 0..12 {
             let mut moved = self.coefficients.clone();
@@ -101,44 +89,34 @@ impl<'a> Ridge<'a> {
         None
     }
 
-    fn gradient(&mut self, coefficients: &[f64], penalty: f64) -> Vec<f64> {
-        let Self { data, heads, design, .. } = *self;
-        let slopes = &mut |rows, outputs: &[f32], slopes: &mut [f32]| {
-            likelihood::slopes(heads, data, rows, outputs, slopes)
-        };
-        let mut gradient = design.flatten(self.evaluator.gradient(
-            &design.network(coefficients),
-            &data.x,
-            &self.rows,
-            slopes,
-        ));
-        for ((slope, value), factor) in
-            gradient.iter_mut().zip(coefficients).zip(design.penalties.iter().cycle())
-        {
-            *slope += penalty * factor * value;
+    fn gradient(&mut self, coefficients: &[f64], penalty: &[f64]) -> Vec<f64> {
+        let Self { design, slopes, rows, evaluator, .. } = self;
+        let mut gradient =
+            design.flatten(evaluator.gradient(&design.network(coefficients), &design.data.x, rows, slopes));
+        for ((slope, value), penalty) in gradient.iter_mut().zip(coefficients).zip(penalty.iter().cycle()) {
+            *slope += penalty * value;
         }
         gradient
     }
+}
 
-    /// Divides by a fixed guess at the Hessian.
-    fn preconditioner(&self, penalty: f64) -> impl Fn(&mut [f64]) + use<> {
-        let Design { squares, penalties, products, .. } = self.design;
-        let (terms, curvature) = (squares.len(), self.curvature);
-        // The last part keeps collinear terms from magnifying the rounding in an `f32` gradient.
-        let added = |term: usize| penalty * penalties[term] + 1e-9 * curvature * squares[term];
-        let diagonal: Vec<f64> = (0..terms).map(|term| curvature * squares[term] + added(term)).collect();
-        let factor = products.as_ref().and_then(|products| {
-            let mut hessian = products * faer::Scale(curvature);
-            (0..terms).for_each(|term| hessian[(term, term)] += added(term));
-            hessian.llt(Side::Lower).ok()
-        });
-        move |vector| match &factor {
-            Some(factor) => {
-                let outputs = vector.len() / terms;
-                factor.solve_in_place(MatMut::from_column_major_slice_mut(vector, terms, outputs));
-            }
-            None => vector.iter_mut().zip(diagonal.iter().cycle()).for_each(|(value, own)| *value /= own),
+/// Divides by a fixed guess at the Hessian.
+fn preconditioner(design: &Design, curvature: f64, penalty: &[f64]) -> impl Fn(&mut [f64]) + use<> {
+    let (terms, squares) = (design.len(), &design.squares);
+    // The last part keeps collinear terms from magnifying the rounding in an `f32` gradient.
+    let added = |term: usize| penalty[term] + 1e-9 * curvature * squares[term];
+    let diagonal: Vec<f64> = (0..terms).map(|term| curvature * squares[term] + added(term)).collect();
+    let factor = design.products().and_then(|products| {
+        let mut hessian = products * faer::Scale(curvature);
+        (0..terms).for_each(|term| hessian[(term, term)] += added(term));
+        hessian.llt(Side::Lower).ok()
+    });
+    move |vector| match &factor {
+        Some(factor) => {
+            let outputs = vector.len() / terms;
+            factor.solve_in_place(MatMut::from_column_major_slice_mut(vector, terms, outputs));
         }
+        None => vector.iter_mut().zip(diagonal.iter().cycle()).for_each(|(value, own)| *value /= own),
     }
 }
 
