@@ -54,7 +54,8 @@ def _standardised(split: Split) -> tuple[np.ndarray, np.ndarray]:
     return (train - centre) / spread, (test - centre) / spread
 
 
-def catboost(split: Split) -> Score:
+def for_catboost(split: Split) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
+    """An unfitted model, and the training and test rows as it takes them."""
     import catboost
 
     text = [name for name, column in split.train.items() if not pd.api.types.is_numeric_dtype(column)]
@@ -63,7 +64,11 @@ def catboost(split: Split) -> Score:
         for frame in (split.train, split.test)
     )
     kind = catboost.CatBoostClassifier if split.classes else catboost.CatBoostRegressor
-    model = kind(verbose=0, thread_count=1, cat_features=text, allow_writing_files=False)
+    return kind(verbose=0, thread_count=1, cat_features=text, allow_writing_files=False), train, test
+
+
+def catboost(split: Split) -> Score:
+    model, train, test = for_catboost(split)
     return _point_score(model.fit(train, split.y), test, split)
 
 
@@ -81,6 +86,15 @@ def lasso(split: Split) -> Score:
     train, test = _standardised(split)
     logistic = {"penalty": "l1", "solver": "liblinear", "scoring": "neg_log_loss", "random_state": 0}
     model = LogisticRegressionCV(**logistic) if split.classes else LassoCV()
+    return _point_score(model.fit(train, split.y), test, split)
+
+
+def ridge(split: Split) -> Score:
+    from sklearn.linear_model import LogisticRegressionCV, RidgeCV
+
+    train, test = _standardised(split)
+    penalties = np.logspace(-2, 5, 29)
+    model = LogisticRegressionCV(scoring="neg_log_loss") if split.classes else RidgeCV(penalties)
     return _point_score(model.fit(train, split.y), test, split)
 
 
@@ -122,10 +136,10 @@ def bde(split: Split) -> Score:
 
 
 PEERS: dict[str, Callable[[Split], Score]] = {
-    peer.__name__: peer for peer in (catboost, lightgbm, lasso, ngboost, bart, bde)
+    peer.__name__: peer for peer in (catboost, lightgbm, lasso, ridge, ngboost, bart, bde)
 }
 SLOW_PEERS = ("ngboost", "bart", "bde")
-MODULES = {"lasso": "sklearn.linear_model", "bart": "stochtree"}
+MODULES = {"lasso": "sklearn.linear_model", "ridge": "sklearn.linear_model", "bart": "stochtree"}
 
 
 def run_peer(name: str, split: Split) -> Score:

@@ -40,7 +40,9 @@ pub fn run(args: Args) -> Result<()> {
     for (target, own) in score.by_target().iter().enumerate() {
         show::score_heading("Score", own, target)?;
         let row = |(name, value): (&str, f64)| vec![show::metric_name(own, name), output::number(value)];
-        output::table(&[], own.metrics().into_iter().map(row))?;
+        let naive = own.naive.iter().flat_map(|naive| naive.metrics());
+        let naive = naive.map(|(name, value)| vec![format!("naive {name}"), output::number(value)]);
+        output::table(&[], own.metrics().into_iter().map(row).chain(naive))?;
         if let Some(by) = &options.by {
             let name = |group: &Score| group.name.clone().filter(|name| !name.is_empty());
             let groups = score.groups.iter().map(|group| (name(group).unwrap_or("(blank)".into()), group));

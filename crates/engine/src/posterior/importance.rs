@@ -24,7 +24,10 @@ const BUDGET: usize = 2_000_000_000;
 /// The importance of each column, as a share of the target's standard deviation, on the current pool.
 /// None for a kernel so wide that this would take longer than its fit.
 pub fn measure(ensemble: &Ensemble, data: &Data) -> Option<Vec<f64>> {
-    let ensemble = &ensemble.clone().in_mode(Mode::Steady);
+    let steady = ensemble.clone().in_mode(Mode::Steady);
+    // A part that reads thousands of columns would be run whole for each of them.
+    let is_dear = steady.shared_cost() * data.columns() * ROWS.0 > BUDGET;
+    let ensemble = &if is_dear { steady.in_mode(Mode::Networks) } else { steady };
     let (all, last) = (ensemble.draws(), ensemble.draws().checked_sub(1)?);
     let cost = (ensemble.cost(last) * ensemble.columns_used(last, true).len()).max(1);
     if ensemble.network(last).is_none() && cost > BUDGET {

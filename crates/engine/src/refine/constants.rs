@@ -42,6 +42,9 @@ pub(super) const FREQUENCIES: usize = 128;
 pub(super) const KERNEL_STEPS: usize = 30;
 /// It gets more of both where the noise is under this share of its variance. Under the square, it counts as exact.
 pub(super) const GRADE: f64 = 0.032;
+/// It gets another set of frequencies for each so many axes of its metric, up to so many sets.
+pub(super) const AXES_PER_SET: usize = 12;
+pub(super) const MOST_SETS: usize = 3;
 /// With up to so many columns it is offered them all, since a few rows may hide one from a network.
 pub(super) const MOST_OFFERED: usize = 24;
 

@@ -91,7 +91,8 @@ impl Problem {
         let (groupings, mut notices, mut warnings) =
             (groupings.collect::<Result<Vec<_>>>()?, encoder.notices(), Vec::new());
         for column in &groupings {
-            let (feature, doubts) = relations::group_feature(table, column, &rows.usable)?;
+            let (feature, doubts) =
+                relations::group_feature(table, column, &rows.usable, options.order.is_some())?;
             warnings.extend(doubts);
             encoder.features.push(feature);
             columns.push(column);

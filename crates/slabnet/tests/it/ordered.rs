@@ -5,7 +5,8 @@ use std::{ops::Range, sync::LazyLock};
 use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate};
 
 use crate::support::{
-    assert_answers, assert_refused, column, flagged, means, normal, numbers, quick, rmse, selected, with,
+    assert_answers, assert_refused, column, flagged, means, normal, numbers, quick, rmse, score, selected,
+    with,
 };
 
 const DAY: f64 = 86_400.0;
@@ -185,9 +186,13 @@ fn each_series_has_its_own_trend_season_and_scale_in_a_file_and_when_compact() {
     assert!(errors[0] < 0.8 && errors[1] < 8.0, "{errors:?}");
     let width = |row: usize| found.upper[row] - found.lower[row];
     assert!(width(40) > 4.0 * width(4), "{found:?}");
+    assert!(!model.summary().warnings.concat().contains("too few to learn their spread"));
     let held_out = model.summary().held_out.unwrap();
     let naive = held_out.naive.unwrap().rmse.unwrap();
     assert!((naive - 14.8).abs() < 1.5 && held_out.model.rmse < Some(0.6 * naive), "{naive}");
+    // In a scored table, all but each shop's first month have an earlier value.
+    let naive = score(&model, &panel(48..84)).naive.unwrap();
+    assert!(naive.rows == 210 && (10.0..25.0).contains(&naive.rmse.unwrap()), "{naive:?}");
 
     assert_eq!(means(&Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), &later), means(&model, &later));
     let compact = model.compact(&past, &Default::default()).unwrap();

@@ -45,7 +45,9 @@ fn about_the_target() {
     let amounts =
         |first: f64| [column("y", ROWS, |row| if row == 0 { first } else { (1.2 * spent[row]).exp() })];
     assert_only_first("is negative in 1 row", [-0.5, 0.5].map(|first| of_fit(amounts(first), &[])));
-    assert!(!plain().concat().contains("is negative"));
+    for warnings in [plain(), of_fit([column("y", ROWS, |row| -spent[row].exp())], &[])] {
+        assert!(!warnings.concat().contains("is negative"));
+    }
     let labels = |rare: usize| {
         Column::text("y", (0..ROWS).map(|row| if row < rare { "odd" } else { ["p", "q"][row % 2] }))
     };

@@ -26,7 +26,7 @@ const RICH: f32 = 5000.0;
 /// Past so many pairs of a column and an output, the least grows by their root.
 const FEW_EFFECTS: f32 = 12.0;
 const MOST_OUTPUTS: usize = 10;
-const ROWS_PER_EFFECT: usize = 5;
+const ROWS_PER_OUTPUT: usize = 5;
 /// The demand that the pilot itself meets.
 const OWN_DEMAND: f32 = 0.3;
 /// Past so many rows a chain grows with the table anyway. A wide one gives fewer, down to the least.
@@ -58,11 +58,12 @@ pub fn demand(data: &Data, heads: &[Likelihood], groupings: usize, seed: u64, wa
     (rows as f32 * gain.max(0.0).powi(2) / RICH).cbrt().max(least(&data, heads)).min(DEMANDS[1])
 }
 
-/// A brief fit cannot show what many columns or classes hold, so those ask for more by themselves, as far as the rows
-/// can bear them.
+/// A brief fit cannot show what many columns or classes hold, so those ask for more by themselves. Classes of a few rows
+/// each do not.
 fn least(data: &Data, heads: &[Likelihood]) -> f32 {
     let outputs = Heads::new(heads).means().count();
-    let effects = outputs.min(MOST_OUTPUTS) * data.columns().min(data.rows() / (ROWS_PER_EFFECT * outputs));
+    let effects =
+        data.columns() * outputs.min(data.rows() / (ROWS_PER_OUTPUT * outputs)).clamp(1, MOST_OUTPUTS);
     (DEMANDS[0] * (effects as f32 / FEW_EFFECTS).sqrt()).clamp(DEMANDS[0], 1.0)
 }
 

@@ -102,7 +102,8 @@ impl Settings {
             prior,
             starts,
             search_rounds: (length * search_rounds) as usize,
-            warm_steps: (length * warm_steps) as usize,
+            // Its steps are cheap, and a brief chain cannot make up for a poor start.
+            warm_steps: (f32::max(length, 1.0) * warm_steps) as usize,
             steps: (length * steps) as usize,
             batch_factor: batch_factor as usize,
             interval: interval as u32,

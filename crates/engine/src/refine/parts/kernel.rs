@@ -6,7 +6,7 @@ use crate::{
     posterior::formula::{Role, Term},
     refine::{
         Disclosure, Reason,
-        constants::{BLOCK, FREQUENCIES, GRADE, KERNEL_STEPS, PROOF},
+        constants::{AXES_PER_SET, BLOCK, FREQUENCIES, GRADE, KERNEL_STEPS, MOST_SETS, PROOF},
         shape::{Criterion, Sample, Shape},
         study::Study,
     },
@@ -59,8 +59,9 @@ fn learn(start: Shape, sample: &Sample, rate: f32, random: &mut Random) -> Resul
 
 fn design<'a>(study: &'a Study, shape: &Shape, random: &mut Random) -> Design<'a> {
     let doublings = u32::from(shape.roughness() < GRADE) + u32::from(is_exact(shape));
+    let times = shape.axes().div_ceil(AXES_PER_SET).min(MOST_SETS).max(1 << doublings);
     // More features than rows add little.
-    Design::new(study, shape, (FREQUENCIES << doublings).min((4 * study.rows()).max(2 * FREQUENCIES)), random)
+    Design::new(study, shape, (FREQUENCIES * times).min((4 * study.rows()).max(2 * FREQUENCIES)), random)
 }
 
 /// `shape` without each column that the networks pass over and that it hardly misses.

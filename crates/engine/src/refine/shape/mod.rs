@@ -161,6 +161,10 @@ impl Shape {
         readings::embedded(task, &self.readings, &self.scales(), random)
     }
 
+    pub fn axes(&self) -> usize {
+        self.readings.len()
+    }
+
     /// That of the smoother of its two covariances.
     pub fn share(&self) -> f32 {
         sigmoid(self.values[self.values.len() - 1])

@@ -30,7 +30,8 @@ use crate::{
     options::FitOptions,
 };
 
-/// A backtest's chain is this share of the usual length.
+/// The model's chain and a backtest's, beside a plain one. Effects and their spreads take longer to settle than weights.
+const LENGTH: f64 = 1.25;
 const BACKTEST_LENGTH: f64 = 0.5;
 /// The most rows that a backtest scores.
 const BACKTEST_ROWS: usize = 3000;
@@ -58,10 +59,10 @@ impl Fitter for Related {
         let random = random(problem.options.seed, FIRST_STREAM + index as u64);
         let mut run = Run { problem, plan, index, random };
         let Some(timeline) = &problem.timeline else {
-            return Ok(run.sample(problem.data.clone(), None, 1.0, watch).into());
+            return Ok(run.sample(problem.data.clone(), None, LENGTH, watch).into());
         };
-        let share = 1.0 / (1.0 + BACKTEST_LENGTH);
-        let chain = run.forecaster(timeline, 0, 1.0, &Stretch { watch, shares: 0.0..share }).0;
+        let share = LENGTH / (LENGTH + BACKTEST_LENGTH);
+        let chain = run.forecaster(timeline, 0, LENGTH, &Stretch { watch, shares: 0.0..share }).0;
         let rows = timeline.backtests.iter().cycle().nth(index).filter(|_| !watch.stopped());
         let fold = rows.and_then(|rows| run.backtest(timeline, rows, &Stretch { watch, shares: share..1.0 }));
         Ok(ChainResult { folds: fold.into_iter().collect(), ..chain.into() })
@@ -105,7 +106,7 @@ impl Run<'_> {
             *steps = (*steps as f64 * length) as usize;
         }
         // A backtest has only some of the chains, so each gives more draws.
-        settings.draws *= if length < 1.0 { 2 } else { 1 };
+        settings.draws *= if length < LENGTH { 2 } else { 1 };
         scale::narrow_noises(&mut settings.prior.blueprint.centres, (&data, heads), &pairs);
         let mut chain = sticky::run(&data, heads, &settings, options.seed, self.index, watch);
         if let Some(structure) = data.structure() {

@@ -20,11 +20,13 @@ const FEW_GROUPS: usize = 8;
 /// A class is one for each group only if so many rows outside the commonest class agree with an earlier row of their group.
 const FEWEST_AGREEING: usize = 5;
 
-/// The feature of the groups in `rows` of `column`, and any warnings about them.
+/// The feature of the groups in `rows` of `column`, and any warnings about them. A few series in time are no cause for
+/// one, as those are scored on their own later rows.
 pub(in crate::fit) fn group_feature(
     table: &Table,
     column: &Column,
     rows: &[usize],
+    are_series: bool,
 ) -> Result<(Feature, Vec<String>)> {
     let (feature, name) = (Feature::of_groups(column, rows), column.name());
     let known = feature.levels().map_or(&[][..], |Levels { known, .. }| known);
@@ -50,7 +52,7 @@ pub(in crate::fit) fn group_feature(
             "no two rows share a value of {name:?}, so a group's effect cannot be told from the noise"
         ))
     } else {
-        (known.len() < FEW_GROUPS).then(|| {
+        (known.len() < FEW_GROUPS && !are_series).then(|| {
             format!(
                 "column {name:?} has only {} groups, too few to learn their spread or to score new ones well; if no new \
                  group will come, name it in --category and leave --group out",
