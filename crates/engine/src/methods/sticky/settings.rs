@@ -96,7 +96,7 @@ impl Settings {
         // The fewer the rows for each column, the more sets of columns fit nearly as well as the right one.
         let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
         let search_rounds =
-            if is_crowded { (30.0 * data.columns() as f32 / rows).clamp(6.0, 90.0) } else { 0.0 };
+            if is_crowded { (45.0 * data.columns() as f32 / rows).clamp(6.0, 270.0) } else { 0.0 };
         Self {
             chains,
             prior,
