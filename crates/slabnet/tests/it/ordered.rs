@@ -181,9 +181,9 @@ fn each_series_has_its_own_trend_season_and_scale_in_a_file_and_when_compact() {
     let model = Model::fit(&past, &flagged(&[("order", "date"), ("group", "shop")])).unwrap();
     let (found, y) =
         (model.predict(&later, &PredictOptions::default()).unwrap().numbers.remove(0), numbers(&later, "y"));
-    // Last year's values are 2.1 and 21 off.
+    // Last year's values are 2.1 and 21 off, and a large shop's best month alone is worth 11.
     let errors = [0..36, 36..72].map(|rows| rmse(&found.mean[rows.clone()], &y[rows]));
-    assert!(errors[0] < 0.8 && errors[1] < 8.0, "{errors:?}");
+    assert!(errors[0] < 0.8 && errors[1] < 6.5, "{errors:?}");
     let width = |row: usize| found.upper[row] - found.lower[row];
     assert!(width(40) > 4.0 * width(4), "{found:?}");
     assert!(!model.summary().warnings.concat().contains("too few to learn their spread"));

@@ -36,6 +36,9 @@ impl GroupEffects<'_> {
         let mut losses = Losses { data, heads, head, outputs };
 
         if self.structure.time.is_some() {
+            if !is_first && !self.is_sampling {
+                self.centre_phases(&mut losses, (mean, output));
+            }
             for round in 0..if is_first { FIRST_ROUNDS } else { 1 } {
                 self.draw_drifts(&mut losses, (mean, output), is_first.then_some(round));
             }
@@ -71,6 +74,29 @@ impl GroupEffects<'_> {
 
     fn information_rate(&self) -> f32 {
         if self.is_sampling { INFORMATION_RATE } else { 1.0 }
+    }
+
+    /// Moves each phase of each cycle by the median of what it misses, a series' own first. A peak that comes every year
+    /// would otherwise pass for a run of outliers, and never be fitted. One wild value moves no median.
+    fn centre_phases(&mut self, losses: &mut Losses, (mean, output): (usize, usize)) {
+        let mut quadratic = Quadratic::new(losses, output, true);
+        for field in self.fields.iter_mut().rev() {
+            let cells = &self.partitions[field.cells];
+            if field.mean != mean || cells.cycle.is_none() || !matches!(field.law, Law::Drift(_)) {
+                continue;
+            }
+            let (misses, mut moved) = (quadratic.readings(cells, |_| 0.0), field.effects.clone());
+            for track in &cells.tracks {
+                // The zero keeps a phase that was seen once where it is.
+                let mut own: Vec<f64> =
+                    misses[track.cells.clone()].iter().map(|it| it.value).chain([0.0]).collect();
+                own.sort_unstable_by(f64::total_cmp);
+                let median = 0f64.clamp(own[(own.len() - 1) / 2], own[own.len() / 2]);
+                moved[track.cells.clone()].iter_mut().for_each(|effect| *effect += median as f32);
+            }
+            quadratic.follow(cells, &field.effects, &moved);
+            losses.replace((cells, &field.direction), &mut field.effects, moved);
+        }
     }
 
     /// Draws the effects of time on `output`, which is number `mean`: each alone, and then each cycle with its trend. In a
