@@ -146,11 +146,6 @@ impl DefaultPrior {
         Self { blueprint: prior.blueprint.finish(), ..prior }
     }
 
-    /// The b of the Beta(1, b) prior on the share of columns in the slab.
-    pub(crate) fn column_odds_against(&self) -> f64 {
-        1.0 / f64::from(self.inclusion[Role::Gate as usize].mean()) - 1.0
-    }
-
     fn add_units(
         &mut self,
         data: &Data,

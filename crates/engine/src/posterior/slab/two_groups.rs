@@ -33,9 +33,8 @@ pub(super) struct TwoGroups {
     slabs: Vec<Option<usize>>,
     width: f64,
     is_widest: bool,
-    /// The columns in all, and the b of the Beta(1, b) prior on their share in the slab.
+    /// The columns in all. Their share in the slab has an even prior, as in Scott and Berger's allowance for many tests.
     columns: usize,
-    against: f64,
     has_run: bool,
 }
 
@@ -48,9 +47,9 @@ struct Posterior {
 
 impl TwoGroups {
     /// For so many `effects` among more `columns`. If it `is_widest`, the spike stays so.
-    pub fn new(effects: usize, (columns, against): (usize, f64), is_widest: bool) -> Self {
+    pub fn new(effects: usize, columns: usize, is_widest: bool) -> Self {
         let width = if is_widest { WIDTHS[1] } else { 1.0 };
-        Self { slabs: vec![None; effects], width, is_widest, columns, against, has_run: false }
+        Self { slabs: vec![None; effects], width, is_widest, columns, has_run: false }
     }
 
     pub fn is_in_slab(&self, at: usize) -> bool {
@@ -109,7 +108,7 @@ impl TwoGroups {
         random: &mut Random,
     ) -> f64 {
         let others = self.slabs.iter().flatten().count() - usize::from(self.is_in_slab(at));
-        let odds = (others + 1) as f64 / (self.against + (self.columns - 1 - others) as f64);
+        let odds = (others + 1) as f64 / (self.columns - others) as f64;
         // However many others stand out, a column needs evidence of its own.
         let odds = odds.min(1.0) * self.dilution(effects, at, at);
         let (spread, mean) = (posterior.covariance[(at, at)], posterior.means[at]);
@@ -235,10 +234,10 @@ mod tests {
     }
 
     /// The mean chance of each effect, and its Monte Carlo error.
-    fn sampled(effects: &Effects, prior: (usize, f64)) -> Vec<(f64, f64)> {
+    fn sampled(effects: &Effects, columns: usize) -> Vec<(f64, f64)> {
         let of_chain = |chain: u64| {
             let (mut state, random) =
-                (TwoGroups::new(effects.pulls.len(), prior, false), &mut random(0, chain));
+                (TwoGroups::new(effects.pulls.len(), columns, false), &mut random(0, chain));
             let mut sums = vec![0.0; effects.pulls.len()];
             (0..10).for_each(|_| state.burn_in(effects, random));
             (0..200).for_each(|_| add_scaled(&mut sums, 0.005, &state.chances(effects, random)));
@@ -256,7 +255,7 @@ mod tests {
         for (state, step) in (0..options.pow(3)).flat_map(|state| (0..40).map(move |step| (state, step))) {
             let slabs = [0, 1, 2].map(|at| (state / options.pow(at) % options).checked_sub(1));
             let width = WIDTHS[0] * (WIDTHS[1] / WIDTHS[0]).powf((f64::from(step) + 0.5) / 40.0);
-            // Under Beta(1, 2), a set of k among four has the weight k! (5 − k)!.
+            // A set of k among five has the weight k! (5 − k)!.
             let prior = [120.0, 24.0, 12.0, 12.0][slabs.iter().flatten().count()]
                 * if slabs[0].and(slabs[1]).is_some() { dilution(0.9) } else { 1.0 }
                 * slabs.iter().flatten().map(|&slab| SLABS[slab].1).product::<f64>();
@@ -265,23 +264,22 @@ mod tests {
             total += weight;
             sums.iter_mut().zip(slabs).for_each(|(sum, slab)| *sum += weight * f64::from(slab.is_some()));
         }
-        for ((found, error), sum) in sampled(&effects, (4, 2.0)).into_iter().zip(sums) {
+        for ((found, error), sum) in sampled(&effects, 5).into_iter().zip(sums) {
             assert!((found - sum / total).abs() < 4.0 * error, "{found} ± {error} for {}", sum / total);
         }
     }
 
     #[test]
     fn a_copy_takes_half_of_a_strong_effect_among_thousands_of_columns() {
-        for (found, error) in sampled(&effects(|_, _| 1.0, &[200.0, 0.0]), (5000, 500.0)) {
+        for (found, error) in sampled(&effects(|_, _| 1.0, &[200.0, 0.0]), 5000) {
             assert!((found - 0.5).abs() < 4.0 * error && error < 0.02, "{found} ± {error}");
         }
     }
 
     #[test]
     fn a_size_stands_out_among_zeros_and_not_among_its_like() {
-        let first = |others: f64| {
-            sampled(&effects(|_, _| 0.0, &[&[4.5][..], &[others; 19]].concat()), (20, 10.0))[0].0
-        };
+        let first =
+            |others: f64| sampled(&effects(|_, _| 0.0, &[&[4.5][..], &[others; 19]].concat()), 20)[0].0;
         assert!(first(0.0) > 0.9 && first(2.0) < 0.5, "{} and {}", first(0.0), first(2.0));
     }
 }
