@@ -27,6 +27,7 @@ struct Case {
     series: usize,
     /// In the first cycle.
     phase: u32,
+    /// In the target's units, less its centre.
     y: f64,
     weight: f64,
 }
@@ -59,12 +60,12 @@ impl<'a> Naive<'a> {
         for (row, time) in self.order.values(&column, &rows).into_iter().enumerate() {
             let series =
                 self.series.insert_full(groups.iter().map(|it| it.cell(row).into_owned()).collect()).0;
-            for (cases, own) in self.cases.iter_mut().zip(observed) {
+            for ((cases, own), target) in self.cases.iter_mut().zip(observed).zip(&self.model.targets) {
                 let case = Case {
                     time,
                     series,
                     phase: phases[row].round() as u32,
-                    y: own[row],
+                    y: target.scale * own[row],
                     weight: weights[row],
                 };
                 cases.extend((!time.is_nan() && !case.y.is_nan() && case.weight > 0.0).then_some(case));
