@@ -150,25 +150,29 @@ def test_known_and_new_groups_and_later_times_are_exported(command, tmp_path, fl
     np.testing.assert_allclose(pd.DataFrame(outputs), expected[list(outputs)], rtol=0, atol=1e-3)
 
 
-def test_onnx_runtime_agrees_with_predict_on_the_kernel_part(command, tmp_path):
+@pytest.mark.parametrize(("rows", "is_rough"), [(150, False), (600, True)])
+def test_onnx_runtime_agrees_with_predict_on_the_kernel_and_the_neighbours(command, tmp_path, rows, is_rough):
     """Whether a fit keeps one for a class is chance, so test_released.py exports those from files."""
-    random, rows = np.random.default_rng(0), 150
+    random = np.random.default_rng(0)
     table = make_table(rows + 100, 1)[["_7", "decoy", "open", "when"]]
-    ripples = np.sin(3 * table.decoy)
+    # Only detail that is too fine for the kernel earns the neighbours their place.
+    ripples = np.sin(3 * table.decoy) + is_rough * ((3 * table.decoy + table._7) % 1)
     y = table._7 / 2 + table.decoy + ripples + (table.open == "yes") / 3 + random.normal(0, 0.01, len(table))
     table.assign(y=y)[:rows].drop(columns="when").to_csv(tmp_path / "train.csv", index=False)
     table[rows:].to_csv(tmp_path / "new.csv", index=False)
     model, graph = tmp_path / "train.slab", tmp_path / "model.onnx"
     flags = ("--target", "y", "--effort", "quick", "--keep-rows", "--out", model, "--json")
     fitted = command("fit", tmp_path / "train.csv", *flags)
-    assert f"holds {rows} training rows" in fitted.stderr
-    assert json.loads(fitted.stdout)["kernel_rows"] == rows
+    summary, note = json.loads(fitted.stdout), f"holds {rows} training rows"
+    weights = {it["name"]: it.get("weight") for it in summary["parts"]}
+    assert weights["neighbours" if is_rough else "kernel"] and (note in fitted.stderr) == is_rough
+    assert (summary.get("kernel_rows") == rows) == is_rough
     expected = pd.read_csv(StringIO(command("predict", model, tmp_path / "new.csv").stdout))
-    for flags, summary, tolerance in [((), np.max, 2e-4), (("--max-draws", 17), np.mean, 0.03)]:
-        assert f"holds {rows} training rows" in command("export", model, "--out", graph, *flags).stderr
+    for flags, measure, tolerance in [((), np.max, 2e-4), (("--max-draws", 17), np.mean, 0.03)]:
+        assert (note in command("export", model, "--out", graph, *flags).stderr) == is_rough
         for name, output in run_graph(graph, table[rows:])[1].items():
             if output.dtype != object:
-                assert summary(np.abs(output - expected[name])) < tolerance
+                assert measure(np.abs(output - expected[name])) < tolerance
 
 
 def test_a_compact_model_says_how_close_it_is_and_exports(command, tmp_path):
