@@ -23,7 +23,7 @@ use crate::{
 const DEMANDS: [f32; 2] = [0.15, 2.0];
 /// The rows times the squared log of the ratio of errors at which it is 1.
 const RICH: f32 = 5000.0;
-/// Past so many pairs of a column and an output, the least grows by their root.
+/// Past so many pairs of a column and an output, the least grows by their square, as their interactions do.
 const FEW_EFFECTS: f32 = 12.0;
 const MOST_OUTPUTS: usize = 10;
 const ROWS_PER_OUTPUT: usize = 5;
@@ -64,7 +64,7 @@ fn least(data: &Data, heads: &[Likelihood]) -> f32 {
     let outputs = Heads::new(heads).means().count();
     let effects =
         data.columns() * outputs.min(data.rows() / (ROWS_PER_OUTPUT * outputs)).clamp(1, MOST_OUTPUTS);
-    (DEMANDS[0] * (effects as f32 / FEW_EFFECTS).sqrt()).clamp(DEMANDS[0], 1.0)
+    (DEMANDS[0] * (effects as f32 / FEW_EFFECTS).powi(2)).clamp(DEMANDS[0], 1.0)
 }
 
 /// That of the means, or of the classes' probabilities, that `network` gives these `rows`.
