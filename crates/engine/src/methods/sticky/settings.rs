@@ -95,8 +95,10 @@ impl Settings {
         let interval = 3.0 + rows * (1.0 + regressors / 150.0) / 750.0 / batch_factor;
         // The fewer the rows for each column, the more sets of columns fit nearly as well as the right one.
         let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
-        let search_rounds =
-            if is_crowded { (45.0 * data.columns() as f32 / rows).clamp(6.0, 270.0) } else { 0.0 };
+        let (columns, ratio) = (data.columns() as f32, data.columns() as f32 / rows);
+        // With several for each row, true ones must be met in pairs. A round reads them all, which bounds the rounds.
+        let rounds = (45.0 * ratio * (ratio / 3.0).max(1.0)).clamp(6.0, (4e5 / columns).max(270.0));
+        let search_rounds = if is_crowded { rounds } else { 0.0 };
         Self {
             chains,
             prior,
