@@ -23,11 +23,11 @@ from arena import error
 from datasets import DEFAULT_DATA, Split
 from peers import for_catboost
 from slabnet import SlabClassifier, SlabRegressor, SlabWarning
-from suite import load, tables, task_flags
+from suite import labelled, load, tables, task_flags
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from studies.common import TARGET, command, fit, write_table
+from studies.common import command, fit, write_table
 
 BATCH = 100_000
 ROW_REPEATS = 100
@@ -60,9 +60,11 @@ def run(table: dict[str, Any]) -> dict[str, Any]:
 
     line = {"table": table["name"], "catboost_seconds": seconds}
     for effort in ("standard", "quick"):
-        with fit(split.train.assign(**{TARGET: split.y}), *task_flags(split), "--effort", effort) as saved:
+        with fit(labelled(split.train, split.y), *task_flags(split), "--effort", effort) as saved:
             line[f"{effort}_fit"] = saved.seconds / seconds
-            line[f"{effort}_error"] = error(split, saved.predict(split.test)) / peer[0]
+            line[f"{effort}_error"] = (
+                error(split, saved.predict(labelled(split.test, split.y_test))) / peer[0]
+            )
     model = (SlabClassifier if split.classes else SlabRegressor)(n_jobs=1)
     line["python_fit"] = cpu_time(partial(model.fit, split.train, split.y)) / seconds
     for name, own in {"whole": model, "compact": model.compact(split.train)}.items():

@@ -41,6 +41,11 @@ def load(table: dict[str, Any]) -> Split:
     return Split(x[~held], y[~held], x[held], y[held], target.nunique() if has_classes else 0)
 
 
+def labelled(x: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
+    """Test rows need their target too, or one that is all blank would be skipped as an empty line."""
+    return x.assign(**{TARGET: y})
+
+
 def task_flags(split: Split) -> list[str]:
     return ["--family", "class"] if split.classes else ["--number", TARGET]
 
@@ -48,10 +53,8 @@ def task_flags(split: Split) -> list[str]:
 def run(seeds: list[int], flags: list[str], table: dict[str, Any]) -> dict[str, Any]:
     split, errors, seconds, covered = load(table), [], [], []
     for seed in seeds:
-        with fit(
-            split.train.assign(**{TARGET: split.y}), *task_flags(split), *flags, "--seed", seed
-        ) as model:
-            found = model.predict(split.test)
+        with fit(labelled(split.train, split.y), *task_flags(split), *flags, "--seed", seed) as model:
+            found = model.predict(labelled(split.test, split.y_test))
             errors.append(error(split, found) / table["catboost"])
             seconds.append(model.seconds)
             if not split.classes:
