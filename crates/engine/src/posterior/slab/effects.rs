@@ -144,15 +144,13 @@ fn shuffle(
         let loss = likelihood::loss(heads, data, block.clone(), whole.values());
         let slopes = likelihood::slopes_at(heads, data, block.clone(), &whole);
         for &(at, column) in &columns {
-            // The next row is of the same group, whose own effect can undo all that the background does to it.
-            let step = if is_open(draw, column) || absorb.is_some() { rows / 2 } else { 1 };
             let fill = |x: &mut Matrix, step: usize| {
                 for input in span(&data.inputs, column) {
                     let cells = x.column_mut(input).iter_mut().zip(block.clone());
                     cells.for_each(|(cell, row)| *cell = data.x.column(input)[(row + step) % rows]);
                 }
             };
-            fill(&mut x, step);
+            fill(&mut x, rows / 2);
             let mut shuffled = evaluator.outputs(network, &x, 0..block.len());
             fill(&mut x, 0);
             let costs = absorb.map_or(Vec::new(), |it| absorbed(it, all, &whole, &mut shuffled));
@@ -197,8 +195,8 @@ fn shuffle(
     (sizes, coefficients)
 }
 
-/// Takes out of the `shuffled` outputs what levels in time would, or else a column that drifts would seem far surer than
-/// it is. Gives each output that decides a mean, with the cost there.
+/// Takes out of the `shuffled` outputs what the effects of groups and of time would, or else a column that is constant within
+/// groups, or that drifts, would seem far surer than it is. Gives each output that decides a mean, with the cost there.
 fn absorbed(absorb: &Absorb, heads: Heads, whole: &Matrix, shuffled: &mut Matrix) -> Vec<(usize, f64)> {
     let of_mean = |(mean, output): (usize, usize)| {
         let (new, old) = (shuffled.column_mut(output), whole.column(output));

@@ -25,7 +25,7 @@ const ALIKE: usize = 4;
 /// A smaller chance is not kept.
 const LEAST_CHANCE: f64 = 1e-3;
 
-/// Lets levels in time take up what they can of a change on every row, in the output at this place among those that
+/// Lets the effects of groups and of time take up what they can of a change on every row, in the output at this place among those that
 /// decide a mean. Gives what that costs.
 pub(crate) type Absorb<'a> = dyn Fn(usize, &mut [f32]) -> f64 + Sync + 'a;
 

@@ -42,7 +42,6 @@ use crate::{
         Network,
         passes::{Evaluator, Gradient},
     },
-    posterior::slab::Absorb,
 };
 
 /// Related rows lie side by side, so a batch is made of pieces about this long from all over the table.
@@ -214,13 +213,22 @@ impl<'a> GroupEffects<'a> {
         self.nest.iter().flat_map(of_tier).collect()
     }
 
-    /// With time: lets the effects give way to a change as [`foresee`](Self::foresee) does, and gives what that costs under
-    /// their prior, apart from the first-order term.
-    pub(crate) fn absorber(&self) -> Option<Box<Absorb<'_>>> {
-        let cost = |innovation: f32| 0.5 * f64::from(innovation).powi(2);
-        let absorb =
-            move |mean: usize, change: &mut [f32]| self.foresee(mean, change).into_iter().map(cost).sum();
-        self.structure.time.as_ref().map(|_| Box::new(absorb) as _)
+    /// Lets all the effects of groups and levels take up what they can of a `change`, as [`foresee`](Self::foresee) does for
+    /// those that give way. Gives what that costs under their prior, apart from the first-order term.
+    pub(crate) fn absorb(&self, mean: usize, change: &mut [f32]) -> f64 {
+        let mut innovations = self.foresee(mean, change);
+        let is_crossed = |it: &&Field| it.mean == mean && it.pin.is_none() && self.structure.time.is_none();
+        for field in self.fields.iter().filter(is_crossed) {
+            let (Law::Independent(law), cells) = (&field.law, &self.partitions[field.cells]) else { continue };
+            let sums = cells.sums(change.iter().map(|&it| f64::from(it)));
+            let taken = |((sum, &size), information): ((f64, &usize), &f32)| {
+                sum as f32 / size as f32 * information / (information + law.spread.powi(-2))
+            };
+            let taken: Vec<f32> = sums.into_iter().zip(&cells.sizes).zip(&field.information).map(taken).collect();
+            change.iter_mut().zip(&cells.owners).for_each(|(it, &cell)| *it -= taken[cell as usize]);
+            innovations.extend(taken.iter().map(|it| it / law.spread));
+        }
+        innovations.into_iter().map(|it| 0.5 * f64::from(it).powi(2)).sum()
     }
 
     /// The innermost blocks that have rows in a `batch`, and the outer ones that those depend on.
