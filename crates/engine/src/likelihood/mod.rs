@@ -11,6 +11,7 @@ mod heads;
 mod hurdle;
 mod link;
 pub(crate) mod marginal;
+mod means;
 mod mixture;
 mod negative_binomial;
 mod normal;

@@ -7,8 +7,8 @@ use super::{
     default::Gates,
 };
 
-/// The bound on the width beside the slab's, which a table with over one column in 25 rows reaches.
-const WIDEST: f32 = 0.6;
+/// With a column for so few rows, the width can be the slab's own. With more, its bound falls by their root.
+const ROWS_PER_COLUMN: f32 = 25.0;
 /// The prior probability that there is a width. Real tables are seldom sparse, and those that are soon show it.
 pub(super) const RATE: f32 = 0.9;
 /// With more columns the background leaves out their warps, which would double its cost.
@@ -23,7 +23,7 @@ const LEAST_COLUMNS: usize = 1000;
 /// Gives a share to the columns whose gates can close, and says whether those reach the hidden layers. In a very wide
 /// table, each `chain` takes every so many columns.
 pub(super) fn add(blueprint: &mut Blueprint, gates: &[Gates], rows: usize, chain: usize) -> bool {
-    let widest = (3.0 * (gates.len() as f32 / rows as f32).sqrt()).min(WIDEST);
+    let widest = (ROWS_PER_COLUMN * gates.len() as f32 / rows as f32).sqrt().min(1.0);
     blueprint.spike = Some(Spike { parameter: blueprint.add_factor(Role::Width), widest });
     let stride = gates.len().div_ceil((COLUMNS_PER_ROW * rows).max(LEAST_COLUMNS)).max(1);
     let mut shares = vec![None; blueprint.roles.len()];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Fold,
     blends::{Blends, Unknown},
-    constants::{PROOF, STEEPNESS, UNTESTED},
+    constants::{LOGISTIC_VARIANCE, PROOF, STEEPNESS, UNTESTED},
     parts::{Candidate, PARTS},
     stacker::{Expansion, Stacker},
     study::Study,
@@ -67,10 +67,14 @@ impl<'a> Choice<'a> {
         let doubt = parts.first().and_then(|part| {
             let Term::Features(kernel) = &part.term else { return None };
             let variance = kernel.variances[centres.len()..].iter().sum::<f32>() / centres.len() as f32;
+            // Labels cannot pin a kernel down as numbers can, and away from them it may be sure of the wrong class.
+            let hands_over = !head.likelihood.is_classes();
+            let tested = self.tested() + if hands_over { 0.0 } else { LOGISTIC_VARIANCE };
             Some(Doubt {
-                tested: (self.tested() as f32 / variance).clamp(1e-30, 1e30),
-                steepness: if self.is_weighed[0] { STEEPNESS } else { 1 },
+                tested: (tested as f32 / variance).clamp(1e-30, 1e30),
+                steepness: if hands_over && self.is_weighed[0] { STEEPNESS } else { 1 },
                 untested: UNTESTED,
+                hands_over,
             })
         });
         let weights = weights.iter().map(|it| self.stacker.weights(it, |at| self.is_kept(at))).collect();

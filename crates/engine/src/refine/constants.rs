@@ -1,5 +1,7 @@
 //! The numbers that were chosen by experiment. None is needed to read a stored model.
 
+use std::f64::consts::PI;
+
 /// The most rows that a part learns from.
 pub(super) const MOST_ROWS: usize = 1 << 16;
 /// The draws whose average stands for all of them.
@@ -16,6 +18,8 @@ pub(super) const TEMPERATURE_PRIOR: [f64; 2] = [0.0, 0.15];
 pub(super) const LEAST_WEIGHT: f32 = 0.05;
 /// Log odds that settle a question.
 pub(super) const PROOF: f64 = 5.0;
+/// That of the noise behind a label, on the scale of its log odds.
+pub(super) const LOGISTIC_VARIANCE: f64 = PI * PI / 3.0;
 /// The factor on a kernel's variance far from the rows, where its covariance is untested.
 pub(super) const UNTESTED: f32 = 3.0;
 /// How steeply the weights fade there, if the held-out rows asked for the kernel. Along a straight line its variance grows

@@ -90,14 +90,19 @@ impl Job {
         self.conclude(chains, &()).unwrap()
     }
 
-    /// The encoded table and what was decided about it.
-    pub(crate) fn into_problem(self) -> Problem {
-        self.problem
+    /// The encoded table and what was decided about it, without the pilot fit of a plan.
+    pub(crate) fn problem(table: &Table, options: &FitOptions) -> Result<Problem> {
+        options.check()?;
+        pool::run(options.threads, || Self::encode(table, options))
+    }
+
+    fn encode(table: &Table, options: &FitOptions) -> Result<Problem> {
+        Problem::new(table, options, methods::fitter(options).needs(options))
     }
 
     /// [`new`](Self::new), on the current pool.
     pub(super) fn prepare(table: &Table, options: &FitOptions, watch: &dyn Watch) -> Result<Self> {
-        let problem = Problem::new(table, options, methods::fitter(options).needs(options))?;
+        let problem = Self::encode(table, options)?;
         Ok(Self { plan: Plan::new(&problem, watch)?, problem, threads: options.threads })
     }
 

@@ -6,6 +6,7 @@ use slabnet_engine::{base::random::random, likelihood::Link, posterior::predicti
 
 use super::{Encoded, Model, PredictOptions};
 use crate::{
+    encode::targets::likeliest,
     error::{Error, Result},
     words::short,
 };
@@ -119,10 +120,21 @@ impl<'a> Request<'a> {
     /// The fields of `rows`, row after row. `before` rows came in earlier batches.
     pub fn values(&self, encoded: &Encoded, rows: Range<usize>, before: usize) -> Result<Vec<f64>> {
         let is_plain = |&(head, field): &(usize, Field)| {
-            field == Field::Mean && self.model.targets[head].likelihood.link() == Link::Identity
+            let link = self.model.targets[head].likelihood.link();
+            matches!(
+                (field, link),
+                (Field::Mean, Link::Identity)
+                    | (Field::Class | Field::Probability(_), Link::Logit | Link::Softmax(_))
+            )
         };
         if self.fields.iter().all(is_plain) {
-            return encoded.means(rows);
+            return encoded.means(rows, |means, values| {
+                values.extend(self.fields.iter().map(|&(head, field)| match field {
+                    Field::Class => likeliest(&means[head]) as f64,
+                    Field::Probability(class) => means[head][class],
+                    _ => means[head][0],
+                }));
+            });
         }
         encoded.forecast(rows, |row, forecasts, values| {
             // Equal rows must not get equal samples, so the stream goes by the row's number.

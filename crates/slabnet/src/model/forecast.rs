@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use slabnet_engine::{
     base::{data::Matrix, parallel},
-    likelihood::Heads,
     network::passes::Compiled,
     posterior::ensemble::Ensemble,
 };
@@ -40,26 +39,37 @@ pub(crate) fn forecast_rows<T: Send>(
     in_blocks(rows.clone(), Compiled::ROWS, block)
 }
 
-/// The mean of each target, row after row, where every link is the identity. It needs no distribution, which makes it
-/// far faster than [`forecast_rows`].
+/// What `visit` gathers from each of `rows` in turn, given for each target its mean under the identity link, or its
+/// classes' probabilities. It needs no distribution, which makes it far faster than [`forecast_rows`].
 pub(super) fn mean_rows(
     targets: &[Target],
-    ensemble: &Ensemble,
-    x: &Matrix,
+    (ensemble, x): (&Ensemble, &Matrix),
     rows: Range<usize>,
     offsets: Option<&[Offset]>,
+    visit: impl Fn(&[Vec<f64>], &mut Vec<f64>) + Sync,
 ) -> Result<Vec<f64>, usize> {
     /// With no outputs to hold for each draw, a larger block fits the cache and fetches each network less often.
     const SIZE: usize = 6 * Compiled::ROWS;
-    let firsts: Vec<usize> = Heads::new(ensemble.heads).means().collect();
     let block = |start: usize| {
         let own = start..rows.end.min(start + SIZE);
-        let (averages, mut found) = (ensemble.at(x, own.clone()).average(&firsts), Vec::new());
+        let logs: Option<Vec<f32>> =
+            offsets.map(|it| it[own.clone()].iter().map(|it| it.log() as f32).collect());
+        let averages = ensemble.at(x, own.clone()).average(0..ensemble.draws(), logs.as_deref());
+        let mut means: Vec<_> = targets.iter().map(|it| vec![0.0; it.likelihood.classes().max(1)]).collect();
+        let mut found = Vec::new();
         for row in own.clone() {
-            for (target, run) in targets.iter().zip(averages.chunks_exact(own.len())) {
-                let mean = run[row - start] + offsets.map_or(0.0, |offsets| target.shift(offsets[row]));
-                found.push(Some(target.center + target.scale * mean).filter(|it| it.is_finite()).ok_or(row)?);
+            let (offset, mut runs) =
+                (offsets.map_or_else(Offset::default, |it| it[row]), averages.chunks_exact(own.len()));
+            for (target, means) in targets.iter().zip(&mut means) {
+                means.iter_mut().zip(runs.by_ref()).for_each(|(mean, run)| *mean = run[row - start]);
+                if let [mean] = &mut means[..] {
+                    *mean = target.center + target.scale * (*mean + target.subtracted(offset));
+                }
             }
+            if !means.iter().flatten().all(|mean| mean.is_finite()) {
+                return Err(row);
+            }
+            visit(&means, &mut found);
         }
         Ok(found)
     };

@@ -103,9 +103,13 @@ impl<'a> Encoded<'a> {
     }
 
     /// [`mean_rows`], with the model's draws.
-    pub fn means(&self, rows: Range<usize>) -> Result<Vec<f64>> {
+    pub fn means(
+        &self,
+        rows: Range<usize>,
+        visit: impl Fn(&[Vec<f64>], &mut Vec<f64>) + Sync,
+    ) -> Result<Vec<f64>> {
         let ensemble = self.model.predictor(true);
-        mean_rows(&self.model.targets, &ensemble, &self.x, rows, self.offsets.as_deref())
+        mean_rows(&self.model.targets, (&ensemble, &self.x), rows, self.offsets.as_deref(), visit)
             .map_err(|row| self.overflow(row))
     }
 

@@ -83,7 +83,7 @@ records! {
         parts
     }
     struct Weights = formula::Weights { own: f32, channels: Vec<f32> }
-    struct Doubt = formula::Doubt { tested: f32, steepness: usize, untested: f32 }
+    struct Doubt = formula::Doubt { tested: f32, steepness: usize, untested: f32, hands_over: bool }
     struct Moderation = formula::Moderation { usual: f32, rate: f32 }
     enum Role = formula::Role { Residual, Target }
     enum Axis = kriging::Axis { Number, Clipped { limit: f32, scale: f32 }, Category { cap: f32 } }

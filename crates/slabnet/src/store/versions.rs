@@ -71,7 +71,7 @@ fn formula_of(process: &Value, prefix: &str, lengths: Lengths) -> Value {
     let stack = json!({
         "centres": blending["centres"],
         "weights": blends.iter().map(weights).collect::<Value>(),
-        "doubt": (channels == 2).then(|| json!({"tested": blending["tested"], "steepness": 1, "untested": 3.0})),
+        "doubt": (channels == 2).then(|| json!({"tested": blending["tested"], "steepness": 1, "untested": 3.0, "hands_over": true})),
         "moderation": (channels == 1 && !blending["usual"].is_null()).then(|| json!({"usual": blending["usual"], "rate": 0.5})),
         "lines": [], "proven": blending["proven"], "left_out": [],
     });

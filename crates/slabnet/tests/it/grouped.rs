@@ -154,6 +154,30 @@ fn groupings_may_be_nested_or_crossed() {
 }
 
 #[test]
+fn a_column_of_outer_or_crossed_groups_is_judged_by_their_spread() {
+    let (schools, pupils, markers) = (normal(40, 110), normal(400, 111), normal(37, 112));
+    let keys: [Key; 3] = [("school", |row| row / 40), ("pupil", |row| row / 4), ("marker", |row| row % 37)];
+    let of_groups = |name: &str, key: usize, seed: u64| {
+        let values = normal(40, seed);
+        column(name, 1600, |row| values[keys[key].1(row)])
+    };
+    let (wealth, severity) = (normal(40, 113), normal(40, 114));
+    let effect = |row: usize| {
+        schools[row / 40]
+            + pupils[row / 4]
+            + markers[row % 37]
+            + 1.5 * (wealth[row / 40] + severity[row % 37])
+    };
+    let nulls = (0..8).map(|at| of_groups(&format!("null{at}"), at % 2 * 2, 120 + at as u64));
+    let columns = nulls.chain([of_groups("wealth", 0, 113), of_groups("severity", 2, 114)]);
+    let table = with(&with_effects(1600, 115, &keys, effect), columns.collect::<Vec<_>>());
+    let found = selected(&Model::fit(&table, &flagged(&[("group", "school,pupil,marker")])).unwrap());
+    // One null in eight may seem to matter by chance.
+    let has = |name: &&str| found.iter().any(|it| it == name);
+    assert!(["dose", "wealth", "severity"].iter().all(has) && found.len() <= 4, "{found:?}");
+}
+
+#[test]
 fn groups_that_lie_far_apart_are_fitted_and_kept_when_compact() {
     let effects = normal(60, 70);
     let table = |seed| with_effects(480, seed, &[("site", |row| row / 8)], |row| 300.0 * effects[row / 8]);

@@ -127,6 +127,12 @@ pub(super) fn run_keeping_values(
         draws.push(state.draw());
     }
     let absorb = state.objective.groups.as_ref().map(|it| |mean, change: &mut [f32]| it.absorb(mean, change));
-    slab::weigh(&mut draws, (data, heads), &settings.prior, absorb.as_ref().map(|it| it as _), &mut state.random);
+    slab::weigh(
+        &mut draws,
+        (data, heads),
+        &settings.prior,
+        absorb.as_ref().map(|it| it as _),
+        &mut state.random,
+    );
     (Chain { draws, held_out, unseen }, state.values)
 }

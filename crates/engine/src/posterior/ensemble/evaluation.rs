@@ -5,7 +5,7 @@ use std::{borrow::Cow, cell::RefCell, ops::Range, sync::OnceLock};
 use super::{Ensemble, Function};
 use crate::{
     base::data::Matrix,
-    likelihood::{Heads, Link},
+    likelihood::{Head, Heads},
     network::passes::{Evaluator, Places},
     posterior::{formula::Shared, imputation::Gaps},
 };
@@ -47,45 +47,29 @@ impl<'a> Evaluation<'a> {
         self.rows.len()
     }
 
-    /// `draw`'s mean of each target, or its probability of each class: for each a run over the rows.
+    /// `draw`'s mean of each target, or its probability of each class: for each a run over the rows. They are not finite
+    /// where its outputs are not.
     pub fn means(&self, draw: usize, offsets: Option<&[f32]>) -> Vec<f64> {
-        let (rows, heads) = (self.rows.len(), self.ensemble.heads);
-        let mut outputs = Matrix::zeros(rows, Heads::new(heads).outputs());
-        self.run(draw, outputs.values_mut());
-        let (mut means, mut first) = (Vec::new(), 0);
-        for head in heads {
-            let (mut own, mut of_row) = (vec![0.0; head.outputs()], vec![0.0; head.classes().max(1)]);
-            let (start, read) =
-                (means.len(), if head.link().reads_noise() { head.outputs() } else { head.mean_outputs() });
-            means.resize(start + of_row.len() * rows, 0.0);
-            for row in 0..rows {
-                (0..read).for_each(|output| own[output] = outputs.column(first + output)[row].into());
-                let offset = offsets.map_or(0.0, |offsets| offsets[row].into());
-                if head.is_classes() {
-                    own[0] += if head.link() == Link::Logit { offset } else { 0.0 };
-                    head.probabilities(&own, &mut of_row);
-                } else {
-                    of_row[0] = head.mean(&own, offset);
-                }
-                of_row.iter().enumerate().for_each(|(run, &mean)| means[start + run * rows + row] = mean);
-            }
-            first += head.outputs();
-        }
-        means
+        self.average(draw..draw + 1, offsets)
     }
 
-    /// A run over the rows for each of these `outputs`, with its average over the draws.
-    pub fn average(&self, outputs: &[usize]) -> Vec<f64> {
-        let (rows, draws) = (self.rows.len(), self.ensemble.draws());
-        let mut own = Matrix::zeros(rows, Heads::new(self.ensemble.heads).outputs());
-        let mut sums = vec![0.0; outputs.len() * rows];
-        for draw in 0..draws {
-            self.run(draw, own.values_mut());
-            for (run, &output) in sums.chunks_exact_mut(rows).zip(outputs) {
-                run.iter_mut().zip(own.column(output)).for_each(|(sum, &value)| *sum += f64::from(value));
+    /// The average of the [`means`](Self::means) of some `draws`.
+    pub fn average(&self, draws: Range<usize>, offsets: Option<&[f32]>) -> Vec<f64> {
+        let (rows, heads) = (self.rows.len(), Heads::new(self.ensemble.heads));
+        let runs = |head: &Head| head.likelihood.classes().max(1) * rows;
+        let mut sums = vec![0.0; heads.iter().map(|head| runs(&head)).sum()];
+        let mut outputs = vec![0.0; heads.outputs() * rows];
+        for draw in draws.clone().filter(|_| rows > 0) {
+            self.run(draw, &mut outputs);
+            let mut rest = &mut sums[..];
+            for head in heads.iter() {
+                let sums = rest.split_off_mut(..runs(&head)).expect("each head has its runs");
+                let own = &mut outputs[head.outputs.start * rows..head.outputs.end * rows];
+                head.likelihood.add_means(own, offsets, sums);
             }
         }
-        sums.into_iter().map(|sum| sum / draws as f64).collect()
+        sums.iter_mut().for_each(|sum| *sum /= draws.len() as f64);
+        sums
     }
 
     pub(super) fn run(&self, draw: usize, out: &mut [f32]) {

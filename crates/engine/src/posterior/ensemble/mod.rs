@@ -14,7 +14,7 @@ use super::{
 use crate::{
     base::{
         data::{Input, InputKind, Matrix},
-        linear::{add_scaled, blocks},
+        linear::blocks,
         parallel,
     },
     likelihood::{Heads, Likelihood},
@@ -320,17 +320,12 @@ impl<'a> Ensemble<'a> {
 
     /// The average of [`Evaluation::means`] over the draws, as a list of `rows` for each run, on the current pool.
     pub fn averages(&self, x: &Matrix, rows: Range<usize>) -> Vec<Vec<f64>> {
-        let of_block = |rows: Range<usize>| {
-            let at = self.at(x, rows);
-            let mut sums = at.means(0, None);
-            (1..self.draws()).for_each(|draw| add_scaled(&mut sums, 1.0, &at.means(draw, None)));
-            sums
-        };
+        let of_block = |rows: Range<usize>| self.at(x, rows).average(0..self.draws(), None);
         let runs: usize = self.heads.iter().map(|head| head.classes().max(1)).sum();
         let mut averages = vec![Vec::with_capacity(rows.len()); runs];
         for sums in parallel::map(blocks(rows, 2 * BLOCK_ROWS), of_block) {
             for (all, sums) in averages.iter_mut().zip(sums.chunks_exact(sums.len() / runs)) {
-                all.extend(sums.iter().map(|sum| sum / self.draws() as f64));
+                all.extend(sums);
             }
         }
         averages

@@ -2,7 +2,7 @@
 //!
 //! line(centre + own × (network − groups − centre) + Σ weight × part + groups + error)
 //!
-//! Far from the training rows the weights move to the first part, as [`Doubt`] says.
+//! Far from the training rows the weights fade, as [`Doubt`] says.
 
 mod part;
 #[cfg(test)]
@@ -70,7 +70,7 @@ pub struct Weights {
 }
 
 /// The weights were chosen on rows like the training rows. On one that leaves more unknown they count by a *trust*
-/// under 1, and the rest goes to the first part's [`Role::Target`].
+/// under 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Doubt {
     /// The most [`Field::unknown`] at which the trust is whole.
@@ -79,6 +79,8 @@ pub struct Doubt {
     pub steepness: usize,
     /// The factor on the variance of the errors where there is no trust.
     pub untested: f32,
+    /// Whether the rest goes to the first part's [`Role::Target`]. If not, it goes to the centre.
+    pub hands_over: bool,
 }
 
 /// Log odds shrink by this `rate` for each unit of the first part's [`Field::unknown`] past the `usual`.
@@ -243,7 +245,7 @@ impl Stack {
     /// For each channel of part number `part`: its factor among `weights` where the trust is whole, and where there is none.
     pub fn factors<'a>(&'a self, weights: &'a Weights, part: usize) -> impl Iterator<Item = [f32; 2]> + 'a {
         let first: usize = self.parts[..part].iter().map(|part| part.roles.len()).sum();
-        let takes_over = part == 0 && self.doubt.is_some();
+        let takes_over = part == 0 && self.doubt.is_some_and(|it| it.hands_over);
         let channels = self.parts[part].roles.iter().zip(&weights.channels[first..]);
         channels.map(move |(&role, &weight)| [weight, f32::from(takes_over && role == Role::Target)])
     }

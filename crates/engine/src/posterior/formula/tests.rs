@@ -32,7 +32,7 @@ fn stack() -> Stack {
         centres: vec![1.0],
         parts: vec![Arc::new(Part { name: "kernel".into(), roles: vec![Role::Target], term })],
         weights: vec![Weights { own: 0.75, channels: vec![0.25] }],
-        doubt: Some(Doubt { tested: 1.0, steepness: 2, untested: 3.0 }),
+        doubt: Some(Doubt { tested: 1.0, steepness: 2, untested: 3.0, hands_over: true }),
         ..Stack::plain(&HEADS[0])
     }
 }
@@ -68,6 +68,15 @@ fn beyond_that_the_kernel_takes_over_with_wider_errors() {
     let (own, weight) = (0.75 / 16.0, 1.0 - 0.75 / 16.0_f32);
     let error = 2.0 * (weight * 4.0 * (3.0 - 2.0 / 16.0)).sqrt();
     assert_means(&outputs(stack(), Mode::Whole, 2.0), 1.0 + own * 9.0 + weight * 6.0 + 10.0, error);
+}
+
+#[test]
+fn a_kernel_that_may_not_take_over_fades_to_the_centre_with_the_networks() {
+    let doubt = stack().doubt.map(|it| Doubt { hands_over: false, ..it });
+    let (own, weight) = (0.75 / 16.0, 0.25 / 16.0_f32);
+    let error = 2.0 * (weight * 4.0 * (3.0 - 2.0 / 16.0)).sqrt();
+    let found = outputs(Stack { doubt, ..stack() }, Mode::Whole, 2.0);
+    assert_means(&found, 1.0 + own * 9.0 + weight * 6.0 + 10.0, error);
 }
 
 #[test]

@@ -3,14 +3,17 @@
 //! They shrink a weak effect more than a ridge would, and do not tell rare categories apart. One Newton step gives
 //! each number a slope in its normal score, and each category a value.
 
-use std::f64::consts::PI;
-
 use super::{Learner, additive};
 use crate::{
     base::data::Matrix,
     likelihood::Link,
     posterior::formula::{Role, Term},
-    refine::{Reason, constants::RIDGE_SD, study::Study, working::Working},
+    refine::{
+        Reason,
+        constants::{LOGISTIC_VARIANCE, RIDGE_SD},
+        study::Study,
+        working::Working,
+    },
     train::linear::Ridge,
 };
 
@@ -30,8 +33,8 @@ pub(super) fn start<'a>(study: &'a Study) -> Result<Learner<'a>, Reason> {
         };
         // In units of the dispersion, the noise has the inverse of a row's curvature as its variance.
         let (noise, step) = match study.head.likelihood.link() {
-            Link::Softmax(_) => (PI * PI / 3.0, 0.5),
-            Link::Logit | Link::Cumulative(_) => (PI * PI / 3.0, 1.0),
+            Link::Softmax(_) => (LOGISTIC_VARIANCE, 0.5),
+            Link::Logit | Link::Cumulative(_) => (LOGISTIC_VARIANCE, 1.0),
             _ => (mean(curvatures, 1).recip(), 1.0),
         };
         let penalty =

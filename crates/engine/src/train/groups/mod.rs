@@ -219,12 +219,15 @@ impl<'a> GroupEffects<'a> {
         let mut innovations = self.foresee(mean, change);
         let is_crossed = |it: &&Field| it.mean == mean && it.pin.is_none() && self.structure.time.is_none();
         for field in self.fields.iter().filter(is_crossed) {
-            let (Law::Independent(law), cells) = (&field.law, &self.partitions[field.cells]) else { continue };
+            let (Law::Independent(law), cells) = (&field.law, &self.partitions[field.cells]) else {
+                continue;
+            };
             let sums = cells.sums(change.iter().map(|&it| f64::from(it)));
             let taken = |((sum, &size), information): ((f64, &usize), &f32)| {
                 sum as f32 / size as f32 * information / (information + law.spread.powi(-2))
             };
-            let taken: Vec<f32> = sums.into_iter().zip(&cells.sizes).zip(&field.information).map(taken).collect();
+            let taken: Vec<f32> =
+                sums.into_iter().zip(&cells.sizes).zip(&field.information).map(taken).collect();
             change.iter_mut().zip(&cells.owners).for_each(|(it, &cell)| *it -= taken[cell as usize]);
             innovations.extend(taken.iter().map(|it| it / law.spread));
         }

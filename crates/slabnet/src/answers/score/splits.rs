@@ -51,7 +51,7 @@ impl Splits {
         }
         let grouped = FitOptions { group: names.clone(), ..fit.clone() };
         fit.ignore.extend(names.into_iter().filter(|name| !has_role(&grouped, table, name)));
-        let problem = Job::new(table, &fit)?.into_problem();
+        let problem = Job::problem(table, &fit)?;
         let (targets, mut notices) = (problem.targets, problem.training.notices);
         notices.retain(|notice| given.order.is_none() || !notice.contains("--order"));
 

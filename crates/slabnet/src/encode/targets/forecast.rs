@@ -39,6 +39,11 @@ pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
     heads.iter().map(forecast).collect()
 }
 
+/// The most probable class, or the first of those that tie.
+pub(crate) fn likeliest(probabilities: &[f64]) -> usize {
+    probabilities.iter().enumerate().min_by(|a, b| b.1.total_cmp(a.1)).map_or(0, |(class, _)| class)
+}
+
 impl Forecast<'_> {
     /// Moves to the row for which `outputs` has every output of one draw after another.
     pub fn set(&mut self, outputs: &[f64], offset: Offset) {
@@ -85,10 +90,8 @@ impl Forecast<'_> {
         self.predictive.probabilities()
     }
 
-    /// The most probable class, or the first of those that tie.
     pub fn class(&self) -> usize {
-        let probabilities = self.probabilities().iter().enumerate();
-        probabilities.min_by(|a, b| b.1.total_cmp(a.1)).map_or(0, |(class, _)| class)
+        likeliest(self.probabilities())
     }
 
     /// With no exposure every figure is exactly zero.

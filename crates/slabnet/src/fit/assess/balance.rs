@@ -207,7 +207,7 @@ mod tests {
         };
         let table = Table::new(vec![column("x", 7), column("y", 5)]).unwrap();
         let options = FitOptions { family: Family::Count, ..FitOptions::new("y") };
-        let problem = Job::new(&table, &options).unwrap().into_problem();
+        let problem = Job::problem(&table, &options).unwrap();
         let kept = |means: &[f32]| {
             let constant = |mean: &f32| {
                 let network = Network {
