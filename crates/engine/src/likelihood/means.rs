@@ -1,41 +1,44 @@
 //! Means and class probabilities for many rows at once.
 
-use super::{Likelihood, Link};
+use super::Link;
 use crate::base::{
     math::{at_least, exp},
     simd::vectorised,
 };
 
-impl Likelihood {
-    /// Adds the mean, or each class's probability, to the runs of `sums`. It uses up `outputs`, which has a run for each.
-    pub(crate) fn add_means(&self, outputs: &mut [f32], offsets: Option<&[f32]>, sums: &mut [f64]) {
-        let rows = outputs.len() / self.outputs();
+impl Link {
+    /// Adds the mean, or each class's probability, to the runs of `sums`. It uses up `outputs`, which has a run of `rows`
+    /// for each.
+    pub(crate) fn add_means(
+        self,
+        (outputs, rows): (&mut [f32], usize),
+        offsets: Option<&[f32]>,
+        sums: &mut [f64],
+    ) {
         vectorised(
             #[inline(always)]
-            || match self.link() {
-                Link::Identity => sums.iter_mut().zip(outputs).for_each(|(sum, it)| *sum += f64::from(*it)),
-                Link::Logit => {
+            || match self {
+                Self::Identity => sums.iter_mut().zip(outputs).for_each(|(sum, it)| *sum += f64::from(*it)),
+                Self::Logit => {
                     outputs.iter_mut().zip(offsets.unwrap_or_default()).for_each(|(it, by)| *it += by);
                     add_two(outputs, sums);
                 }
-                Link::Softmax(_) => add_many(outputs, rows, sums),
-                _ => self.add_by_row(outputs, offsets, sums),
+                Self::Softmax(_) => add_many(outputs, rows, sums),
+                _ => self.add_by_row((outputs, rows), offsets, sums),
             },
         );
     }
 
-    fn add_by_row(&self, outputs: &[f32], offsets: Option<&[f32]>, sums: &mut [f64]) {
-        let (rows, link) = (outputs.len() / self.outputs(), self.link());
-        let (mut own, mut means) = (vec![0.0; self.outputs()], vec![0.0; self.classes().max(1)]);
-        let read = if link.reads_noise() { self.outputs() } else { self.mean_outputs() };
+    fn add_by_row(self, (outputs, rows): (&[f32], usize), offsets: Option<&[f32]>, sums: &mut [f64]) {
+        let (mut own, mut means) = (vec![0.0; outputs.len() / rows], vec![0.0; sums.len() / rows]);
         for row in 0..rows {
-            (0..read).for_each(|output| own[output] = outputs[output * rows + row].into());
+            own.iter_mut().enumerate().for_each(|(output, own)| *own = outputs[output * rows + row].into());
             let offset = offsets.map_or(0.0, |offsets| offsets[row].into());
-            if self.is_classes() {
-                own[0] += if link == Link::Logit { offset } else { 0.0 };
-                link.probabilities(&own, &mut means);
+            if let [mean] = &mut means[..] {
+                *mean = self.mean(&own, offset);
             } else {
-                means[0] = link.mean(&own, offset);
+                own[0] += if self == Self::Logit { offset } else { 0.0 };
+                self.probabilities(&own, &mut means);
             }
             means.iter().enumerate().for_each(|(run, mean)| sums[run * rows + row] += mean);
         }
@@ -82,7 +85,7 @@ fn add_many(scores: &mut [f32], rows: usize, sums: &mut [f64]) {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::likelihood::Likelihood;
 
     const ROWS: usize = 37;
     const FAST: [Likelihood; 3] =
@@ -95,8 +98,8 @@ mod tests {
             let wave = |at: usize| (256.0 * ((at * at) as f32).sin()).round() / 8.0;
             let mut outputs: Vec<f32> = (0..ROWS * likelihood.outputs()).map(wave).collect();
             let [mut slow, mut fast] = [(); 2].map(|()| vec![0.0; ROWS * likelihood.classes().max(1)]);
-            likelihood.add_by_row(&outputs, Some(&offsets), &mut slow);
-            likelihood.add_means(&mut outputs, Some(&offsets), &mut fast);
+            likelihood.link().add_by_row((&outputs, ROWS), Some(&offsets), &mut slow);
+            likelihood.link().add_means((&mut outputs, ROWS), Some(&offsets), &mut fast);
             for (slow, fast) in slow.into_iter().zip(fast) {
                 assert!((slow - fast).abs() <= 1e-6 * slow.abs(), "{likelihood:?}: {fast} for {slow}");
             }
@@ -109,7 +112,7 @@ mod tests {
             let (mut outputs, mut sums) =
                 (vec![0.5; ROWS * likelihood.outputs()], vec![0.0; ROWS * likelihood.classes().max(1)]);
             outputs[3] = wild;
-            likelihood.add_means(&mut outputs, None, &mut sums);
+            likelihood.link().add_means((&mut outputs, ROWS), None, &mut sums);
             assert!(sums.iter().enumerate().all(|(at, sum)| sum.is_finite() == (at % ROWS != 3)));
         }
     }

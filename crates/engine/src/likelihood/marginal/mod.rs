@@ -68,13 +68,15 @@ impl Classes {
 
 impl Marginal for Classes {
     fn set(&mut self, draws: ChunksExact<f64>, _: f64, _: &mut Vec<Moments>) {
-        self.probabilities.fill(0.0);
-        let (mut own, count) = (self.probabilities.clone(), draws.len() as f64);
-        for outputs in draws {
-            self.link.probabilities(outputs, &mut own);
-            self.probabilities.iter_mut().zip(&own).for_each(|(total, own)| *total += own);
+        // The draws stand in for rows, so that these are the very numbers of a prediction without a distribution.
+        let (count, width) = (draws.len(), draws.clone().next().map_or(0, <[f64]>::len));
+        let (mut runs, mut each) = (vec![0.0; width * count], vec![0.0; self.probabilities.len() * count]);
+        for (draw, outputs) in draws.enumerate() {
+            outputs.iter().enumerate().for_each(|(output, &it)| runs[output * count + draw] = it as f32);
         }
-        self.probabilities.iter_mut().for_each(|total| *total /= count);
+        self.link.add_means((&mut runs, count), None, &mut each);
+        let classes = self.probabilities.iter_mut().zip(each.chunks_exact(count));
+        classes.for_each(|(mean, run)| *mean = run.iter().sum::<f64>() / count as f64);
     }
 
     fn score(&self, y: f64) -> f64 {

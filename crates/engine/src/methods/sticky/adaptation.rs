@@ -130,11 +130,11 @@ impl Gains {
     ) -> f32 {
         let Some((base, factors)) = group.map(|group| &self.chains[group]) else { return 1.0 };
         let reach = |factor: usize| length * length / (masses[factor] + 1.0);
-        let Spike { parameter, widest } = self.spike;
+        let parameter = self.spike.parameter;
         let width = || self.spike.width(values[parameter]);
         let squared = |&(factor, share): &Factor| match (roles[factor], share) {
             (Role::Scale, _) => (2.0 * values[factor]).exp(),
-            (Role::Width, _) => width().powi(2) + widest * widest * reach(factor),
+            (Role::Width, _) => self.spike.width(values[parameter].hypot(reach(factor).sqrt())).powi(2),
             (_, Some(share)) if values[parameter] != 0.0 => {
                 (values[factor] + width() * values[share]).powi(2)
                     + length * length / (masses[share] + width().powi(-2))

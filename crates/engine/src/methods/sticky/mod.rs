@@ -126,13 +126,7 @@ pub(super) fn run_keeping_values(
     if draws.is_empty() && (index == 0 || !watch.stopped()) {
         draws.push(state.draw());
     }
-    let absorb = state.objective.groups.as_ref().map(|it| |mean, change: &mut [f32]| it.absorb(mean, change));
-    slab::weigh(
-        &mut draws,
-        (data, heads),
-        &settings.prior,
-        absorb.as_ref().map(|it| it as _),
-        &mut state.random,
-    );
+    let absorb = state.objective.groups.as_ref().map(|it| it as _);
+    slab::weigh(&mut draws, (data, heads), &settings.prior, absorb, &mut state.random);
     (Chain { draws, held_out, unseen }, state.values)
 }

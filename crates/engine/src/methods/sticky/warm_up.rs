@@ -102,7 +102,7 @@ pub(super) fn run(
     let variant = Variant::new(prior.clone(), |role| match role {
         Role::Scale => Law::Fixed(1e-3),
         // A linear background grows by itself, and at full width it would take the signal of the columns found.
-        Role::Width => Law::Fixed(if prior.has_deep_background { 1.0 } else { 0.04 }),
+        Role::Width => Law::Fixed(if prior.has_deep_background { 1.0 } else { 0.024 }),
         _ => Law::Normal,
     });
     let batch = Batch { rows: START_BATCH, power: 1.0 };

@@ -65,7 +65,7 @@ impl<'a> Evaluation<'a> {
             for head in heads.iter() {
                 let sums = rest.split_off_mut(..runs(&head)).expect("each head has its runs");
                 let own = &mut outputs[head.outputs.start * rows..head.outputs.end * rows];
-                head.likelihood.add_means(own, offsets, sums);
+                head.likelihood.link().add_means((own, rows), offsets, sums);
             }
         }
         sums.iter_mut().for_each(|sum| *sum /= draws.len() as f64);

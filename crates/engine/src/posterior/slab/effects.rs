@@ -35,33 +35,44 @@ pub(super) struct Effects {
 }
 
 impl Effects {
-    /// Those of the columns of `shapes`, for each of the [`runs`]. A column has no size unless it `is_read`.
+    /// Those of the columns of `shapes`, for each of the [`runs`]. A column has no size unless it `is_read`. To shuffle
+    /// it is to `turn` it by this share of the rows.
     pub fn of_each_run(
-        draw: &Draw,
+        (draw, turn): (&Draw, f64),
         (data, heads): (&Data, &[Likelihood]),
         shapes: &Shapes,
-        absorb: Option<&Absorb>,
+        absorb: Option<&dyn Absorb>,
         is_read: impl Fn(usize) -> bool,
     ) -> Vec<Self> {
-        let (sizes, coefficients) = shuffle(draw, (data, heads), shapes, absorb, is_read);
+        let (sizes, coefficients) = shuffle((draw, turn), (data, heads), shapes, absorb, is_read);
         let outputs = Evaluator::new().outputs(&draw.network, &data.x, 0..shapes.rows);
         let slopes = likelihood::slopes_at(heads, data, 0..shapes.rows, &outputs);
         let of_run = |(run, sizes): (Range<usize>, Vec<f64>)| {
             let own: Vec<usize> = run.filter(|&output| Heads::new(heads).moves_mean(output)).collect();
             let coefficients =
                 Mat::from_fn(coefficients.nrows(), own.len(), |shape, at| coefficients[(shape, own[at])]);
-            let slopes =
-                Mat::from_fn(shapes.rows, own.len(), |row, at| f64::from(slopes.column(own[at])[row]));
-            let seen = shapes.rows as f64 / data.rows() as f64;
-            Self::new(shapes, &directions(shapes, coefficients, &sizes), &sizes, (&slopes, seen))
+            let directions = directions(shapes, coefficients, &sizes);
+            let by_output =
+                |of: &[&[f32]]| Mat::from_fn(shapes.rows, of.len(), |row, at| f64::from(of[at][row]));
+            let mut along =
+                by_output(&Vec::from_iter(own.iter().map(|&it| slopes.column(it)))) * directions.transpose();
+            for (&column, span) in shapes.columns.iter().zip(&shapes.spans) {
+                let of_groups = own.iter().map(|&output| absorb?.slopes(column, &draw.network, output));
+                if let Some(slopes) = of_groups.collect::<Option<Vec<_>>>() {
+                    let slopes = by_output(&Vec::from_iter(slopes.iter().map(Vec::as_slice)));
+                    let own = slopes * directions.subrows(span.start, span.len()).transpose();
+                    along.subcols_mut(span.start, span.len()).copy_from(own);
+                }
+            }
+            Self::new(shapes, &directions, &sizes, (&along, shapes.rows as f64 / data.rows() as f64))
         };
         runs(Heads::new(heads)).zip(sizes).map(of_run).collect()
     }
 
-    /// At these `sizes` along `directions`, the loss has these `slopes` on the share of the rows that is `seen`.
-    fn new(shapes: &Shapes, directions: &Mat<f64>, sizes: &[f64], (slopes, seen): (&Mat<f64>, f64)) -> Self {
+    /// At these `sizes` in these `directions`, the loss has these slopes `along` each shape, on the share of the rows that is `seen`.
+    fn new(shapes: &Shapes, directions: &Mat<f64>, sizes: &[f64], (along, seen): (&Mat<f64>, f64)) -> Self {
         let (spans, count, values) = (&shapes.spans, sizes.len(), shapes.values());
-        let (along, overlaps) = (slopes * directions.transpose(), directions * directions.transpose());
+        let overlaps = directions * directions.transpose();
         let mut scores = Mat::<f64>::zeros(shapes.rows, count);
         for (at, shape) in
             spans.iter().enumerate().flat_map(|(at, span)| span.clone().map(move |it| (at, it)))
@@ -120,16 +131,17 @@ fn directions(shapes: &Shapes, mut coefficients: Mat<f64>, sizes: &[f64]) -> Mat
 /// loses, apart from the first-order term, which is noise. A shuffle moves the mean by √2 times the effect. Also how far
 /// the effect on each output goes with each of the `shapes`.
 fn shuffle(
-    draw: &Draw,
+    (draw, turn): (&Draw, f64),
     (data, heads): (&Data, &[Likelihood]),
     shapes: &Shapes,
-    absorb: Option<&Absorb>,
+    absorb: Option<&dyn Absorb>,
     is_read: impl Fn(usize) -> bool,
 ) -> (Vec<Vec<f64>>, Mat<f64>) {
     let (network, rows, all) = (&draw.network, data.rows(), Heads::new(heads));
     let used = network.columns_used(&data.inputs, |output| all.moves_mean(output));
     let mut columns: Vec<(usize, usize)> = shapes.columns.iter().copied().enumerate().collect();
     columns.retain(|(_, column)| used.contains(column) && is_read(*column));
+    let step = (turn * rows as f64).round() as usize;
     let background_rows = BACKGROUND_WORK / (columns.len() * network.weights.len()).max(1);
     let mut lost: Vec<Vec<f64>> = runs(all).map(|_| vec![0.0; shapes.columns.len()]).collect();
     let (mut sizes, mut coefficients) = (lost.clone(), Mat::zeros(shapes.gram.nrows(), all.outputs()));
@@ -144,16 +156,17 @@ fn shuffle(
         let loss = likelihood::loss(heads, data, block.clone(), whole.values());
         let slopes = likelihood::slopes_at(heads, data, block.clone(), &whole);
         for &(at, column) in &columns {
-            let fill = |x: &mut Matrix, step: usize| {
+            let donors = absorb.and_then(|it| it.donors(column, turn));
+            let fill = |x: &mut Matrix, donor: &dyn Fn(usize) -> usize| {
                 for input in span(&data.inputs, column) {
                     let cells = x.column_mut(input).iter_mut().zip(block.clone());
-                    cells.for_each(|(cell, row)| *cell = data.x.column(input)[(row + step) % rows]);
+                    cells.for_each(|(cell, row)| *cell = data.x.column(input)[donor(row)]);
                 }
             };
-            fill(&mut x, rows / 2);
+            fill(&mut x, &|row| donors.as_ref().map_or((row + step) % rows, |it| it[row]));
             let mut shuffled = evaluator.outputs(network, &x, 0..block.len());
-            fill(&mut x, 0);
-            let costs = absorb.map_or(Vec::new(), |it| absorbed(it, all, &whole, &mut shuffled));
+            fill(&mut x, &|row| row);
+            let costs = absorb.map_or(Vec::new(), |it| absorbed((it, column), all, &whole, &mut shuffled));
             let mut falls = widen(whole.values());
             falls.iter_mut().zip(shuffled.values()).for_each(|(fall, &new)| *fall -= f64::from(new));
             let falls = view(&falls, block.len());
@@ -197,11 +210,16 @@ fn shuffle(
 
 /// Takes out of the `shuffled` outputs what the effects of groups and of time would, or else a column that is constant within
 /// groups, or that drifts, would seem far surer than it is. Gives each output that decides a mean, with the cost there.
-fn absorbed(absorb: &Absorb, heads: Heads, whole: &Matrix, shuffled: &mut Matrix) -> Vec<(usize, f64)> {
+fn absorbed(
+    (effects, column): (&dyn Absorb, usize),
+    heads: Heads,
+    whole: &Matrix,
+    shuffled: &mut Matrix,
+) -> Vec<(usize, f64)> {
     let of_mean = |(mean, output): (usize, usize)| {
         let (new, old) = (shuffled.column_mut(output), whole.column(output));
         new.iter_mut().zip(old).for_each(|(new, old)| *new -= old);
-        let cost = absorb(mean, new);
+        let cost = effects.absorb(column, mean, new);
         new.iter_mut().zip(old).for_each(|(new, old)| *new += old);
         (output, cost)
     };

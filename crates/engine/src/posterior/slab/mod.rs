@@ -11,6 +11,8 @@ mod two_groups;
 
 use std::ops::Range;
 
+use rand::RngExt;
+
 use self::{effects::Effects, shapes::Shapes, two_groups::TwoGroups};
 use super::chain::Draw;
 use crate::{
@@ -25,9 +27,19 @@ const ALIKE: usize = 4;
 /// A smaller chance is not kept.
 const LEAST_CHANCE: f64 = 1e-3;
 
-/// Lets the effects of groups and of time take up what they can of a change on every row, in the output at this place among those that
-/// decide a mean. Gives what that costs.
-pub(crate) type Absorb<'a> = dyn Fn(usize, &mut [f32]) -> f64 + Sync + 'a;
+/// Effects of groups or of time, which can make up for some of what a column does.
+pub(crate) trait Absorb: Sync {
+    /// The row from which each row takes `column` in a shuffle by this `turn`, unless any will do.
+    fn donors(&self, column: usize, turn: f64) -> Option<Vec<usize>>;
+
+    /// For a `column` of whole groups: the loss's slope in `output` for each group of the `draw`, with its effect giving way.
+    /// Each stands at the group's first row.
+    fn slopes(&self, column: usize, draw: &Network, output: usize) -> Option<Vec<f32>>;
+
+    /// Takes what they can out of the `change` that this makes to each row, in output number `mean` of those that decide
+    /// a mean. Gives what that costs under their prior, apart from the first-order term.
+    fn absorb(&self, column: usize, mean: usize, change: &mut [f32]) -> f64;
+}
 
 /// [`Draw::inclusion`] by gates and main effects alone, given the `network` without its background.
 pub(crate) fn by_gates(network: &Network, data: &Data, heads: &[Likelihood]) -> Vec<Vec<(u32, f32)>> {
@@ -50,7 +62,7 @@ pub(crate) fn weigh(
     draws: &mut [Draw],
     (data, heads): (&Data, &[Likelihood]),
     prior: &DefaultPrior,
-    absorb: Option<&Absorb>,
+    absorb: Option<&dyn Absorb>,
     random: &mut Random,
 ) {
     let (kept, free): (Vec<usize>, Vec<usize>) = (0..data.columns())
@@ -58,9 +70,11 @@ pub(crate) fn weigh(
     let is_read = |draw: &Draw, column: usize| prior.has_deep_background || is_open(draw, column);
     let read = free.iter().copied().filter(|&column| draws.iter().any(|draw| is_read(draw, column)));
     let shapes = Shapes::new(data, read.collect(), &free);
-    let measured = parallel::shards(draws.chunks(ALIKE), |alike| {
+    // One shuffle for all would give them an error in common, which no spread between chains could show.
+    let turns: Vec<f64> = draws.chunks(ALIKE).map(|_| random.random_range(0.25..0.75)).collect();
+    let measured = parallel::shards(draws.chunks(ALIKE).zip(turns), |(alike, turn)| {
         let draw = &alike[alike.len() / 2];
-        Effects::of_each_run(draw, (data, heads), &shapes, absorb, |column| is_read(draw, column))
+        Effects::of_each_run((draw, turn), (data, heads), &shapes, absorb, |column| is_read(draw, column))
     });
     // Targets share their gates and units, so one target's column always moves the others by a few standard errors.
     let sampler = |run: usize| TwoGroups::new(shapes.columns.len(), free.len(), run > 0);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::process::TICKS;
 use crate::base::{
-    data::{Data, Lookup, Structure, Time},
+    data::{Data, Lookup, Structure, Time, span},
     linear::blocks,
 };
 
@@ -108,6 +108,21 @@ impl Cells {
 
     pub fn count(&self) -> usize {
         self.firsts.len()
+    }
+
+    /// Whether `values`, one for each row, are constant within each cell.
+    pub fn hold(&self, values: &[f32]) -> bool {
+        self.owners.iter().zip(values).all(|(&cell, &value)| value == values[self.firsts[cell as usize]])
+    }
+
+    /// For each column, the coarsest of the `partitions` by group within whose cells it is constant.
+    pub fn holders(partitions: &[Self], data: &Data) -> Vec<Option<usize>> {
+        let is_held = |input: usize, by: &Self| by.tracks.is_empty() && by.hold(data.x.column(input));
+        let holder = |column: usize| {
+            let holds = |&at: &usize| span(&data.inputs, column).all(|input| is_held(input, &partitions[at]));
+            (0..partitions.len()).filter(holds).min_by_key(|&at| partitions[at].count())
+        };
+        (0..data.columns()).map(holder).collect()
     }
 
     /// The sum of `values`, one for each row, in each cell.

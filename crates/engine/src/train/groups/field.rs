@@ -143,6 +143,12 @@ impl Field {
         });
     }
 
+    /// Its effects and their spread, in a table without time.
+    pub fn independent(&mut self) -> (&mut [f32], f32) {
+        let Law::Independent(law) = &self.law else { unreachable!("only effects of time drift") };
+        (&mut self.effects, law.spread)
+    }
+
     pub fn pinned(&self) -> &Pin {
         self.pin.as_ref().expect("only pinned fields are asked")
     }

@@ -39,7 +39,7 @@ impl GroupEffects<'_> {
         }
         self.steps += 1;
         let batch = self.batch(in_use, size);
-        let touched = self.touched(&batch);
+        let touched = self.touch(&batch);
         let outputs = self.anchor(network, &touched);
         let mut found = Matrix::zeros(outputs.rows(), outputs.columns());
 
@@ -64,7 +64,7 @@ impl GroupEffects<'_> {
             }
         };
         let innermost = self.nest.len() - 1;
-        if partitions[self.nest[innermost].cells].count() == self.data.rows() {
+        if partitions[self.nest[innermost].cells].count() == self.data.rows() && self.crossed.is_empty() {
             // Each row is an anchor too, so one pass serves for both.
             rows_among_anchors(&batch, &touched[innermost], (&outputs, &mut found), on_rows);
             self.gradient = Gradient::default();
@@ -109,7 +109,9 @@ impl GroupEffects<'_> {
     fn add_slopes_on_anchors(&mut self, touched: &Touched, found: &mut Matrix) {
         for mean in 0..self.nest[0].fields.len() {
             let output = self.fields[self.nest[0].fields[mean]].direction[0].0;
-            let mut backwards = found.column_mut(output).iter_mut().rev();
+            let mut found = found.column_mut(output);
+            self.crossed.iter().for_each(|it| it.add_slopes(&mut self.fields[it.fields[mean]], &mut found));
+            let mut backwards = found.iter_mut().rev();
             for (at, (tier, runs)) in self.nest.iter().zip(touched).enumerate().rev() {
                 let cells = &self.partitions[tier.cells];
                 for run in runs.iter().rev() {

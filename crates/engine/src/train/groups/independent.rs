@@ -111,6 +111,16 @@ pub(super) fn reapportion(
     inner.iter_mut().enumerate().for_each(|(cell, effect)| *effect -= outer[parent(cell)]);
 }
 
+/// Draws how much of their common level each of two crossed groupings has. No row's sum changes.
+pub(super) fn trade_levels([one, other]: [(&mut [f32], f32); 2], random: &mut Random) {
+    let pull = |(effects, spread): &(&mut [f32], f32)| effects.iter().sum::<f32>() / spread.powi(2);
+    let precision = one.0.len() as f32 / one.1.powi(2) + other.0.len() as f32 / other.1.powi(2);
+    let shift =
+        Proposal { mean: (pull(&other) - pull(&one)) / precision, precision, curvature: 0.0 }.draw(random);
+    one.0.iter_mut().for_each(|effect| *effect += shift);
+    other.0.iter_mut().for_each(|effect| *effect -= shift);
+}
+
 /// Under this an effect would be lost in the rounding of its level.
 fn is_usable(spread: f32, scale: f32) -> bool {
     spread > 1e-4 * scale

@@ -6,11 +6,13 @@
 //! rise in the network's mean on a few rows of each cell, the anchors. That is an exact change of variables whatever
 //! the share. At the share by which the data outweigh the prior, the network moves as if the effects were integrated out.
 //!
-//! Only partitions that nest give way, from the outermost in. With time those are the level that all rows share and then
-//! that of each series. The others are held still.
+//! Partitions that nest give way from the outermost in. With time those are the level that all rows share and then that
+//! of each series. Crossed groups give way to their own columns. The others are held still.
 
+mod absorb;
 mod band;
 mod cells;
+mod crossed;
 mod draws;
 mod drift;
 mod field;
@@ -29,12 +31,13 @@ use std::ops::Range;
 pub use self::draws::{complete, spread};
 use self::{
     cells::Cells,
+    crossed::Crossed,
     field::{Field, Law},
     seasonal::Seasonal,
 };
 use crate::{
     base::{
-        data::{Data, Matrix, Structure},
+        data::{Data, Matrix, Structure, span},
         random::{Random, random},
     },
     likelihood::{Heads, Likelihood},
@@ -55,6 +58,9 @@ pub(crate) struct GroupEffects<'a> {
     fields: Vec<Field>,
     /// The partitions that give way, from the outermost in.
     nest: Vec<Tier>,
+    crossed: Vec<Crossed>,
+    /// See [`Cells::holders`].
+    holders: Vec<Option<usize>>,
     seasonals: Vec<Seasonal>,
     is_sampling: bool,
     steps: usize,
@@ -97,7 +103,7 @@ impl<'a> GroupEffects<'a> {
                 means().map(|(mean, (head, output))| Field::on(data, partition, &head, (mean, output))),
             );
         }
-        let tier = |at: usize| {
+        let mut tier = |at: usize| {
             let (cells, own) = (&partitions[at], at * count..(at + 1) * count);
             let (blocks, zeros) = (cells.blocks(), vec![0.0; cells.count()]);
             fields[own.clone()]
@@ -105,7 +111,19 @@ impl<'a> GroupEffects<'a> {
                 .for_each(|field| field.pin((cells, &blocks), zeros.clone(), zeros.clone()));
             Tier { cells: at, blocks, fields: own.collect() }
         };
-        let nest: Vec<Tier> = Cells::nest(&partitions, structure).into_iter().map(tier).collect();
+        let (nested, holders) = (Cells::nest(&partitions, structure), Cells::holders(&partitions, data));
+        let nest: Vec<Tier> = nested.iter().copied().map(&mut tier).collect();
+        let cross = |at: usize| {
+            let own = (0..holders.len()).filter(|&column| holders[column] == Some(at));
+            let inputs: Vec<usize> = own.flat_map(|column| span(&data.inputs, column)).collect();
+            (!inputs.is_empty()).then(|| Crossed {
+                cells: at,
+                fields: tier(at).fields,
+                inputs,
+                touched: Vec::new(),
+            })
+        };
+        let crossed = (0..partitions.len()).filter(|at| !nested.contains(at)).filter_map(cross).collect();
         let series = structure.time.as_ref().and(nest.last()).map(|tier| &tier.fields);
         if let Some((series, &grouping)) = series.zip(structure.groupings.last()) {
             for (mean, (head, _)) in means().filter(|(_, (head, output))| *output == head.means.start) {
@@ -122,6 +140,8 @@ impl<'a> GroupEffects<'a> {
             partitions,
             fields,
             nest,
+            crossed,
+            holders,
             is_sampling: false,
             steps: 0,
             next_update: 0,
@@ -153,7 +173,8 @@ impl<'a> GroupEffects<'a> {
 
     /// Brings the effects on `rows` into line with `network`.
     pub(crate) fn follow(&mut self, network: &Network, rows: Range<usize>) {
-        self.anchor(network, &self.touched(&[rows]));
+        let touched = self.touch(&[rows]);
+        self.anchor(network, &touched);
     }
 
     /// Adds the effects, as last followed, to `outputs`. Each run of those starts with `rows`.
@@ -165,20 +186,21 @@ impl<'a> GroupEffects<'a> {
 
     /// The share of `rows` in the negative log prior of the effects that give way, as last followed.
     pub(crate) fn penalty(&self, rows: Range<usize>) -> f64 {
-        let of_tier = |tier: &Tier| {
-            let cells = &self.partitions[tier.cells];
+        let of_field = |field: &Field| {
+            let cells = &self.partitions[field.cells];
             let of_cell = |own: &[u32]| {
-                let penalties = tier.fields.iter().map(|&field| self.fields[field].penalty(own[0] as usize));
-                own.len() as f64 / cells.sizes[own[0] as usize] as f64 * penalties.sum::<f64>()
+                own.len() as f64 / cells.sizes[own[0] as usize] as f64 * field.penalty(own[0] as usize)
             };
             cells.owners[rows.clone()].chunk_by(u32::eq).map(of_cell).sum::<f64>()
         };
-        self.nest.iter().map(of_tier).sum()
+        self.fields.iter().filter(|field| field.pin.is_some()).map(of_field).sum()
     }
 
     /// Lets the effects give way to a `change` on each row in output number `mean` of those that decide a mean. Gives
     /// the changes in their [`innovations`](Self::innovations).
     pub(crate) fn foresee(&self, mean: usize, change: &mut [f32]) -> Vec<f32> {
+        let taken: Vec<_> =
+            self.crossed.iter().map(|it| Crossed::take(&self.partitions[it.cells], change)).collect();
         let of_tier = |tier: &Tier| {
             let cells = &self.partitions[tier.cells];
             let rise = |cell: usize| {
@@ -189,17 +211,24 @@ impl<'a> GroupEffects<'a> {
             change.iter_mut().zip(&cells.owners).for_each(|(it, &cell)| *it += moves[cell as usize]);
             innovations
         };
-        self.nest.iter().flat_map(of_tier).collect()
+        let mut innovations: Vec<f32> = self.nest.iter().flat_map(of_tier).collect();
+        for (crossed, rises) in self.crossed.iter().zip(taken) {
+            let (moves, own) = self.fields[crossed.fields[mean]].foresee(&rises);
+            let rows = change.iter_mut().zip(&self.partitions[crossed.cells].owners);
+            rows.for_each(|(it, &cell)| *it += rises[cell as usize] + moves[cell as usize]);
+            innovations.extend(own);
+        }
+        innovations
     }
 
-    /// Numbers that are standard normal under the prior of the effects that give way on that output. Those of groups
-    /// that are `left_out` are `None`.
+    /// Numbers that are standard normal under the prior of the effects that give way on that output. Those of nested
+    /// groups that are `left_out` are `None`.
     pub(crate) fn innovations(&self, mean: usize, left_out: &Range<usize>) -> Vec<Option<f32>> {
-        let of_tier = |tier: &Tier| -> Vec<_> {
-            let field = &self.fields[tier.fields[mean]];
+        let of_field = |field: usize, left_out: &Range<usize>| -> Vec<_> {
+            let field = &self.fields[field];
             match &field.law {
                 Law::Independent(law) => {
-                    let groups = field.effects.iter().zip(&self.partitions[tier.cells].firsts);
+                    let groups = field.effects.iter().zip(&self.partitions[field.cells].firsts);
                     groups
                         .map(|(effect, first)| (!left_out.contains(first)).then(|| effect / law.spread))
                         .collect()
@@ -210,32 +239,14 @@ impl<'a> GroupEffects<'a> {
                 }
             }
         };
-        self.nest.iter().flat_map(of_tier).collect()
+        let nested = self.nest.iter().flat_map(|tier| of_field(tier.fields[mean], left_out));
+        nested.chain(self.crossed.iter().flat_map(|it| of_field(it.fields[mean], &(0..0)))).collect()
     }
 
-    /// Lets all the effects of groups and levels take up what they can of a `change`, as [`foresee`](Self::foresee) does for
-    /// those that give way. Gives what that costs under their prior, apart from the first-order term.
-    pub(crate) fn absorb(&self, mean: usize, change: &mut [f32]) -> f64 {
-        let mut innovations = self.foresee(mean, change);
-        let is_crossed = |it: &&Field| it.mean == mean && it.pin.is_none() && self.structure.time.is_none();
-        for field in self.fields.iter().filter(is_crossed) {
-            let (Law::Independent(law), cells) = (&field.law, &self.partitions[field.cells]) else {
-                continue;
-            };
-            let sums = cells.sums(change.iter().map(|&it| f64::from(it)));
-            let taken = |((sum, &size), information): ((f64, &usize), &f32)| {
-                sum as f32 / size as f32 * information / (information + law.spread.powi(-2))
-            };
-            let taken: Vec<f32> =
-                sums.into_iter().zip(&cells.sizes).zip(&field.information).map(taken).collect();
-            change.iter_mut().zip(&cells.owners).for_each(|(it, &cell)| *it -= taken[cell as usize]);
-            innovations.extend(taken.iter().map(|it| it / law.spread));
-        }
-        innovations.into_iter().map(|it| 0.5 * f64::from(it).powi(2)).sum()
-    }
-
-    /// The innermost blocks that have rows in a `batch`, and the outer ones that those depend on.
-    fn touched(&self, batch: &[Range<usize>]) -> Touched {
+    /// Notes the crossed groups that have rows in a `batch`. Gives the innermost blocks that do, and the outer ones that
+    /// those depend on.
+    fn touch(&mut self, batch: &[Range<usize>]) -> Touched {
+        self.crossed.iter_mut().for_each(|it| it.touch(&self.partitions[it.cells], batch));
         let mut touched = vec![Vec::<Range<usize>>::new(); self.nest.len()];
         for (at, Tier { cells, blocks, .. }) in self.nest.iter().enumerate().rev() {
             let block = |cell: usize| blocks.partition_point(|block| block.end <= cell);
@@ -265,9 +276,16 @@ impl<'a> GroupEffects<'a> {
         outer.owners[inner.firsts[cell]] as usize
     }
 
-    /// Runs `network` on the anchors of the `touched` cells, whose effects give way. Gives its outputs there.
+    /// Runs `network` on the anchors of the crossed groups and then of the `touched` cells, whose effects give way. Gives
+    /// its outputs there.
     fn anchor(&mut self, network: &Network, touched: &Touched) -> Matrix {
-        let mut rows = Vec::new();
+        let (mut rows, mut donors) = (Vec::new(), Vec::new());
+        for (at, crossed) in self.crossed.iter().enumerate() {
+            for [own, base] in crossed.anchors(&self.partitions[crossed.cells]) {
+                rows.push(base);
+                donors.push((at, own));
+            }
+        }
         for (tier, runs) in self.nest.iter().zip(touched) {
             rows.extend(
                 runs.iter().cloned().flatten().flat_map(|cell| self.partitions[tier.cells].anchors(cell)),
@@ -278,12 +296,20 @@ impl<'a> GroupEffects<'a> {
         }
         for nodes in network.input_nodes.chunk_by(|a, b| a.input == b.input) {
             let input = nodes[0].input as usize;
-            let cells = self.data.x.column(input);
-            self.anchors.column_mut(input).iter_mut().zip(&rows).for_each(|(cell, &row)| *cell = cells[row]);
+            let (cells, anchors) = (self.data.x.column(input), self.anchors.column_mut(input));
+            if let Some(holder) = self.crossed.iter().position(|it| it.inputs.contains(&input)) {
+                anchors.fill(cells[0]);
+                let own = anchors.iter_mut().zip(&donors).filter(|(_, donor)| donor.0 == holder);
+                own.for_each(|(cell, donor)| *cell = cells[donor.1]);
+            } else {
+                anchors.iter_mut().zip(&rows).for_each(|(cell, &row)| *cell = cells[row]);
+            }
         }
         let outputs = self.evaluator.outputs(network, &self.anchors, 0..rows.len());
         for mean in 0..self.nest.first().map_or(0, |tier| tier.fields.len()) {
-            let mut outputs = outputs.column(self.fields[self.nest[0].fields[mean]].direction[0].0).iter();
+            let mut outputs = outputs.column(self.fields[self.nest[0].fields[mean]].direction[0].0);
+            self.crossed.iter().for_each(|it| it.follow(&mut self.fields[it.fields[mean]], &mut outputs));
+            let mut outputs = outputs.iter();
             for (at, runs) in touched.iter().enumerate() {
                 let (cells, field) = (&self.partitions[self.nest[at].cells], self.nest[at].fields[mean]);
                 for run in runs {

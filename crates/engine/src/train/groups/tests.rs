@@ -118,6 +118,17 @@ fn the_network_moves_as_if_groups_and_nested_groups_were_integrated_out() {
 }
 
 #[test]
+fn crossed_groups_give_way_to_a_column_of_their_own_and_leave_the_bias_to_the_nest() {
+    let mut data = restructured(numbers(70), &[(1, 71), (2, 12)], None);
+    for row in 0..data.rows() {
+        let marker = (row % 11) as f32;
+        (data.x.column_mut(0)[row], data.x.column_mut(2)[row]) = ((marker + 1.0).sin(), marker);
+    }
+    let (curvature, spreads) = assert_gives_way(&data);
+    assert!(curvature < 70.0 / spreads[0].powi(2), "{curvature}");
+}
+
+#[test]
 fn levels_in_time_give_way_in_one_block_in_several_and_by_series() {
     let sets = numbers(40).x.column(2).to_vec();
     let within_sets = (0..sets.len()).map(|row| row - sets.partition_point(|&it| it < sets[row])).collect();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{
     GroupEffects,
     field::{Field, Law},
-    independent::reapportion,
+    independent::{reapportion, trade_levels},
     losses::Losses,
     quadratic::Quadratic,
 };
@@ -51,12 +51,13 @@ impl GroupEffects<'_> {
             .iter_mut()
             .filter(|it| it.mean == mean && (draws_noise || it.direction[0].0 == output))
         {
-            let Field { direction, law: Law::Independent(law), effects, information, pin, .. } = field else {
+            let Field { direction, law: Law::Independent(law), effects, information, .. } = field else {
                 continue;
             };
             let cells = &self.partitions[field.cells];
+            let is_nested = self.nest.iter().any(|tier| tier.cells == field.cells);
             let is_used = |&cell: &usize| {
-                pin.is_none() || [0, rows.end].iter().any(|lap| in_use.contains(&(cells.firsts[cell] + lap)))
+                !is_nested || [0, rows.end].iter().any(|lap| in_use.contains(&(cells.firsts[cell] + lap)))
             };
             let used: Option<Vec<usize>> =
                 self.is_sampling.then(|| (0..cells.count()).filter(is_used).collect());
@@ -143,40 +144,36 @@ impl GroupEffects<'_> {
         }
     }
 
-    /// Pins the effects on output number `mean` where they stand, once nested ones have shared out their sums anew.
+    /// Pins the effects on output number `mean` where they stand, once they have shared out their sums anew.
     fn pin(&mut self, mean: usize) {
         let mut all: Vec<Vec<f32>> =
             self.nest.iter().map(|tier| self.fields[tier.fields[mean]].information.clone()).collect();
+        let (outermost, means) = (self.nest[0].fields[mean], self.nest[0].fields.len());
+        let is_crossed =
+            |at: &usize| self.structure.time.is_none() && self.nest.iter().all(|it| it.cells != *at);
+        for at in (0..self.partitions.len()).filter(is_crossed) {
+            let pair = self.fields.get_disjoint_mut([outermost, at * means + mean]).expect("they differ");
+            trade_levels(pair.map(Field::independent), &mut self.random);
+        }
         for tier in (1..self.nest.len()).rev().filter(|_| self.structure.time.is_none()) {
             let weights = &all[tier];
             let parents: Vec<usize> = (0..weights.len()).map(|cell| self.parent(tier, cell)).collect();
             let pair = self.fields.get_disjoint_mut([tier - 1, tier].map(|it| self.nest[it].fields[mean]));
-            let Ok(
-                [
-                    Field { law: Law::Independent(outer_law), effects: outer, .. },
-                    Field { law: Law::Independent(law), effects, .. },
-                ],
-            ) = pair
-            else {
-                unreachable!("without time, effects are independent")
-            };
-            reapportion(
-                (outer, outer_law.spread),
-                (effects, law.spread),
-                |cell| parents[cell],
-                &mut self.random,
-            );
+            let [outer, inner] = pair.expect("they differ").map(Field::independent);
+            let (count, spread) = (outer.0.len(), inner.1);
+            reapportion(outer, inner, |cell| parents[cell], &mut self.random);
             // An outer effect is resisted only as far as the inner ones do not give way to it.
-            let mut sums = vec![0.0; outer.len()];
-            parents
-                .iter()
-                .zip(weights)
-                .for_each(|(&at, it)| sums[at] += it / (1.0 + it * law.spread.powi(2)));
+            let mut sums = vec![0.0; count];
+            parents.iter().zip(weights).for_each(|(&at, it)| sums[at] += it / (1.0 + it * spread.powi(2)));
             all[tier - 1] = sums;
         }
         for (tier, weights) in self.nest.iter().zip(all) {
             let field = &mut self.fields[tier.fields[mean]];
             field.pin((&self.partitions[tier.cells], &tier.blocks), field.pinned().means.clone(), weights);
+        }
+        for crossed in &self.crossed {
+            let (field, cells) = (&mut self.fields[crossed.fields[mean]], &self.partitions[crossed.cells]);
+            field.pin((cells, &[]), field.pinned().means.clone(), field.information.clone());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Setting a fit beside a constant and a linear model, and saying so if it is clearly worse than either.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use slabnet_engine::{
     base::{
@@ -70,9 +70,16 @@ impl Baselines {
         };
         let naive =
             folds.iter().map(|rows| naive(problem, rows)).collect::<Option<_>>().and_then(score_outputs);
+        let score_linear = |mut data: Cow<Data>| {
+            // To held-out draws every group is new, even a crossed one that has rows in other folds.
+            if problem.timeline.is_none() && !problem.groups.crossed.is_empty() {
+                data.to_mut().inputs.truncate(problem.data.inputs.len() - problem.options.group.len());
+            }
+            score(baseline::linear, &data)
+        };
         let (linear, straight) = parallel::join(
-            || score(baseline::linear, &problem.data),
-            || score(baseline::linear, &unclipped(problem, folds)?),
+            || score_linear(Cow::Borrowed(&problem.data)),
+            || score_linear(Cow::Owned(unclipped(problem, folds)?)),
         );
         let rows = folds.iter().cloned().flatten();
         let weights = rows.map(|row| problem.data.weight(row).into()).collect();
