@@ -89,36 +89,38 @@ fn refine(study: &Study) -> Result<Outcome, Reason> {
     let stacker = Stacker::new(study, &candidates);
     let all = stacker.posterior(|_| true).0.mean();
     let weight = |part: usize| stacker.weights(&all, |it| it == part).channels.into_iter().sum::<f32>();
-    let mut choice = Choice::new(
-        study,
-        &candidates,
-        &stacker,
-        (0..candidates.len()).map(|at| weight(at) >= LEAST_WEIGHT).collect(),
-    );
-    let mut lines = Vec::new();
-    if choice.is_weighed.contains(&true) && !head.likelihood.is_classes() && !head.likelihood.is_duration() {
-        let odds;
-        (lines, odds) = noise::narrowing(study, &choice.of_folds(&[]));
-        // The mean's loss misses the harm to rows that have little noise, and the likelihood that to the mean.
-        if odds + choice.blends.evidence(&stacker.unknowns) < 0.0 {
-            (choice, lines) =
-                (Choice::new(study, &candidates, &stacker, vec![false; candidates.len()]), Vec::new());
+    let choose = |is_weighed: Vec<bool>| Choice::new(study, &candidates, &stacker, is_weighed);
+    let conclude = |choice: &Choice, lines: &[[f32; 2]]| {
+        let (parts, proven): (Vec<_>, Vec<_>) =
+            choice.kept().map(|it| it.fit(study.whole())).collect::<Result<_, _>>()?;
+        let mut weights = choice.blends.sample(task.draws.draws().div_ceil(PHASES));
+        weights.shuffle(&mut study.random(0, 0));
+        let mut formula = choice.formula(task.draws.draws(), parts, &weights, lines);
+        let stack = &mut formula.stacks[head.target];
+        // A few noisy rows can be interpolated too, so only a part that the held-out rows clearly prefer can prove a column.
+        if stack.mean_weights().own < 0.5 && choice.blends.evidence(&stacker.unknowns) > PROOF {
+            stack.proven = proven.concat();
         }
+        let unwanted = (0..candidates.len()).filter(|&at| !choice.is_kept(at));
+        let unwanted = unwanted
+            .map(|at| [candidates[at].name, "the held-out rows did not ask for it"].map(String::from));
+        stack.left_out = left_out.iter().cloned().chain(unwanted).collect();
+        Ok(Outcome { formula, of_folds: choice.of_folds(lines) })
+    };
+    let choice = choose((0..candidates.len()).map(|at| weight(at) >= LEAST_WEIGHT).collect());
+    if !choice.is_weighed.contains(&true) || head.likelihood.is_classes() || head.likelihood.is_duration() {
+        return conclude(&choice, &[]);
     }
-    let (parts, proven): (Vec<_>, Vec<_>) =
-        choice.kept().map(|it| it.fit(study.whole())).collect::<Result<_, _>>()?;
-    let mut weights = choice.blends.sample(task.draws.draws().div_ceil(PHASES));
-    weights.shuffle(&mut study.random(0, 0));
-    let mut formula = choice.formula(task.draws.draws(), parts, &weights, &lines);
-    let stack = &mut formula.stacks[head.target];
-    // A few noisy rows can be interpolated too, so only a part that the held-out rows clearly prefer can prove a column.
-    if stack.mean_weights().own < 0.5 && choice.blends.evidence(&stacker.unknowns) > PROOF {
-        stack.proven = proven.concat();
+    // The mean's loss misses the harm to rows that have little noise, and the likelihood that to the mean.
+    let (lines, odds) = noise::narrowing(study, &choice.of_folds(&[]));
+    let evidence = choice.blends.evidence(&stacker.unknowns);
+    let is_sound = |Outcome { formula, .. }: &Outcome| {
+        evidence > PROOF
+            || formula.stacks[head.target].mean_weights().own < 0.5
+            || !noise::spoils(study, formula)
+    };
+    match (odds + evidence >= 0.0).then(|| conclude(&choice, &lines)).transpose()?.filter(is_sound) {
+        Some(outcome) => Ok(outcome),
+        None => conclude(&choose(vec![false; candidates.len()]), &[]),
     }
-    let unwanted = (0..candidates.len()).filter(|&at| !choice.is_kept(at));
-    left_out.extend(
-        unwanted.map(|at| [candidates[at].name, "the held-out rows did not ask for it"].map(String::from)),
-    );
-    stack.left_out = left_out;
-    Ok(Outcome { formula, of_folds: choice.of_folds(&lines) })
 }
