@@ -1,6 +1,6 @@
 //! The terms of a text that raise and lower the prediction most.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use slabnet_engine::base::data::Matrix;
@@ -35,33 +35,52 @@ pub(super) fn strongest(
     let Some(text) = &feature.text else { return Vec::new() };
     let values = &surface.model.sketch.background.values(position)[..rows];
     let (usual, (spellings, additions)) = (text.scores_at(values), text.terms());
-    let mut effects = vec![vec![0.0; spellings.len()]; surface.responses.len()];
-    for (score, additions) in additions.iter().enumerate() {
-        let step = NUDGE * mean_and_sd(usual[score].iter().map(|&it| f64::from(it))).1.max(1e-3);
+    let sds: Vec<f64> =
+        usual.iter().map(|scores| mean_and_sd(scores.iter().map(|&it| f64::from(it))).1.max(1e-3)).collect();
+    // Each response's slope along a `direction` in the scores.
+    let mut slopes = |direction: &[f64]| -> Vec<f64> {
+        let step = NUDGE / direction.iter().zip(&sds).map(|(it, sd)| it.abs() / sd).fold(1e-30, f64::max);
         let [below, above] = [-step, step].map(|shift| {
             let mut scores = usual.clone();
-            scores[score].iter_mut().for_each(|it| *it += shift as f32);
+            for (scores, along) in scores.iter_mut().zip(direction) {
+                scores.iter_mut().for_each(|it| *it += (shift * along) as f32);
+            }
             feature.encode_with(values, &scores, surface.cells_mut(x, position));
             surface.average(draws.iter().copied(), x)
         });
-        for ((effects, above), below) in effects.iter_mut().zip(above.chunks(rows)).zip(below.chunks(rows)) {
-            let slope =
-                mean_and_sd(above.iter().zip(below).map(|(above, below)| above - below)).0 / (2.0 * step);
-            effects.iter_mut().zip(additions).for_each(|(effect, &it)| *effect += slope * f64::from(it));
+        let rise =
+            |(above, below): (&[f64], &[f64])| mean_and_sd(above.iter().zip(below).map(|(a, b)| a - b)).0;
+        above.chunks(rows).zip(below.chunks(rows)).map(|pair| rise(pair) / (2.0 * step)).collect()
+    };
+    let of_scores: Vec<Vec<f64>> = (0..sds.len())
+        .map(|score| slopes(&Vec::from_iter((0..sds.len()).map(|at| f64::from(at == score)))))
+        .collect();
+    // A short word is also one of its own pieces, which comes later.
+    let mut seen = HashSet::new();
+    let terms: Vec<usize> = (0..spellings.len()).filter(|&term| seen.insert(&spellings[term])).collect();
+    let direction = |term: usize| additions.iter().map(move |it| f64::from(it[term]));
+    // Scores of classes act together, so their own slopes only say which terms to measure.
+    let mut measured = BTreeMap::new();
+    for response in 0..surface.responses.len() {
+        let guess =
+            |term: usize| direction(term).zip(&of_scores).map(|(by, slopes)| by * slopes[response]).sum();
+        for (term, _) in ends(terms.iter().map(|&term| (term, guess(term))).collect()) {
+            measured.entry(term).or_insert_with(|| slopes(&Vec::from_iter(direction(term))));
         }
     }
-    let list = |effects: Vec<f64>| {
-        // A short word is also one of its own pieces, which comes later.
-        let mut seen = HashSet::new();
-        let mut all: Vec<(&String, f64)> =
-            spellings.iter().zip(effects).filter(|it| seen.insert(it.0)).collect();
-        all.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let last = all.len().saturating_sub(LISTED);
-        let is_listed = |&(rank, (_, effect)): &(usize, (&String, f64))| {
-            (rank < LISTED && effect > 0.0) || (rank >= last && effect < 0.0)
-        };
-        let listed = all.into_iter().enumerate().filter(is_listed);
-        listed.map(|(_, (term, effect))| Term { term: term.clone(), effect }).collect()
+    let list = |response: usize| {
+        let listed = ends(measured.iter().map(|(&term, effects)| (term, effects[response])).collect());
+        listed.map(|(term, effect)| Term { term: spellings[term].clone(), effect }).collect()
     };
-    effects.into_iter().map(list).collect()
+    (0..surface.responses.len()).map(list).collect()
+}
+
+/// Those of `all` the terms with the greatest effects each way, from the highest down.
+fn ends(mut all: Vec<(usize, f64)>) -> impl Iterator<Item = (usize, f64)> {
+    all.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let last = all.len().saturating_sub(LISTED);
+    let is_listed = move |&(rank, (_, effect)): &(usize, (usize, f64))| {
+        (rank < LISTED && effect > 0.0) || (rank >= last && effect < 0.0)
+    };
+    all.into_iter().enumerate().filter(is_listed).map(|it| it.1)
 }
