@@ -25,13 +25,14 @@ TABLES = [
     "young_men_wage",
 ]
 ROWS, TRUE_COLUMNS, SLAB = 200, 4, 0.5
+FITTED_TWICE = 4
 BANDS = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
 
 
-def run(folder: Path, case: tuple[str, bool, int]) -> pd.DataFrame:
-    """A line for each column. The first repeat of a case is fitted at a second seed too."""
+def run(folder: Path, seed: int, case: tuple[str, bool, int]) -> pd.DataFrame:
+    """A line for each column. The first repeats of a case are fitted at a second seed too."""
     name, has_background, repeat = case
-    rng = np.random.default_rng([repeat, has_background, *name.encode()])
+    rng = np.random.default_rng([seed, repeat, has_background, *name.encode()])
     x = pd.read_csv(folder / f"{name}.csv.gz").drop(columns=TARGET).select_dtypes("number").dropna()
     x = x.sample(ROWS, random_state=rng)
     x = x.loc[:, x.std() > 0]
@@ -39,8 +40,8 @@ def run(folder: Path, case: tuple[str, bool, int]) -> pd.DataFrame:
     slopes = rng.standard_normal(x.shape[1]) * np.where(is_true, SLAB, has_background / np.sqrt(ROWS))
     table = x.assign(**{TARGET: (x - x.mean()) / x.std() @ slopes + rng.standard_normal(ROWS)})
     found = pd.DataFrame({"background": has_background, "true": is_true}, index=x.columns)
-    for suffix, seed in [("", repeat), ("_again", 1000)][: 1 if repeat else 2]:
-        with fit(table, "--number", TARGET, "--seed", seed) as model:
+    for suffix in ["", "_again"] if repeat < FITTED_TWICE else [""]:
+        with fit(table, "--number", TARGET, "--seed", rng.integers(1 << 30)) as model:
             found = found.join(model.columns()[["inclusion", "inclusion_error"]].add_suffix(suffix))
     return found
 
@@ -49,11 +50,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     os.environ["SLABNET"] = command()
     cases = itertools.product(TABLES, (False, True), range(arguments.repeats))
     with ProcessPoolExecutor(2) as pool:
-        found = pd.concat(pool.map(partial(run, arguments.data / "suite"), cases), ignore_index=True)
+        found = pd.concat(
+            pool.map(partial(run, arguments.data / "suite", arguments.seed), cases), ignore_index=True
+        )
 
     found["band"] = pd.cut(found["inclusion"], BANDS, include_lowest=True, labels=BANDS[:-1])
     figures = {"columns": ("true", "size"), "inclusion": ("inclusion", "mean"), "true": ("true", "mean")}
