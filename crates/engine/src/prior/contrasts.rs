@@ -8,7 +8,7 @@ use faer::{Mat, Side};
 use crate::{
     base::{
         data::{Data, InputKind},
-        linear::product,
+        linear::{dot, product},
     },
     likelihood::{Likelihood, Link},
 };
@@ -22,7 +22,7 @@ const MOST_CONTRASTS: usize = 16;
 const LEAST_VARIANCE: f64 = 1e-8;
 /// A direction with less variance than this is out of the plain inputs' reach.
 const FAINT: f64 = 0.01;
-/// The share of a target's variance that faint directions must explain for a group to get contrasts.
+/// For a group to get contrasts, its faint directions must explain this share of what its others leave of a target.
 const WORTHWHILE: f64 = 0.05;
 
 /// Weights on inputs, whose sum has unit variance.
@@ -60,26 +60,30 @@ pub(super) fn find(data: &Data, heads: &[Likelihood], free: impl Fn(usize) -> bo
     for group in groups(inputs.len(), alike).into_iter().filter(|group| group.len() >= 3) {
         let within = Mat::from_fn(group.len(), group.len(), |a, b| covariance(group[a], group[b]));
         let Ok(eigen) = within.self_adjoint_eigen(Side::Lower) else { continue };
-        let (mut found, mut explained) = (Vec::new(), 0.0);
-        for component in (0..group.len() - 1).rev().take(MOST_CONTRASTS.min(rows / 8)) {
+        // The share of each target's variance that the plain directions explain, and that the faint ones do.
+        let (mut found, mut shares, mut faint) = (Vec::new(), vec![[0.0; 2]; y.ncols()], 0.0);
+        for component in (0..group.len()).rev().take(1 + MOST_CONTRASTS.min(rows / 8)) {
             let variance = eigen.S()[component];
             if variance > LEAST_VARIANCE {
                 let weight = |member: usize| eigen.U()[(member, component)] / variance.sqrt();
                 let value =
                     |row| (0..group.len()).map(|member| weight(member) * x[(row, group[member])]).sum();
                 let values: Vec<f64> = (0..rows).map(value).collect();
-                if variance < FAINT {
-                    // Chance gives the best of several targets about this much.
-                    explained +=
-                        best_share(&values, &y) - 2.0 * (y.ncols() as f64).ln().max(1.0) / rows as f64;
+                for (target, shares) in shares.iter_mut().enumerate() {
+                    shares[usize::from(variance < FAINT)] += share(&values, y.col_as_slice(target));
                 }
+                faint += f64::from(variance < FAINT);
                 found.push(
                     (0..group.len()).map(|member| (inputs[group[member]], weight(member) as f32)).collect(),
                 );
             }
         }
+        // Chance gives the best of several targets about this much of what the plain ones leave.
+        let chance = faint * 2.0 * (y.ncols() as f64).ln().max(1.0) / rows as f64;
+        let explained =
+            shares.iter().map(|[plain, faint]| faint / (1.0 - plain).max(1e-9)).fold(0.0, f64::max) - chance;
         if explained > WORTHWHILE {
-            contrasts.push(found);
+            contrasts.push(found.split_off(1));
         }
     }
     contrasts
@@ -91,13 +95,9 @@ fn centred<'a>(rows: usize, columns: impl Iterator<Item = &'a [f32]>) -> Mat<f64
     Mat::from_fn(rows, columns.len(), |row, column| f64::from(columns[column].0[row]) - columns[column].1)
 }
 
-/// The largest share of the variance of a column of `y` that these standardised `values` explain.
-fn best_share(values: &[f64], y: &Mat<f64>) -> f64 {
-    let share = |target: usize| {
-        let along: f64 = values.iter().zip(y.col_as_slice(target)).map(|(value, y)| value * y).sum();
-        along * along / (values.len() as f64 * y.col(target).squared_norm_l2()).max(f64::MIN_POSITIVE)
-    };
-    (0..y.ncols()).map(share).fold(0.0, f64::max)
+/// The share of the variance of `y` that these standardised `values` explain.
+fn share(values: &[f64], y: &[f64]) -> f64 {
+    dot(values, y).powi(2) / (values.len() as f64 * dot(y, y)).max(f64::MIN_POSITIVE)
 }
 
 /// The connected parts of the graph on `0..count` whose edges are the pairs that are `alike`.
@@ -112,4 +112,34 @@ fn groups(count: usize, alike: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>>
         groups.push(group);
     }
     groups
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::{
+        data::{Input, Matrix},
+        linear::gaussian,
+        random::random,
+    };
+
+    /// The groups that get contrasts, of five columns that differ by a twentieth of their spread.
+    fn groups_found(y: impl Fn(f64, f64, f64) -> f64) -> usize {
+        let (rows, values) = (300, gaussian(7 * 300, &mut random(0, 0)));
+        let own = |row: usize, at: usize| values[at * rows + row];
+        let x = Matrix::from_fn(rows, 10, |row, input| (own(row, 5) + 0.05 * own(row, input / 2)) as f32);
+        let y =
+            Matrix::from_fn(rows, 1, |row, _| y(own(row, 5), own(row, 0) - own(row, 1), own(row, 6)) as f32);
+        let mut data = Data::numeric(x, y);
+        for at in (1..10).step_by(2) {
+            data.inputs[at] = Input { kind: InputKind::Position { knots: 2 }, ..data.inputs[at - 1] };
+        }
+        find(&data, &[Likelihood::Gaussian { sd: 1.0 }], |_| true).len()
+    }
+
+    #[test]
+    fn a_difference_counts_by_its_share_of_what_the_common_level_leaves() {
+        assert_eq!(groups_found(|level, difference, noise| level + 0.1 * difference + 0.1 * noise), 1);
+        assert_eq!(groups_found(|level, _, noise| level + 0.1 * noise), 0);
+    }
 }
