@@ -22,6 +22,9 @@ const WIDTHS: [f64; 2] = [0.3, 1.5];
 /// of a spike that is wider than one.
 const SLABS: [(f64, f64); 6] =
     [(4.0, 0.42), (11.0, 0.38), (30.0, 0.14), (90.0, 0.04), (300.0, 0.015), (1500.0, 0.005)];
+/// However many columns stand out, the prior odds of another are at most these. It needs evidence of its own, and its
+/// shape was fitted to the same rows.
+const MOST_ODDS: f64 = 0.5;
 /// The sweeps over the columns after each move of the width.
 const SWEEPS: usize = 4;
 /// The moves that burn in the first effects. Later ones get one, as they are much like the last.
@@ -109,8 +112,7 @@ impl TwoGroups {
     ) -> f64 {
         let others = self.slabs.iter().flatten().count() - usize::from(self.is_in_slab(at));
         let odds = (others + 1) as f64 / (self.columns - others) as f64;
-        // However many others stand out, a column needs evidence of its own.
-        let odds = odds.min(1.0) * self.dilution(effects, at, at);
+        let odds = odds.min(MOST_ODDS) * self.dilution(effects, at, at);
         let (spread, mean) = (posterior.covariance[(at, at)], posterior.means[at]);
         let gain = |slab| gain((spread, mean), posterior.variances[at], variance(slab, self.width));
         let slabs = SLABS.iter().enumerate().map(|(slab, (_, share))| (odds * share).ln() + gain(Some(slab)));
@@ -255,8 +257,8 @@ mod tests {
         for (state, step) in (0..options.pow(3)).flat_map(|state| (0..40).map(move |step| (state, step))) {
             let slabs = [0, 1, 2].map(|at| (state / options.pow(at) % options).checked_sub(1));
             let width = WIDTHS[0] * (WIDTHS[1] / WIDTHS[0]).powf((f64::from(step) + 0.5) / 40.0);
-            // A set of k among five has the weight k! (5 − k)!.
-            let prior = [120.0, 24.0, 12.0, 12.0][slabs.iter().flatten().count()]
+            // A set of k among five has the weight k! (5 − k)!, until the odds reach their bound.
+            let prior = [120.0, 24.0, 12.0, 12.0 * MOST_ODDS][slabs.iter().flatten().count()]
                 * if slabs[0].and(slabs[1]).is_some() { dilution(0.9) } else { 1.0 }
                 * slabs.iter().flatten().map(|&slab| SLABS[slab].1).product::<f64>();
             let weight =
