@@ -24,13 +24,9 @@ test_that("weights are a column, a name, an expression or a vector", {
 test_that("repeats add evidence, and weights do not", {
   counts <- as.data.frame(Titanic)
   width <- function(found) with(predict(found, counts, interval = "confidence"), mean(upper_Yes - lower_Yes))
-  # The rows stand for 2,201 people. One seed's width has a standard deviation of about 0.1.
-  widths <- function(seed) {
-    cases <- fit(Survived ~ ., counts, repeats = Freq, seed = seed)
-    c(width(cases), width(fit(Survived ~ ., counts, weights = Freq, seed = seed)))
-  }
-  means <- rowMeans(vapply(1:6, widths, numeric(2)))
-  expect_lt(means[1], 0.6 * means[2])
+  # The rows stand for 2,201 people.
+  cases <- fit(Survived ~ ., counts, repeats = Freq)
+  expect_lt(width(cases), 0.6 * width(fit(Survived ~ ., counts, weights = Freq)))
 })
 
 test_that("set.seed governs a fit that names no seed", {

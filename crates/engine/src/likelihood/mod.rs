@@ -171,6 +171,11 @@ impl Likelihood {
         self.support() == Support::Durations
     }
 
+    /// Whether the target is a number that is seen whole: neither a class nor a duration.
+    pub fn is_number(&self) -> bool {
+        !self.is_classes() && !self.is_duration()
+    }
+
     /// Whether it learns its noise above a floor.
     pub fn has_floor(&self) -> bool {
         self.ask(|it| it.with_floor(0.0)).is_some()

@@ -1,6 +1,6 @@
 //! What a chain learns about how to step: the step size and each parameter's mass.
 
-use super::constants::{BATCH, BLOCK, MOST_HEAT};
+use super::constants::{BATCH, BLOCK, FRICTION, MOST_HEAT};
 use crate::{
     prior::{
         blueprint::{Blueprint, Destination, Group, Role, Spike},
@@ -13,6 +13,7 @@ pub(super) struct Adaptation {
     pub(super) step_size: f32,
     longest_step: f32,
     heat: f32,
+    jitter: f32,
     /// For every parameter, the mean square of its gradient over its squared gain. Zero is unknown.
     pub(super) masses: Vec<f32>,
     /// For each role, the mass of a newcomer.
@@ -36,15 +37,19 @@ impl Adaptation {
         }
         let usual_masses = Default::default();
         let mut adaptation =
-            Self { step_size, longest_step: step_size, heat: 1.0, masses, usual_masses, gains };
+            Self { step_size, longest_step: step_size, heat: 1.0, jitter: 0.0, masses, usual_masses, gains };
         adaptation.learn_usual_masses(objective, prior, values);
         adaptation
     }
 
-    /// Shortens the step while the particles' mean squared momentum, `heat`, is too high.
-    pub(super) fn follow(&mut self, heat: f32) {
+    /// Shortens the step while the particles' mean squared momentum, `heat`, is too high, as far as the `jitter` of their
+    /// kicks can explain that. A chain that runs downhill is hot too, and shorter steps would strand it there.
+    pub(super) fn follow(&mut self, heat: f32, jitter: f32) {
         self.heat += 0.4 * (heat - self.heat);
-        let (largest, excess) = (self.longest_step, (self.heat - MOST_HEAT).min(1.0));
+        self.jitter += 0.4 * (jitter - self.jitter);
+        // Friction balances the jitter at half of this excess, which leaves room for the estimate's error.
+        let explained = 1.0 + self.jitter / FRICTION;
+        let (largest, excess) = (self.longest_step, (self.heat.min(explained) - MOST_HEAT).min(1.0));
         self.step_size = (self.step_size * (-0.2 * excess).exp()).clamp(largest / 30.0, largest);
     }
 
@@ -142,5 +147,31 @@ impl Gains {
             _ => values[factor].powi(2) + reach(factor),
         };
         (base * base * factors.iter().map(squared).product::<f32>()).max(1e-20)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_heat_that_jitter_explains_shortens_the_step() {
+        let step_after = |heat: f32, jitter: f32| {
+            let gains = Gains { groups: Vec::new(), chains: Vec::new(), spike: Spike::default() };
+            let (masses, usual_masses) = Default::default();
+            let mut adaptation = Adaptation {
+                step_size: 0.1,
+                longest_step: 0.1,
+                heat: 1.0,
+                jitter: 0.0,
+                masses,
+                usual_masses,
+                gains,
+            };
+            (0..10).for_each(|_| adaptation.follow(heat, jitter));
+            adaptation.step_size
+        };
+        assert_eq!([step_after(2.0, 0.0), step_after(1.0, 0.1)], [0.1; 2]);
+        assert!(step_after(2.0, 0.1) < 0.05);
     }
 }

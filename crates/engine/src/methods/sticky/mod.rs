@@ -28,15 +28,14 @@ pub use self::{
     warm_up::Start,
 };
 use crate::{
-    base::random::random,
-    posterior::{chain::Chain, slab},
-    train::schedule::{Clock, Stage, Watch, fold},
-};
-
-use crate::{
-    base::data::Data,
+    base::{data::Data, math::sigmoid, random::random},
     likelihood::Likelihood,
-    train::{objective::Objective, start},
+    posterior::{chain::Chain, slab},
+    train::{
+        objective::Objective,
+        schedule::{Clock, Stage, Watch, fold},
+        start,
+    },
 };
 
 /// Runs chain number `index`.
@@ -95,7 +94,7 @@ pub(super) fn run_keeping_values(
     let (mut stage, mut scouted) = (Stage::BurningIn, 0.0);
     state.advance(Pace { spike: 0.01, burning_in: true }, adaptation);
     while let Some(done) = clock.advance(stage, BLOCK) {
-        let floor = first_floor * (1.0 - done / NOISE_FREE).max(0.0).powi(2);
+        let floor = if done < BURNT_IN { 2.0 * first_floor * sigmoid(-done / NOISE_FADE) } else { 0.0 };
         state.objective.heads = heads.iter().map(|head| head.with_floor(floor)).collect();
         state.objective.least_squares = blend * (2.0 * (1.0 - done / UNBLENDED)).clamp(0.0, 1.0);
         if done >= SCORED {

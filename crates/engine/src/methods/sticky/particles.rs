@@ -67,6 +67,16 @@ impl Particles {
         sum / count.max(1) as f32
     }
 
+    /// The mean squared kick that the live particles get from what changes between two `gradients` in a row, at this
+    /// step `size`. That is the noise of batches, and any swing that is too fast for the step.
+    pub(super) fn jitter(&self, [earlier, later]: [&[f32]; 2], size: f32) -> f32 {
+        let live = (0..self.values.len()).filter(|&slot| self.values[slot] != 0.0);
+        let square = |slot: usize| (size * (later[slot] - earlier[slot])).powi(2) / (self.masses[slot] + 1.0);
+        let (sum, count) = live
+            .fold((0.0, 0), |(sum, count), slot| (sum + square(slot).min(LARGEST_KICK.powi(2)), count + 1));
+        sum / (2 * count.max(1)) as f32
+    }
+
     /// Moves every particle. `key` seeds the noise of this step.
     pub(super) fn advance(&mut self, gradient: &[f32], step: Step, key: u32) {
         Arch::new().dispatch(Advance(self, gradient, step, key));

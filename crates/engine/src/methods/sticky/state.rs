@@ -10,13 +10,16 @@ use rand_distr::StandardNormal;
 use super::{
     Settings,
     adaptation::Adaptation,
-    constants::{ANCHOR_RATES, BATCH, BLOCK, BURNT_IN, FLIPPED_ROWS, FRICTION, MASS_RATES, SHELTER},
+    constants::{
+        ANCHOR_RATES, BATCH, BLOCK, BURNT_IN, FLIPPED_ROWS, FRICTION, LEAST_MASS, MASS_RATES, SHELTER,
+    },
     flip,
     particles::{Particle, Particles, Step},
     rescale,
 };
 use crate::{
     base::random::Random,
+    likelihood::Likelihood,
     posterior::{chain::Draw, slab},
     prior::{blueprint::Role, default::DefaultPrior, rates::Rates},
     train::{
@@ -54,10 +57,13 @@ pub(super) struct State<'a> {
     interval: u32,
     /// The flips to try in a block.
     flips: f32,
+    /// As a share of the usual one of its role.
+    least_mass: f32,
     /// The squared gain in each slot.
     slot_gains: Vec<f32>,
     particles: Particles,
-    gradient: Vec<f32>,
+    /// The last two.
+    gradients: [Vec<f32>; 2],
 }
 
 impl<'a> State<'a> {
@@ -81,6 +87,7 @@ impl<'a> State<'a> {
         let effects = if moves_gates { effects.with_gates() } else { effects };
         Self {
             flips: flip::rate(objective.data.rows(), effects.moves_gates()),
+            least_mass: if objective.heads.iter().all(Likelihood::is_number) { LEAST_MASS } else { 0.0 },
             rates: Rates::new(prior, &values),
             effects,
             interval: settings.interval,
@@ -95,7 +102,7 @@ impl<'a> State<'a> {
             block: 0,
             slot_gains: Vec::new(),
             particles: Particles::default(),
-            gradient: Vec::new(),
+            gradients: Default::default(),
         }
     }
 
@@ -107,8 +114,7 @@ impl<'a> State<'a> {
 
     /// Runs a block, and then lets `adaptation` learn from it.
     pub(super) fn advance(&mut self, pace: Pace, adaptation: &mut Adaptation) {
-        let heat = self.run_block(pace, adaptation);
-        adaptation.follow(heat);
+        self.run_block(pace, adaptation);
         for (slot, &parameter) in self.objective.assembly.parameters.iter().enumerate() {
             adaptation.masses[parameter as usize] = self.particles.masses[slot] / self.slot_gains[slot];
         }
@@ -117,8 +123,8 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Makes one block of steps and the moves that follow it. Gives the particles' heat.
-    fn run_block(&mut self, pace: Pace, adaptation: &mut Adaptation) -> f32 {
+    /// Makes one block of steps and the moves that follow it.
+    fn run_block(&mut self, pace: Pace, adaptation: &mut Adaptation) {
         if self.block > 0 && (self.block - 1).is_multiple_of(self.interval) {
             self.choose_effects(pace, adaptation);
         }
@@ -133,11 +139,13 @@ impl<'a> State<'a> {
         self.begin_block(pace, adaptation, &invited);
         let mass_rate = MASS_RATES[usize::from(!pace.burning_in)];
         let step = Step { size: adaptation.step_size, keep: 1.0 - FRICTION, adaptation: mass_rate };
-        for _ in 0..BLOCK {
-            self.objective.gradient(&self.particles.values, BATCH, 1.0, &mut self.gradient);
-            self.particles.advance(&self.gradient, step, self.random.next_u32());
+        for at in 0..BLOCK {
+            let gradient = &mut self.gradients[at % 2];
+            self.objective.gradient(&self.particles.values, BATCH, 1.0, gradient);
+            self.particles.advance(gradient, step, self.random.next_u32());
         }
-        let heat = self.particles.heat();
+        let jitter = self.particles.jitter(self.gradients.each_ref().map(Vec::as_slice), step.size);
+        adaptation.follow(self.particles.heat(), jitter);
 
         let slot_of =
             |&gate: &usize| self.objective.assembly.parameters.iter().position(|&it| it as usize == gate);
@@ -149,7 +157,6 @@ impl<'a> State<'a> {
             self.values[parameter as usize] = self.particles.values[slot];
             self.momenta[parameter as usize] = self.particles.momenta[slot];
         }
-        heat
     }
 
     fn choose_effects(&mut self, pace: Pace, adaptation: &mut Adaptation) {
@@ -225,6 +232,7 @@ impl<'a> State<'a> {
             }
             let is_usual = masses[parameter] == 0.0 || role == Role::Effect;
             let mass = if is_usual { usual_masses[role as usize] } else { masses[parameter] };
+            let mass = mass.max(self.least_mass * usual_masses[role as usize]);
             if group != gains.group(parameter) {
                 group = gains.group(parameter);
                 gain = gains.squared(group, roles, values, masses, block_length);

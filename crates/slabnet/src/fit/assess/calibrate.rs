@@ -41,7 +41,7 @@ pub(super) fn calibrate(
     }
     let placed: Vec<(RowScore, f64, Option<Placement>)> = measure(problem, targets, folds, |forecast, y| {
         // A censored duration has no one place in its distribution.
-        let is_number = !forecast.target.likelihood.is_classes() && !forecast.target.likelihood.is_duration();
+        let is_number = forecast.target.likelihood.is_number();
         (RowScore::of_point(forecast, y), y, is_number.then(|| forecast.predictive.place(y)))
     })?;
     for (head, target) in targets.iter_mut().enumerate() {
