@@ -88,6 +88,11 @@ impl Blends {
             .collect()
     }
 
+    /// The likeliest weights.
+    pub fn mode(&self) -> Vec<f64> {
+        self.0.iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there is always one").0.clone()
+    }
+
     /// The log odds that some part belongs in the model.
     pub fn evidence(&self, unknowns: &[Unknown]) -> f64 {
         let has_part =
@@ -143,5 +148,11 @@ mod tests {
         assert_eq!(blends(RESIDUAL, -0.5, 0.1).sample(8), vec![vec![0.0]; 8]);
         assert_eq!(blends(RIVAL, 1.01, 0.01).sample(8), vec![vec![1.0]; 8]);
         assert!((blends(RIVAL, 0.5, 0.01).mean()[0] - 0.5).abs() < 1e-3);
+    }
+
+    #[test]
+    fn the_mode_is_one_subset_where_the_mean_mixes_them() {
+        let doubtful = blends(RESIDUAL, 0.2, 0.2);
+        assert!(doubtful.mode() == [0.0] && doubtful.mean()[0] > 0.05);
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{
     Fold,
-    blends::{Blends, Unknown},
-    constants::{LOGISTIC_VARIANCE, PROOF, STEEPNESS, UNTESTED},
+    blends::Blends,
+    constants::{HANDED_COST, LOGISTIC_VARIANCE, PROOF, STEEPNESS, UNTESTED},
     parts::{Candidate, PARTS},
     stacker::{Expansion, Stacker},
     study::Study,
@@ -45,14 +45,28 @@ impl<'a> Choice<'a> {
         (0..self.candidates.len()).filter(|&at| self.is_kept(at)).map(|at| &self.candidates[at])
     }
 
-    /// The kernel's variance up to which the weights hold: that of the rows which chose them, and on top of it the squared
-    /// error that the kernel alone has been seen to add.
-    fn tested(&self) -> f64 {
-        let is_kernel = |it: &Unknown| f64::from(it.on_own < 0.0 && it.part.is_some_and(|it| it.0 == 0));
-        let (alone, loss): (Vec<f64>, _) =
-            (self.stacker.unknowns.iter().map(is_kernel).collect(), &self.expansion.loss);
-        self.stacker.tested()
-            + (loss.at(&alone) - loss.at(&self.blends.mean()) - PROOF).max(0.0) * self.expansion.nat
+    /// How the weights fade, beside a kernel with this `variance`.
+    ///
+    /// They hold up to the variance that it leaves in the rows which chose them, plus the squared error that it would add
+    /// by itself. Where it has a weight, it gets the benefit of the doubt about that error, and takes over as many of
+    /// those rows as costs next to nothing. Where it has none, the networks get that benefit.
+    fn doubt(&self, variance: f32) -> Doubt {
+        let (Self { stacker, expansion, .. }, hands_over) = (self, !self.study.head.likelihood.is_classes());
+        let cost = expansion.loss.at(&stacker.first_alone()) - expansion.loss.at(&self.blends.mean());
+        let added = |benefit: f64| (cost - benefit).max(0.0) * expansion.nat;
+        let allowed = HANDED_COST * self.study.task.held_out() as f64;
+        let (tested, steepness) = match (hands_over, self.is_weighed[0]) {
+            (true, true) => (stacker.tested(allowed / cost.max(2.0 * allowed)) + added(PROOF), STEEPNESS),
+            (true, false) => (stacker.tested(0.0) + added(-PROOF), 1),
+            // Labels cannot pin a kernel down as numbers can, and away from them it may be sure of the wrong class.
+            (false, _) => (stacker.tested(0.0) + added(PROOF) + LOGISTIC_VARIANCE, 1),
+        };
+        Doubt {
+            tested: (tested as f32 / variance).clamp(1e-30, 1e30),
+            steepness,
+            untested: UNTESTED,
+            hands_over,
+        }
     }
 
     /// That of so many `draws`, in which every other head is plain.
@@ -66,16 +80,7 @@ impl<'a> Choice<'a> {
         let Study { task, head, centres, .. } = self.study;
         let doubt = parts.first().and_then(|part| {
             let Term::Features(kernel) = &part.term else { return None };
-            let variance = kernel.variances[centres.len()..].iter().sum::<f32>() / centres.len() as f32;
-            // Labels cannot pin a kernel down as numbers can, and away from them it may be sure of the wrong class.
-            let hands_over = !head.likelihood.is_classes();
-            let tested = self.tested() + if hands_over { 0.0 } else { LOGISTIC_VARIANCE };
-            Some(Doubt {
-                tested: (tested as f32 / variance).clamp(1e-30, 1e30),
-                steepness: if hands_over && self.is_weighed[0] { STEEPNESS } else { 1 },
-                untested: UNTESTED,
-                hands_over,
-            })
+            Some(self.doubt(kernel.variances[centres.len()..].iter().sum::<f32>() / centres.len() as f32))
         });
         let weights = weights.iter().map(|it| self.stacker.weights(it, |at| self.is_kept(at))).collect();
         let mut formula = Formula { groups: task.groups.clone(), ..Formula::plain(task.draws.heads, draws) };

@@ -14,12 +14,18 @@ pub(super) const RIVAL_PRIOR: [f64; 2] = [0.4, 0.35];
 pub(super) const RESIDUAL_PRIOR: [f64; 2] = [0.6, 0.6];
 /// The same for the change in the inverse of the temperature of classes.
 pub(super) const TEMPERATURE_PRIOR: [f64; 2] = [0.0, 0.15];
+/// A held-out row counts by the kernel's precision on it, with at least this share of its variance as noise. Or else the
+/// row nearest to another would decide alone.
+pub(super) const LEAST_NOISE: f32 = 1e-5;
 /// A part with less weight is not worth its place in the model.
 pub(super) const LEAST_WEIGHT: f32 = 0.05;
 /// Log odds that settle a question.
 pub(super) const PROOF: f64 = 5.0;
 /// That of the noise behind a label, on the scale of its log odds.
 pub(super) const LOGISTIC_VARIANCE: f64 = PI * PI / 3.0;
+/// The nats for each held-out row that handing the lonelier ones over to the kernel may cost. Networks level off where
+/// rows end, and no held-out row can show that.
+pub(super) const HANDED_COST: f64 = 0.001;
 /// The factor on a kernel's variance far from the rows, where its covariance is untested.
 pub(super) const UNTESTED: f32 = 3.0;
 /// How steeply the weights fade there, if the held-out rows asked for the kernel. Along a straight line its variance grows

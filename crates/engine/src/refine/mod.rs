@@ -108,19 +108,14 @@ fn refine(study: &Study) -> Result<Outcome, Reason> {
         Ok(Outcome { formula, of_folds: choice.of_folds(lines) })
     };
     let choice = choose((0..candidates.len()).map(|at| weight(at) >= LEAST_WEIGHT).collect());
-    if !choice.is_weighed.contains(&true) || head.likelihood.is_classes() || head.likelihood.is_duration() {
+    if !choice.is_weighed.contains(&true) || !head.likelihood.is_number() {
         return conclude(&choice, &[]);
     }
     // The mean's loss misses the harm to rows that have little noise, and the likelihood that to the mean.
     let (lines, odds) = noise::narrowing(study, &choice.of_folds(&[]));
-    let evidence = choice.blends.evidence(&stacker.unknowns);
-    let is_sound = |Outcome { formula, .. }: &Outcome| {
-        evidence > PROOF
-            || formula.stacks[head.target].mean_weights().own < 0.5
-            || !noise::spoils(study, formula)
-    };
-    match (odds + evidence >= 0.0).then(|| conclude(&choice, &lines)).transpose()?.filter(is_sound) {
-        Some(outcome) => Ok(outcome),
-        None => conclude(&choose(vec![false; candidates.len()]), &[]),
+    if odds + choice.blends.evidence(&stacker.unknowns) >= 0.0 {
+        conclude(&choice, &lines)
+    } else {
+        conclude(&choose(vec![false; candidates.len()]), &[])
     }
 }

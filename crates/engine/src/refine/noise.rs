@@ -12,8 +12,6 @@ const AMOUNTS: (f32, f32) = (-12.0, 1.0);
 const ROUNDS: usize = 12;
 /// The held-out rows on which that is judged.
 const ROWS: usize = 2000;
-/// In nats for each of them.
-const MOST_HARM: f64 = 0.5;
 
 /// The lines that take from the noise what the `formulas` of the folds explain, and the log of how much likelier the
 /// held-out rows then are. Calibration mends what the networks get wrong by themselves, so only the change counts.
@@ -27,15 +25,6 @@ pub(super) fn narrowing(study: &Study, formulas: &[Formula]) -> (Vec<[f32; 2]>, 
     // Beside the spread of new groups, any amount does about as well as any other. So a change must earn its nat.
     let change = if after.1 - joined(before.0) > 1.0 { after.0 - before.0 } else { 0.0 };
     (widening(study.head.likelihood, change), after.1 - before.1)
-}
-
-/// Whether `formula` costs the saved draws much, even on rows that its parts have seen. Where most rows follow an exact rule,
-/// the draws of the folds may be too early to have found it, and then cannot show the harm.
-pub(super) fn spoils(study: &Study, formula: &Formula) -> bool {
-    let Study { task, .. } = study;
-    let [plain, joined] = [task.draws.clone(), task.draws.through(formula)]
-        .map(|draws| best_amount(log_likelihood(study, vec![draws; task.folds.len()])).1);
-    plain - joined > MOST_HARM * task.held_out().min(ROWS) as f64
 }
 
 /// For each output, the gain and the shift that multiply the noise by e^`amount`.

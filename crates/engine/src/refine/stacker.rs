@@ -4,7 +4,7 @@ use faer::Mat;
 
 use super::{
     blends::{Blends, Quadratic, Unknown, own},
-    constants::{PROOF, RESIDUAL_PRIOR, RIVAL_PRIOR, TEMPERATURE_PRIOR},
+    constants::{LEAST_NOISE, PROOF, RESIDUAL_PRIOR, RIVAL_PRIOR, TEMPERATURE_PRIOR},
     parts::Candidate,
     study::Study,
     working::{RowLoss, tame},
@@ -36,6 +36,7 @@ struct Trials {
     directions: Vec<Matrix>,
     /// The variance that the first part leaves in each, if it knows.
     doubts: Vec<f32>,
+    /// What each counts for.
     weights: Vec<f64>,
 }
 
@@ -104,7 +105,16 @@ impl<'a> Stacker<'a> {
                 let variance = |row: usize| field.variances.row(row).skip(width).sum::<f32>() / width as f32;
                 field.unknown.iter().enumerate().map(move |(row, unknown)| unknown * variance(row))
             });
-            Trials { first: rows.start, outputs, directions, doubts: doubts.collect(), weights: Vec::new() }
+            // Among exact rows, those far from any other would outweigh the many on which the kernel is precise.
+            let precision = |row: usize| {
+                let unknown =
+                    fields.first().filter(|_| head.likelihood.is_number()).and_then(|it| it.unknown.get(row));
+                unknown.map_or(1.0, |it| {
+                    f64::from(1.0 + it / candidates[0].noises[fold].max(LEAST_NOISE)).recip()
+                })
+            };
+            let weights = (0..rows.len()).map(precision).collect();
+            Trials { first: rows.start, outputs, directions, doubts: doubts.collect(), weights }
         };
         let folds = task.folds.iter().enumerate();
         let mut trials = parallel::map(
@@ -113,9 +123,11 @@ impl<'a> Stacker<'a> {
         );
         let losses: Vec<f64> = trials.iter().flat_map(|it| losses(study, it.first, &it.outputs)).collect();
         let mut shares = tame(head, &losses).into_iter();
-        for Trials { first, outputs, weights, .. } in &mut trials {
-            let rows = (*first..*first + outputs.rows()).zip(shares.by_ref());
-            weights.extend(rows.map(|(row, share)| share * f64::from(task.data.weight(row))));
+        let usual = trials.iter().flat_map(|it| &it.weights).sum::<f64>() / losses.len() as f64;
+        for Trials { first, weights, .. } in &mut trials {
+            for ((weight, row), share) in weights.iter_mut().zip(*first..).zip(shares.by_ref()) {
+                *weight *= share * f64::from(task.data.weight(row)) / usual;
+            }
         }
         let total: f64 = trials.iter().flat_map(|it| &it.weights).sum();
         Self {
@@ -126,16 +138,23 @@ impl<'a> Stacker<'a> {
         }
     }
 
-    /// The posterior when only the parts for which `is_free` holds may join, and the loss near its mean.
+    /// The posterior when only the parts for which `is_free` holds may join, and the loss near its mode.
     pub fn posterior(&self, is_free: impl Fn(usize) -> bool) -> (Blends, Expansion) {
+        let is_free = |it: &Unknown| it.part.is_none_or(|it| is_free(it.0));
         let round = |weights: &[f64]| {
             let expansion = self.expand(weights);
-            (
-                Blends::new(&expansion.loss, &self.unknowns, |it| it.part.is_none_or(|it| is_free(it.0))),
-                expansion,
-            )
+            (Blends::new(&expansion.loss, &self.unknowns, is_free), expansion)
         };
-        (1..ROUNDS).fold(round(&vec![0.0; self.unknowns.len()]), |(blends, _), _| round(&blends.mean()))
+        // The dispersion is learned with the weights. From the networks' errors, it would drown the proof of an exact rival.
+        let is_rival = self.unknowns.first().is_some_and(is_free) && self.study.head.likelihood.is_number();
+        let start = if is_rival { self.first_alone() } else { vec![0.0; self.unknowns.len()] };
+        (1..ROUNDS).fold(round(&start), |(blends, _), _| round(&blends.mode()))
+    }
+
+    /// The weights at which the first part takes the networks' place.
+    pub fn first_alone(&self) -> Vec<f64> {
+        let is_first = |it: &Unknown| it.on_own < 0.0 && it.part.is_some_and(|it| it.0 == 0);
+        self.unknowns.iter().map(|it| f64::from(is_first(it))).collect()
     }
 
     /// The formula's own form of `weights`, for the parts for which `is_kept` holds.
@@ -148,10 +167,10 @@ impl<'a> Stacker<'a> {
         }
     }
 
-    /// The variance that the first part leaves in all but the loneliest few of the held-out rows.
-    pub fn tested(&self) -> f64 {
+    /// The variance that the first part leaves in all but the loneliest of the held-out rows: a few, or this `share`.
+    pub fn tested(&self, share: f64) -> f64 {
         let mut all: Vec<f32> = self.trials.iter().flat_map(|it| &it.doubts).copied().collect();
-        let place = all.len() - 1 - all.len().isqrt() / 2;
+        let place = all.len() - 1 - (all.len().isqrt() / 2).max((share * all.len() as f64) as usize);
         (*all.select_nth_unstable_by(place, f32::total_cmp).1).into()
     }
 
@@ -200,9 +219,8 @@ impl<'a> Stacker<'a> {
         let ratio =
             |a: usize| runs.iter().map(|run| run.1[a].powi(2)).sum::<f64>() / curvatures[(a, a)].max(1e-300);
         let freedom = runs.len() as f64 / runs.len().saturating_sub(size / 2 + 1).max(1) as f64;
-        let is_known = head.likelihood.is_classes() || head.likelihood.is_duration();
         let dispersion = (freedom * (0..size).map(ratio).sum::<f64>() / size.max(1) as f64)
-            .max(if is_known { 1.0 } else { 1e-300 });
+            .max(if head.likelihood.is_number() { 1e-300 } else { 1.0 });
         let mut pulls: Vec<f64> = (0..size)
             .map(|a| dot(curvatures.col_as_slice(a), at) - runs.iter().map(|run| run.1[a]).sum::<f64>())
             .collect();

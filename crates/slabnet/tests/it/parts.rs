@@ -57,6 +57,23 @@ fn the_kernel_is_all_but_exact_on_a_few_rows_of_a_smooth_function() {
 }
 
 #[test]
+fn a_few_exact_runs_that_crowd_together_show_that_the_kernel_follows_them() {
+    let own_weight = |seed: u64| {
+        let [a, b] = [0, 1].map(|stream| {
+            let spread = uniform(30, 2 * seed + stream).into_iter().enumerate();
+            spread.map(|(row, it)| if row < 15 { it } else { 0.3 + 0.05 * it }).collect::<Vec<_>>()
+        });
+        let y: Vec<f64> =
+            a.iter().zip(&b).map(|(a, b)| (b - a * a).powi(2) + 0.3 * (6.0 * a).cos()).collect();
+        let columns = [("a", a), ("b", b), ("y", y)].map(|(name, values)| Column::numbers(name, values));
+        let options = flagged(&[("family", "normal"), ("effort", "standard")]);
+        part(&Model::fit(&Table::new(columns.into()).unwrap(), &options).unwrap(), "networks").weight.unwrap()
+    };
+    let weights: Vec<f64> = (0..10).map(own_weight).collect();
+    assert!(weights.iter().filter(|&&it| it < 0.1).count() >= 7, "{weights:?}");
+}
+
+#[test]
 fn it_is_so_under_any_flag_family_or_size() {
     let amounts = |table: &Table| {
         with(table, [Column::numbers("y", numbers(table, "y").iter().map(|y| y.exp()).collect::<Vec<_>>())])

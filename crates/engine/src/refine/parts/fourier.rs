@@ -7,7 +7,7 @@ use faer::{
     linalg::matmul::triangular::{BlockStructure, matmul},
 };
 
-use super::spectrum::spectrum;
+use super::{Fitted, spectrum::spectrum};
 use crate::{
     base::{
         data::Matrix,
@@ -15,7 +15,10 @@ use crate::{
         parallel,
         random::Random,
     },
-    posterior::kriging::{Basis, Features, metric::spacing},
+    posterior::{
+        formula::Term,
+        kriging::{Basis, Features, metric::spacing},
+    },
     refine::{constants::KERNEL_ROWS, shape::Shape, study::Study},
 };
 
@@ -125,7 +128,7 @@ impl<'a> Design<'a> {
     }
 
     /// The posterior on the rows of `split`, at the likeliest noise. None if there is no stable one.
-    pub fn solve(&self, split: usize, random: &mut Random) -> Option<Features> {
+    pub fn solve(&self, split: usize, random: &mut Random) -> Option<Fitted> {
         let (size, fold, channels) =
             (self.basis.size(), &self.study.splits[split].fold, self.study.channels(split));
         let left_out = fold.start.min(self.rows())..fold.end.min(self.rows());
@@ -171,7 +174,8 @@ impl<'a> Design<'a> {
             let is_against =
                 |&at: &usize| (width / 2..width).any(|it| f64::from(self.signs[at]) * means[(at, it)] < 0.0);
             let Some(against) = (0..size).find(is_against) else {
-                return Some(self.features(&best, means, random));
+                let term = Term::Features(self.features(&best, means, random));
+                return Some(Fitted { noise: best.noise as f32, ..term.into() });
             };
             gram.row_mut(against).fill(0.0);
             gram.col_mut(against).fill(0.0);

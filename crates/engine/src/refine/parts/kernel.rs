@@ -3,7 +3,7 @@
 use super::{Fitted, Learner, NOTHING_TO_READ, UNSOLVED, fourier::Design};
 use crate::{
     base::{parallel, random::Random},
-    posterior::formula::{Role, Term},
+    posterior::formula::Role,
     refine::{
         Disclosure, Reason,
         constants::{AXES_PER_SET, BLOCK, FREQUENCIES, GRADE, KERNEL_STEPS, MOST_SETS, PROOF},
@@ -29,12 +29,12 @@ pub(super) fn start<'a>(study: &'a Study) -> Result<Learner<'a>, Reason> {
     let fit = move |split: usize| {
         let random = &mut study.random(4, split);
         if split < study.whole() {
-            return Ok(Term::Features(designs[split % 2].solve(split, random).ok_or(UNSOLVED)?).into());
+            return designs[split % 2].solve(split, random).ok_or(UNSOLVED);
         }
         let sample = Sample::new(study, split, 0.0);
         let shape = without_idle(learn(Shape::mean(&halves), &sample, RATE / 2.0, random)?, &sample);
-        let term = Term::Features(design(study, &shape, random).solve(split, random).ok_or(UNSOLVED)?);
-        Ok(Fitted { term, proven: proven(&shape, &sample, random)? })
+        let fitted = design(study, &shape, random).solve(split, random).ok_or(UNSOLVED)?;
+        Ok(Fitted { proven: proven(&shape, &sample, random)?, ..fitted })
     };
     Ok(Learner { roles: &[Role::Residual, Role::Target], price: 0.0, fit: Box::new(fit) })
 }

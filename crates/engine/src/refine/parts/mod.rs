@@ -42,11 +42,13 @@ pub(super) struct Fitted {
     pub term: Term,
     /// Columns that it cannot do without, though the networks do.
     pub proven: Vec<usize>,
+    /// That of a row, as a share of its variance, if it knows.
+    pub noise: f32,
 }
 
 impl From<Term> for Fitted {
     fn from(term: Term) -> Self {
-        Self { term, proven: Vec::new() }
+        Self { term, proven: Vec::new(), noise: 1.0 }
     }
 }
 
@@ -56,6 +58,8 @@ pub(super) struct Candidate<'a> {
     pub learner: Learner<'a>,
     /// What it is without each fold.
     pub of_folds: Vec<Arc<Part>>,
+    /// The [`Fitted::noise`] of each.
+    pub noises: Vec<f32>,
 }
 
 impl<'a> Candidate<'a> {
@@ -65,20 +69,26 @@ impl<'a> Candidate<'a> {
         if study.task.folds.iter().any(|fold| fold.unseen.networks().is_empty()) {
             return Err("it would take rows in order of time to be independent");
         }
-        let mut candidate = Self { name: PARTS[at].0, learner: PARTS[at].1(study)?, of_folds: Vec::new() };
-        let parts =
-            parallel::map(0..study.whole(), |split| study.task.go_on().and_then(|()| candidate.fit(split)));
-        candidate.of_folds = parts.into_iter().map(|it| Ok(it?.0)).collect::<Result<_, Reason>>()?;
-        Ok(candidate)
+        let (name, learner) = (PARTS[at].0, PARTS[at].1(study)?);
+        let of_fold = |split: usize| {
+            study.task.go_on()?;
+            (learner.fit)(split).map(|it| (learner.part(name, it.term), it.noise))
+        };
+        let (of_folds, noises) =
+            parallel::map(0..study.whole(), of_fold).into_iter().collect::<Result<_, _>>()?;
+        Ok(Self { name, learner, of_folds, noises })
     }
 
     /// The part on `split`, and the columns that it proves.
     pub fn fit(&self, split: usize) -> Result<(Arc<Part>, Vec<usize>), Reason> {
         let fitted = (self.learner.fit)(split)?;
-        Ok((
-            Arc::new(Part { name: self.name.into(), roles: self.learner.roles.into(), term: fitted.term }),
-            fitted.proven,
-        ))
+        Ok((self.learner.part(self.name, fitted.term), fitted.proven))
+    }
+}
+
+impl Learner<'_> {
+    fn part(&self, name: &str, term: Term) -> Arc<Part> {
+        Arc::new(Part { name: name.into(), roles: self.roles.into(), term })
     }
 }
 
