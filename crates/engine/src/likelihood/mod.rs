@@ -193,7 +193,7 @@ impl Likelihood {
 
     /// Whether it has noise but no output for it, so that only a calibration's factor can change it.
     pub fn takes_noise_factor(&self) -> bool {
-        !self.is_classes() && !self.is_duration() && self.outputs() == self.mean_outputs()
+        self.is_number() && self.outputs() == self.mean_outputs()
     }
 
     /// Whether its fields are usable, as those read from a file may not be.

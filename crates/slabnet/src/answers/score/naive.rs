@@ -40,12 +40,7 @@ impl<'a> Naive<'a> {
             model.used_features().map(|it| it.1).find(|it| options.order.as_ref() == Some(&it.name))?;
         let is_plain = options.exposure.is_none() && options.offset.is_none();
         let cases = model.targets.iter().map(|_| Vec::new()).collect();
-        (is_plain && !first.is_classes() && !first.is_duration()).then(|| Self {
-            model,
-            order,
-            series: IndexSet::new(),
-            cases,
-        })
+        (is_plain && first.is_number()).then(|| Self { model, order, series: IndexSet::new(), cases })
     }
 
     /// Takes in the rows of `table`.
