@@ -79,6 +79,11 @@ fn a_wide_table_names_columns_for_a_signal_that_many_share_and_none_for_noise() 
         let inputs = x.iter().enumerate().map(|(at, values)| Column::numbers(at.to_string(), values.clone()));
         let table = Table::new(inputs.chain([Column::numbers("y", y.to_vec())]).collect()).unwrap();
         let found = Model::fit(&table, &quick("y")).unwrap().columns();
+        // No set is sure unless the draws hold its members.
+        for set in &found.sets {
+            let members = found.columns.iter().filter(|it| set.columns.contains(&it.name));
+            assert!(set.probability < 0.7 + members.filter_map(|it| it.inclusion).sum::<f64>(), "{set:?}");
+        }
         let sets = found.sets.into_iter().flat_map(|set| set.columns);
         let names = sets.chain(found.columns.into_iter().filter(|it| it.selected).map(|it| it.name));
         names.map(|name| name.parse().unwrap()).collect::<Vec<usize>>()

@@ -18,6 +18,9 @@ const RELATED: f64 = 0.5;
 /// Sets grow from so many of the likeliest columns, and that of a single effect has no more.
 const MOST_SEEDS: usize = 64;
 const RANKED_ROWS: usize = 512;
+/// The weight of the view that one column is at work. If several are, the one that follows their sum best is often none
+/// of them, so the rest goes to the draws.
+const ONE_EFFECT: f64 = 2.0 / 3.0;
 
 /// The sets in `problem`, none of which overlap, given each draw's `slab`.
 pub(super) fn find(problem: &Problem, slab: &Usage) -> Vec<Proxies> {
@@ -43,14 +46,14 @@ pub(super) fn find(problem: &Problem, slab: &Usage) -> Vec<Proxies> {
     }
     let is_silent = sets.is_empty() && shares.iter().all(|&share| share <= 0.5);
     if is_silent && shares.len() > MOST_DEEP && problem.data.related.is_none() {
-        sets.extend(single_effect(problem, &rows));
+        sets.extend(single_effect(problem, slab, &rows));
     }
     sets
 }
 
 /// The set of SuSiE's single effect, on the ranks of these `rows`. A wide table's background is not measured column by
 /// column, so the draws can follow a clear signal and name no column for it.
-fn single_effect(problem: &Problem, rows: &[usize]) -> Option<Proxies> {
+fn single_effect(problem: &Problem, slab: &Usage, rows: &[usize]) -> Option<Proxies> {
     let (data, heads) = (problem.data.select_rows(rows), Heads::new(&problem.heads));
     let constants = heads.constants(&data);
     let outputs = Matrix::from_fn(rows.len(), constants.len(), |_, output| constants[output]);
@@ -83,9 +86,9 @@ fn single_effect(problem: &Problem, rows: &[usize]) -> Option<Proxies> {
         columns.iter().map(|&it| ranks[columns[0]].correlation(&ranks[it]).abs()).fold(1.0, f64::min);
     (probability > 0.5).then(|| Proxies {
         alone: vec![0.0; columns.len()],
+        probability: Some(ONE_EFFECT * probability.min(1.0) + (1.0 - ONE_EFFECT) * slab.share(&columns)),
         columns,
         correlation,
-        probability: Some(probability.min(1.0)),
     })
 }
 
