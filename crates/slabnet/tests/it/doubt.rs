@@ -34,6 +34,8 @@ fn a_row_in_a_gap_or_beyond_the_range_gets_a_wide_interval_and_a_flag() {
 fn a_clear_line_goes_on() {
     let line = |x: Vec<f64>| along(x, |x, noise| 15.0 * x + 0.3 * noise);
     let new = line(uniform(300, 2).into_iter().map(|x| 1.23 + 0.17 * x).collect());
+    let model = Model::fit(&line(uniform(2000, 1)), &quick("y")).unwrap();
+    assert!(rmse(&means(&model, &new), &numbers(&new, "y")) < 0.8 && coverage(&model, &new) > 0.8);
     // The rows cannot tell the networks from the kernel, so their weights differ widely with the seed.
     for seed in 3..9 {
         let (a, b) = (uniform(2000, seed), normal(2000, 20 + seed));
