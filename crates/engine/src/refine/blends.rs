@@ -34,7 +34,13 @@ pub(super) struct Blends(Vec<(Vec<f64>, f64)>);
 impl Blends {
     /// Only the unknowns for which `is_free` holds may leave their spike. No weight of a part is negative, nor is the
     /// networks', so an order that each keeps is kept by the blend.
-    pub fn new(loss: &Quadratic, unknowns: &[Unknown], is_free: impl Fn(&Unknown) -> bool) -> Self {
+    ///
+    /// A subset's weights are the best under the quadratic, and it counts by the `exact` loss there.
+    pub fn new(
+        (loss, exact): (&Quadratic, impl Fn(&[f64]) -> f64),
+        unknowns: &[Unknown],
+        is_free: impl Fn(&Unknown) -> bool,
+    ) -> Self {
         let free: Vec<usize> = (0..unknowns.len()).filter(|&at| is_free(&unknowns[at])).collect();
         let of_subset = |subset: usize| {
             let members: Vec<usize> =
@@ -68,7 +74,7 @@ impl Blends {
                 .filter_map(|(it, &by)| it.part.filter(|_| by != 0.0))
                 .collect();
             parts.dedup();
-            *log -= loss.at(weights) + parts.iter().map(|(_, price)| price).sum::<f64>();
+            *log -= exact(weights) + parts.iter().map(|(_, price)| price).sum::<f64>();
         }
         blends.retain(|(weights, log)| {
             let is_allowed = |(it, &weight): (&Unknown, &f64)| it.part.is_none() || weight >= 0.0;
@@ -130,7 +136,8 @@ mod tests {
     /// The blends of one `unknown`, which the rows put at `estimate` with this standard `error`.
     fn blends(unknown: Unknown, estimate: f64, error: f64) -> Blends {
         let curvatures = Mat::from_fn(1, 1, |_, _| error.powi(-2));
-        Blends::new(&Quadratic { curvatures, pulls: vec![estimate / (error * error)] }, &[unknown], |_| true)
+        let loss = Quadratic { curvatures, pulls: vec![estimate / (error * error)] };
+        Blends::new((&loss, |it: &[f64]| loss.at(it)), &[unknown], |_| true)
     }
 
     #[test]
@@ -148,6 +155,14 @@ mod tests {
         assert_eq!(blends(RESIDUAL, -0.5, 0.1).sample(8), vec![vec![0.0]; 8]);
         assert_eq!(blends(RIVAL, 1.01, 0.01).sample(8), vec![vec![1.0]; 8]);
         assert!((blends(RIVAL, 0.5, 0.01).mean()[0] - 0.5).abs() < 1e-3);
+    }
+
+    #[test]
+    fn a_blend_counts_by_its_exact_loss() {
+        let flat = Quadratic { curvatures: Mat::zeros(1, 1), pulls: vec![0.0] };
+        let steep = |weights: &[f64]| (20.0 * weights[0]).exp();
+        assert!(Blends::new((&flat, |it: &[f64]| flat.at(it)), &[RIVAL], |_| true).mean()[0] > 0.3);
+        assert_eq!(Blends::new((&flat, steep), &[RIVAL], |_| true).mean(), [0.0]);
     }
 
     #[test]

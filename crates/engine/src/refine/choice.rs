@@ -52,7 +52,8 @@ impl<'a> Choice<'a> {
     /// those rows as costs next to nothing. Where it has none, the networks get that benefit.
     fn doubt(&self, variance: f32) -> Doubt {
         let (Self { stacker, expansion, .. }, hands_over) = (self, !self.study.head.likelihood.is_classes());
-        let cost = expansion.loss.at(&stacker.first_alone()) - expansion.loss.at(&self.blends.mean());
+        let cost =
+            stacker.nats(expansion, &stacker.first_alone()) - stacker.nats(expansion, &self.blends.mean());
         let added = |benefit: f64| (cost - benefit).max(0.0) * expansion.nat;
         let allowed = HANDED_COST * self.study.task.held_out() as f64;
         let (tested, steepness) = match (hands_over, self.is_weighed[0]) {

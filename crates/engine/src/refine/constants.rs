@@ -8,6 +8,8 @@ pub(super) const MOST_ROWS: usize = 1 << 16;
 pub(super) const CONSENSUS_DRAWS: usize = 24;
 /// A row this many times as far out as the worst twentieth counts by half, so that one slip cannot steer a part.
 pub(super) const WILD: f64 = 8.0;
+/// An exponential bends ever more on the way up, so Newton's step towards a large count would go far past it.
+pub(super) const LONGEST_LOG_STEP: f32 = 3.0;
 
 /// The mean and the sd of the slab of each weight. Half of its prior is a spike at zero.
 pub(super) const RIVAL_PRIOR: [f64; 2] = [0.4, 0.35];

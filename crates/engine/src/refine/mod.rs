@@ -90,32 +90,31 @@ fn refine(study: &Study) -> Result<Outcome, Reason> {
     let all = stacker.posterior(|_| true).0.mean();
     let weight = |part: usize| stacker.weights(&all, |it| it == part).channels.into_iter().sum::<f32>();
     let choose = |is_weighed: Vec<bool>| Choice::new(study, &candidates, &stacker, is_weighed);
-    let conclude = |choice: &Choice, lines: &[[f32; 2]]| {
-        let (parts, proven): (Vec<_>, Vec<_>) =
-            choice.kept().map(|it| it.fit(study.whole())).collect::<Result<_, _>>()?;
-        let mut weights = choice.blends.sample(task.draws.draws().div_ceil(PHASES));
-        weights.shuffle(&mut study.random(0, 0));
-        let mut formula = choice.formula(task.draws.draws(), parts, &weights, lines);
-        let stack = &mut formula.stacks[head.target];
-        // A few noisy rows can be interpolated too, so only a part that the held-out rows clearly prefer can prove a column.
-        if stack.mean_weights().own < 0.5 && choice.blends.evidence(&stacker.unknowns) > PROOF {
-            stack.proven = proven.concat();
+    let (mut choice, mut lines) =
+        (choose((0..candidates.len()).map(|at| weight(at) >= LEAST_WEIGHT).collect()), Vec::new());
+    if choice.is_weighed.contains(&true) && head.likelihood.is_number() {
+        // The mean's loss misses the harm to rows that have little noise, and the likelihood that to the mean.
+        let (narrowed, odds) = noise::narrowing(study, &choice.of_folds(&[]));
+        if odds + choice.blends.evidence(&stacker.unknowns) >= 0.0 {
+            lines = narrowed;
+        } else {
+            choice = choose(vec![false; candidates.len()]);
         }
-        let unwanted = (0..candidates.len()).filter(|&at| !choice.is_kept(at));
-        let unwanted = unwanted
-            .map(|at| [candidates[at].name, "the held-out rows did not ask for it"].map(String::from));
-        stack.left_out = left_out.iter().cloned().chain(unwanted).collect();
-        Ok(Outcome { formula, of_folds: choice.of_folds(lines) })
-    };
-    let choice = choose((0..candidates.len()).map(|at| weight(at) >= LEAST_WEIGHT).collect());
-    if !choice.is_weighed.contains(&true) || !head.likelihood.is_number() {
-        return conclude(&choice, &[]);
     }
-    // The mean's loss misses the harm to rows that have little noise, and the likelihood that to the mean.
-    let (lines, odds) = noise::narrowing(study, &choice.of_folds(&[]));
-    if odds + choice.blends.evidence(&stacker.unknowns) >= 0.0 {
-        conclude(&choice, &lines)
-    } else {
-        conclude(&choose(vec![false; candidates.len()]), &[])
+
+    let (parts, proven): (Vec<_>, Vec<_>) =
+        choice.kept().map(|it| it.fit(study.whole())).collect::<Result<_, _>>()?;
+    let mut weights = choice.blends.sample(task.draws.draws().div_ceil(PHASES));
+    weights.shuffle(&mut study.random(0, 0));
+    let mut formula = choice.formula(task.draws.draws(), parts, &weights, &lines);
+    let stack = &mut formula.stacks[head.target];
+    // A few noisy rows can be interpolated too, so only a part that the held-out rows clearly prefer can prove a column.
+    if stack.mean_weights().own < 0.5 && choice.blends.evidence(&stacker.unknowns) > PROOF {
+        stack.proven = proven.concat();
     }
+    let unwanted = (0..candidates.len()).filter(|&at| !choice.is_kept(at));
+    let unwanted =
+        unwanted.map(|at| [candidates[at].name, "the held-out rows did not ask for it"].map(String::from));
+    stack.left_out = left_out.into_iter().chain(unwanted).collect();
+    Ok(Outcome { formula, of_folds: choice.of_folds(&lines) })
 }

@@ -40,6 +40,20 @@ struct Trials {
     weights: Vec<f64>,
 }
 
+impl Trials {
+    /// The `loss` of the row at `place`, with these weights.
+    fn loss(&self, place: usize, at: &[f64], loss: &mut RowLoss) -> f64 {
+        loss.load(&self.outputs, place);
+        for (direction, factor) in self.directions.iter().zip(at) {
+            loss.outputs
+                .iter_mut()
+                .zip(direction.row(place))
+                .for_each(|(sum, it)| *sum += factor * f64::from(it));
+        }
+        loss.at(self.first + place)
+    }
+}
+
 pub(super) struct Stacker<'a> {
     study: &'a Study<'a>,
     /// Any temperature, and then each channel of each part.
@@ -52,9 +66,12 @@ pub(super) struct Stacker<'a> {
 /// The held-out loss near some weights.
 pub(super) struct Expansion {
     /// In nats.
-    pub loss: Quadratic,
+    loss: Quadratic,
     /// The squared change in an output, on every row, that costs one nat.
     pub nat: f64,
+    /// What the rows' own loss is divided by, and what pooling takes from it for half the square of the networks' weight.
+    dispersion: f64,
+    saved: f64,
 }
 
 impl<'a> Stacker<'a> {
@@ -143,12 +160,33 @@ impl<'a> Stacker<'a> {
         let is_free = |it: &Unknown| it.part.is_none_or(|it| is_free(it.0));
         let round = |weights: &[f64]| {
             let expansion = self.expand(weights);
-            (Blends::new(&expansion.loss, &self.unknowns, is_free), expansion)
+            (
+                Blends::new(
+                    (&expansion.loss, |it: &[f64]| self.nats(&expansion, it)),
+                    &self.unknowns,
+                    is_free,
+                ),
+                expansion,
+            )
         };
-        // The dispersion is learned with the weights. From the networks' errors, it would drown the proof of an exact rival.
+        // The dispersion is learned with the weights. From a start with large errors, it would drown any proof against it.
+        let none = vec![0.0; self.unknowns.len()];
         let is_rival = self.unknowns.first().is_some_and(is_free) && self.study.head.likelihood.is_number();
-        let start = if is_rival { self.first_alone() } else { vec![0.0; self.unknowns.len()] };
+        let start = Some(self.first_alone())
+            .filter(|it| is_rival && self.loss(it) < self.loss(&none))
+            .unwrap_or(none);
         (1..ROUNDS).fold(round(&start), |(blends, _), _| round(&blends.mode()))
+    }
+
+    /// The held-out loss at these `weights`, in the units of `expansion` and up to a constant.
+    pub fn nats(&self, expansion: &Expansion, weights: &[f64]) -> f64 {
+        let likelihood = self.study.head.likelihood;
+        if likelihood.link() == Link::Identity || likelihood.is_classes() {
+            return expansion.loss.at(weights);
+        }
+        // An exponential outgrows any quadratic, so a blend that looks fair to that may be far out on some row.
+        (self.loss(weights) - expansion.saved * own(&self.unknowns, weights).powi(2) / 2.0)
+            / expansion.dispersion
     }
 
     /// The weights at which the first part takes the networks' place.
@@ -174,19 +212,28 @@ impl<'a> Stacker<'a> {
         (*all.select_nth_unstable_by(place, f32::total_cmp).1).into()
     }
 
+    /// The held-out loss at these weights.
+    fn loss(&self, at: &[f64]) -> f64 {
+        let (mut loss, mut sum) = (RowLoss::new(self.study.task.data, &self.study.head), 0.0);
+        for trials in &self.trials {
+            for (place, weight) in trials.weights.iter().enumerate() {
+                sum += weight * trials.loss(place, at, &mut loss);
+            }
+        }
+        sum
+    }
+
     fn expand(&self, at: &[f64]) -> Expansion {
         let (Study { task, head, .. }, size) = (self.study, at.len());
         let (mut loss, mut information) = (RowLoss::new(task.data, head), 0.0);
         let (mut curvatures, mut runs) = (Mat::<f64>::zeros(size, size), Vec::<(usize, Vec<f64>)>::new());
         let (mut along, mut means) = (vec![vec![0.0; head.means.len()]; size], vec![0.0; size]);
-        for Trials { first, outputs, directions, weights, .. } in &self.trials {
-            for (place, (row, weight)) in (*first..).zip(weights).enumerate() {
-                loss.load(outputs, place);
-                for ((along, direction), &factor) in along.iter_mut().zip(directions).zip(at) {
+        for trials in &self.trials {
+            for (place, (row, weight)) in (trials.first..).zip(&trials.weights).enumerate() {
+                trials.loss(place, at, &mut loss);
+                for (along, direction) in along.iter_mut().zip(&trials.directions) {
                     along.iter_mut().zip(direction.row(place)).for_each(|(own, value)| *own = value.into());
-                    add_scaled(&mut loss.outputs, factor, along);
                 }
-                loss.at(row);
                 if runs.last().is_none_or(|run| run.0 != task.data.cut(row)) {
                     runs.push((task.data.cut(row), vec![0.0; size]));
                 }
@@ -238,7 +285,12 @@ impl<'a> Stacker<'a> {
             (curvatures[(a, b)] - saved * on_own[a] * on_own[b]) / dispersion
         });
         let pulls = pulls.into_iter().map(|pull| pull / dispersion).collect();
-        Expansion { loss: Quadratic { curvatures, pulls }, nat: 2.0 * dispersion / information.max(1e-300) }
+        Expansion {
+            loss: Quadratic { curvatures, pulls },
+            nat: 2.0 * dispersion / information.max(1e-300),
+            dispersion,
+            saved,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the likelihood asks of a part, in the terms of iteratively reweighted least squares.
 
-use super::constants::WILD;
+use super::constants::{LONGEST_LOG_STEP, WILD};
 use crate::{
     base::data::{Data, Matrix},
     likelihood::{Head, Link, Observed},
@@ -84,6 +84,11 @@ impl Working {
         // A row that the networks are sure of has next to no curvature, and would ask for an endless step.
         let usual = (bends.iter().sum::<f64>() / rows as f64).max(1e-12);
         bends.iter_mut().for_each(|bend| *bend = bend.midpoint(usual));
+        if head.likelihood.link().is_log() {
+            let least =
+                |row: usize| slopes.row(row).fold(0.0, |most, it| it.abs().max(most)) / LONGEST_LOG_STEP;
+            bends.iter_mut().enumerate().for_each(|(row, bend)| *bend = bend.max(least(row).into()));
+        }
         let residuals =
             Matrix::from_fn(rows, slopes.columns(), |row, at| -slopes.column(at)[row] / bends[row] as f32);
         let sizes: Vec<f64> = (0..rows)
@@ -130,6 +135,13 @@ mod tests {
         assert!(
             amount.residuals.values().iter().zip([0.02, -0.02]).all(|(found, it)| (found - it).abs() < 1e-5)
         );
+    }
+
+    #[test]
+    fn a_large_count_keeps_its_pull_and_asks_for_no_leap() {
+        let Working { residuals, weights, .. } = working(Likelihood::Poisson, &[0.0, 2.0, 88.0], 0.0);
+        assert_eq!(residuals.values(), [-1.0, 1.0, LONGEST_LOG_STEP]);
+        assert!((weights[2] * LONGEST_LOG_STEP - 87.0).abs() < 1e-4);
     }
 
     #[test]

@@ -113,6 +113,33 @@ fn no_family_runs_away_in_any_method() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// Trips that most people never make and a few make very often, with their expected number.
+fn trips(rows: usize, seed: u64) -> (Table, Vec<f64>) {
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let [rating, distance, toll, zeal] = [0, 1, 2, 3].map(|stream| normal(rows, 4 * seed + stream));
+    let rating: Vec<f64> = rating.iter().map(|it| (3.0 * it).clamp(0.0, 5.0).floor()).collect();
+    let rate =
+        |row: usize| f64::from(rating[row] > 0.0) * (1.5 - 0.5 * distance[row] - 0.3 * toll[row]).exp();
+    let expected: Vec<f64> = (0..rows).map(|row| rate(row) + 0.01).collect();
+    let y = (0..rows)
+        .map(|row| random.sample(Poisson::new(expected[row] * (zeal[row] - 0.5).exp()).unwrap()))
+        .collect();
+    let cost = |share: f64| (0..rows).map(|row| (0.6 * distance[row] + share * toll[row]).exp()).collect();
+    (of_numbers([("near", cost(0.0)), ("far", cost(0.1)), ("rating", rating.clone()), ("y", y)]), expected)
+}
+
+#[test]
+fn a_few_large_counts_among_zeros_do_not_hand_the_fit_to_a_wild_part() {
+    for seed in 0..40 {
+        let (model, (new, expected)) = (fit(&trips(400, seed).0, &[]).unwrap(), trips(2000, 100));
+        let excess = |means: &[f64]| -> f64 {
+            means.iter().zip(&expected).map(|(mean, truth)| mean - truth - truth * (mean / truth).ln()).sum()
+        };
+        let share = excess(&means(&model, &new)) / excess(&[expected.iter().sum::<f64>() / 2000.0; 2000]);
+        assert!(share < 0.7, "at seed {seed} it has {share} of a constant's deviance from the truth");
+    }
+}
+
 /// Policies whose claims have the rate 150 exp(0.8 a), doubled in town. `decoy` does nothing.
 fn policies(rows: usize, seed: u64) -> (Table, Vec<f64>) {
     let [a, decoy, years] = [0, 1, 2].map(|stream| uniform(rows, 3 * seed + stream));

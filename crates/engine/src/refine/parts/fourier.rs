@@ -31,7 +31,7 @@ const MASK: f64 = 0.1;
 const BLOCK: usize = 256;
 const BLOCKS_PER_TASK: usize = 8;
 /// The least noise that double precision can solve for, for each row.
-const LEAST_NOISE: f64 = 1e-13;
+const SOLVABLE_NOISE: f64 = 1e-13;
 
 /// A basis, with the products of its features on the rows.
 pub(super) struct Design<'a> {
@@ -162,7 +162,7 @@ impl<'a> Design<'a> {
             })
         };
         // Finitely many features leave more unexplained than the covariance does, so the search goes up.
-        let noises = (0..24).map(|step| (self.noise / 2.0).max(LEAST_NOISE * rows) * 4.0_f64.powi(step));
+        let noises = (0..24).map(|step| (self.noise / 2.0).max(SOLVABLE_NOISE * rows) * 4.0_f64.powi(step));
         let mut solutions = noises.filter_map(|noise| at_noise(&gram, &right, noise));
         let mut best = solutions.next()?;
         while let Some(next) = solutions.next().filter(|next| next.loss < best.loss) {

@@ -42,7 +42,8 @@ const MOST_OUTPUTS: usize = 64;
 pub(super) struct Shape {
     readings: Vec<Reading>,
     criterion: Criterion,
-    is_of_classes: bool,
+    /// Whether targets tie by chance, as labels do, and the zeros among counts or amounts.
+    is_coarse: bool,
     /// The covariance is a mixture of these.
     ends: [Covariance; 2],
     /// The log scales, the mixing matrix less the identity, the log noise, and the log odds of the second end's share.
@@ -111,10 +112,11 @@ impl Shape {
         let is_mixed = is_local && numbers > 1 && study.rows() >= ROWS_PER_ENTRY * numbers * numbers;
         let mixed = if is_mixed { numbers } else { 0 };
         let scales = readings.iter().map(|reading| reading.start.ln());
-        let is_of_classes = study.head.likelihood.is_classes();
-        let noise = if is_local || is_of_classes { 0.0 } else { -3.0 };
+        let (likelihood, y) = (study.head.likelihood, study.task.data.y.column(study.head.target));
+        let is_coarse = likelihood.is_classes() || (likelihood.link().is_log() && y.contains(&0.0));
+        let noise = if is_local || is_coarse { 0.0 } else { -3.0 };
         let values = scales.chain(vec![0.0; mixed * mixed]).chain([noise, 0.0]).collect();
-        (!readings.is_empty()).then_some(Self { readings, criterion, is_of_classes, ends, values, mixed })
+        (!readings.is_empty()).then_some(Self { readings, criterion, is_coarse, ends, values, mixed })
     }
 
     /// The average of some shapes with the same readings.
@@ -180,9 +182,9 @@ impl Shape {
         least + f64::from(self.values[self.values.len() - 2]).exp() / weight.max(1e-12)
     }
 
-    /// That of a row of weight 1. A label is never precise, however well the classes part.
+    /// That of a row of weight 1. A coarse target is never precise, however many rows agree.
     pub fn roughness(&self) -> f64 {
-        if self.is_of_classes { 1.0 } else { self.noise(1.0) }
+        if self.is_coarse { 1.0 } else { self.noise(1.0) }
     }
 
     /// The block of these `rows`, and their inputs.
