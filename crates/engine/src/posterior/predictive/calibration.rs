@@ -164,7 +164,9 @@ impl Calibration {
     }
 }
 
-/// Moves `factor` towards 1: all the way if its logarithm is within one standard error, and hardly if far beyond.
+/// Moves `factor` towards 1: all the way if its logarithm is within chance, and hardly if far beyond. That is one standard
+/// error for a widening, and two for a narrowing, since an interval that is too narrow is the worse mistake.
 fn shrunk(factor: f64, standard_error: f64) -> f64 {
-    factor.powf((1.0 - (standard_error / factor.ln()).powi(2)).max(0.0))
+    let chance = if factor < 1.0 { 2.0 * standard_error } else { standard_error };
+    factor.powf((1.0 - (chance / factor.ln()).powi(2)).max(0.0))
 }

@@ -177,6 +177,17 @@ fn calibration_finds_a_wrong_width_and_leaves_a_right_one_alone() {
 }
 
 #[test]
+fn a_narrowing_needs_more_evidence_than_a_widening() {
+    let model = scattered(Gaussian { sd: 1.0 }, Calibration::default(), &[0.0], 0.0);
+    // The scores of a hundred rows lie at the quantiles of a normal distribution with this sd.
+    let body = |sd: f64| {
+        let score = |row: u32| sd * crate::base::standard_normal::score((f64::from(row) + 0.5) / 100.0);
+        Calibration::learn(&Vec::from_iter((0..100).map(|row| (model.place(score(row)), 1.0)))).body
+    };
+    assert!(body(1.17) > 1.05 && body(1.0 / 1.17) == 1.0 && body(0.6) < 0.7);
+}
+
+#[test]
 fn more_chains_relieve_a_modest_widening_but_not_a_large_one() {
     let body = |body, times| Calibration { body, ..Calibration::default() }.for_more_chains(times).body;
     assert_eq!([body(1.3, 1.0), body(0.5, 1.0), body(1.0, 4.0)], [1.3, 0.5, 1.0]);
