@@ -35,12 +35,20 @@ const MOST_CELLS: usize = 1 << 21;
 /// Chains count their streams up from zero.
 const STREAM: u64 = 1 << 61;
 
-/// The [`Budget::demand`] of `data`, apart from its last inputs, which are so many `groupings`. It grows with how far a
-/// small network beats a linear model on held-out rows, and with the rows that could show more.
-pub fn demand(data: &Data, heads: &[Likelihood], groupings: usize, seed: u64, watch: &dyn Watch) -> f32 {
+/// The [`Budget::demand`] of `data`, apart from the inputs that no network reads: the `unread` ones, and the last, which
+/// are so many `groupings`. It grows with how far a small network beats a linear model on held-out rows, and with the
+/// rows that could show more.
+pub fn demand(
+    data: &Data,
+    heads: &[Likelihood],
+    (unread, groupings): (Range<usize>, usize),
+    seed: u64,
+    watch: &dyn Watch,
+) -> f32 {
     let rows = data.rows().min((MOST_CELLS / data.inputs.len().max(1)).clamp(ROWS.start, ROWS.end));
     let (mut data, held_out) = (data.sample(rows), 0..(rows / 5).clamp(1, ROWS.start));
     data.inputs.truncate(data.inputs.len() - groupings);
+    unread.for_each(|input| data.x.column_mut(input).fill(0.0));
 
     let budget = Budget { effort: Effort::Standard, demand: OWN_DEMAND };
     let usual = Settings::new(&data, heads, budget, &Architecture::default());
@@ -97,7 +105,7 @@ mod tests {
 
     #[test]
     fn structure_asks_for_more_than_a_line_or_noise_does() {
-        let of = |f: fn(&[f32], f32) -> f32| demand(&table(5000, 4, f), &MIXTURE, 0, 1, &());
+        let of = |f: fn(&[f32], f32) -> f32| demand(&table(5000, 4, f), &MIXTURE, (0..0, 0), 1, &());
         assert_eq!([of(|_, noise| noise), of(|x, noise| x[0] + 0.1 * noise)], [DEMANDS[0]; 2]);
         let (rough, precise) =
             (of(|x, noise| 0.5 * x[0] * x[1] + noise), of(|x, noise| x[0] * x[1] + 0.1 * noise));

@@ -97,7 +97,8 @@ impl Settings {
         let is_crowded = data.columns() > start::room(data.rows() * 9 / 10);
         let (columns, ratio) = (data.columns() as f32, data.columns() as f32 / rows);
         // With several for each row, true ones must be met in pairs. A round reads them all, which bounds the rounds.
-        let rounds = (45.0 * ratio * (ratio / 3.0).max(1.0)).clamp(6.0, (4e5 / columns).max(270.0));
+        let most_rounds = (4e5 / columns).max((1.2e6 / columns).clamp(90.0, 270.0));
+        let rounds = (45.0 * ratio * (ratio / 3.0).max(1.0)).clamp(6.0, most_rounds);
         let search_rounds = if is_crowded { rounds } else { 0.0 };
         Self {
             chains,

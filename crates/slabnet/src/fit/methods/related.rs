@@ -51,11 +51,8 @@ impl Fitter for Related {
         Sample.chains(problem)
     }
 
-    /// What only the effects of time read asks nothing of the networks.
-    fn demand(&self, Problem { data, heads, options, timeline, .. }: &Problem, watch: &dyn Watch) -> f32 {
-        let mut data = data.clone();
-        timeline.iter().flat_map(|it| it.unread.clone()).for_each(|input| data.x.column_mut(input).fill(0.0));
-        sticky::demand(&data, heads, options.group.len(), options.seed, watch)
+    fn demand(&self, problem: &Problem, watch: &dyn Watch) -> f32 {
+        Sample.demand(problem, watch)
     }
 
     fn run(&self, problem: &Problem, plan: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult> {

@@ -26,8 +26,9 @@ impl Fitter for Sample {
         cost::check_network(problem, settings.chains, settings.draws).map(|()| settings.chains)
     }
 
-    fn demand(&self, Problem { data, heads, options, .. }: &Problem, watch: &dyn Watch) -> f32 {
-        sticky::demand(data, heads, options.group.len(), options.seed, watch)
+    fn demand(&self, Problem { data, heads, options, timeline, .. }: &Problem, watch: &dyn Watch) -> f32 {
+        let unread = timeline.as_ref().map_or(0..0, |it| it.unread.clone());
+        sticky::demand(data, heads, (unread, options.group.len()), options.seed, watch)
     }
 
     fn run(&self, problem: &Problem, plan: &Plan, index: usize, watch: &dyn Watch) -> Result<ChainResult> {
