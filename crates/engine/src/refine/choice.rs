@@ -49,14 +49,15 @@ impl<'a> Choice<'a> {
     ///
     /// They hold up to the variance that it leaves in the rows which chose them, plus the squared error that it would add
     /// by itself. Where it has a weight, it gets the benefit of the doubt about that error, and takes over as many of
-    /// those rows as costs next to nothing. Where it has none, the networks get that benefit.
+    /// those rows as costs next to nothing. Where it has none, the networks get that benefit. So they do on a coarse
+    /// target, whose rows could not show even a large error.
     fn doubt(&self, variance: f32) -> Doubt {
         let (Self { stacker, expansion, .. }, hands_over) = (self, !self.study.head.likelihood.is_classes());
         let cost =
             stacker.nats(expansion, &stacker.first_alone()) - stacker.nats(expansion, &self.blends.mean());
         let added = |benefit: f64| (cost - benefit).max(0.0) * expansion.nat;
         let allowed = HANDED_COST * self.study.task.held_out() as f64;
-        let (tested, steepness) = match (hands_over, self.is_weighed[0]) {
+        let (tested, steepness) = match (hands_over, self.is_weighed[0] && !self.study.is_coarse()) {
             (true, true) => (stacker.tested(allowed / cost.max(2.0 * allowed)) + added(PROOF), STEEPNESS),
             (true, false) => (stacker.tested(0.0) + added(-PROOF), 1),
             // Labels cannot pin a kernel down as numbers can, and away from them it may be sure of the wrong class.

@@ -77,6 +77,12 @@ impl<'a> Study<'a> {
         self.splits[self.whole()].rows.len()
     }
 
+    /// Whether targets tie by chance, as labels do, and the zeros among counts or amounts. A row then says little.
+    pub fn is_coarse(&self) -> bool {
+        let (likelihood, y) = (self.head.likelihood, self.task.data.y.column(self.head.target));
+        likelihood.is_classes() || (likelihood.link().is_log() && y.contains(&0.0))
+    }
+
     /// The share of the networks of `split` that read `input`.
     pub fn usage(&self, split: usize, input: usize) -> f64 {
         self.splits[split].usage[self.task.data.inputs[input].column]

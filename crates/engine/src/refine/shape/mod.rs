@@ -42,7 +42,7 @@ const MOST_OUTPUTS: usize = 64;
 pub(super) struct Shape {
     readings: Vec<Reading>,
     criterion: Criterion,
-    /// Whether targets tie by chance, as labels do, and the zeros among counts or amounts.
+    /// See [`Study::is_coarse`].
     is_coarse: bool,
     /// The covariance is a mixture of these.
     ends: [Covariance; 2],
@@ -112,8 +112,7 @@ impl Shape {
         let is_mixed = is_local && numbers > 1 && study.rows() >= ROWS_PER_ENTRY * numbers * numbers;
         let mixed = if is_mixed { numbers } else { 0 };
         let scales = readings.iter().map(|reading| reading.start.ln());
-        let (likelihood, y) = (study.head.likelihood, study.task.data.y.column(study.head.target));
-        let is_coarse = likelihood.is_classes() || (likelihood.link().is_log() && y.contains(&0.0));
+        let is_coarse = study.is_coarse();
         let noise = if is_local || is_coarse { 0.0 } else { -3.0 };
         let values = scales.chain(vec![0.0; mixed * mixed]).chain([noise, 0.0]).collect();
         (!readings.is_empty()).then_some(Self { readings, criterion, is_coarse, ends, values, mixed })
