@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     Fold,
     blends::Blends,
-    constants::{HANDED_COST, LOGISTIC_VARIANCE, PROOF, STEEPNESS, UNTESTED},
+    constants::{HANDED_COST, LOGISTIC_VARIANCE, MOST_HANDED_COST, PROOF, STEEPNESS, UNTESTED},
     parts::{Candidate, PARTS},
     stacker::{Expansion, Stacker},
     study::Study,
@@ -55,13 +55,16 @@ impl<'a> Choice<'a> {
         let (Self { stacker, expansion, .. }, hands_over) = (self, !self.study.head.likelihood.is_classes());
         let cost =
             stacker.nats(expansion, &stacker.first_alone()) - stacker.nats(expansion, &self.blends.mean());
-        let added = |benefit: f64| (cost - benefit).max(0.0) * expansion.nat;
-        let allowed = HANDED_COST * self.study.task.held_out() as f64;
+        // The root of the cost is a distance, which the rows measure to within the root of a proof.
+        let least = (cost.max(PROOF).sqrt() - PROOF.sqrt()).powi(2) * expansion.nat;
+        let most = (cost + PROOF).max(0.0) * expansion.nat;
+        let task = self.study.task;
+        let allowed = task.held_out() as f64 * HANDED_COST.min(MOST_HANDED_COST / task.data.rows() as f64);
         let (tested, steepness) = match (hands_over, self.is_weighed[0] && !self.study.is_coarse()) {
-            (true, true) => (stacker.tested(allowed / cost.max(2.0 * allowed)) + added(PROOF), STEEPNESS),
-            (true, false) => (stacker.tested(0.0) + added(-PROOF), 1),
+            (true, true) => (stacker.tested(allowed / cost.max(2.0 * allowed)) + least, STEEPNESS),
+            (true, false) => (stacker.tested(0.0) + most, 1),
             // Labels cannot pin a kernel down as numbers can, and away from them it may be sure of the wrong class.
-            (false, _) => (stacker.tested(0.0) + added(PROOF) + LOGISTIC_VARIANCE, 1),
+            (false, _) => (stacker.tested(0.0) + least + LOGISTIC_VARIANCE, 1),
         };
         Doubt {
             tested: (tested as f32 / variance).clamp(1e-30, 1e30),

@@ -25,9 +25,11 @@ pub(super) const LEAST_WEIGHT: f32 = 0.05;
 pub(super) const PROOF: f64 = 5.0;
 /// That of the noise behind a label, on the scale of its log odds.
 pub(super) const LOGISTIC_VARIANCE: f64 = PI * PI / 3.0;
-/// The nats for each held-out row that handing the lonelier ones over to the kernel may cost. Networks level off where
-/// rows end, and no held-out row can show that.
+/// The nats for each row that handing the lonelier ones over to the kernel may cost. Networks level off where rows end,
+/// and no held-out row can show that.
 pub(super) const HANDED_COST: f64 = 0.001;
+/// The same over a whole table. Its error falls as it grows, and so must what the kernel may add.
+pub(super) const MOST_HANDED_COST: f64 = 2.0;
 /// The factor on a kernel's variance far from the rows, where its covariance is untested.
 pub(super) const UNTESTED: f32 = 3.0;
 /// How steeply the weights fade there, if the held-out rows asked for the kernel. Along a straight line its variance grows

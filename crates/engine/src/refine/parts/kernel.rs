@@ -6,7 +6,7 @@ use crate::{
     posterior::formula::Role,
     refine::{
         Disclosure, Reason,
-        constants::{AXES_PER_SET, BLOCK, FREQUENCIES, GRADE, KERNEL_STEPS, MOST_SETS, PROOF},
+        constants::{AXES_PER_SET, BLOCK, FREQUENCIES, GRADE, KERNEL_ROWS, KERNEL_STEPS, MOST_SETS, PROOF},
         shape::{Criterion, Sample, Shape},
         study::Study,
     },
@@ -36,7 +36,9 @@ pub(super) fn start<'a>(study: &'a Study) -> Result<Learner<'a>, Reason> {
         let fitted = design(study, &shape, random).solve(split, random).ok_or(UNSOLVED)?;
         Ok(Fitted { proven: proven(&shape, &sample, random)?, ..fitted })
     };
-    Ok(Learner { roles: &[Role::Residual, Role::Target], price: 0.0, fit: Box::new(fit) })
+    // Rows that only the networks learn from make those the sharper, by more than the held-out rows can tell.
+    let price = (study.task.data.rows() as f64 / KERNEL_ROWS as f64).ln().max(0.0);
+    Ok(Learner { roles: &[Role::Residual, Role::Target], price, fit: Box::new(fit) })
 }
 
 fn is_exact(shape: &Shape) -> bool {
@@ -67,9 +69,13 @@ fn design<'a>(study: &'a Study, shape: &Shape, random: &mut Random) -> Design<'a
 /// `shape` without each column that the networks pass over and that it hardly misses.
 fn without_idle(mut shape: Shape, sample: &Sample) -> Shape {
     let bar = if is_exact(&shape) { 0.0 } else { PROOF };
+    let mut loss = None;
     for column in shape.doubtful().into_iter().rev() {
-        let without = shape.without(column).filter(|it| it.loss(sample) - shape.loss(sample) < bar);
-        shape = without.unwrap_or(shape);
+        let before = *loss.get_or_insert_with(|| shape.loss(sample));
+        let without = shape.without(column).map(|it| (it.loss(sample), it));
+        if let Some((after, without)) = without.filter(|it| it.0 - before < bar) {
+            (shape, loss) = (without, Some(after));
+        }
     }
     shape
 }
