@@ -56,7 +56,7 @@ pub fn run(
     let random = &mut random(!seed, index as u64);
     let mut chain =
         super::sample(walk, observations, Chain { held_out, ..Chain::default() }, plan, random, watch);
-    slab::weigh(&mut chain.draws, (data, heads), &settings.prior, None, random);
+    slab::weigh((&mut chain.draws, settings.alike), (data, heads), &settings.prior, None, random);
     chain
 }
 

@@ -126,6 +126,6 @@ pub(super) fn run_keeping_values(
         draws.push(state.draw());
     }
     let absorb = state.objective.groups.as_ref().map(|it| it as _);
-    slab::weigh(&mut draws, (data, heads), &settings.prior, absorb, &mut state.random);
+    slab::weigh((&mut draws, settings.alike), (data, heads), &settings.prior, absorb, &mut state.random);
     (Chain { draws, held_out, unseen }, state.values)
 }

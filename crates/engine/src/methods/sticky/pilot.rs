@@ -50,7 +50,7 @@ pub fn demand(
     data.inputs.truncate(data.inputs.len() - groupings);
     unread.for_each(|input| data.x.column_mut(input).fill(0.0));
 
-    let budget = Budget { effort: Effort::Standard, demand: OWN_DEMAND };
+    let budget = Budget { effort: Effort::Quick, demand: OWN_DEMAND };
     let usual = Settings::new(&data, heads, budget, &Architecture::default());
     let settings = Settings { search_rounds: 0, batch_factor: 2, ..usual };
     let mut objective = Objective::new(&data, &settings.prior.blueprint, heads, held_out.clone());

@@ -1,6 +1,6 @@
 //! How long the chains are, and how they step, for a table of a given size.
 
-use super::Start;
+use super::{Start, constants::BATCH};
 use crate::{
     base::data::Data,
     likelihood::Likelihood,
@@ -47,6 +47,8 @@ pub struct Settings {
     pub interval: u32,
     /// Draws that each chain keeps.
     pub draws: usize,
+    /// So many draws in a row share the linear model by which their columns are weighed.
+    pub alike: usize,
     /// The longest step, in standard deviations of a parameter.
     pub step_size: f32,
 }
@@ -60,14 +62,16 @@ impl Settings {
         architecture: &Architecture,
     ) -> Self {
         let (rows, Budget { effort, demand }) = (data.rows() as f32, budget.into());
-        let (chains, length, draws) = match effort {
-            Effort::Quick => (3, 0.5, 12),
-            Effort::Standard => (6, 1.0, 16),
-            Effort::Thorough => (8, 4.0, 32),
-        };
         // With about as many columns as rows, each chain settles on its own few, so it takes more to average them.
         let is_wide = 2 * data.columns() > data.rows().max(100) && data.rows() <= 1000;
-        let chains = if is_wide { chains + 2 } else { chains };
+        // A chain keeps much of its start, so more and shorter ones steady the inclusions. Rich tables need the length.
+        // The optimiser's steps are cheap, and a brief chain cannot make up for a poor start.
+        let (chains, length, warm_length, draws) = match effort {
+            Effort::Quick => (if is_wide { 5 } else { 3 }, 0.5, 1.0, 12),
+            Effort::Standard if is_wide => (8, 1.0, 1.0, 12),
+            Effort::Standard => (8, 0.7 * demand.max(1.0).sqrt(), 0.8, 12),
+            Effort::Thorough => (if is_wide { 10 } else { 8 }, 4.0, 4.0, 32),
+        };
         // A brief chain can keep a useless column to its end, so most of them start without such columns.
         let starts =
             if effort == Effort::Quick { [Start::Sparse, Start::Full] } else { [Start::Full, Start::Sparse] };
@@ -100,17 +104,21 @@ impl Settings {
         let most_rounds = (4e5 / columns).max((1.2e6 / columns).clamp(90.0, 270.0));
         let rounds = (45.0 * ratio * (ratio / 3.0).max(1.0)).clamp(6.0, most_rounds);
         let search_rounds = if is_crowded { rounds } else { 0.0 };
+        // A linear model costs a pass for each doubtful column, and says something new once the chain has made ten.
+        let passes = length * steps * (batch_factor * BATCH as f32 / rows).min(1.0);
+        let alike =
+            if effort == Effort::Quick { 4.0 } else { (10.0 * draws as f32 / passes).clamp(1.0, 4.0) };
         Self {
             chains,
             prior,
             starts,
             search_rounds: (length * search_rounds) as usize,
-            // Its steps are cheap, and a brief chain cannot make up for a poor start.
-            warm_steps: (f32::max(length, 1.0) * warm_steps) as usize,
+            warm_steps: (warm_length * warm_steps) as usize,
             steps: (length * steps) as usize,
             batch_factor: batch_factor as usize,
             interval: interval as u32,
             draws,
+            alike: alike.round() as usize,
             step_size,
         }
     }

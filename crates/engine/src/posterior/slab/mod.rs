@@ -22,8 +22,6 @@ use crate::{
     prior::{blueprint::Role, default::DefaultPrior},
 };
 
-/// So many draws in a row share one linear model. Its Newton step undoes most of what they differ by.
-const ALIKE: usize = 4;
 /// A smaller chance is not kept.
 const LEAST_CHANCE: f64 = 1e-3;
 
@@ -57,9 +55,10 @@ fn runs(heads: Heads) -> impl Iterator<Item = Range<usize>> {
     std::iter::once(0..heads.outputs()).chain(heads.iter().filter(move |_| several).map(|head| head.outputs))
 }
 
-/// Replaces what [`by_gates`] found for each of `draws` with chances, and draws its slab.
+/// Replaces what [`by_gates`] found for each of `draws` with chances, and draws its slab. So many as are `alike` share
+/// one linear model, whose Newton step undoes much of what they differ by.
 pub(crate) fn weigh(
-    draws: &mut [Draw],
+    (draws, alike): (&mut [Draw], usize),
     (data, heads): (&Data, &[Likelihood]),
     prior: &DefaultPrior,
     absorb: Option<&dyn Absorb>,
@@ -71,8 +70,8 @@ pub(crate) fn weigh(
     let read = free.iter().copied().filter(|&column| draws.iter().any(|draw| is_read(draw, column)));
     let shapes = Shapes::new(data, read.collect(), &free);
     // One shuffle for all would give them an error in common, which no spread between chains could show.
-    let turns: Vec<f64> = draws.chunks(ALIKE).map(|_| random.random_range(0.25..0.75)).collect();
-    let measured = parallel::shards(draws.chunks(ALIKE).zip(turns), |(alike, turn)| {
+    let turns: Vec<f64> = draws.chunks(alike).map(|_| random.random_range(0.25..0.75)).collect();
+    let measured = parallel::shards(draws.chunks(alike).zip(turns), |(alike, turn)| {
         let draw = &alike[alike.len() / 2];
         Effects::of_each_run((draw, turn), (data, heads), &shapes, absorb, |column| is_read(draw, column))
     });
@@ -88,7 +87,7 @@ pub(crate) fn weigh(
         all.sort_unstable_by_key(|it| it.0);
         all
     };
-    for (alike, effects) in draws.chunks_mut(ALIKE).zip(&measured) {
+    for (alike, effects) in draws.chunks_mut(alike).zip(&measured) {
         samplers.iter_mut().zip(effects).for_each(|(it, effects)| it.burn_in(effects, random));
         for draw in alike {
             let mut runs: Vec<Vec<f64>> =
