@@ -123,9 +123,8 @@ impl Matrix {
 
     /// The matrix whose cell is `cell(row, column)`, filled column by column.
     pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> f32) -> Self {
-        let cells = (0..columns).flat_map(|column| (0..rows).map(move |row| (row, column)));
         let mut values = Vec::with_capacity(rows * columns);
-        values.extend(cells.map(|(row, column)| cell(row, column)));
+        (0..columns).for_each(|column| values.extend((0..rows).map(|row| cell(row, column))));
         Self { rows, columns, values: Cells::Own(values) }
     }
 
@@ -171,7 +170,11 @@ impl Matrix {
 
     /// A matrix of the given rows, in the given order.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
-        Self::from_fn(rows.len(), self.columns, |row, column| self.column(column)[rows[row]])
+        let mut values = Vec::with_capacity(rows.len() * self.columns);
+        for cells in (0..self.columns).map(|column| self.column(column)) {
+            values.extend(rows.iter().map(|&row| cells[row]));
+        }
+        Self { rows: rows.len(), columns: self.columns, values: Cells::Own(values) }
     }
 }
 

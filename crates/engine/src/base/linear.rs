@@ -1,6 +1,9 @@
 //! Small vector helpers, sequential linear algebra and a root finder.
 
-use std::ops::Range;
+use std::{
+    iter::Sum,
+    ops::{Add, Mul, Range},
+};
 
 use faer::{
     Accum, Mat, MatMut, MatRef, Par, Side,
@@ -13,15 +16,15 @@ use super::{data::Matrix, random::Random};
 
 /// The inner product.
 #[inline]
-pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+pub fn dot<T: Copy + Default + Add<Output = T> + Mul<Output = T> + Sum>(left: &[T], right: &[T]) -> T {
     // Four sums, so that the additions overlap.
     let ((left_fours, left_rest), (right_fours, right_rest)) =
         (left.as_chunks::<4>(), right.as_chunks::<4>());
-    let mut sums = [0.0; 4];
+    let mut sums = [T::default(); 4];
     for (left, right) in left_fours.iter().zip(right_fours) {
         sums = std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane]);
     }
-    sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum::<f64>()
+    sums.into_iter().sum::<T>() + left_rest.iter().zip(right_rest).map(|(&left, &right)| left * right).sum()
 }
 
 pub(crate) fn length(vector: &[f64]) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::{array, ops::Range};
 
-use super::{Heads, Likelihood, Observed};
+use super::{Head, Heads, Likelihood, Observed};
 use crate::base::{
     data::{Data, Matrix},
     simd::vectorised,
@@ -44,7 +44,7 @@ pub fn losses(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[
     let (stride, mut losses) = (outputs.len() / Heads::new(heads).outputs(), vec![0.0; rows.len()]);
     for head in Heads::new(heads).iter().filter(|_| !rows.is_empty()) {
         let own = &outputs[head.outputs.start * stride..head.outputs.end * stride];
-        head.likelihood.ask(|it| it.add_losses(Rows::new(data, head.target, rows.clone(), own), &mut losses));
+        add_losses(&head, data, rows.clone(), own, &mut losses);
     }
     if let Some(weights) = &data.weights {
         losses.iter_mut().zip(&weights[rows]).for_each(|(loss, &weight)| *loss *= f64::from(weight));
@@ -52,7 +52,12 @@ pub fn losses(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[
     losses
 }
 
-/// Their total.
+/// Adds those of one `head`, without the weights, from its own `outputs`.
+pub(crate) fn add_losses(head: &Head, data: &Data, rows: Range<usize>, outputs: &[f32], losses: &mut [f64]) {
+    head.likelihood.ask(|it| it.add_losses(Rows::new(data, head.target, rows, outputs), losses));
+}
+
+/// The total of the [`losses`].
 pub fn loss(heads: &[Likelihood], data: &Data, rows: Range<usize>, outputs: &[f32]) -> f64 {
     losses(heads, data, rows, outputs).into_iter().sum()
 }

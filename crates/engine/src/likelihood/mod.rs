@@ -27,6 +27,7 @@ mod tweedie;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use batch::add_losses;
 pub use batch::{loss, losses, slopes, slopes_at};
 use definition::{Definition, Properties};
 pub use definition::{Observed, Support};

@@ -46,8 +46,11 @@ impl Imputation {
     pub(super) fn gaps(&self, x: &Matrix, rows: Range<usize>) -> Option<Gaps> {
         let mut cells = Vec::new();
         for (at, (inputs, _)) in self.columns.iter().enumerate() {
-            let own = x.column(inputs.start)[rows.clone()].iter().enumerate();
-            cells.extend(own.filter(|(_, cell)| **cell == UNKNOWN).map(|(place, _)| (place, at)));
+            let own = &x.column(inputs.start)[rows.clone()];
+            // Gaps are rare, and this search runs on vectors.
+            if own.contains(&UNKNOWN) {
+                cells.extend((0..own.len()).filter(|&place| own[place] == UNKNOWN).map(|place| (place, at)));
+            }
         }
         cells.sort_unstable();
         let mut places = Vec::new();

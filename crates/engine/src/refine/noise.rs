@@ -2,8 +2,8 @@
 
 use super::study::Study;
 use crate::{
-    base::{data::Matrix, linear::blocks, parallel},
-    likelihood::{Heads, Likelihood, Observed},
+    base::{data::Matrix, linear::blocks, math, parallel},
+    likelihood::{Heads, Likelihood, add_losses},
     posterior::{ensemble::Ensemble, formula::Formula},
 };
 
@@ -55,21 +55,23 @@ fn log_likelihood<'a>(
     move |amount: f32| {
         let lines = widening(head.likelihood, amount);
         let of_block = |(first, outputs): &(usize, Matrix)| {
-            let (mut own, mut sum, mut weights) = (vec![0.0; lines.len()], 0.0, 0.0);
-            for (place, row) in (*first..first + outputs.rows()).enumerate() {
-                let (observed, weight) =
-                    (Observed::new(task.data, head.target, row), f64::from(task.data.weight(row)));
-                let density = |start: usize| {
-                    for ((own, [gain, shift]), at) in own.iter_mut().zip(&lines).zip(start..) {
-                        *own = f64::from(gain * outputs.column(at)[place] + shift);
-                    }
-                    head.likelihood.log_density(&own, observed).exp()
-                };
-                let total: f64 = (head.outputs.start..outputs.columns()).step_by(width).map(density).sum();
-                sum += weight * (total * width as f64 / outputs.columns() as f64).max(1e-30).ln();
-                weights += weight;
+            let (rows, count) = (*first..first + outputs.rows(), outputs.rows());
+            let (mut own, mut losses, mut totals) =
+                (Matrix::zeros(count, lines.len()), vec![0.0; count], vec![0.0; count]);
+            for start in (head.outputs.start..outputs.columns()).step_by(width) {
+                for (at, [gain, shift]) in lines.iter().enumerate() {
+                    let cells = own.column_mut(at).iter_mut().zip(outputs.column(start + at));
+                    cells.for_each(|(own, output)| *own = gain * output + shift);
+                }
+                losses.fill(0.0);
+                add_losses(head, task.data, rows.clone(), own.values(), &mut losses);
+                totals.iter_mut().zip(&losses).for_each(|(total, &loss)| *total += math::exp(-loss as f32));
             }
-            (sum, weights)
+            let mean = |total: f32| f64::from(total) * width as f64 / outputs.columns() as f64;
+            rows.zip(totals).fold((0.0, 0.0), |(sum, weights), (row, total)| {
+                let weight = f64::from(task.data.weight(row));
+                (sum + weight * mean(total).max(1e-30).ln(), weights + weight)
+            })
         };
         let (sum, weights) = parallel::map(&parts, of_block)
             .into_iter()

@@ -111,28 +111,23 @@ impl Lookups {
         if self.bundles.is_empty() {
             return;
         }
-        let (slots, mut by_row) = (slots(simd), OnCacheLines([[[simd.splat_f32s(0.0); CHANNELS]; 2]; V]));
+        let (slots, mut by_row) = (slots(simd), OnCacheLines([[simd.splat_f32s(0.0); CHANNELS]; V]));
         for bundle in &self.bundles {
             let (bins, fractions) = places.of(bundle.site, 0, V * S::F32_LANES);
             let (sums, deltas) = (&mut sums[bundle.entries.clone()], &deltas[bundle.input_nodes.clone()]);
             let deltas: [_; CHANNELS] = array::from_fn(|channel| &deltas[channel.min(deltas.len() - 1)]);
-            for (v, &fraction) in (0..V).zip(S::as_simd_f32s(fractions).0) {
-                let [mut whole, mut along] = [[fraction; CHANNELS]; 2];
-                for channel in 0..CHANNELS {
-                    (whole[channel], along[channel]) =
-                        (deltas[channel][v], simd.mul_f32s(fraction, deltas[channel][v]));
-                }
-                by_row.0[v] = [simd.interleave_shfl_f32s(whole), simd.interleave_shfl_f32s(along)];
+            for v in 0..V {
+                by_row.0[v] =
+                    simd.interleave_shfl_f32s([deltas[0][v], deltas[1][v], deltas[2][v], deltas[3][v]]);
             }
             // A row that was read just after its vector was written would stall.
-            for (bins, [whole, along]) in bins.chunks_exact(S::F32_LANES).zip(&by_row.0) {
-                for (&bin, &slot) in bins.iter().zip(&slots) {
-                    let added: Bin = bytemuck::cast::<[Channels; 2], _>([
-                        cast_slice(whole)[slot],
-                        cast_slice(along)[slot],
-                    ]);
-                    let mut sum = sums[bin as usize];
-                    sum.iter_mut().zip(added).for_each(|(sum, added)| *sum += added);
+            let rows = bins.chunks_exact(S::F32_LANES).zip(fractions.chunks_exact(S::F32_LANES));
+            for ((bins, fractions), deltas) in rows.zip(&by_row.0) {
+                for ((&bin, &fraction), &slot) in bins.iter().zip(fractions).zip(&slots) {
+                    let (delta, mut sum): (Channels, Bin) = (cast_slice(deltas)[slot], sums[bin as usize]);
+                    for (at, sum) in sum.iter_mut().enumerate() {
+                        *sum += delta[at % CHANNELS] * if at < CHANNELS { 1.0 } else { fraction };
+                    }
                     sums[bin as usize] = sum;
                 }
             }

@@ -149,23 +149,22 @@ fn shuffle(
     while block.end < rows && !columns.is_empty() {
         let length = if absorb.is_some() { rows } else { block.end.clamp(BLOCK, 8 * BLOCK) };
         block = block.end..rows.min(block.end + length);
-        let mut x = Matrix::from_fn(block.len(), data.x.columns(), |row, input| {
-            data.x.column(input)[block.start + row]
-        });
+        let mut x = data.x.select_rows(&Vec::from_iter(block.clone()));
+        let turned: Vec<usize> = block.clone().map(|row| (row + step) % rows).collect();
         let whole = evaluator.outputs(network, &x, 0..block.len());
         let loss = likelihood::loss(heads, data, block.clone(), whole.values());
-        let slopes = likelihood::slopes_at(heads, data, block.clone(), &whole);
+        let slopes = widen(likelihood::slopes_at(heads, data, block.clone(), &whole).values());
         for &(at, column) in &columns {
             let donors = absorb.and_then(|it| it.donors(column, turn));
-            let fill = |x: &mut Matrix, donor: &dyn Fn(usize) -> usize| {
-                for input in span(&data.inputs, column) {
-                    let cells = x.column_mut(input).iter_mut().zip(block.clone());
-                    cells.for_each(|(cell, row)| *cell = data.x.column(input)[donor(row)]);
-                }
-            };
-            fill(&mut x, &|row| donors.as_ref().map_or((row + step) % rows, |it| it[row]));
+            let donors = donors.as_ref().map_or(&turned[..], |it| &it[block.clone()]);
+            for input in span(&data.inputs, column) {
+                let cells = data.x.column(input);
+                x.column_mut(input).iter_mut().zip(donors).for_each(|(cell, &donor)| *cell = cells[donor]);
+            }
             let mut shuffled = evaluator.outputs(network, &x, 0..block.len());
-            fill(&mut x, &|row| row);
+            for input in span(&data.inputs, column) {
+                x.column_mut(input).copy_from_slice(&data.x.column(input)[block.clone()]);
+            }
             let costs = absorb.map_or(Vec::new(), |it| absorbed((it, column), all, &whole, &mut shuffled));
             let mut falls = widen(whole.values());
             falls.iter_mut().zip(shuffled.values()).for_each(|(fall, &new)| *fall -= f64::from(new));
@@ -180,12 +179,7 @@ fn shuffle(
                 let (mut moved, lost) = (whole.clone(), &mut lost[run][at]);
                 *lost += costs.iter().filter(|it| outputs.contains(&it.0)).map(|it| it.1).sum::<f64>();
                 for output in outputs.filter(|&output| all.moves_mean(output)) {
-                    *lost += falls
-                        .col(output)
-                        .iter()
-                        .zip(slopes.column(output))
-                        .map(|(a, &b)| a * f64::from(b))
-                        .sum::<f64>();
+                    *lost += falls.col(output).transpose() * view(&slopes, block.len()).col(output);
                     moved.column_mut(output).copy_from_slice(shuffled.column(output));
                 }
                 *lost += likelihood::loss(heads, data, block.clone(), moved.values()) - loss;

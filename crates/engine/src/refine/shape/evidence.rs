@@ -1,11 +1,16 @@
 //! How well a Gaussian process fits a block of rows, and the slopes of that.
 
-use faer::{Mat, Side, linalg::solvers::DenseSolveCore};
+use std::sync::OnceLock;
+
+use faer::{
+    Mat, Side,
+    linalg::solvers::{DenseSolveCore, Llt, Solve},
+};
 
 use crate::{
     base::{
         data::Matrix,
-        linear::{dot, product, view, widen},
+        linear::{dot, product, view, view_mut, widen},
         simd::vectorised,
     },
     posterior::kriging::{Covariance, metric::squared_distances},
@@ -34,15 +39,16 @@ pub(super) struct Block<'a> {
     pub share: f64,
 }
 
-/// A block with its covariance inverted. Matrices lie column by column.
+/// A block with its covariance factored. Matrices lie column by column.
 pub(super) struct Solved<'a> {
     pub block: Block<'a>,
     distances: Vec<f64>,
     /// e^−r for each of them.
     decays: Vec<f64>,
-    inverse: Mat<f64>,
+    factor: Llt<f64>,
+    /// The loss alone does without it.
+    inverse: OnceLock<Mat<f64>>,
     coefficients: Vec<f64>,
-    log_determinant: f64,
     /// The likeliest variance of the process.
     variance: f64,
 }
@@ -84,19 +90,32 @@ impl<'a> Block<'a> {
             }
         }
         let factor = covariance.llt(Side::Lower).ok()?;
-        let log_determinant = 2.0 * (0..count).map(|at| factor.L()[(at, at)].ln()).sum::<f64>();
-        let (inverse, values) = (factor.inverse(), widen(self.values.values()));
-        let coefficients = product(inverse.as_ref(), view(&values, count));
+        let values = widen(self.values.values());
+        let mut coefficients = values.clone();
+        factor.solve_in_place(view_mut(&mut coefficients, count));
         let variance = (dot(&values, &coefficients) / values.len() as f64).max(1e-30);
-        Some(Solved { block: self, distances, decays, inverse, coefficients, log_determinant, variance })
+        Some(Solved {
+            block: self,
+            distances,
+            decays,
+            factor,
+            inverse: OnceLock::new(),
+            coefficients,
+            variance,
+        })
     }
 }
 
 impl Solved<'_> {
     /// The negative log likelihood at the likeliest variance, up to a constant.
     pub fn loss(&self) -> f64 {
-        let values = &self.block.values;
-        values.columns() as f64 * (values.rows() as f64 * self.variance.ln() + self.log_determinant) / 2.0
+        let (rows, channels) = (self.block.values.rows(), self.block.values.columns());
+        let log_determinant = 2.0 * (0..rows).map(|at| self.factor.L()[(at, at)].ln()).sum::<f64>();
+        channels as f64 * (rows as f64 * self.variance.ln() + log_determinant) / 2.0
+    }
+
+    fn inverse(&self) -> &Mat<f64> {
+        self.inverse.get_or_init(|| self.factor.inverse())
     }
 
     /// The variance of the process, or the mean square of the errors.
@@ -112,14 +131,14 @@ impl Solved<'_> {
 
     /// For each row, the sum over channels of the squared error of predicting it from the others.
     fn squared_errors(&self) -> Vec<f64> {
-        let coefficients = view(&self.coefficients, self.inverse.nrows());
-        let of_row = |row: usize| coefficients.row(row).squared_norm_l2() / self.inverse[(row, row)].powi(2);
-        (0..self.inverse.nrows()).map(of_row).collect()
+        let (inverse, count) = (self.inverse(), self.block.points.rows());
+        let coefficients = view(&self.coefficients, count);
+        (0..count).map(|row| coefficients.row(row).squared_norm_l2() / inverse[(row, row)].powi(2)).collect()
     }
 
     /// The slope of the `criterion` in each covariance.
     fn pulls(&self, criterion: Criterion, variance: f64) -> Vec<f64> {
-        let (inverse, count) = (&self.inverse, self.inverse.nrows());
+        let (inverse, count) = (self.inverse(), self.block.points.rows());
         let coefficients = view(&self.coefficients, count);
         let channels = coefficients.ncols();
         if criterion == Criterion::Likelihood {
