@@ -5,6 +5,7 @@
 //! effect on the mean in standard errors. Near a draw those sizes are the coefficients of a linear model. They integrate
 //! out, so a column can enter, leave or take another's place there far more often than it does in the network.
 
+mod background;
 mod effects;
 mod shapes;
 mod two_groups;
@@ -66,7 +67,11 @@ pub(crate) fn weigh(
 ) {
     let (kept, free): (Vec<usize>, Vec<usize>) = (0..data.columns())
         .partition(|&column| prior.blueprint.roles[prior.gates[column].mean] == Role::Always);
-    let is_read = |draw: &Draw, column: usize| prior.has_deep_background || is_open(draw, column);
+    let strongest =
+        (!prior.has_deep_background).then(|| background::strongest(draws, &data.inputs, Heads::new(heads)));
+    let is_read = |draw: &Draw, column: usize| {
+        strongest.as_ref().is_none_or(|it| it.contains(&column)) || is_open(draw, column)
+    };
     let read = free.iter().copied().filter(|&column| draws.iter().any(|draw| is_read(draw, column)));
     let shapes = Shapes::new(data, read.collect(), &free);
     // One shuffle for all would give them an error in common, which no spread between chains could show.
