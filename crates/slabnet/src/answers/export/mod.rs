@@ -169,14 +169,17 @@ fn write(
         .iter()
         .map(|it| Blender::new(&mut graph, &readings, it, ensemble.heads))
         .collect();
-    // Errors cancel between two draws. Where some draws are left out, each takes both signs.
+    // Errors cancel between two draws. Where some draws are left out, each takes both signs, and the next another error.
+    let phased =
+        |draw: usize, place: usize| if is_whole { place } else { place / PHASES * PHASES + draw % 2 };
     let turns: &[usize] =
         if is_whole || ensemble.parts().all(|it| it.errors() == 0) { &[0] } else { &[0, PHASES / 2] };
     for (draw, network) in networks.iter().enumerate() {
         let own = networks::bounded(&mut graph, &readings, network);
         for turn in turns {
-            let blend =
-                |(at, place): (usize, usize)| blenders[at].apply(&mut graph, (place ^ turn, network), own);
+            let blend = |(at, place): (usize, usize)| {
+                blenders[at].apply(&mut graph, (phased(draw, place) ^ turn, network), own)
+            };
             let outputs = ensemble.place(draw).map_or(own, blend);
             let outputs =
                 copies.as_ref().map_or(outputs, |it| it.pick(&mut graph, outputs, ensemble.turn(draw)));
