@@ -8,12 +8,12 @@ use crate::{
     likelihood::Heads,
     network::{InputNode, Network},
     posterior::chain::Draw,
+    train::start,
 };
 
-const MEASURED: usize = 8;
-
-/// The columns that move the mean most in those `draws` where they are not open.
-pub(super) fn strongest(draws: &[Draw], inputs: &[Input], heads: Heads) -> Vec<usize> {
+/// The columns that move the mean more than any would if their effects were normal, in those `draws` where they are not
+/// open. The merely largest would seem sure, when measured without the rest that can imitate them.
+pub(super) fn outstanding(draws: &[Draw], inputs: &[Input], heads: Heads) -> Vec<usize> {
     let mut variances = vec![0.0; inputs.last().map_or(0, |input| input.column + 1)];
     for (draw, output) in draws.iter().flat_map(|draw| heads.means().map(move |output| (draw, output))) {
         let network = &draw.network;
@@ -24,10 +24,9 @@ pub(super) fn strongest(draws: &[Draw], inputs: &[Input], heads: Heads) -> Vec<u
             }
         }
     }
-    let mut columns: Vec<usize> = (0..variances.len()).filter(|&column| variances[column] > 0.0).collect();
-    columns.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
-    columns.truncate(MEASURED);
-    columns
+    let columns = variances.iter().filter(|&&it| it > 0.0).count();
+    let most = start::bar(columns) * variances.iter().sum::<f32>() / columns as f32;
+    (0..variances.len()).filter(|&column| variances[column] > most).collect()
 }
 
 /// The slope of `output` in each node, along the paths that pass no hidden unit.
@@ -59,20 +58,23 @@ mod tests {
     };
 
     #[test]
-    fn closed_columns_rank_by_their_straight_paths_to_the_mean() {
+    fn a_closed_column_stands_out_by_its_straight_paths_to_the_mean() {
         let mut network = Network { outputs: 2, linear: 1, ..Network::default() };
         let [open, direct, curved, noisy] = [0, 1, 2, 3].map(|input| network.push_lookup(input, []));
         let [level, flat] =
             [(4, [0.0, 2.0]), (5, [9.0, 9.0])].map(|(at, knots)| network.push_lookup(at, knots));
+        let faint =
+            Vec::from_iter((6..200).map(|input| (network.push_lookup(input, []), 1e-4 * input as f32)));
         let linear = network.push_unit(0.0, [(level, 2.0)]);
         let hidden = network.push_unit(0.0, [(curved, 9.0)]);
-        network.push_unit(0.0, [(open, 9.0), (direct, -0.5), (flat, 9.0), (linear, 0.3), (hidden, 1.0)]);
+        let strong = [(open, 9.0), (direct, -0.5), (flat, 9.0), (linear, 0.2), (hidden, 1.0)];
+        network.push_unit(0.0, strong.into_iter().chain(faint));
         network.push_unit(0.0, [(noisy, 9.0)]);
         let draw = Draw { network, inclusion: vec![vec![(0, 1.0)]], ..Draw::default() };
-        let data = Data::numeric(Matrix::zeros(1, 6), Matrix::zeros(1, 1));
+        let data = Data::numeric(Matrix::zeros(1, 200), Matrix::zeros(1, 1));
         assert_eq!(
-            strongest(&[draw], &data.inputs, Heads::new(&[Likelihood::Normal { floor: 0.0 }])),
-            [4, 1]
+            outstanding(&[draw], &data.inputs, Heads::new(&[Likelihood::Normal { floor: 0.0 }])),
+            [1, 4]
         );
     }
 }

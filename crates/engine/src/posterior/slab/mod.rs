@@ -67,10 +67,10 @@ pub(crate) fn weigh(
 ) {
     let (kept, free): (Vec<usize>, Vec<usize>) = (0..data.columns())
         .partition(|&column| prior.blueprint.roles[prior.gates[column].mean] == Role::Always);
-    let strongest =
-        (!prior.has_deep_background).then(|| background::strongest(draws, &data.inputs, Heads::new(heads)));
+    let outstanding =
+        (!prior.has_deep_background).then(|| background::outstanding(draws, &data.inputs, Heads::new(heads)));
     let is_read = |draw: &Draw, column: usize| {
-        strongest.as_ref().is_none_or(|it| it.contains(&column)) || is_open(draw, column)
+        outstanding.as_ref().is_none_or(|it| it.contains(&column)) || is_open(draw, column)
     };
     let read = free.iter().copied().filter(|&column| draws.iter().any(|draw| is_read(draw, column)));
     let shapes = Shapes::new(data, read.collect(), &free);

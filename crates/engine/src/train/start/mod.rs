@@ -110,7 +110,7 @@ fn gather_evidence(residuals: &Residuals) -> Vec<ZScores> {
 }
 
 /// About the most evidence that any of this many useless columns shows.
-fn bar(columns: usize) -> f32 {
+pub(crate) fn bar(columns: usize) -> f32 {
     2.0 * (columns as f32).ln() + 2.0
 }
 
