@@ -117,6 +117,11 @@ pub fn cos_turns(turns: f32) -> f32 {
     x * terms.fold(1.0, |rest, divisor| 1.0 - square * (1.0 / divisor) * rest)
 }
 
+/// About the largest square that chance gives among so many standard normal values.
+pub(crate) fn chance_square(count: usize) -> f32 {
+    2.0 * (count as f32).ln() + 2.0
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -37,7 +37,7 @@ impl Plan {
         Ok(Self {
             fitter,
             chains: fitter.chains(problem)?.max(1),
-            budget: Budget { effort: options.effort.for_engine(), demand: fitter.demand(problem, watch) },
+            budget: Budget::new(options.effort.for_engine(), fitter.demand(problem, watch)),
             posterior: fitter.needs(options).posterior,
             is_markov,
             has_inclusion: is_markov && options.prior == Prior::Default,

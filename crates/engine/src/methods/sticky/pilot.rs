@@ -27,6 +27,8 @@ const RICH: f32 = 5000.0;
 const FEW_EFFECTS: f32 = 12.0;
 const MOST_OUTPUTS: usize = 10;
 const ROWS_PER_OUTPUT: usize = 5;
+/// A quick fit meets this share of it, down to the least. Only the richest tables miss the rest.
+const QUICK_SHARE: f32 = 0.4;
 /// The demand that the pilot itself meets.
 const OWN_DEMAND: f32 = 0.3;
 /// Past so many rows a chain grows with the table anyway. A wide one gives fewer, down to the least.
@@ -34,6 +36,14 @@ const ROWS: Range<usize> = 2000..16_000;
 const MOST_CELLS: usize = 1 << 21;
 /// Chains count their streams up from zero.
 const STREAM: u64 = 1 << 61;
+
+impl Budget {
+    /// What this `effort` spends on a table of this [`demand`].
+    pub fn new(effort: Effort, demand: f32) -> Self {
+        let share = if effort == Effort::Quick { QUICK_SHARE } else { 1.0 };
+        Self { effort, demand: (share * demand).max(DEMANDS[0]) }
+    }
+}
 
 /// The [`Budget::demand`] of `data`, apart from the inputs that no network reads: the `unread` ones, and the last, which
 /// are so many `groupings`. It grows with how far a small network beats a linear model on held-out rows, and with the

@@ -4,11 +4,10 @@
 
 use super::is_open;
 use crate::{
-    base::data::Input,
+    base::{data::Input, math::chance_square},
     likelihood::Heads,
     network::{InputNode, Network},
     posterior::chain::Draw,
-    train::start,
 };
 
 /// The columns that move the mean more than any would if their effects were normal, in those `draws` where they are not
@@ -25,7 +24,7 @@ pub(super) fn outstanding(draws: &[Draw], inputs: &[Input], heads: Heads) -> Vec
         }
     }
     let columns = variances.iter().filter(|&&it| it > 0.0).count();
-    let most = start::bar(columns) * variances.iter().sum::<f32>() / columns as f32;
+    let most = chance_square(columns) * variances.iter().sum::<f32>() / columns as f32;
     (0..variances.len()).filter(|&column| variances[column] > most).collect()
 }
 

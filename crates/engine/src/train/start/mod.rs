@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 use self::scout::{Residuals, ZScores};
 pub(crate) use self::search::search_effects;
 use crate::{
-    base::random::Random,
+    base::{math::chance_square, random::Random},
     prior::{
         blueprint::Role,
         default::{DefaultPrior, Gates},
@@ -77,7 +77,7 @@ pub(crate) fn scouted_gates(objective: &mut Objective, prior: &DefaultPrior, val
     let outputs = objective.outputs(rows.clone());
     let evidence = gather_evidence(&Residuals::new(objective.data, &objective.heads, rows, &outputs));
     let ranked = prior.gates.iter().zip(evidence).map(|(gates, evidence)| (gates.mean, evidence.mean));
-    strongest(ranked, 0.9 * bar(prior.gates.len()), room(objective.rows.len()))
+    strongest(ranked, 0.9 * chance_square(prior.gates.len()), room(objective.rows.len()))
 }
 
 /// The closed gates whose columns best explain what the network leaves unexplained.
@@ -93,7 +93,7 @@ pub(crate) fn missing_gates(objective: &mut Objective, prior: &DefaultPrior, val
     let columns = prior.gates.iter().zip(evidence);
     let means = columns.clone().map(|(gates, evidence)| (gates.mean, evidence.mean));
     let noises = columns.enumerate().filter(|(_, (gates, _))| gates.noise.is_some_and(is_closed));
-    let (bar, most) = (bar(prior.gates.len()), (objective.rows.len() / 200).max(6));
+    let (bar, most) = (chance_square(prior.gates.len()), (objective.rows.len() / 200).max(6));
     let mut gates = strongest(means.filter(|&(gate, _)| is_closed(gate)), 1.15 * bar, most);
     for column in strongest(noises.map(|(column, (_, evidence))| (column, evidence.noise)), bar + 4.0, 2) {
         // An interaction that the mean lacks looks like noise that varies, so the mean gets its chance too.
@@ -107,11 +107,6 @@ fn gather_evidence(residuals: &Residuals) -> Vec<ZScores> {
     let mut evidence = residuals.single_columns();
     residuals.add_pairs(&mut evidence);
     evidence
-}
-
-/// About the most evidence that any of this many useless columns shows.
-pub(crate) fn bar(columns: usize) -> f32 {
-    2.0 * (columns as f32).ln() + 2.0
 }
 
 fn strongest(gates: impl Iterator<Item = (usize, f32)>, bar: f32, most: usize) -> Vec<usize> {
