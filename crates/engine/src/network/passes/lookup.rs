@@ -116,9 +116,8 @@ impl Lookups {
             let (bins, fractions) = places.of(bundle.site, 0, V * S::F32_LANES);
             let (sums, deltas) = (&mut sums[bundle.entries.clone()], &deltas[bundle.input_nodes.clone()]);
             let deltas: [_; CHANNELS] = array::from_fn(|channel| &deltas[channel.min(deltas.len() - 1)]);
-            for v in 0..V {
-                by_row.0[v] =
-                    simd.interleave_shfl_f32s([deltas[0][v], deltas[1][v], deltas[2][v], deltas[3][v]]);
+            for (v, rows) in by_row.0.iter_mut().enumerate() {
+                *rows = simd.interleave_shfl_f32s([deltas[0][v], deltas[1][v], deltas[2][v], deltas[3][v]]);
             }
             // A row that was read just after its vector was written would stall.
             let rows = bins.chunks_exact(S::F32_LANES).zip(fractions.chunks_exact(S::F32_LANES));
