@@ -27,7 +27,7 @@ const RICH: f32 = 5000.0;
 const FEW_EFFECTS: f32 = 12.0;
 const MOST_OUTPUTS: usize = 10;
 const ROWS_PER_OUTPUT: usize = 5;
-/// A quick fit meets this share of a demand, down to the least. Only the richest tables miss the rest.
+/// A quick fit meets this share of a demand, down to the least. Rich tables and rare classes lose by it.
 const QUICK_SHARE: f32 = 0.4;
 /// The demand that the pilot itself meets.
 const OWN_DEMAND: f32 = 0.3;
