@@ -14,7 +14,7 @@ from slabnet import _fitting, _native
 from slabnet._arviz import inference_data
 from slabnet._cells import Column, Floats
 from slabnet._frames import Frame, read_frame
-from slabnet._messages import SlabError, calling_packages, losses, warn
+from slabnet._messages import SlabError, calling_packages, warn
 from slabnet._parameters import Flags, Parameters, Seed, names_of, seed_of, whole
 from slabnet._progress import Display
 from slabnet._schema import EXPOSURE, GROUPS, WEIGHT, Schema, add_column, numbered, per_row, target_name
@@ -136,7 +136,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
                 )
             flags.append((flag, values))
         model, raised = _fitting.run(columns, flags, self._threads(), self.n_jobs, Display(self.verbose))
-        self._keep(model, frame)
+        self._doubts = self._keep(model, frame)["warnings"] + model.losses()
         return raised
 
     @abstractmethod
@@ -156,7 +156,6 @@ class Estimator(Parameters, metaclass=ABCMeta):
     def _keep(self, model: _native.Model, frame: Frame | None) -> dict[str, Any]:
         summary = model.summary()
         self._model, self._schema = model, Schema.of(summary, frame)
-        self._doubts = summary["warnings"] + losses(summary["notices"])
         self.n_features_in_ = len(self._schema.features)
         if self._schema.named:
             self.feature_names_in_ = np.array(self._schema.features, object)

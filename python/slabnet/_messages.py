@@ -43,11 +43,6 @@ def from_library(
     return SlabError(with_keywords(message) if has_flags else message, row, column, keyword)
 
 
-def losses(notices: Iterable[str]) -> list[str]:
-    """Those of a fit's `notices` that are worth a warning."""
-    return [notice for notice in notices if _native.is_loss(notice)]
-
-
 def _callers() -> list[FrameType]:
     """From the caller of the function that calls this, outwards."""
     frames = []

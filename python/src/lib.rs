@@ -41,7 +41,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(answers::suggest, module)?)?;
     module.add_function(wrap_pyfunction!(fit::fit, module)?)?;
     module.add_function(wrap_pyfunction!(messages::family_in_place_of, module)?)?;
-    module.add_function(wrap_pyfunction!(messages::is_loss, module)?)?;
     module.add_function(wrap_pyfunction!(messages::with_keywords, module)?)?;
     module.add_function(wrap_pyfunction!(table::are_codes, module)?)?;
     module.add_function(wrap_pyfunction!(table::as_categories, module)?)?;

@@ -26,11 +26,6 @@ pub fn with_keywords(message: &str) -> String {
 }
 
 #[pyfunction]
-pub fn is_loss(notice: &str) -> bool {
-    binding::is_loss(notice)
-}
-
-#[pyfunction]
 pub fn family_in_place_of(name: &str) -> Option<&'static str> {
     binding::family_in_place_of(name).map(|family| family.name())
 }

@@ -72,6 +72,10 @@ impl Model {
         plain(py, &py.detach(|| self.0.summary()))
     }
 
+    fn losses(&self) -> Vec<String> {
+        slabnet::binding::losses(&self.0)
+    }
+
     fn held_rows(&self) -> Option<String> {
         self.0.held_rows()
     }

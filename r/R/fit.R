@@ -76,7 +76,7 @@ slabnet <- function(formula = NULL, data = NULL, ..., x = NULL, y = NULL, verbos
   fit <- await_fit("fit", fit_request(design), verbose)
   model <- new_model(fit$result, design, without_values(call))
   summary <- native("summary", about(model))
-  warn(c(summary$warnings, losses(summary$notices)))
+  warn(c(summary$warnings, fit$losses))
   model
 }
 
@@ -99,7 +99,7 @@ cross_validate <- function(formula = NULL, data = NULL, ..., x = NULL, y = NULL,
   of_folds <- lapply(seq_along(whole$folds), function(fold) {
     sprintf("fold %d: %s", fold, unlist(whole$folds[[fold]]$warnings))
   })
-  warn(unique(c(run$warnings, losses(run$notices), unlist(of_folds))))
+  warn(unique(c(run$warnings, run$losses, unlist(of_folds))))
   of_target <- function(at) {
     scores <- records(lapply(c(list(whole), whole$folds), function(score) by_target(score)[[at]]))
     metrics <- setdiff(names(scores), c("name", "positive"))

@@ -51,9 +51,6 @@ warn <- function(messages) {
   for (message in printable(reword(messages))) warning(warningCondition(message, class = "slabnet_warning"))
 }
 
-# Those of a fit's notices that are worth a warning.
-losses <- function(notices) unlist(notices)[on_texts("is_loss", notices)]
-
 # `match.arg`, with an error that names the argument.
 one_of <- function(value, choices, argument) {
   at <- if (is.character(value) && length(value) == 1) pmatch(value, choices) else NA

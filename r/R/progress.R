@@ -1,19 +1,19 @@
 # Showing how far a fit has come.
 
-# Runs a fit or a cross-validation. Gives its `result`, and the `notices` and `warnings` that came on the way.
+# Runs a fit or a cross-validation. Gives its `result`, and the `losses` and `warnings` that came on the way.
 await_fit <- function(verb, request, verbose) {
   if (!is.null(verbose) && !isTRUE(verbose) && !isFALSE(verbose)) {
     refuse_argument("verbose", "must be TRUE, FALSE or NULL")
   }
   display <- new_display(verbose)
   on.exit(display$clear())
-  notices <- warnings <- character()
+  losses <- warnings <- character()
   result <- await(verb, request, function(news) {
-    notices <<- c(notices, news$notices)
+    losses <<- c(losses, news$losses)
     warnings <<- c(warnings, news$warnings)
     display$update(news)
   })
-  list(result = result, notices = notices, warnings = warnings)
+  list(result = result, losses = losses, warnings = warnings)
 }
 
 # Draws a bar in a console, and elsewhere says each stage once.

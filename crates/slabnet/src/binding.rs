@@ -3,8 +3,9 @@
 
 use crate::{
     error::Result,
+    model::Model,
     options::{Family, FitOptions},
-    table::Column,
+    table::{Column, NoticeKind},
 };
 pub use crate::{pool::guard, table::MOST_CELLS};
 
@@ -98,12 +99,9 @@ fn number(text: &str) -> Option<&str> {
     number.strip_prefix('-').unwrap_or(number).starts_with(is_digit).then_some(number)
 }
 
-/// Whether a fit's `notice` is worth a warning: it is about data that is lost, may be misread or may be given away.
-pub fn is_loss(notice: &str) -> bool {
-    ["left out", "the model holds "].iter().any(|start| notice.starts_with(start))
-        || [" are read as one ", ", which drops digits", " lands in the future"]
-            .iter()
-            .any(|it| notice.contains(it))
+/// The notices of the fit that made `model` which are worth a warning: data is lost, may be misread or may be given away.
+pub fn losses(model: &Model) -> Vec<String> {
+    model.notices().filter(|notice| notice.kind == NoticeKind::Loss).map(|notice| notice.text).collect()
 }
 
 /// The family to use where another library has one called `name`.

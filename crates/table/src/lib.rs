@@ -12,8 +12,8 @@ mod tests;
 mod write;
 
 pub use base::{
-    Error, ErrorKind, Result, category_key, error, limits::MOST_CELLS, other_truth, printable, spelling_key,
-    words,
+    Error, ErrorKind, Notice, NoticeKind, Notices, Result, category_key, error, limits::MOST_CELLS,
+    other_truth, printable, spelling_key, words,
 };
 pub use cell::{
     Bound, Conventions, DateOrder, DecimalMark, Kind, Missing, calendar::*, is_missing_mark, settled_missing,

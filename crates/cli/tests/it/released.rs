@@ -110,7 +110,7 @@ fn an_old_file_says_that_it_holds_rows_and_its_compact_form_has_none() {
     assert_has(&notices("v2-nearest-rows"), &["holds 595 training rows"]);
     assert_has(&notices("v2-count"), &["holds 120 training rows"]);
     folder.run("compact v2-all-rows.slab short-train.csv --out small.slab");
-    assert!(!notices("small").contains("training row") && !notices("v2-private").contains("training row"));
+    assert!(notices("small") == "[]" && !notices("v2-private").contains("training row"));
     folder.run("report v2-faint.slab long-train.csv --out page.html");
     assert_has(&String::from_utf8(folder.read("page.html")).unwrap(), &["made from the training table"]);
 }

@@ -93,6 +93,8 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
     parts.options.keep_rows = false;
     parts.sketch.proxies.clear();
     parts.sketch.hashes.rows.clear();
+    // A file with a sample of the rows also has cells in its notices.
+    parts.training.notices.retain(|_| !model.sketch.background.sampled);
     parts.sketch.background = model.sketch.background.without_sample(&model.encoder);
     let failed = |_| Error::input("the rows make the model overflow; check their values");
     let mut x = encoded.x.select_rows(aside);

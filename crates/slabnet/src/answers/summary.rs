@@ -130,7 +130,7 @@ pub(crate) fn summary(model: &Model) -> Summary {
         shortfalls: model.shortfalls.clone(),
         columns: column_summaries(model),
         settings: model.options.clone(),
-        notices: model.training.notices.iter().cloned().chain(model.held_rows()).collect(),
+        notices: model.notices().map(|notice| notice.text).collect(),
         warnings: model.warnings().iter().map(String::from).collect(),
     }
 }

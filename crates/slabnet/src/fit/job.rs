@@ -123,8 +123,8 @@ impl Job {
         }
         let is_new = |warning: &&Warning| !matches!(warning, Warning::Table(_));
         let warnings: Vec<String> = model.warnings().iter().filter(is_new).map(String::from).collect();
-        let notices = &model.training.notices[self.problem.training.notices.len()..];
-        control.announce(&[notices, model.held_rows().as_slice()].concat(), &warnings);
+        let notices: Vec<_> = model.notices().skip(self.problem.training.notices.len()).collect();
+        control.announce(&notices, &warnings);
         Ok(model)
     }
 

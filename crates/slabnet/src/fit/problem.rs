@@ -113,7 +113,6 @@ impl Problem {
         dependence.review_family(&mut outcomes, table, &options, needs.noise)?;
         let leaks = leaks(table, &options, &dependence.groups, (&encoder, &columns), &outcomes);
         notices.extend(dependence.arrange(&mut outcomes, &encoder, random));
-        notices.extend(relations::note_on_dates(&encoder, &options));
         let Dependence { groups, timeline, .. } = dependence;
         let Outcomes { rows: shuffled, mut data, offsets, prepared } = outcomes;
         let targets = prepared.targets;
@@ -130,7 +129,11 @@ impl Problem {
             header: table.columns().iter().map(|column| column.name().to_owned()).collect(),
             conventions: table.conventions(),
             meanings: Some(Meanings::learn(table, &left_out, rows.usable[0])),
-            notices: [table.notices(), &rows.notices, &reasons, &notices, &prepared.notices].concat(),
+            notices: (table.whole_notices().iter().chain(rows.notices).chain(reasons))
+                .chain(notices.into_iter().map(Into::into))
+                .chain(relations::note_on_dates(&encoder, &options))
+                .chain(prepared.notices.into_iter().map(Into::into))
+                .collect(),
             warnings: [rows.warnings, doubts.collect(), prepared.warnings, suspicions, leaks, warnings]
                 .concat(),
             left_out,

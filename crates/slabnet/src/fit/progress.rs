@@ -12,7 +12,13 @@ use std::{
 
 use slabnet_engine::train::schedule::{self, Watch};
 
-use crate::{choice::choice, error::Result, options::FitOptions, pool};
+use crate::{
+    choice::choice,
+    error::Result,
+    options::FitOptions,
+    pool,
+    table::{Notice, NoticeKind},
+};
 
 choice! {
     /// The part of its work that a fit is in.
@@ -42,8 +48,17 @@ pub struct Progress {
     pub done: f64,
     /// What the fit has decided or found about the table since the last call.
     pub notices: Vec<String>,
+    /// Those of the `notices` which say that data is lost, may be misread or may be given away.
+    pub losses: Vec<String>,
     /// The warnings since the last call.
     pub warnings: Vec<String>,
+}
+
+impl Progress {
+    pub(crate) fn new(stage: Stage, done: f64, notices: Vec<Notice>, warnings: Vec<String>) -> Self {
+        let losses = notices.iter().filter(|it| it.kind == NoticeKind::Loss).map(Notice::to_string).collect();
+        Self { stage, done, notices: notices.into_iter().map(|it| it.text).collect(), losses, warnings }
+    }
 }
 
 /// Runs `work` on a new pool, and meanwhile calls `watcher` on this thread, where Python can check for signals.
@@ -88,7 +103,7 @@ struct Board {
     /// Each chain's stage while it runs, and the share of it that is done.
     chains: Vec<(Option<Stage>, f64)>,
     stage: Option<Stage>,
-    notices: Vec<String>,
+    notices: Vec<Notice>,
     warnings: Vec<String>,
 }
 
@@ -124,7 +139,7 @@ impl Control {
         self.deadline.is_some_and(|deadline| self.now() > 1.3 * deadline + 0.1)
     }
 
-    pub fn announce(&self, notices: &[String], warnings: &[String]) {
+    pub fn announce(&self, notices: &[Notice], warnings: &[String]) {
         let mut board = self.board();
         board.notices.extend_from_slice(notices);
         board.warnings.extend_from_slice(warnings);
@@ -167,13 +182,10 @@ impl Control {
     fn progress(&self) -> Progress {
         let mut board = self.board();
         board.stage = board.chains.iter().find_map(|(stage, _)| *stage).or(board.stage);
-        Progress {
-            stage: board.stage.unwrap_or(Stage::Preparing),
-            done: board.chains.iter().fold(0.0, |sum, (_, done)| sum + done)
-                / board.chains.len().max(1) as f64,
-            notices: std::mem::take(&mut board.notices),
-            warnings: std::mem::take(&mut board.warnings),
-        }
+        let done =
+            board.chains.iter().fold(0.0, |sum, (_, done)| sum + done) / board.chains.len().max(1) as f64;
+        let (notices, warnings) = (std::mem::take(&mut board.notices), std::mem::take(&mut board.warnings));
+        Progress::new(board.stage.unwrap_or(Stage::Preparing), done, notices, warnings)
     }
 
     fn now(&self) -> f64 {

@@ -11,7 +11,7 @@ use crate::{
     },
     error::{Error, Result},
     options::{Depth, FitOptions, MOST_LINKS, Prior, Width},
-    table::{Column, Kind, Table},
+    table::{Column, Kind, Notice, Table},
     words::counted,
 };
 
@@ -80,7 +80,7 @@ pub(super) struct Rows {
     /// For each row of the table, the observations that it is worth as evidence.
     pub weights: Option<Vec<f64>>,
     pub copies: Vec<Duplicate>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     pub warnings: Vec<String>,
 }
 
@@ -100,7 +100,7 @@ impl Rows {
             if let Some(&first) = usable.iter().find(|&&row| is_out(row)) {
                 usable.retain(|&row| !is_out(row));
                 let (rows, place) = (counted(before - usable.len(), "row"), table.locate(first));
-                notices.push(format!("left out {rows} with {reason} (first: {place})"));
+                notices.push(Notice::loss(format!("left out {rows} with {reason} (first: {place})")));
             }
         };
         for name in &options.targets {
@@ -128,12 +128,12 @@ impl Rows {
         };
         if let Some(first) = copies.first() {
             usable.retain(|row| copies.binary_search_by_key(row, |copy| copy.row).is_err());
-            notices.push(format!(
+            notices.push(Notice::loss(format!(
                 "left out {} as exact copies of others (first: {}); if they are separate observations, give \
                  --repeats a column of ones",
                 counted(copies.len(), "row"),
                 table.locate(first.row)
-            ));
+            )));
         }
         if usable.len() < FEWEST_ROWS {
             let rows = counted(usable.len(), "row");
@@ -165,7 +165,7 @@ impl Rows {
                  observations, use --repeats",
                 counted(usable.len(), "row")
             );
-            if worth < FEWEST_ROWS as f64 { &mut warnings } else { &mut notices }.push(remark);
+            if worth < FEWEST_ROWS as f64 { warnings.push(remark) } else { notices.push(remark.into()) }
         }
         Ok(Self { usable, weights: evidence, copies, notices, warnings })
     }

@@ -14,7 +14,7 @@ use crate::{
     },
     error::{Error, Result},
     options::FitOptions,
-    table::{Column, Kind, Table, Values},
+    table::{Column, Kind, Notice, Table, Values},
     words::{counted, listed},
 };
 
@@ -33,7 +33,7 @@ pub(super) struct Sifted<'a> {
     /// Categories that join those of `--group`.
     pub groupings: Vec<&'a Column>,
     pub left_out: Vec<(String, Unusable)>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     pub warnings: Vec<String>,
 }
 
@@ -134,7 +134,7 @@ fn columns<'a>(
             "column {:?} has very many rare categories, so each gets a shrunken effect, as with --group; the closing \
              score is of new ones (--keep overrules this)",
             column.name()
-        )
+        ).into()
     }));
     Ok(sifted)
 }
@@ -275,7 +275,7 @@ impl Bench<'_> {
     }
 }
 
-fn reasons(left_out: &[(String, Unusable)]) -> Vec<String> {
+fn reasons(left_out: &[(String, Unusable)]) -> Vec<Notice> {
     let notice = |unusable: Unusable| {
         let names: Vec<&str> =
             left_out.iter().filter(|(_, why)| *why == unusable).map(|(name, _)| &**name).collect();
@@ -290,5 +290,5 @@ fn reasons(left_out: &[(String, Unusable)]) -> Vec<String> {
         (!names.is_empty())
             .then(|| format!("left out {columns} as {}: {}{remedy}", unusable.reason(), listed(&names)))
     };
-    Unusable::ALL.into_iter().filter_map(notice).collect()
+    Unusable::ALL.into_iter().filter_map(notice).map(Notice::loss).collect()
 }

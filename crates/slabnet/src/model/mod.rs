@@ -62,7 +62,7 @@ use crate::{
     metrics::HeldOut,
     options::FitOptions,
     pool,
-    table::{ReadOptions, Table, TableReader},
+    table::{Notice, ReadOptions, Table, TableReader},
     words::counted,
 };
 
@@ -164,6 +164,11 @@ impl Model {
             rows => (rows, "for its kernel; fit without --keep-rows"),
         };
         Some(format!("the model holds {} {why} before you share it", counted(rows, "training row")))
+    }
+
+    /// Those of the fit, and then any on the rows that it holds.
+    pub(crate) fn notices(&self) -> impl Iterator<Item = Notice> {
+        self.training.notices.iter().cloned().chain(self.held_rows().map(Notice::loss))
     }
 
     /// Checks that `parts` fit together, so that nothing later need do so.

@@ -1,7 +1,10 @@
 //! What a model remembers of the table that it was fitted to, and how much of that goes into its file.
 
 use super::Meanings;
-use crate::{encode::Unusable, table::Conventions};
+use crate::{
+    encode::Unusable,
+    table::{Conventions, Notice},
+};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Training {
@@ -14,7 +17,7 @@ pub(crate) struct Training {
     pub conventions: Conventions,
     /// A file of format 1 has none.
     pub meanings: Option<Meanings>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     pub warnings: Vec<String>,
 }
 
@@ -27,24 +30,8 @@ impl Training {
             let warnings = self.warnings.iter().take(1).map(|_| WARNED.into()).collect();
             return Self { fingerprint: 0, notices: Vec::new(), warnings, ..self.clone() };
         }
-        Self { notices: self.notices.iter().map(|notice| without_example(notice)).collect(), ..self.clone() }
-    }
-}
-
-/// A notice on how columns were read, less the cells that it quotes. Each is the first of its kind, so together they
-/// could spell out the table's first row.
-fn without_example(notice: &str) -> String {
-    let Some((columns, text)) = notice.split_once(": ").filter(|_| notice.starts_with("column")) else {
-        return notice.into();
-    };
-    // The example ends where the sentence goes on, or where the remedy begins.
-    let (fact, remedy) = text.split_at(text.rfind("; ").unwrap_or(text.len()));
-    let has_example = fact.contains("such as \"") || fact.contains(", as \"");
-    match (fact.find('"'), fact.rfind('"')) {
-        (Some(first), Some(last)) if has_example => {
-            let rest = Some(&fact[last + 1..]).filter(|rest| !rest.contains(|c: char| c.is_ascii_digit()));
-            format!("{columns}: {}\"…\"{}{remedy}", &fact[..first], rest.unwrap_or_default())
-        }
-        _ => notice.into(),
+        // Each example is the first of its kind, so together they could spell out the table's first row.
+        let stored = |it: &Notice| it.redacted.as_ref().unwrap_or(&it.text).clone().into();
+        Self { notices: self.notices.iter().map(stored).collect(), ..self.clone() }
     }
 }

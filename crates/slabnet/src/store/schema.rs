@@ -25,7 +25,7 @@ records! {
 
     struct Training = model::Training {
         rows: usize, fingerprint: u64, header: Vec<String>, left_out: Vec<(String, Unusable)>,
-        conventions: Conventions, meanings: Option<Meanings>, notices: Vec<String>, warnings: Vec<String>
+        conventions: Conventions, meanings: Option<Meanings>, notices: Vec<Notice>, warnings: Vec<String>
     }
     struct Meanings = model::Meanings { units: Vec<(String, String)>, constants: Vec<Constant> }
     struct Constant = model::Constant { name: String, kind: Kind, cell: String }
@@ -144,5 +144,21 @@ impl Record for Options {
 
     fn restore(self) -> FitOptions {
         self.0
+    }
+}
+
+/// Only a fit acts on the kind, so a file keeps just the text.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Notice(String);
+
+impl Record for Notice {
+    type Value = table::Notice;
+
+    fn of(notice: &table::Notice) -> Self {
+        Self(notice.text.clone())
+    }
+
+    fn restore(self) -> table::Notice {
+        self.0.into()
     }
 }

@@ -1,8 +1,11 @@
 //! `--order`: a trend that carries on, and scores from the latest rows.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{
+    ops::{ControlFlow, Range},
+    sync::LazyLock,
+};
 
-use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate};
+use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate, cross_validate_watched};
 
 use crate::support::{
     assert_answers, assert_refused, column, flagged, means, normal, numbers, quick, rmse, score, selected,
@@ -251,6 +254,12 @@ fn a_season_that_series_share_is_forecast_beside_columns_of_the_calendar() {
     let past = all.select_rows(&(0..384).collect::<Vec<_>>());
     let model = Model::fit(&past, &flagged(&[("order", "date"), ("group", "shop")])).unwrap();
     assert!(model.summary().notices.concat().contains("the time of --order in other units: \"year\""));
+    let mut losses = Vec::new();
+    let stopped = cross_validate_watched(&past, &flagged(&[("order", "date")]), &Default::default(), |it| {
+        losses.extend_from_slice(&it.losses);
+        ControlFlow::Break(())
+    });
+    assert!(stopped.is_err() && losses.concat().contains("\"year\""), "{losses:?}");
     let found = means(&model, &all);
     let ratios: Vec<f64> = (384..480).map(|row| found[row] / mean(row)).collect();
     // Last year's values are 0.11 off, and a forecast with no season 0.2.

@@ -107,7 +107,7 @@ fn a_default_file_has_no_row_of_even_a_tiny_table() {
 #[test]
 fn the_cells_that_notices_quote_are_shown_and_not_stored() {
     let account = Column::text("account", (0..200).map(|row| format!("9876543210987654{row:03}")));
-    let born = Column::text("born", (0..200).map(|row| format!("{}-Mar-68", 1 + row % 28)));
+    let born = Column::text("born: day", (0..200).map(|row| format!("{}-Mar-68", 1 + row % 28)));
     let model = Model::fit(&with(&TABLE, [account, born]), &quick("y")).unwrap();
     let (shown, stored) = (model.summary().notices.concat(), content(&model).to_string());
     assert!(
@@ -116,6 +116,8 @@ fn the_cells_that_notices_quote_are_shown_and_not_stored() {
     );
     assert!(["98765432", "Mar-68", "2068-03"].iter().all(|cell| !stored.contains(cell)));
     assert!(stored.contains("lands in the future") && stored.contains("write the years in four digits"));
+    let kept = Model::from_bytes(&model.to_bytes().unwrap()).unwrap().summary().notices.concat();
+    assert!(kept.contains("column \"born: day\": a year of two digits"), "{kept}");
 
     let far = with(&TABLE, [column("a", 200, |row| if row == 7 { 31_415.5 } else { 0.0 })]);
     let compact = MODEL.compact(&far, &Default::default()).unwrap();

@@ -217,3 +217,12 @@ fn about_the_conditions_of_the_theorems() {
     assert_only_first("asks for no sparsity", [1000, 1 << 40].map(|rows| theory(rows, 2, 1.0)));
     assert_only_first("proved only for N", [theory(1000, 3, 2.0), theory(1 << 40, 2, 1.0)]);
 }
+
+#[test]
+fn a_notice_is_a_loss_by_its_kind_and_not_by_its_words() {
+    let share = Column::text("cells are read as one share", (0..ROWS).map(|row| format!("{}%", row % 37)));
+    let model = fit(&with(&TABLE, [share, column("still", ROWS, |_| 1.0), target_from(&[f64::NAN])]), &[]);
+    let losses = slabnet::binding::losses(&model);
+    assert!(model.summary().notices.concat().contains("percentages are read as fractions"));
+    assert!(losses.len() == 2 && losses[0].contains("blank target") && losses[1].contains("\"still\""));
+}

@@ -2,8 +2,9 @@
 
 pub mod error;
 pub(crate) mod limits;
+mod notice;
 mod text;
 pub mod words;
 
-pub use self::{error::*, text::*};
+pub use self::{error::*, notice::*, text::*};
 pub(crate) use words::*;

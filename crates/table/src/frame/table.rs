@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{column::Column, names::Names};
 use crate::{
-    base::{Error, Result},
+    base::{Error, Notices, Result},
     cell::Conventions,
 };
 
@@ -18,7 +18,7 @@ pub struct Table {
     /// Kept apart from the columns, of which a model may need none.
     pub(crate) rows: usize,
     pub(crate) origin: Origin,
-    pub(crate) notices: Vec<String>,
+    pub(crate) notices: Notices,
     pub(crate) conventions: Conventions,
     /// The added spellings of a blank that it was read with.
     pub(crate) missing: Vec<String>,
@@ -85,6 +85,12 @@ impl Table {
 
     /// What reading the file skipped, renamed or assumed.
     pub fn notices(&self) -> &[String] {
+        self.notices.texts()
+    }
+
+    /// The same, with their kinds.
+    #[doc(hidden)]
+    pub fn whole_notices(&self) -> &Notices {
         &self.notices
     }
 

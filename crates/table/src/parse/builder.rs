@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::UNIX_EPOCH};
 
-use super::{codes, notices::Notice, options::Request, stray};
+use super::{codes, notices::Remark, options::Request, stray};
 use crate::{
-    base::{Error, Result, quoted, unpadded},
+    base::{Error, NoticeKind, Result, quoted, unpadded},
     cell::{
         Bound, Kind, Missing, Notation, is_blank_word, number, spell_number,
         time::{self, spell_time},
@@ -108,12 +108,16 @@ impl ColumnBuilder {
     }
 
     /// A notice of the first date that two digits of a year put in the future.
-    pub(super) fn future_date(&self, notation: Notation) -> Option<Notice> {
+    pub(super) fn future_date(&self, notation: Notation) -> Option<Remark> {
         let dates = self.spelled.distinct().filter(|text| time::lacks_century(text));
         let mut times = dates.filter_map(|text| Some((unpadded(text), notation.read(text, false)?)));
         let (text, time) = times.find(|&(_, time)| time > self.now)?;
         let notice = "a year of two digits lands in the future, as {}; if that is wrong, write the years in four digits";
-        Some(Notice::with_example(notice, format!("{} is read as {}", quoted(text), spell_time(time))))
+        Some(Remark::with_example(
+            NoticeKind::Loss,
+            notice,
+            format!("{} is read as {}", quoted(text), spell_time(time)),
+        ))
     }
 
     /// Whether some of the times that it has kept the spellings of have a zone, and others none.

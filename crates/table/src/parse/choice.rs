@@ -3,13 +3,13 @@
 use super::{
     builder::{COMPACT_DATES, ColumnBuilder, as_compact_dates},
     codes::Spelled,
-    notices::{ColumnNotices, Notice},
+    notices::{ColumnNotices, Remark},
     options::{ReadOptions, Request},
     survey::Survey,
     variants,
 };
 use crate::{
-    base::{Error, Result, quoted, unpadded},
+    base::{Error, NoticeKind, Result, quoted, unpadded},
     cell::{
         Conventions, DateOrder, DecimalMark, Kind, Notation, Reading, Ways, is_missing_mark,
         time::spell_time, units,
@@ -60,7 +60,7 @@ struct Choice {
     ways: Ways,
     /// Whether it rests on more than custom, so that there is no need to wait for later rows.
     firm: bool,
-    notice: Option<Notice>,
+    notice: Option<Remark>,
 }
 
 /// Fixes the notation of the columns that have shown theirs. False if more rows might settle a doubt.
@@ -187,7 +187,10 @@ fn take_values(
     if !hints.has_model {
         let notice =
             "bounds such as {} are read as numbers just past their limits; --category reads categories";
-        let bound = column.bounds.first().map(|bound| Notice::with_example(notice, bound.to_string()));
+        let bound = column
+            .bounds
+            .first()
+            .map(|bound| Remark::with_example(NoticeKind::Choice, notice, bound.to_string()));
         notices.extend(&cells.name, unit_notice(notation).into_iter().chain(bound));
     }
     (cells.request.kind, cells.watches_for_codes) = (Some(column.kind()), false);
@@ -296,7 +299,7 @@ fn ambiguity(cells: &ColumnBuilder, notation: Notation, code: u32, origin: &Orig
     })
 }
 
-fn unit_notice(Notation { kind, unit, .. }: Notation) -> Option<Notice> {
+fn unit_notice(Notation { kind, unit, .. }: Notation) -> Option<Remark> {
     match unit {
         "%" => Some("percentages are read as fractions, so 12% is 0.12".into()),
         _ if unit.is_empty() || kind == Kind::Time || units::is_currency(unit) => None,

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{builder::ColumnBuilder, notices::Notice};
+use super::{builder::ColumnBuilder, notices::Remark};
 use crate::{
-    base::{quoted, unpadded},
+    base::{NoticeKind, quoted, unpadded},
     cell::{Notation, spell_number},
 };
 
@@ -55,7 +55,7 @@ impl<'a> Spelled<'a> {
 
     /// Why a column of whole numbers is one of codes, if it is. A target's spellings are kept in any case, so it
     /// is codes only where two would otherwise be one.
-    pub(super) fn reason_for_codes(&self) -> Option<Notice> {
+    pub(super) fn reason_for_codes(&self) -> Option<Remark> {
         let is_input = !self.cells.request.verbatim;
         let stored = || self.cells.values.iter().filter(|number| !number.is_nan());
         let count = |wanted: &dyn Fn(&str, f64) -> bool| -> usize {
@@ -68,7 +68,7 @@ impl<'a> Spelled<'a> {
             let notice = "integers such as {} have more digits than a number keeps, so they are read as \
                           categories; --number rounds them";
             return (repeats || self.twins(is_rounded).is_some())
-                .then(|| Notice::with_example(notice, quoted(text)));
+                .then(|| Remark::with_example(NoticeKind::Choice, notice, quoted(text)));
         }
         let text = self.first(|text, _| is_padded(text)).filter(|_| is_input)?;
         let smallest = 10f64.powi(text.len() as i32 - 1);
@@ -78,21 +78,21 @@ impl<'a> Spelled<'a> {
         let notice =
             "codes with leading zeros, such as {}, are read as categories; --number reads them as numbers";
         (is_usual && count(&|text, _| !is_digits(text)) == 0)
-            .then(|| Notice::with_example(notice, quoted(text)))
+            .then(|| Remark::with_example(NoticeKind::Choice, notice, quoted(text)))
     }
 
     /// What reading them as numbers loses.
-    pub(super) fn loss(&self) -> Option<Notice> {
+    pub(super) fn loss(&self) -> Option<Remark> {
         let is_long =
             |text: &str, number| has_spare_zero(text, number) || text.starts_with('0') && is_digits(text);
         if let Some(pair) = self.twins(|text, number| text.len() > 1 && is_long(text, number)) {
             let notice =
                 "cells such as {} are read as one number; if they are codes, --category keeps them apart";
-            return Some(Notice::with_example(notice, pair));
+            return Some(Remark::with_example(NoticeKind::Loss, notice, pair));
         }
         let text = self.first(|text, number| is_rounded(text, number) || is_padded(text))?;
         let notice = "cells such as {} are read as numbers, which drops digits; --category keeps them";
-        (!self.cells.request.verbatim).then(|| Notice::with_example(notice, quoted(text)))
+        (!self.cells.request.verbatim).then(|| Remark::with_example(NoticeKind::Loss, notice, quoted(text)))
     }
 
     fn first(&self, wanted: impl Fn(&str, f64) -> bool) -> Option<&'a str> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{builder::ColumnBuilder, choice::Hints};
 use crate::{
-    base::{Error, Result},
+    base::{Error, Notice, Result},
     cell::{DecimalMark, Missing, as_one_code},
 };
 
@@ -14,7 +14,7 @@ pub(crate) fn settle(
     lists: &mut [String],
     columns: &mut [ColumnBuilder],
     hints: &Hints,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Notice>> {
     if lists.iter().all(|list| as_one_code(list).is_none()) || hints.mark(columns) != Some(DecimalMark::Comma)
     {
         return Ok(Vec::new());
@@ -34,9 +34,12 @@ pub(crate) fn settle(
             );
             return Err(Error::input(message).with_option("missing"));
         }
-        notices.push(format!(
-            "--missing={list} is read as one number, as the file has decimal commas; for two, pass {two}"
-        ));
+        notices.push(
+            format!(
+                "--missing={list} is read as one number, as the file has decimal commas; for two, pass {two}"
+            )
+            .into(),
+        );
         lists[at] = one;
     }
     let missing = Arc::new(Missing::new(lists));

@@ -1,6 +1,6 @@
 //! What a column's own cells say about its kind, its unit, and its decimal mark or date order.
 
-use super::{builder::ColumnBuilder, codes::Spelled, notices::Notice};
+use super::{builder::ColumnBuilder, codes::Spelled, notices::Remark};
 use crate::{
     base::unpadded,
     cell::{DateOrder, Kind, Notation, Reading, Ways, is_blank_word, number, units},
@@ -13,7 +13,7 @@ pub(super) enum Survey {
     /// No cell holds anything.
     Empty,
     /// Categories, with the reason if they look like something else.
-    Text { notice: Option<Notice> },
+    Text { notice: Option<Remark> },
     /// Numbers or times. `doubt` is the code of the first spelling on which the ways that fit disagree.
     Values { notation: Notation, doubt: Option<u32> },
 }
@@ -49,7 +49,7 @@ impl Survey {
             Kind::Time => "dates and words are mixed, so all are read as categories",
             _ => "numbers and words are mixed, so all are read as categories; --number finds the words",
         });
-        Self::Text { notice: notice.map(Notice::from) }
+        Self::Text { notice: notice.map(Remark::from) }
     }
 }
 

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::notices::Notice;
+use super::notices::Remark;
 use crate::{
-    base::{category_key, quoted},
+    base::{NoticeKind, category_key, quoted},
     cell::is_missing_mark,
     frame::{Spellings, Values},
 };
@@ -34,7 +34,7 @@ enum Form {
 }
 
 /// Merges the stray spellings among `values` unless the user `stated` that they are categories, and says so.
-pub(super) fn merge(values: &mut Values, stated: bool) -> Vec<Notice> {
+pub(super) fn merge(values: &mut Values, stated: bool) -> Vec<Remark> {
     let Values::Text { levels, codes } = values else { return Vec::new() };
     let mut by_key = IndexMap::<String, Vec<usize>, foldhash::fast::RandomState>::default();
     levels.iter().zip(0..).for_each(|(level, at)| by_key.entry(category_key(level)).or_default().push(at));
@@ -57,13 +57,21 @@ pub(super) fn merge(values: &mut Values, stated: bool) -> Vec<Notice> {
                 Form::Code => group.others_are_rare,
             }
     });
-    let notice = |groups: &[&Group], text| {
+    let notice = |groups: &[&Group], kind, text| {
         let [one, other] = [0, 1].map(|place| Some(quoted(&levels[groups.first()?.levels[place]])));
-        Some(Notice::with_example(text, format!("{} and {}", one?, other?)))
+        Some(Remark::with_example(kind, text, format!("{} and {}", one?, other?)))
     };
     let notices = [
-        notice(&merged, "spellings such as {} are read as one category; --category keeps them apart"),
-        notice(&apart, "spellings such as {} are different categories; if they are one, spell them alike"),
+        notice(
+            &merged,
+            NoticeKind::Loss,
+            "spellings such as {} are read as one category; --category keeps them apart",
+        ),
+        notice(
+            &apart,
+            NoticeKind::Choice,
+            "spellings such as {} are different categories; if they are one, spell them alike",
+        ),
     ];
     for group in merged {
         let first = levels[group.levels[0]].clone();

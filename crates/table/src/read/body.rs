@@ -13,7 +13,7 @@ use super::{
     totals::is_total,
 };
 use crate::{
-    base::{Error, Result, counted, quoted},
+    base::{Error, Notice, Result, counted, quoted},
     cell::{Look, Missing, units},
     parse::options::ReadOptions,
 };
@@ -417,9 +417,9 @@ impl Body {
     pub(super) fn accept_total(&mut self, record: &mut Record) -> Result<()> {
         let (word, line, last) = (self.file.row_word(), record.line, self.log.last_data);
         let remedy = if last > 0 { format!("; if it is not, pass --last-row {last}") } else { String::new() };
-        self.layout
-            .notices
-            .push(format!("{word} {line} is called a total but does not add up, so it is data{remedy}"));
+        self.layout.notices.push(
+            format!("{word} {line} is called a total but does not add up, so it is data{remedy}").into(),
+        );
         self.accept(record).map(drop)
     }
 
@@ -466,23 +466,23 @@ impl Body {
     }
 
     /// What has not been told yet. Skipped rows are told once, at the `end`.
-    pub(super) fn take_notices(&mut self, end: bool) -> Vec<String> {
+    pub(super) fn take_notices(&mut self, end: bool) -> Vec<Notice> {
         let mut notices = take(&mut self.file.notices);
-        notices.extend(self.file.source.take_notice());
+        notices.extend(self.file.source.take_notice().map(Notice::from));
         notices.append(&mut self.layout.notices);
         if end {
             let (word, log) = (self.file.row_word(), &mut self.log);
-            notices.extend(log.skipped.take_notices(word, log.last_data));
+            notices.extend(log.skipped.take_notices(word, log.last_data).into_iter().map(Notice::from));
             let lost = |line| {
                 format!(
                     "left out cells in columns that have no name (from {word} {line}); a name in the header keeps them"
                 )
             };
-            notices.extend(log.unnamed_cell.take().map(lost));
+            notices.extend(log.unnamed_cell.take().map(lost).map(Notice::loss));
             let short = |line| {
                 format!("rows that stop before the empty last columns are blank there (from line {line})")
             };
-            notices.extend(log.short_row.take().map(short));
+            notices.extend(log.short_row.take().map(short).map(Notice::from));
         }
         notices
     }

@@ -7,7 +7,7 @@ use super::{
     record::{Framing, Opened, Record},
 };
 use crate::{
-    base::{Error, Result, quoted, some_of},
+    base::{Error, Notice, Result, quoted, some_of},
     frame::positional_name,
     parse::options::{ReadOptions, Schema},
 };
@@ -19,7 +19,7 @@ pub(super) struct Layout {
     pub(super) names: Vec<Option<String>>,
     /// The positions that are left out for being empty at the top of the file.
     pub(super) unused: Vec<usize>,
-    pub(super) notices: Vec<String>,
+    pub(super) notices: Vec<Notice>,
 }
 
 impl Layout {
@@ -54,10 +54,10 @@ impl Layout {
         let index: Vec<usize> = (0..header.len()).filter(|&at| labels_rows(at)).collect();
         let name = |at: usize| if header[at].is_empty() { positional_name(at) } else { header[at].clone() };
         let notice = |&at: &usize| format!("left out a column of row labels; --keep {:?} keeps it", name(at));
-        let mut notices: Vec<String> = index.iter().map(notice).collect();
+        let mut notices: Vec<Notice> = index.iter().map(notice).map(Notice::loss).collect();
         let mut names: Vec<Option<String>> =
             (0..header.len()).map(|at| (used[at] && !index.contains(&at)).then(|| name(at))).collect();
-        notices.extend(number_repeats(&mut names));
+        notices.extend(number_repeats(&mut names).map(Notice::from));
         Self { names, unused: (0..used.len()).filter(|&at| !used[at]).collect(), notices }
     }
 
@@ -84,7 +84,7 @@ impl Layout {
                 ((0..width).map(positional_name).collect(), notice)
             }
         };
-        let notices = Vec::from_iter(options.header.is_none().then_some(notice));
+        let notices = Vec::from_iter(options.header.is_none().then_some(notice.into()));
         Ok(Self { names: names.into_iter().map(Some).collect(), unused: Vec::new(), notices })
     }
 }

@@ -107,7 +107,7 @@ impl TableReader {
         let (places, all_names): (Vec<usize>, Vec<String>) = named.unzip();
         let mut all_names = Names::new(all_names);
         all_names.doubt = body.file.source.take_notice();
-        body.file.notices.extend(all_names.doubt.clone());
+        body.file.notices.extend(all_names.doubt.clone().map(Into::into));
         let all_names = Arc::new(all_names);
         let requests = requests(options, &all_names).map_err(|error| error.within(&body.file.place))?;
         let (mut names, mut positions, mut columns) = (Vec::new(), Vec::new(), Vec::new());
@@ -179,7 +179,7 @@ impl TableReader {
         let batch = self.batch(false);
         self.has_ended = batch.is_err() || self.next.is_none();
         // A file with no row of data may still have skipped some.
-        Ok(Some(batch?).filter(|table| table.rows > 0 || !table.notices.is_empty()))
+        Ok(Some(batch?).filter(|table| table.rows > 0 || !table.notices().is_empty()))
     }
 
     fn whole(mut self, threads: usize) -> Result<Table> {
@@ -231,7 +231,7 @@ impl TableReader {
         let mut table = choice::finish(&mut self.columns, &self.hints, origin, &mut self.notices)?;
         (table.rows, table.missing) = (rows, self.missing.clone());
         table.names_in_file = Some(Arc::clone(&self.all_names));
-        table.notices = self.body.take_notices(self.next.is_none());
+        table.notices.extend(self.body.take_notices(self.next.is_none()));
         table.notices.extend(self.notices.take());
         Ok(table)
     }

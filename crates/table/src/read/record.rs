@@ -3,7 +3,7 @@
 use std::{borrow::Cow, io, ops::Range};
 
 use crate::{
-    base::{Error, ErrorKind, Result, limits, unpadded},
+    base::{Error, ErrorKind, Notice, Result, limits, unpadded},
     cell::{Look, spell_number, time::spell_time},
 };
 
@@ -46,7 +46,7 @@ pub(super) struct Opened {
     pub(super) framing: Framing,
     /// The file in messages, with its sheet if it has one.
     pub(super) place: String,
-    pub(super) notices: Vec<String>,
+    pub(super) notices: Vec<Notice>,
     /// For each cell of a row, as far as the file says anything.
     pub(super) declared: Vec<Declared>,
 }

@@ -55,7 +55,6 @@ fn answer(verb: &str, request: &Request) -> Result<Object> {
         "printable" => {
             texts()?.iter().map(|text| slabnet_table::printable(text).into_owned()).collect::<Vec<_>>().into()
         }
-        "is_loss" => texts()?.iter().map(|text| binding::is_loss(text)).collect::<Vec<_>>().into(),
         "as_categories" => binding::as_categories(texts()?)?.into(),
 
         "poll" => request.task()?.poll()?,

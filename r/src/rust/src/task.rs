@@ -28,6 +28,7 @@ struct State {
     stage: Option<&'static str>,
     done: f64,
     notices: Vec<String>,
+    losses: Vec<String>,
     warnings: Vec<String>,
     is_stopped: bool,
     result: Option<Result<Object>>,
@@ -56,6 +57,7 @@ impl Task {
             stage: state.stage,
             done: state.done,
             notices: take(&mut state.notices),
+            losses: take(&mut state.losses),
             warnings: take(&mut state.warnings)
         ))
     }
@@ -76,6 +78,7 @@ impl Shared {
         let mut state = self.state();
         (state.stage, state.done) = (Some(progress.stage.name()), progress.done);
         state.notices.extend_from_slice(&progress.notices);
+        state.losses.extend_from_slice(&progress.losses);
         state.warnings.extend_from_slice(&progress.warnings);
         if state.is_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }

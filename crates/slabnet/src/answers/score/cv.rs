@@ -73,13 +73,14 @@ pub fn cross_validate_watched(
     mut watcher: impl FnMut(&Progress) -> ControlFlow<()>,
 ) -> Result<CrossValidation> {
     let Splits { fit, targets, folds, notices, warnings } = Splits::new(table, fit, options)?;
-    let mut stopped = watcher(&Progress { stage: Stage::Preparing, done: 0.0, notices, warnings }).is_break();
+    let mut stopped = watcher(&Progress::new(Stage::Preparing, 0.0, notices, warnings)).is_break();
     let (mut whole, mut scores) = (Accumulator::new(&targets), Vec::new());
     for (index, Split { training, scored }) in folds.iter().enumerate() {
         let fitted = Model::fit_watched(&table.select_rows(training), &fit, |progress| {
             // What a fold notices was said of the whole table.
             let done = (index as f64 + progress.done) / folds.len() as f64;
-            stopped |= watcher(&Progress { done, notices: Vec::new(), ..progress.clone() }).is_break();
+            stopped |= watcher(&Progress::new(progress.stage, done, Vec::new(), progress.warnings.clone()))
+                .is_break();
             if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if stopped {

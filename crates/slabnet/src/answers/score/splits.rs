@@ -13,7 +13,7 @@ use crate::{
         relations::{FEWEST_TIMES, check_order, outermost, runs_by_key},
     },
     options::FitOptions,
-    table::{Column, Table, Values},
+    table::{Column, Notice, NoticeKind, Table, Values},
     words::counted,
 };
 
@@ -26,7 +26,7 @@ pub(super) struct Splits {
     pub fit: FitOptions,
     pub targets: Vec<Target>,
     pub folds: Vec<Split>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     pub warnings: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ impl Splits {
         fit.ignore.extend(names.into_iter().filter(|name| !has_role(&grouped, table, name)));
         let problem = Job::problem(table, &fit)?;
         let (targets, mut notices) = (problem.targets, problem.training.notices);
-        notices.retain(|notice| given.order.is_none() || !notice.contains("--order"));
+        notices.retain(|notice| given.order.is_none() || notice.kind != NoticeKind::Unordered);
 
         let Labelled { observed, .. } = Labelled::new(&targets, &problem.options, table)?;
         let mut rows = problem.rows;
@@ -107,7 +107,7 @@ impl Splits {
         ] {
             notices.extend(
                 (is_given && !is_used)
-                    .then(|| format!("these fits cannot use --{flag}, so it only sets the folds")),
+                    .then(|| format!("these fits cannot use --{flag}, so it only sets the folds").into()),
             );
         }
         // Left to itself, `auto` might choose differently in some fold, and a fold might lack a level.
@@ -131,11 +131,12 @@ fn has_role(fit: &FitOptions, table: &Table, name: &String) -> bool {
 }
 
 /// `rows` by their value of `column`.
-fn groups(column: &Column, rows: &[usize], notices: &mut Vec<String>) -> Vec<Vec<usize>> {
+fn groups(column: &Column, rows: &[usize], notices: &mut Vec<Notice>) -> Vec<Vec<usize>> {
     let blanks = rows.iter().filter(|&&row| column.is_blank(row)).count();
     if blanks > 0 {
-        notices
-            .push(format!("took {} with a blank --group as unrelated to any other", counted(blanks, "row")));
+        notices.push(
+            format!("took {} with a blank --group as unrelated to any other", counted(blanks, "row")).into(),
+        );
     }
     runs_by_key(rows.iter().map(|&row| (row, (!column.is_blank(row)).then(|| column.value(row)))))
 }

@@ -80,7 +80,7 @@ pub(crate) fn assess(
     let (held_out, shortfalls) = score::score(problem, &mut targets, &folds, &ensemble);
     targets.iter_mut().zip(limits()).for_each(|(target, limits)| target.limits = limits);
     let mut training = problem.training.clone();
-    training.notices.extend(shares::mark(problem, &mut targets, &folds));
+    training.notices.extend(shares::mark(problem, &mut targets, &folds).into_iter().map(Into::into));
     let mut sketch = digest::sketch(problem, &ensemble, proxies.unwrap_or_default());
     let doubts = constraints::warnings(problem, &targets, &steady).unwrap_or_default();
 

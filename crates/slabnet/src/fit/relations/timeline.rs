@@ -12,7 +12,7 @@ use crate::{
     encode::{Encoder, TrainingRows},
     error::{Error, Result},
     options::FitOptions,
-    table::{Column, Kind, Table, Values},
+    table::{Column, Kind, Notice, NoticeKind, Table, Values},
     words::{counted, listed},
 };
 
@@ -243,13 +243,14 @@ pub(crate) fn check_order(table: &Table, column: &Column, rows: &[usize]) -> Res
 }
 
 /// The notice for a fit that reads dates and is not in their order.
-pub(in crate::fit) fn note_on_dates(encoder: &Encoder, options: &FitOptions) -> Option<String> {
+pub(in crate::fit) fn note_on_dates(encoder: &Encoder, options: &FitOptions) -> Option<Notice> {
     let dates = encoder.features.iter().filter(|it| it.kind == Kind::Time && it.last_date().is_some());
     let names: Vec<&str> = dates.map(|feature| &*feature.name).collect();
     let first = names.first().filter(|_| options.order.is_none())?;
-    Some(format!(
+    let text = format!(
         "the held-out rows lie among the others in {}, so their score does not apply to the future; to predict later \
          dates, pass --order {first:?}",
         listed(&names)
-    ))
+    );
+    Some(Notice::new(NoticeKind::Unordered, text))
 }

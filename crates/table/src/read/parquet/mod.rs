@@ -20,7 +20,7 @@ use super::{
     without_panics,
 };
 use crate::{
-    base::{Error, Result, limits, some_of},
+    base::{Error, Notice, Result, limits, some_of},
     parse::options::ReadOptions,
 };
 
@@ -70,12 +70,13 @@ fn open_checked(file: File, name: &str, options: &ReadOptions) -> Result<Opened>
         (count > 0).then(|| format!("{before} {}{after}", some_of(names, count)))
     };
     let notices = [
-        notice(unread, "left out the columns that hold lists or spans of months:", ""),
+        notice(unread, "left out the columns that hold lists or spans of months:", "").map(Notice::loss),
         notice(
             as_stored,
             "a model of format 1 reads durations, periods and UUIDs as they are stored, here in",
             "; that is wrong unless it was fitted to such a file, so fit it again",
-        ),
+        )
+        .map(Notice::from),
     ];
     let (next_group, readers, left, block, taken, line) = Default::default();
     let source = RowGroups { file, leaves, next_group, readers, left, block, taken, line, name: name.into() };

@@ -63,7 +63,10 @@ pub(super) fn open(file: File, name: &str, options: &ReadOptions) -> Result<Open
         }
     };
     thread::Builder::new().spawn(send_rows).map_err(read_error)?;
-    Ok(Opened { notices: Vec::from_iter(notice), ..Opened::new(receiver, Framing::Grid, &place) })
+    Ok(Opened {
+        notices: Vec::from_iter(notice.map(Into::into)),
+        ..Opened::new(receiver, Framing::Grid, &place)
+    })
 }
 
 impl RowSource for Receiver<Result<Record>> {
