@@ -5,7 +5,7 @@ use crate::{
     error::Result,
     model::Model,
     options::{Family, FitOptions},
-    table::{Column, NoticeKind},
+    table::{Column, Notice},
 };
 pub use crate::{pool::guard, table::MOST_CELLS};
 
@@ -101,7 +101,7 @@ fn number(text: &str) -> Option<&str> {
 
 /// The notices of the fit that made `model` which are worth a warning: data is lost, may be misread or may be given away.
 pub fn losses(model: &Model) -> Vec<String> {
-    model.notices().filter(|notice| notice.kind == NoticeKind::Loss).map(|notice| notice.text).collect()
+    Notice::losses(&Vec::from_iter(model.notices()))
 }
 
 /// The family to use where another library has one called `name`.

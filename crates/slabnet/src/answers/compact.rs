@@ -94,7 +94,9 @@ pub(crate) fn compact(model: &Model, table: &Table, options: &CompactOptions) ->
     parts.sketch.proxies.clear();
     parts.sketch.hashes.rows.clear();
     // A file with a sample of the rows also has cells in its notices.
-    parts.training.notices.retain(|_| !model.sketch.background.sampled);
+    if model.sketch.background.sampled {
+        parts.training.notices.clear();
+    }
     parts.sketch.background = model.sketch.background.without_sample(&model.encoder);
     let failed = |_| Error::input("the rows make the model overflow; check their values");
     let mut x = encoded.x.select_rows(aside);

@@ -12,13 +12,7 @@ use std::{
 
 use slabnet_engine::train::schedule::{self, Watch};
 
-use crate::{
-    choice::choice,
-    error::Result,
-    options::FitOptions,
-    pool,
-    table::{Notice, NoticeKind},
-};
+use crate::{choice::choice, error::Result, options::FitOptions, pool, table::Notice};
 
 choice! {
     /// The part of its work that a fit is in.
@@ -56,7 +50,7 @@ pub struct Progress {
 
 impl Progress {
     pub(crate) fn new(stage: Stage, done: f64, notices: Vec<Notice>, warnings: Vec<String>) -> Self {
-        let losses = notices.iter().filter(|it| it.kind == NoticeKind::Loss).map(Notice::to_string).collect();
+        let losses = Notice::losses(&notices);
         Self { stage, done, notices: notices.into_iter().map(|it| it.text).collect(), losses, warnings }
     }
 }

@@ -3,10 +3,9 @@
 use std::fmt;
 
 /// What a [`Notice`] is about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NoticeKind {
     /// Any choice that costs nothing.
-    #[default]
     Choice,
     /// Data is lost, may be misread or may be given away.
     Loss,
@@ -15,7 +14,7 @@ pub enum NoticeKind {
 }
 
 /// One sentence.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     /// For the user.
     pub text: String,
@@ -34,6 +33,11 @@ impl Notice {
     /// One of the kind [`NoticeKind::Loss`].
     pub fn loss(text: String) -> Self {
         Self::new(NoticeKind::Loss, text)
+    }
+
+    /// The texts of those `notices` that are of that kind.
+    pub fn losses(notices: &[Self]) -> Vec<String> {
+        notices.iter().filter(|it| it.kind == NoticeKind::Loss).map(Self::to_string).collect()
     }
 }
 
