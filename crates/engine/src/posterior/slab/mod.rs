@@ -81,7 +81,7 @@ pub(crate) fn weigh(
         Effects::of_each_run((draw, turn), (data, heads), &shapes, absorb, |column| is_read(draw, column))
     });
     // Targets share their gates and units, so one target's column always moves the others by a few standard errors.
-    let sampler = |run: usize| TwoGroups::new(shapes.columns.len(), free.len(), run > 0);
+    let sampler = |run: usize| TwoGroups::new(&shapes.is_neighbour, free.len(), run > 0);
     let mut samplers: Vec<TwoGroups> = (0..runs(Heads::new(heads)).count()).map(sampler).collect();
     let with_kept = |found: Vec<f64>| {
         let mut all: Vec<(u32, f32)> = (shapes.columns.iter().copied().zip(found))

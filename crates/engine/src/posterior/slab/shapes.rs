@@ -25,6 +25,8 @@ const MOST_SHAPES: usize = 12;
 pub(super) struct Shapes {
     /// In order.
     pub columns: Vec<usize>,
+    /// Whether each is here only for being near another.
+    pub is_neighbour: Vec<bool>,
     /// The shapes of each. They are centred and orthonormal.
     pub spans: Vec<Range<usize>>,
     pub rows: usize,
@@ -37,8 +39,9 @@ pub(super) struct Shapes {
 impl Shapes {
     /// Those of the columns that are `read`, and of others among the `free` ones that might take their place.
     pub fn new(data: &Data, read: Vec<usize>, free: &[usize]) -> Self {
-        let columns =
-            if free.len() <= MOST_COLUMNS { free.to_vec() } else { with_neighbours(data, read, free) };
+        let has_all = free.len() <= MOST_COLUMNS;
+        let columns = if has_all { free.to_vec() } else { with_neighbours(data, read.clone(), free) };
+        let is_neighbour = columns.iter().map(|it| !has_all && read.binary_search(it).is_err()).collect();
         let lookups: Vec<_> = columns.iter().map(|&column| lookups(data, column)).collect();
         let rows = data.rows().min(MOST_CELLS / lookups.iter().map(Vec::len).sum::<usize>().max(1));
         let (mut cells, mut spans) = (Vec::new(), Vec::new());
@@ -51,7 +54,7 @@ impl Shapes {
             spans.push(first / rows..cells.len() / rows);
         }
         let gram = view(&cells, rows).transpose() * view(&cells, rows);
-        Self { columns, spans, rows, cells, gram }
+        Self { columns, is_neighbour, spans, rows, cells, gram }
     }
 
     pub fn values(&self) -> MatRef<'_, f64> {
@@ -123,7 +126,10 @@ mod tests {
             Matrix::zeros(rows, 1),
         );
         let shapes = Shapes::new(&data, vec![3, 7], &Vec::from_iter(0..columns));
-        assert_eq!(shapes.columns, [3, 7, 290]);
+        assert_eq!(
+            (&shapes.columns[..], &shapes.is_neighbour[..]),
+            (&[3, 7, 290][..], &[false, false, true][..])
+        );
         assert!((shapes.gram[(1, 1)] - 1.0).abs() < 1e-9 && shapes.gram[(1, 2)] < -0.8);
     }
 }

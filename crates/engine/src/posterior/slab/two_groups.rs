@@ -18,6 +18,9 @@ use crate::base::{
 /// The narrowest and the widest spike, in standard errors. No number of rows tells the narrowest from none, and a
 /// column is plain to see at three times the widest. The prior is even in the log.
 const WIDTHS: [f64; 2] = [0.3, 1.5];
+/// A neighbour's spike is a point, as nearly as the arithmetic allows. Its share of the background is in the draw already.
+/// And it was picked for imitating a column that is read, so a few hundred would add up to any effect of that one.
+const POINT: f64 = 0.02;
 /// The slab has a Cauchy's tails. It mixes normals with these sds and shares. The unit is a standard error, or the width
 /// of a spike that is wider than one.
 const SLABS: [(f64, f64); 6] =
@@ -34,6 +37,7 @@ const FIRST_MOVES: usize = 3;
 pub(super) struct TwoGroups {
     /// For each effect, its place among [`SLABS`] unless it is in the spike.
     slabs: Vec<Option<usize>>,
+    is_neighbour: Vec<bool>,
     width: f64,
     is_widest: bool,
     /// The columns in all. Their share in the slab has an even prior, as in Scott and Berger's allowance for many tests.
@@ -49,10 +53,17 @@ struct Posterior {
 }
 
 impl TwoGroups {
-    /// For so many `effects` among more `columns`. If it `is_widest`, the spike stays so.
-    pub fn new(effects: usize, columns: usize, is_widest: bool) -> Self {
+    /// For some effects among more `columns`, given whether each `is_neighbour`. If it `is_widest`, the spike stays so.
+    pub fn new(is_neighbour: &[bool], columns: usize, is_widest: bool) -> Self {
         let width = if is_widest { WIDTHS[1] } else { 1.0 };
-        Self { slabs: vec![None; effects], width, is_widest, columns, has_run: false }
+        Self {
+            slabs: vec![None; is_neighbour.len()],
+            is_neighbour: is_neighbour.to_vec(),
+            width,
+            is_widest,
+            columns,
+            has_run: false,
+        }
     }
 
     pub fn is_in_slab(&self, at: usize) -> bool {
@@ -83,7 +94,8 @@ impl TwoGroups {
     /// A Metropolis step. Gives the posterior after it, unless rounding has spoilt the effects.
     fn move_width(&mut self, effects: &Effects, random: &mut Random) -> Option<Posterior> {
         let at_width = |width: f64| {
-            let variances: Vec<f64> = self.slabs.iter().map(|&slab| variance(slab, width)).collect();
+            let variances: Vec<f64> =
+                self.slabs.iter().enumerate().map(|(at, &slab)| self.variance(at, slab, width)).collect();
             evidence(effects, &variances).map(|(log, factor)| (log, factor, variances, width))
         };
         let (mut present, width) =
@@ -114,7 +126,7 @@ impl TwoGroups {
         let odds = (others + 1) as f64 / (self.columns - others) as f64;
         let odds = odds.min(MOST_ODDS) * self.dilution(effects, at, at);
         let (spread, mean) = (posterior.covariance[(at, at)], posterior.means[at]);
-        let gain = |slab| gain((spread, mean), posterior.variances[at], variance(slab, self.width));
+        let gain = |slab| gain((spread, mean), posterior.variances[at], self.variance(at, slab, self.width));
         let slabs = SLABS.iter().enumerate().map(|(slab, (_, share))| (odds * share).ln() + gain(Some(slab)));
         let (choice, chances) = choose(slabs.chain([gain(None)]).collect(), random);
         self.set(at, (choice < SLABS.len()).then_some(choice), posterior);
@@ -123,19 +135,20 @@ impl TwoGroups {
 
     /// Takes effects out of the slab one at a time, and gives the place to any in the spike by its exact odds.
     fn swap(&mut self, effects: &Effects, posterior: &mut Posterior, random: &mut Random) {
-        let (mut members, spike): (Vec<usize>, _) =
-            ((0..self.slabs.len()).filter(|&at| self.is_in_slab(at)).collect(), variance(None, self.width));
+        let mut members: Vec<usize> = (0..self.slabs.len()).filter(|&at| self.is_in_slab(at)).collect();
+        let spikes: Vec<f64> = (0..self.slabs.len()).map(|at| self.variance(at, None, self.width)).collect();
         for _ in 0..members.len() {
             let place = random.random_range(0..members.len());
             let (from, slab) = (members[place], self.slabs[members[place]]);
-            let (factor, column) = (posterior.factor(from, spike), posterior.covariance.col_as_slice(from));
+            let (factor, column) =
+                (posterior.factor(from, spikes[from]), posterior.covariance.col_as_slice(from));
             let of_taker = |at: usize| {
                 let spread = posterior.covariance[(at, at)] - factor * column[at] * column[at];
                 let mean = posterior.means[at] - factor * column[at] * posterior.means[from];
                 let is_free = at == from || !self.is_in_slab(at);
                 if is_free {
-                    gain((spread, mean), spike, posterior.variances[from])
-                        - gain((spread, mean), spike, spike)
+                    gain((spread, mean), spikes[at], posterior.variances[from])
+                        - gain((spread, mean), spikes[at], spikes[at])
                         + self.dilution(effects, at, from).ln()
                 } else {
                     f64::NEG_INFINITY
@@ -158,11 +171,17 @@ impl TwoGroups {
             .product()
     }
 
+    fn variance(&self, at: usize, slab: Option<usize>, width: f64) -> f64 {
+        let spike = if self.is_neighbour[at] { POINT } else { width };
+        slab.map_or(spike, |slab| SLABS[slab].0 * width.max(1.0)).powi(2)
+    }
+
     fn set(&mut self, at: usize, slab: Option<usize>, posterior: &mut Posterior) {
         if std::mem::replace(&mut self.slabs[at], slab) == slab {
             return;
         }
-        let (new, column) = (variance(slab, self.width), posterior.covariance.col_as_slice(at).to_vec());
+        let (new, column) =
+            (self.variance(at, slab, self.width), posterior.covariance.col_as_slice(at).to_vec());
         let (factor, mean) = (posterior.factor(at, new), posterior.means[at]);
         add_scaled(&mut posterior.means, -factor * mean, &column);
         let column = view(&column, column.len());
@@ -183,10 +202,6 @@ impl Posterior {
 /// was given the first one's shape, so the prior must, as in George's dilution priors.
 fn dilution(correlation: f64) -> f64 {
     (1.0 - correlation.powi(16)).max(1e-6).sqrt()
-}
-
-fn variance(slab: Option<usize>, width: f64) -> f64 {
-    slab.map_or(width, |slab| SLABS[slab].0 * width.max(1.0)).powi(2)
 }
 
 /// The log of the marginal likelihood under these `variances`, up to a constant, and the factor of the precision.
@@ -235,11 +250,14 @@ mod tests {
         Effects { pulls: product(correlations.as_ref(), view(sizes, sizes.len())), correlations }
     }
 
-    /// The mean chance of each effect, and its Monte Carlo error.
     fn sampled(effects: &Effects, columns: usize) -> Vec<(f64, f64)> {
+        sampled_with(effects, &vec![false; effects.pulls.len()], columns)
+    }
+
+    /// The mean chance of each effect, and its Monte Carlo error.
+    fn sampled_with(effects: &Effects, is_neighbour: &[bool], columns: usize) -> Vec<(f64, f64)> {
         let of_chain = |chain: u64| {
-            let (mut state, random) =
-                (TwoGroups::new(effects.pulls.len(), columns, false), &mut random(0, chain));
+            let (mut state, random) = (TwoGroups::new(is_neighbour, columns, false), &mut random(0, chain));
             let mut sums = vec![0.0; effects.pulls.len()];
             (0..10).for_each(|_| state.burn_in(effects, random));
             (0..200).for_each(|_| add_scaled(&mut sums, 0.005, &state.chances(effects, random)));
@@ -254,6 +272,7 @@ mod tests {
     fn it_agrees_with_the_sum_over_every_state() {
         let effects = effects(|a, b| if a + b == 1 { 0.9 } else { 0.2 }, &[6.0, 0.0, 2.5]);
         let (mut sums, mut total, options) = ([0.0; 3], 0.0, SLABS.len() + 1);
+        let prior_of = TwoGroups::new(&[false, true, false], 5, false);
         for (state, step) in (0..options.pow(3)).flat_map(|state| (0..40).map(move |step| (state, step))) {
             let slabs = [0, 1, 2].map(|at| (state / options.pow(at) % options).checked_sub(1));
             let width = WIDTHS[0] * (WIDTHS[1] / WIDTHS[0]).powf((f64::from(step) + 0.5) / 40.0);
@@ -261,12 +280,12 @@ mod tests {
             let prior = [120.0, 24.0, 12.0, 12.0 * MOST_ODDS][slabs.iter().flatten().count()]
                 * if slabs[0].and(slabs[1]).is_some() { dilution(0.9) } else { 1.0 }
                 * slabs.iter().flatten().map(|&slab| SLABS[slab].1).product::<f64>();
-            let weight =
-                prior * evidence(&effects, &slabs.map(|slab| variance(slab, width))).unwrap().0.exp();
+            let variances = [0, 1, 2].map(|at| prior_of.variance(at, slabs[at], width));
+            let weight = prior * evidence(&effects, &variances).unwrap().0.exp();
             total += weight;
             sums.iter_mut().zip(slabs).for_each(|(sum, slab)| *sum += weight * f64::from(slab.is_some()));
         }
-        for ((found, error), sum) in sampled(&effects, 5).into_iter().zip(sums) {
+        for ((found, error), sum) in sampled_with(&effects, &prior_of.is_neighbour, 5).into_iter().zip(sums) {
             assert!((found - sum / total).abs() < 4.0 * error, "{found} ± {error} for {}", sum / total);
         }
     }
@@ -276,6 +295,15 @@ mod tests {
         for (found, error) in sampled(&effects(|_, _| 1.0, &[200.0, 0.0]), 5000) {
             assert!((found - 0.5).abs() < 4.0 * error && error < 0.02, "{found} ± {error}");
         }
+    }
+
+    #[test]
+    fn many_neighbours_do_not_add_up_to_the_effect_that_they_imitate() {
+        let effects =
+            effects(|a, b| if a.min(b) == 0 { 0.7 } else { 0.49 }, &[&[12.0][..], &[0.0; 40]].concat());
+        let is_neighbour = Vec::from_iter((0..41).map(|at| at > 0));
+        let [picked, usual] = [sampled_with(&effects, &is_neighbour, 4000), sampled(&effects, 4000)];
+        assert!(picked[0].0 > 0.95 && usual[0].0 < 0.5, "{:?} and {:?}", picked[0], usual[0]);
     }
 
     #[test]
