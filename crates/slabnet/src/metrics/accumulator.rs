@@ -120,7 +120,7 @@ impl RowScore {
         let mut score = Self::of_point(forecast, y).with_likelihood(target, y, || predictive.log_density(y));
         if score.amount.is_some() {
             score.crps = Some(target.scale * predictive.crps(y));
-            score.covered = Some((predictive.quantile(0.05)..=predictive.quantile(0.95)).contains(&y));
+            score.covered = Some((forecast.bare_quantile(0.05)..=forecast.bare_quantile(0.95)).contains(&y));
         }
         score
     }

@@ -1,6 +1,6 @@
 //! The one way from the outputs of the draws to the predictive distribution of each row.
 
-use std::ops::Range;
+use std::{cell::LazyCell, ops::Range};
 
 use slabnet_engine::{
     base::{data::Matrix, parallel},
@@ -11,27 +11,34 @@ use slabnet_engine::{
 use crate::encode::targets::{Forecast, Offset, Target, forecasts};
 
 /// What `visit` gathers from each of `rows` in turn, given a forecast for each target. The error is the first row
-/// whose `outputs` overflow.
+/// whose outputs overflow.
 ///
 /// More than one block of rows needs a pool.
 pub(crate) fn forecast_rows<T: Send>(
     targets: &[Target],
+    (ensemble, x): (&Ensemble, &Matrix),
     rows: Range<usize>,
-    outputs: impl Fn(Range<usize>) -> Matrix + Sync,
     offsets: Option<&[Offset]>,
     visit: impl Fn(usize, &[Forecast], &mut Vec<T>) + Sync,
 ) -> Result<Vec<T>, usize> {
     let block = |start: usize| {
-        let outputs = outputs(start..rows.end.min(start + Compiled::ROWS));
+        let own = start..rows.end.min(start + Compiled::ROWS);
+        let outputs = ensemble.outputs(x, own.clone());
+        let free = LazyCell::new(|| ensemble.clone().within([]).outputs(x, own.clone()));
         let (mut forecasts, mut of_row, mut found) = (forecasts(targets), Vec::new(), Vec::new());
-        for (place, row) in (start..start + outputs.rows()).enumerate() {
+        for (place, row) in own.clone().enumerate() {
             of_row.clear();
             of_row.extend(outputs.row(place).map(f64::from));
             if !of_row.iter().all(|output| output.is_finite()) {
                 return Err(row);
             }
             let offset = offsets.map_or_else(Offset::default, |offsets| offsets[row]);
-            forecasts.iter_mut().for_each(|forecast| forecast.set(&of_row, offset));
+            for forecast in &mut forecasts {
+                forecast.set(&of_row, offset);
+                if forecast.is_held_back(&of_row) {
+                    forecast.release(&of_row, &Vec::from_iter(free.row(place).map(f64::from)));
+                }
+            }
             visit(row, &forecasts, &mut found);
         }
         Ok(found)

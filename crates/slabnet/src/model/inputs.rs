@@ -97,8 +97,7 @@ impl<'a> Encoded<'a> {
         visit: impl Fn(usize, &[Forecast], &mut Vec<T>) + Sync,
     ) -> Result<Vec<T>> {
         let ensemble = self.model.predictor(false);
-        let outputs = |rows| ensemble.outputs(&self.x, rows);
-        forecast_rows(&self.model.targets, rows, outputs, self.offsets.as_deref(), visit)
+        forecast_rows(&self.model.targets, (&ensemble, &self.x), rows, self.offsets.as_deref(), visit)
             .map_err(|row| self.overflow(row))
     }
 

@@ -82,3 +82,19 @@ fn a_share_stays_between_its_ends_and_a_line_that_happens_to_does_not() {
     let line = |x: Vec<f64>| along(x, |x, noise| 0.5 + 0.4 * x + 0.005 * noise);
     assert!(means(&Model::fit(&line(uniform(300, 1)), &quick("y")).unwrap(), &line(vec![1.5]))[0] > 1.05);
 }
+
+#[test]
+fn a_limit_narrows_no_interval_and_lets_a_precise_trend_go_on() {
+    for (family, noise) in [("positive", 0.02), ("positive", 0.3), ("normal", 0.02)] {
+        let link = |value: f64| if family == "normal" { value } else { value.exp() };
+        let table = along(uniform(600, 1), |x, error| link(2.0 * x + noise * error));
+        let model = Model::fit(&table, &flagged(&[("family", family)])).unwrap();
+        let new = along(vec![1.8, 2.5, 6.0, -6.0], |x, _| link(2.0 * x));
+        let (found, truth) = (model.predict(&new, &PredictOptions::default()).unwrap(), numbers(&new, "y"));
+        let own = &found.numbers[0];
+        let is_held = |row: usize| (own.lower[row]..own.upper[row]).contains(&truth[row]);
+        assert!((0..4).all(is_held), "{family} with noise {noise}: {own:?}");
+        assert!(own.mean[2] < 0.9 * truth[2], "the limit must bind for this to test anything: {own:?}");
+        assert!(noise > 0.1 || (own.mean[0] / truth[0] - 1.0).abs() < 0.1, "{family}: {own:?}");
+    }
+}

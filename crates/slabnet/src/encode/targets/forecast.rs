@@ -2,17 +2,22 @@
 
 use slabnet_engine::{
     base::random::Random,
-    likelihood::{Head, Heads},
-    posterior::predictive::Predictive,
+    likelihood::{Head, Heads, Link},
+    posterior::predictive::{Predictive, among_draws},
 };
 
 use super::{Intervals, Offset, Target};
+
+/// This share of the draws may be wild, at either end. A limit that holds back more is holding back a trend.
+const WILD: f64 = 0.05;
 
 /// The distribution of one target. It keeps its memory from row to row.
 pub(crate) struct Forecast<'a> {
     pub target: &'a Target,
     /// In the units of the likelihood.
     pub predictive: Predictive,
+    /// The same with the limits moved out of the way, if they hold back a trend on this row.
+    free: Option<Predictive>,
     /// That of the row.
     pub offset: Offset,
     /// Where the target's outputs begin among those of a draw.
@@ -31,6 +36,7 @@ pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
         Forecast {
             target,
             predictive,
+            free: None,
             offset: Offset::default(),
             first: head.outputs.start,
             width: heads.outputs(),
@@ -49,7 +55,33 @@ impl Forecast<'_> {
     pub fn set(&mut self, outputs: &[f64], offset: Offset) {
         let draws = outputs.chunks_exact(self.width).map(|draw| &draw[self.first..]);
         self.predictive.set(draws, self.target.shift(offset));
-        self.offset = offset;
+        (self.offset, self.free) = (offset, None);
+    }
+
+    /// Whether its limits hold back more of these `outputs` than could be wild. A rate's floor narrows no interval.
+    pub fn is_held_back(&self, outputs: &[f64]) -> bool {
+        let (limits, link) = (self.target.limits, self.target.likelihood.link());
+        let mut ends = limits.ceiling.into_iter().chain(limits.floor.filter(|_| link == Link::Identity));
+        let firsts = || outputs[self.first..].iter().step_by(self.width);
+        ends.any(|end| {
+            firsts().filter(|&&it| it == f64::from(end)).count() as f64 > WILD * firsts().len() as f64
+        })
+    }
+
+    /// Lets its quantiles reach as far as the `free` outputs, which no limit has `held`. Only the wild ones stay held.
+    pub fn release(&mut self, held: &[f64], free: &[f64]) {
+        let mut sorted: Vec<f64> = free[self.first..].iter().step_by(self.width).copied().collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let [low, high] = [WILD, 1.0 - WILD].map(|level| among_draws(&sorted, level));
+        let mut outputs = held.to_vec();
+        for (output, free) in outputs.iter_mut().zip(free).skip(self.first).step_by(self.width) {
+            *output = free.max(low.min(*output)).min(high.max(*output));
+        }
+        let predictive = self.free.insert(Predictive::new(self.target.likelihood, self.target.calibration));
+        predictive.set(
+            outputs.chunks_exact(self.width).map(|draw| &draw[self.first..]),
+            self.target.shift(self.offset),
+        );
     }
 
     /// The mean, or for a duration the median.
@@ -69,7 +101,7 @@ impl Forecast<'_> {
     /// Only draws from a posterior have one.
     pub fn sd_model(&self) -> Option<f64> {
         let known = self.predictive.draws() > 1 && self.target.intervals != Intervals::Residuals;
-        known.then(|| self.scale() * self.predictive.sd_model())
+        known.then(|| self.scale() * self.outermost(Predictive::sd_model, f64::max))
     }
 
     pub fn sd_noise(&self) -> f64 {
@@ -77,7 +109,20 @@ impl Forecast<'_> {
     }
 
     pub fn quantile(&self, level: f64) -> f64 {
-        self.possible(self.predictive.quantile(level))
+        self.possible(self.bare_quantile(level))
+    }
+
+    /// The same in the units of the likelihood. An interval holds both a trend that goes on and one that levels off.
+    pub fn bare_quantile(&self, level: f64) -> f64 {
+        match level {
+            0.5 => self.predictive.quantile(level),
+            _ => self.outermost(|it| it.quantile(level), if level > 0.5 { f64::max } else { f64::min }),
+        }
+    }
+
+    /// A `figure` within the limits or without them, whichever is `further`.
+    fn outermost(&self, figure: impl Fn(&Predictive) -> f64, further: fn(f64, f64) -> f64) -> f64 {
+        self.free.iter().map(&figure).filter(|it| it.is_finite()).fold(figure(&self.predictive), further)
     }
 
     /// A random value, or the index of a random class.

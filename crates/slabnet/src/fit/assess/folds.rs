@@ -91,8 +91,8 @@ pub(super) fn measure<T: Send>(
         }));
     };
     let of_fold = |Fold { rows, unseen }: &Fold| {
-        let outputs = |rows| unseen.outputs(&problem.data.x, rows);
-        forecast_rows(targets, rows.clone(), outputs, problem.offsets.as_deref(), visit).ok()
+        forecast_rows(targets, (unseen, &problem.data.x), rows.clone(), problem.offsets.as_deref(), visit)
+            .ok()
     };
     Some(
         parallel::map(folds, of_fold)

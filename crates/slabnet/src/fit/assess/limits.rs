@@ -21,6 +21,8 @@ use crate::fit::Problem;
 const ABOVE_FITTED: f64 = 5.0;
 /// But it predicts no more than this many times the largest target.
 const ABOVE_OBSERVED: f32 = 2.9;
+/// The least relative error that a fit is credited with. Its inverse takes the place of either factor that it passes.
+const LEAST_ERROR: f64 = 1e-3;
 /// The rule of three: even a whole table of zeros does not rule out a rate at which it would expect this many claims.
 const UNSEEN_CLAIMS: usize = 3;
 /// A floor stays this many times under the rates at which claims are seen, since there the draws have evidence.
@@ -94,25 +96,34 @@ pub(super) fn by_row<T: Send>(
 struct Fitted {
     least: f64,
     median: f64,
+    /// The gap between a draw's mean and the target, as a share of their average. At a zero it is 2.
+    error: f64,
 }
 
 fn rate_limits(problem: &Problem, head: &Head, few: &Ensemble) -> (Limits, f32) {
-    let fitted = by_row(problem, head, few, |_, outputs| {
-        let mut firsts: Vec<f64> = outputs.iter().copied().step_by(head.means.len()).collect();
-        firsts.sort_unstable_by(f64::total_cmp);
-        Fitted { least: firsts[0], median: firsts[firsts.len() / 2] }
-    });
     let data = &problem.data;
     let (y, weight) = (data.y.column(head.target), |row: usize| f64::from(data.weight(row)));
+    let sum = |term: &dyn Fn(usize) -> f64| (0..y.len()).map(|row| weight(row) * term(row)).sum::<f64>();
+    let fitted = by_row(problem, head, few, |row, outputs| {
+        let error = |draw: &[f64]| {
+            let (y, mean) = (f64::from(y[row]), head.likelihood.link().mean(draw, data.offset(row).into()));
+            if y > 0.0 { 2.0 * (y - mean).abs() / (y + mean) } else { 2.0 }
+        };
+        let error = outputs.chunks_exact(head.means.len()).map(error).sum::<f64>() / few.draws() as f64;
+        let mut firsts: Vec<f64> = outputs.iter().copied().step_by(head.means.len()).collect();
+        firsts.sort_unstable_by(f64::total_cmp);
+        Fitted { least: firsts[0], median: firsts[firsts.len() / 2], error }
+    });
+    // The draws of a precise fit agree, so none can rule their average, and a trend may be followed further.
+    let precision = (sum(&|row| fitted[row].error) / sum(&|_| 1.0)).max(LEAST_ERROR).recip();
     // A zero says little of the size of an amount, so the other rows decide.
     let mut claims: Vec<usize> = (0..y.len()).filter(|&row| y[row] > 0.0).collect();
     claims.sort_by(|&a, &b| fitted[a].median.total_cmp(&fitted[b].median));
     let Some(&highest) = claims.last() else { return (Limits::default(), f32::INFINITY) };
-    let ceiling = (fitted[highest].median + ABOVE_FITTED.ln()).max(-1e3) as f32;
+    let ceiling = (fitted[highest].median + ABOVE_FITTED.max(precision).ln()).max(-1e3) as f32;
     let agreed = claims.iter().map(|&row| fitted[row].median.min(fitted[row].least + LN_2));
-    let utmost = utmost(problem, head, agreed.fold(f64::MIN, f64::max) as f32);
+    let utmost = utmost(problem, head, agreed.fold(f64::MIN, f64::max) as f32, precision as f32);
 
-    let sum = |term: &dyn Fn(usize) -> f64| (0..y.len()).map(|row| weight(row) * term(row)).sum::<f64>();
     let unseen = UNSEEN_CLAIMS as f64 / claims.len() as f64;
     let floor = (claims.len() < y.len()).then(|| {
         if head.likelihood.link() == Link::Hurdle {
@@ -128,10 +139,10 @@ fn rate_limits(problem: &Problem, head: &Head, few: &Ensemble) -> (Limits, f32) 
 
 /// A small exposure makes a high rate by chance. So a rate that would predict too much at the largest exposure is
 /// allowed only as far as it is observed, and `agreed` on by the draws to within a factor of two.
-fn utmost(problem: &Problem, head: &Head, agreed: f32) -> f32 {
+fn utmost(problem: &Problem, head: &Head, agreed: f32, precision: f32) -> f32 {
     let (data, y) = (&problem.data, problem.data.y.column(head.target));
     let most = |term: &dyn Fn(usize) -> f32| (0..y.len()).map(term).fold(f32::MIN, f32::max);
-    let safe = most(&|row| y[row]).ln() - most(&|row| data.offset(row)) + ABOVE_OBSERVED.ln();
+    let safe = most(&|row| y[row]).ln() - most(&|row| data.offset(row)) + ABOVE_OBSERVED.max(precision).ln();
     let utmost = safe.max(agreed.min(most(&|row| y[row].ln() - data.offset(row))));
     // Otherwise it would give away the largest target.
     if problem.options.private { (2.0 * utmost).floor() / 2.0 } else { utmost }
