@@ -67,6 +67,11 @@ impl<'a> Heads<'a> {
             || self.iter().any(|it| it.likelihood.link().reads_noise() && it.outputs.contains(&output))
     }
 
+    /// The outputs that are the log odds of an outlier.
+    pub fn outlier_odds(self) -> impl Iterator<Item = usize> + 'a {
+        self.iter().filter_map(|head| Some(head.outputs.start + head.likelihood.ask(|it| it.outlier_odds())?))
+    }
+
     /// The outputs of a good constant model. Dispersions match the variance, and a mixture starts near one part.
     pub fn constants(self, data: &Data) -> Vec<f32> {
         let own = |head: Head| head.likelihood.ask(|it| it.constant(&Sample { data, target: head.target }));

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     base::data::Data,
-    likelihood::{Head, Heads, Likelihood, Link},
+    likelihood::{Heads, Likelihood, Link},
 };
 
 /// The probability that a link is live. Learning it drifts to a dense network.
@@ -173,9 +173,7 @@ impl DefaultPrior {
         blueprint.add_group(Destination::Biases(hidden), Role::Always, 1.0, None);
         let first_bias = blueprint.roles.len();
         self.effects.intercepts = Heads::new(heads).means().map(|output| first_bias + output).collect();
-        let outlier_odds =
-            |head: Head| Some(head.outputs.start + head.likelihood.ask(|it| it.outlier_odds())?);
-        let outlier_odds: Vec<usize> = Heads::new(heads).iter().filter_map(outlier_odds).collect();
+        let outlier_odds: Vec<usize> = Heads::new(heads).outlier_odds().collect();
         for (output, node) in outputs.enumerate() {
             let size = if outlier_odds.contains(&output) { OUTLIER_BIAS } else { OUTPUT_BIAS };
             blueprint.add_group(Destination::Biases(node..node + 1), Role::Always, size, None);
