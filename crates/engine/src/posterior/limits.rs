@@ -20,6 +20,8 @@ pub struct Limits {
     /// The chance that a row is labelled as any one class whatever its inputs, and so the least that a class gets.
     /// Only files of format 2 have one.
     pub slip: Option<f32>,
+    /// Whether an interval may follow a trend past them. In files of format 2 it may not.
+    pub is_soft: bool,
 }
 
 impl Limits {
@@ -54,6 +56,7 @@ impl Limits {
             ceiling: self.ceiling.into_iter().chain(other.ceiling).reduce(f32::max),
             floor: self.floor.into_iter().chain(other.floor).reduce(f32::min),
             slip: self.slip.into_iter().chain(other.slip).reduce(f32::max),
+            is_soft: self.is_soft || other.is_soft,
         }
     }
 

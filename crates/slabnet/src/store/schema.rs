@@ -72,7 +72,7 @@ records! {
         Tweedie { log_rate: f32 }, Ordinal { classes: usize }, Survival { curve: Curve, flexible: bool }
     }
     struct Curve = likelihood::Curve { points: [f32; 9], slopes: [f32; 8], level: f32, step: f32, zero: f32 }
-    struct Limits = limits::Limits { ceiling: Option<f32>, floor: Option<f32>, slip: Option<f32> }
+    struct Limits = limits::Limits { ceiling: Option<f32>, floor: Option<f32>, slip: Option<f32>, is_soft: bool }
     struct Labels = targets::Labels { spellings: Vec<String>, values: Option<Vec<f64>> }
     enum Intervals = targets::Intervals { Calibrated, FixedNoise, Residuals, Absent }
     struct Calibration = predictive::Calibration { body: f64, tail: f64, noise: f64, rows: usize }

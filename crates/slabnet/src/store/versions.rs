@@ -35,6 +35,7 @@ fn to_version_3(content: &mut Map<String, Value>, lengths: Lengths) {
         set(chain, "/formula", formula_of(&process, &format!("process_{at}"), lengths));
         keeps_rows = true;
     }
+    items(content.get_mut("targets")).for_each(|target| set(target, "/limits/is_soft", false));
     for feature in items(content.get_mut("encoder").and_then(|it| it.get_mut("features"))) {
         for signal in items(feature.get_mut("signals")) {
             set(signal, "/source/category/common", 1000);

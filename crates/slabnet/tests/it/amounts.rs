@@ -96,16 +96,19 @@ fn no_family_runs_away_in_any_method() {
             let shown = rate(&y).min(1.5 * rate(&predicted[..y.len()]));
             rate(&predicted) <= 1.001 * shown && largest < 5.0 * most
         };
+        let error = y.iter().zip(&predicted).map(|(y, mean)| 2.0 * (y - mean).abs() / (y + mean));
+        let error = error.sum::<f64>() / y.len() as f64;
         if largest > 3.0 * most {
             let is_near = |row: usize| row < y.len() || !(row - y.len()).is_multiple_of(3);
             let near = highest((0..predicted.len()).filter(|&row| is_near(row)).map(|row| predicted[row]));
             println!(
-                "{case} {flags:?}: {:.2} times the largest target, {:.2} near the rows",
+                "{case} {flags:?}: {:.2} times the largest target, {:.2} near the rows, error {error:.3}",
                 largest / most,
                 near / most
             );
         }
-        let runs_away = largest > 3.0 * most && !(exposure.is_some() && is_proportional());
+        // Only a nearly exact fit may follow its trend further.
+        let runs_away = largest > (0.1 / error).max(3.0) * most && !(exposure.is_some() && is_proportional());
         if runs_away || (family != "normal" && (balance - 1.0).abs() > 0.01) {
             faults.push(format!("{case} {flags:?}: {largest} for {most}, balance {balance}"));
         }

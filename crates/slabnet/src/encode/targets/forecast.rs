@@ -58,14 +58,15 @@ impl Forecast<'_> {
         (self.offset, self.free) = (offset, None);
     }
 
-    /// Whether its limits hold back more of these `outputs` than could be wild. A rate's floor narrows no interval.
+    /// Whether soft limits hold back more of these `outputs` than could be wild. A rate's floor narrows no interval.
     pub fn is_held_back(&self, outputs: &[f64]) -> bool {
         let (limits, link) = (self.target.limits, self.target.likelihood.link());
         let mut ends = limits.ceiling.into_iter().chain(limits.floor.filter(|_| link == Link::Identity));
         let firsts = || outputs[self.first..].iter().step_by(self.width);
-        ends.any(|end| {
-            firsts().filter(|&&it| it == f64::from(end)).count() as f64 > WILD * firsts().len() as f64
-        })
+        limits.is_soft
+            && ends.any(|end| {
+                firsts().filter(|&&it| it == f64::from(end)).count() as f64 > WILD * firsts().len() as f64
+            })
     }
 
     /// Lets its quantiles reach as far as the `free` outputs, which no limit has `held`. Only the wild ones stay held.

@@ -21,8 +21,9 @@ use crate::fit::Problem;
 const ABOVE_FITTED: f64 = 5.0;
 /// But it predicts no more than this many times the largest target.
 const ABOVE_OBSERVED: f32 = 2.9;
-/// The least relative error that a fit is credited with. Its inverse takes the place of either factor that it passes.
-const LEAST_ERROR: f64 = 1e-3;
+/// A nearly exact fit may go further than either: this over its relative error, which is taken to be at least the second.
+const ERROR_AT_CEILING: f64 = 0.1;
+const LEAST_ERROR: f64 = 1e-4;
 /// The rule of three: even a whole table of zeros does not rule out a rate at which it would expect this many claims.
 const UNSEEN_CLAIMS: usize = 3;
 /// A floor stays this many times under the rates at which claims are seen, since there the draws have evidence.
@@ -32,6 +33,8 @@ const BELOW_SEEN: f64 = 10.0;
 const RANGES: f64 = 2.4;
 /// The draws behind a first look at the rates or at a total.
 pub(super) const FEW_DRAWS: usize = 9;
+
+const SOFT: Limits = Limits { ceiling: None, floor: None, slip: None, is_soft: true };
 
 /// The limits of one head.
 pub(super) struct Bounds {
@@ -66,7 +69,7 @@ pub(super) fn after(problem: &Problem, head: &Head, first: usize) -> Limits {
     }
     let rates = (first..data.rows()).map(|row| data.y.column(head.target)[row].ln() - data.offset(row));
     let ceiling = Some(rates.fold(f32::NEG_INFINITY, f32::max) + ABOVE_FITTED.ln() as f32);
-    Limits { ceiling: ceiling.filter(|it| link.is_log() && it.is_finite()), ..Limits::default() }
+    Limits { ceiling: ceiling.filter(|it| link.is_log() && it.is_finite()), ..SOFT }
 }
 
 /// `figure` of each training row, given the outputs of the head's mean in each draw.
@@ -114,15 +117,15 @@ fn rate_limits(problem: &Problem, head: &Head, few: &Ensemble) -> (Limits, f32) 
         firsts.sort_unstable_by(f64::total_cmp);
         Fitted { least: firsts[0], median: firsts[firsts.len() / 2], error }
     });
-    // The draws of a precise fit agree, so none can rule their average, and a trend may be followed further.
-    let precision = (sum(&|row| fitted[row].error) / sum(&|_| 1.0)).max(LEAST_ERROR).recip();
+    // The draws of a nearly exact fit agree, so none can rule their average, and a trend may be followed further.
+    let headroom = ERROR_AT_CEILING / (sum(&|row| fitted[row].error) / sum(&|_| 1.0)).max(LEAST_ERROR);
     // A zero says little of the size of an amount, so the other rows decide.
     let mut claims: Vec<usize> = (0..y.len()).filter(|&row| y[row] > 0.0).collect();
     claims.sort_by(|&a, &b| fitted[a].median.total_cmp(&fitted[b].median));
     let Some(&highest) = claims.last() else { return (Limits::default(), f32::INFINITY) };
-    let ceiling = (fitted[highest].median + ABOVE_FITTED.max(precision).ln()).max(-1e3) as f32;
+    let ceiling = (fitted[highest].median + ABOVE_FITTED.max(headroom).ln()).max(-1e3) as f32;
     let agreed = claims.iter().map(|&row| fitted[row].median.min(fitted[row].least + LN_2));
-    let utmost = utmost(problem, head, agreed.fold(f64::MIN, f64::max) as f32, precision as f32);
+    let utmost = utmost(problem, head, agreed.fold(f64::MIN, f64::max) as f32, headroom as f32);
 
     let unseen = UNSEEN_CLAIMS as f64 / claims.len() as f64;
     let floor = (claims.len() < y.len()).then(|| {
@@ -134,15 +137,15 @@ fn rate_limits(problem: &Problem, head: &Head, few: &Ensemble) -> (Limits, f32) 
         let seen = fitted[claims[UNSEEN_CLAIMS.min(claims.len()) - 1]].median.min(rate.ln());
         (unseen * rate).ln().min(seen - BELOW_SEEN.ln()).max(-1e3) as f32
     });
-    (Limits { ceiling: Some(ceiling.min(utmost)), floor, slip: None }, utmost)
+    (Limits { ceiling: Some(ceiling.min(utmost)), floor, ..SOFT }, utmost)
 }
 
 /// A small exposure makes a high rate by chance. So a rate that would predict too much at the largest exposure is
 /// allowed only as far as it is observed, and `agreed` on by the draws to within a factor of two.
-fn utmost(problem: &Problem, head: &Head, agreed: f32, precision: f32) -> f32 {
+fn utmost(problem: &Problem, head: &Head, agreed: f32, headroom: f32) -> f32 {
     let (data, y) = (&problem.data, problem.data.y.column(head.target));
     let most = |term: &dyn Fn(usize) -> f32| (0..y.len()).map(term).fold(f32::MIN, f32::max);
-    let safe = most(&|row| y[row]).ln() - most(&|row| data.offset(row)) + ABOVE_OBSERVED.max(precision).ln();
+    let safe = most(&|row| y[row]).ln() - most(&|row| data.offset(row)) + ABOVE_OBSERVED.max(headroom).ln();
     let utmost = safe.max(agreed.min(most(&|row| y[row].ln() - data.offset(row))));
     // Otherwise it would give away the largest target.
     if problem.options.private { (2.0 * utmost).floor() / 2.0 } else { utmost }
@@ -160,5 +163,5 @@ fn number_limits(Problem { data, options, .. }: &Problem, head: &Head, first: us
         RANGES * (y().fold(f64::MIN, f64::max) - y().fold(f64::MAX, f64::min)),
     );
     let reach = if options.private { reach.log2().floor().exp2() } else { reach };
-    Limits { ceiling: Some((mean + reach) as f32), floor: Some((mean - reach) as f32), slip: None }
+    Limits { ceiling: Some((mean + reach) as f32), floor: Some((mean - reach) as f32), ..SOFT }
 }
