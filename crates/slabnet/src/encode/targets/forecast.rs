@@ -10,6 +10,8 @@ use super::{Intervals, Offset, Target};
 
 /// This share of the draws may be wild, at either end. A limit that holds back more is holding back a trend.
 const WILD: f64 = 0.05;
+/// A rate is wild too at so many times the median draw's.
+pub(crate) const ABOVE_FITTED: f64 = 5.0;
 
 /// The distribution of one target. It keeps its memory from row to row.
 pub(crate) struct Forecast<'a> {
@@ -73,7 +75,9 @@ impl Forecast<'_> {
     pub fn release(&mut self, held: &[f64], free: &[f64]) {
         let mut sorted: Vec<f64> = free[self.first..].iter().step_by(self.width).copied().collect();
         sorted.sort_unstable_by(f64::total_cmp);
-        let [low, high] = [WILD, 1.0 - WILD].map(|level| among_draws(&sorted, level));
+        let [low, median, high] = [WILD, 0.5, 1.0 - WILD].map(|level| among_draws(&sorted, level));
+        let high =
+            if self.target.likelihood.link().is_log() { high.min(median + ABOVE_FITTED.ln()) } else { high };
         let mut outputs = held.to_vec();
         for (output, free) in outputs.iter_mut().zip(free).skip(self.first).step_by(self.width) {
             *output = free.max(low.min(*output)).min(high.max(*output));

@@ -15,11 +15,10 @@ use slabnet_engine::{
     },
 };
 
-use crate::fit::Problem;
+use crate::{encode::targets::ABOVE_FITTED, fit::Problem};
 
-/// A ceiling is this many times the highest rate that the median draw gives a training row.
-const ABOVE_FITTED: f64 = 5.0;
-/// But it predicts no more than this many times the largest target.
+/// A ceiling is [`ABOVE_FITTED`] times the highest rate that the median draw gives a training row. But it predicts no
+/// more than this many times the largest target.
 const ABOVE_OBSERVED: f32 = 2.9;
 /// A nearly exact fit may go further than either: this over its relative error, which is taken to be at least the second.
 const ERROR_AT_CEILING: f64 = 0.1;
