@@ -106,7 +106,7 @@ impl Forecast<'_> {
     /// Only draws from a posterior have one.
     pub fn sd_model(&self) -> Option<f64> {
         let known = self.predictive.draws() > 1 && self.target.intervals != Intervals::Residuals;
-        known.then(|| self.scale() * self.outermost(Predictive::sd_model, f64::max))
+        known.then(|| self.scale() * self.predictive.sd_model())
     }
 
     pub fn sd_noise(&self) -> f64 {
@@ -119,15 +119,9 @@ impl Forecast<'_> {
 
     /// The same in the units of the likelihood. An interval holds both a trend that goes on and one that levels off.
     pub fn bare_quantile(&self, level: f64) -> f64 {
-        match level {
-            0.5 => self.predictive.quantile(level),
-            _ => self.outermost(|it| it.quantile(level), if level > 0.5 { f64::max } else { f64::min }),
-        }
-    }
-
-    /// A `figure` within the limits or without them, whichever is `further`.
-    fn outermost(&self, figure: impl Fn(&Predictive) -> f64, further: fn(f64, f64) -> f64) -> f64 {
-        self.free.iter().map(&figure).filter(|it| it.is_finite()).fold(figure(&self.predictive), further)
+        let further = if level > 0.5 { f64::max } else { f64::min };
+        let free = self.free.iter().filter(|_| level != 0.5).map(|it| it.quantile(level));
+        free.filter(|it| it.is_finite()).fold(self.predictive.quantile(level), further)
     }
 
     /// A random value, or the index of a random class.
