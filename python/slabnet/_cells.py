@@ -49,7 +49,7 @@ def read_column(name: str, values: Any) -> Column:
         values = sys.modules["pandas"].Series(values)
     if is_pandas(values, "Series"):
         return _from_pandas(name, values)
-    if nw.dependencies.is_into_series(values):
+    if not isinstance(values, np.ndarray) and nw.dependencies.is_into_series(values):
         return _from_narwhals(name, nw.from_native(values, series_only=True))
     array = as_array(values)
     if array.ndim != 1:
@@ -116,7 +116,7 @@ def as_floats(array: NDArray[Any]) -> Floats:
 
 def has_long(floats: Floats) -> NDArray[np.bool_]:
     """Along the last axis, whether any number is too large to stand for one integer."""
-    return np.asarray((np.abs(floats) >= _LONG).any(axis=-1))
+    return np.asarray(((floats >= _LONG) | (floats <= -_LONG)).any(axis=-1))
 
 
 def _integers(name: str, floats: Floats, exact: Callable[[], list[Any]]) -> Column:
@@ -150,6 +150,11 @@ def _from_pandas(name: str, series: Any) -> Column:
         if dtype.kind in "iu":
             return _integers(name, cells, series.tolist)
         return _truths(name, cells) if dtype.kind == "b" else Column(name, "numbers", cells)
+    if is_pandas(dtype, "StringDtype") and dtype.storage == "pyarrow":
+        # Arrow would make a new object of every cell. A blank has the code -1.
+        codes, distinct = series.array.factorize()
+        if len(distinct):
+            return Column(name, "text", np.array([*distinct.tolist(), ""], object)[codes].tolist())
     return _from_objects(name, series.tolist())
 
 

@@ -16,6 +16,8 @@ from slabnet._native import MOST_CELLS
 
 # Any mix of these has a NumPy type that holds them all.
 _PLAIN = {nw.Float64, nw.Float32, nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8}
+# For so few, an object for each cell costs less than a pandas series for each column.
+_FEW_ROWS = 32
 
 
 class Frame(NamedTuple):
@@ -60,9 +62,19 @@ def _names(labels: Iterable[object]) -> list[str] | None:
 def _of_pandas(frame: Any) -> Frame:
     dtypes = frame.dtypes.tolist()
     plain = [at for at, dtype in enumerate(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiu"]
-    block = frame if len(plain) == len(dtypes) else frame.take(plain, axis=1)
-    column = _from_block(plain, block.to_numpy(np.float64), lambda at: frame.iloc[:, at])
-    return Frame(_names(frame.columns.tolist()), len(frame), len(dtypes), column)
+    is_mixed = len(plain) < len(dtypes)
+    objects = frame.to_numpy(object) if is_mixed and len(frame) <= _FEW_ROWS else None
+    if objects is None:
+        block = (frame.take(plain, axis=1) if is_mixed else frame).to_numpy(np.float64)
+    else:
+        block = objects[:, plain]
+
+    def series(at: int) -> Any:
+        if objects is not None and (is_pandas(dtypes[at], "StringDtype") or dtypes[at] == np.object_):
+            return objects[:, at]
+        return frame.iloc[:, at]
+
+    return Frame(_names(frame.columns.tolist()), len(frame), len(dtypes), _from_block(plain, block, series))
 
 
 def _of_narwhals(frame: nw.DataFrame[Any]) -> Frame:

@@ -1,6 +1,7 @@
 """The same cells give the same model and the same predictions, whatever holds them."""
 
 import datetime as dt
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -54,6 +55,17 @@ def test_every_kind_of_frame_gives_one_model(few_houses, convert):
     model = SlabRegressor(effort="quick", keep=range(5)).fit(convert(X), y)
     assert np.array_equal(model.predict(convert(X)), expected)
     assert np.array_equal(model.predict(X), expected)
+    # A few rows are read another way.
+    assert np.array_equal(model.predict(convert(X[:7])), expected[:7])
+
+
+@pytest.mark.parametrize("rows", [3, 60])
+@pytest.mark.parametrize("cells", [["hills", None, "Hills "], [None] * 3, ["a\0b", "hills", ""]])
+def test_text_in_arrow_is_read_as_text_in_a_list(regressor, houses, cells, rows):
+    X, cells = houses[0][:rows], cells * (rows // 3)
+    with warnings.catch_warnings(action="ignore", category=SlabWarning):
+        found = regressor.predict(X.assign(district=pd.array(cells, "string[pyarrow]")))
+        assert np.array_equal(found, regressor.predict(X.to_dict("list") | {"district": cells}))
 
 
 ZONED = {

@@ -5,5 +5,5 @@ pub mod linear;
 pub mod math;
 pub mod parallel;
 pub mod random;
-pub(crate) mod simd;
+pub mod simd;
 pub mod standard_normal;

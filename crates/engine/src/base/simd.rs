@@ -9,7 +9,7 @@ use super::data::Matrix;
 ///
 /// The bound matters. A closure given straight to `pulp` is reached through a shim, which may stay on narrow vectors.
 #[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 

@@ -23,6 +23,12 @@ impl Link {
                     outputs.iter_mut().zip(offsets.unwrap_or_default()).for_each(|(it, by)| *it += by);
                     add_two(outputs, sums);
                 }
+                Self::Log => {
+                    for (row, (sum, &output)) in sums.iter_mut().zip(&*outputs).enumerate() {
+                        let offset = offsets.map_or(0.0, |it| it[row].into());
+                        *sum += self.mean(&[output.into()], offset) + f64::from(fault(output));
+                    }
+                }
                 Self::Softmax(_) => add_many(outputs, rows, sums),
                 _ => self.add_by_row((outputs, rows), offsets, sums),
             },
@@ -35,7 +41,8 @@ impl Link {
             own.iter_mut().enumerate().for_each(|(output, own)| *own = outputs[output * rows + row].into());
             let offset = offsets.map_or(0.0, |offsets| offsets[row].into());
             if let [mean] = &mut means[..] {
-                *mean = self.mean(&own, offset);
+                *mean =
+                    self.mean(&own, offset) + own.iter().map(|&it| f64::from(fault(it as f32))).sum::<f64>();
             } else {
                 own[0] += if self == Self::Logit { offset } else { 0.0 };
                 self.probabilities(&own, &mut means);
@@ -88,8 +95,12 @@ mod tests {
     use crate::likelihood::Likelihood;
 
     const ROWS: usize = 37;
-    const FAST: [Likelihood; 3] =
-        [Likelihood::Bernoulli, Likelihood::Softmax { classes: 5 }, Likelihood::Mixture { floor: 0.0 }];
+    const FAST: [Likelihood; 4] = [
+        Likelihood::Bernoulli,
+        Likelihood::Softmax { classes: 5 },
+        Likelihood::Mixture { floor: 0.0 },
+        Likelihood::Poisson,
+    ];
 
     #[test]
     fn runs_agree_with_one_row_at_a_time_even_for_tiny_probabilities() {

@@ -136,7 +136,16 @@ impl Feature {
                 spread.is_far(value).then_some(Oddity::FarOut).or(is_later.then_some(Oddity::Later))
             }
         };
-        let cells = rows.iter().zip(source.read(column, rows));
+        let ((least, greatest), [low, high]) = match source {
+            Source::Number(spread) | Source::Time(_, spread) => {
+                (spread.range(), spread.gap.unwrap_or_default())
+            }
+            Source::Category(_) | Source::Score => ((f64::MIN, f64::MAX), [0.0; 2]),
+        };
+        // Nearly every cell is plainly usual, which one branch can tell.
+        let is_usual =
+            |value: f64| (least <= value) & (value <= greatest) & !((low < value) & (value < high));
+        let cells = rows.iter().zip(source.read(column, rows)).filter(|cell| !is_usual(cell.1));
         cells.filter_map(|(&row, value)| Some((row, judge(row, value)?))).collect()
     }
 

@@ -62,6 +62,24 @@ fn numbers_are_standardised_clipped_placed_and_flagged() {
 }
 
 #[test]
+fn a_run_of_places_is_the_sum_of_the_shares_of_intervals_passed() {
+    for count in [2, 3, 9, 64, 129, 300] {
+        let mut knots = uniform(count, 1);
+        knots.sort_unstable_by(f64::total_cmp);
+        let values = [uniform(21, 2), knots.clone(), vec![f64::NAN, -9.0, 9.0, f64::NAN]].concat();
+        let (fill, mut cells) = (knots[count / 2], vec![-1.0; values.len()]);
+        Transform::Position { knots: knots.clone(), fill }.apply_to_all(&values, &mut cells);
+        for (cell, value) in
+            cells.into_iter().zip(values.iter().map(|&it| if it.is_nan() { fill } else { it }))
+        {
+            let passed =
+                knots.windows(2).map(|ends| ((value - ends[0]) / (ends[1] - ends[0])).clamp(0.0, 1.0));
+            assert_eq!(cell, passed.sum::<f64>() as f32, "{value} among {count}");
+        }
+    }
+}
+
+#[test]
 fn units_and_offsets_make_no_difference() {
     let values: Vec<f64> = uniform(300, 2).iter().map(|value| (value * 1024.0).floor()).collect();
     let encoded = |scale: f64, offset: f64| {

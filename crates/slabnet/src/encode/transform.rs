@@ -1,12 +1,17 @@
 //! The few functions that turn a signal into an input. In a signal, NaN is a blank or an unknown category.
 
-use slabnet_engine::base::data::InputKind;
+use std::hint::select_unpredictable;
+
+use slabnet_engine::base::{data::InputKind, simd::vectorised};
 
 /// In a new fit, a softly clipped input stays within this many standard deviations of the mean.
 pub(crate) const SOFT_CLIP: f64 = 4.0;
 
 /// No input is larger, so that its square is finite in f32.
 pub(crate) const LARGEST_INPUT: f64 = 1e15;
+
+/// Each step of a binary search waits for the last, so this many go side by side.
+const SEARCHES: usize = 8;
 
 /// One input as a function of one signal.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +53,7 @@ impl Transform {
                 let z = ((value - centre) / scale).clamp(-LARGEST_INPUT, LARGEST_INPUT);
                 clip.map_or(z, |clip| z / (1.0 + (z / clip).powi(2)).sqrt())
             }
-            Self::Position { ref knots, fill } => place(knots, filled(fill)),
+            Self::Position { ref knots, fill } => places(knots, [filled(fill)])[0],
             Self::Blank { centre } => f64::from(value.is_nan()) - centre,
             Self::Level { levels } => filled((levels - 1) as f64),
             Self::OneHot { level, centre } => f64::from(value == level as f64) - centre,
@@ -63,8 +68,24 @@ impl Transform {
         match *self {
             // The usual case, in a loop of its own that vectorises.
             Self::Scaled { centre, scale, clip: Some(clip), fill, limits: None } => {
-                let usual = Self::Scaled { centre, scale, clip: Some(clip), fill, limits: None };
-                pairs.for_each(|(cell, &value)| *cell = usual.apply(value));
+                vectorised(
+                    #[inline(always)]
+                    move || {
+                        let usual = Self::Scaled { centre, scale, clip: Some(clip), fill, limits: None };
+                        for (cell, &value) in pairs {
+                            *cell = usual.apply(value);
+                        }
+                    },
+                );
+            }
+            Self::Position { ref knots, fill } => {
+                let (blocks, rest) = values.as_chunks::<SEARCHES>();
+                let (runs, last) = cells.split_at_mut(SEARCHES * blocks.len());
+                for (run, block) in runs.as_chunks_mut().0.iter_mut().zip(blocks) {
+                    *run = places(knots, block.map(|it| if it.is_nan() { fill } else { it }))
+                        .map(|it| it as f32);
+                }
+                last.iter_mut().zip(rest).for_each(|(cell, &value)| *cell = self.apply(value));
             }
             _ => pairs.for_each(|(cell, &value)| *cell = self.apply(value)),
         }
@@ -82,7 +103,19 @@ impl Transform {
     }
 }
 
-fn place(knots: &[f64], value: f64) -> f64 {
-    let bin = knots[1..knots.len() - 1].partition_point(|&knot| knot <= value);
-    bin as f64 + ((value - knots[bin]) / (knots[bin + 1] - knots[bin])).clamp(0.0, 1.0)
+/// Where each of `values` lies among the `knots`.
+#[inline(always)]
+fn places<const N: usize>(knots: &[f64], values: [f64; N]) -> [f64; N] {
+    let (mut bins, mut left) = ([0; N], knots.len() - 1);
+    while left > 1 {
+        let half = left / 2;
+        for (bin, &value) in bins.iter_mut().zip(&values) {
+            *bin = select_unpredictable(knots[*bin + half] <= value, *bin + half, *bin);
+        }
+        left -= half;
+    }
+    std::array::from_fn(|at| {
+        let (low, high) = (knots[bins[at]], knots[bins[at] + 1]);
+        bins[at] as f64 + ((values[at] - low) / (high - low)).clamp(0.0, 1.0)
+    })
 }

@@ -123,7 +123,7 @@ impl<'a> Request<'a> {
             let link = self.model.targets[head].likelihood.link();
             matches!(
                 (field, link),
-                (Field::Mean, Link::Identity)
+                (Field::Mean, Link::Identity | Link::Log | Link::Hurdle)
                     | (Field::Class | Field::Probability(_), Link::Logit | Link::Softmax(_))
             )
         };

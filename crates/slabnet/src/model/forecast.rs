@@ -46,8 +46,8 @@ pub(crate) fn forecast_rows<T: Send>(
     in_blocks(rows.clone(), Compiled::ROWS, block)
 }
 
-/// What `visit` gathers from each of `rows` in turn, given for each target its mean under the identity link, or its
-/// classes' probabilities. It needs no distribution, which makes it far faster than [`forecast_rows`].
+/// What `visit` gathers from each of `rows` in turn, given for each target its mean or its classes'
+/// probabilities. It needs no distribution, which makes it far faster than [`forecast_rows`].
 pub(super) fn mean_rows(
     targets: &[Target],
     (ensemble, x): (&Ensemble, &Matrix),
@@ -70,7 +70,7 @@ pub(super) fn mean_rows(
             for (target, means) in targets.iter().zip(&mut means) {
                 means.iter_mut().zip(runs.by_ref()).for_each(|(mean, run)| *mean = run[row - start]);
                 if let [mean] = &mut means[..] {
-                    *mean = target.center + target.scale * (*mean + target.subtracted(offset));
+                    *mean = target.mean_of(*mean, offset);
                 }
             }
             if !means.iter().flatten().all(|mean| mean.is_finite()) {

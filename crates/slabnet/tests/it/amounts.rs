@@ -86,7 +86,14 @@ fn no_family_runs_away_in_any_method() {
         let [train, all] = awkward(family, &mut ChaCha8Rng::seed_from_u64(case as u64));
         let exposure = train.column("time").is_ok().then_some(("exposure", "time"));
         let flags: Vec<_> = [("family", family), route].into_iter().chain(exposure).collect();
-        let (y, predicted) = (numbers(&train, "y"), means(&fit(&train, &flags).unwrap(), &all));
+        let model = fit(&train, &flags).unwrap();
+        let (y, predicted) = (numbers(&train, "y"), means(&model, &all));
+        // Means alone take a short cut past the distribution.
+        let slow = model.predict(&all, &PredictOptions::default()).unwrap().numbers.remove(0).mean;
+        assert!(
+            predicted.iter().zip(slow).all(|(fast, slow)| (fast - slow).abs() <= 1e-9 * slow.abs()),
+            "{flags:?}"
+        );
         let [largest, most] = [&predicted, &y].map(|values| highest(values.iter().copied()));
         let balance = predicted[..y.len()].iter().sum::<f64>() / y.iter().sum::<f64>();
         // Predictions must stay proportional, so a rate seen and fitted in a short exposure may pass in a long one.

@@ -96,6 +96,18 @@ impl Target {
         if self.likelihood.link() == Link::Identity { offset.added / self.scale } else { offset.log() }
     }
 
+    /// Its mean in the user's units, from the `average` of draws that were given the log of `offset` in single precision.
+    pub fn mean_of(&self, average: f64, offset: Offset) -> f64 {
+        let lost =
+            || (offset.log() - f64::from(offset.log() as f32)).exp() * f64::from(offset.exposure > 0.0);
+        let mean = if self.likelihood.link().is_log() {
+            average * lost()
+        } else {
+            average + self.subtracted(offset)
+        };
+        self.center + self.scale * mean
+    }
+
     /// What is taken from the target before a method sees it. With any other link the likelihood adds the offset.
     pub fn subtracted(&self, offset: Offset) -> f64 {
         if self.likelihood.link() == Link::Identity { self.shift(offset) } else { 0.0 }
