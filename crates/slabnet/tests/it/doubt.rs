@@ -98,5 +98,11 @@ fn a_limit_narrows_no_interval_and_lets_a_precise_trend_go_on() {
         assert!((0..4).all(|row| is_held(row) || is_vague(row)), "{family} with noise {noise}: {own:?}");
         assert!(own.mean[2] < 0.9 * truth[2], "the limit must bind for this to test anything: {own:?}");
         assert!(noise > 0.1 || (own.mean[0] / truth[0] - 1.0).abs() < 0.1, "{family}: {own:?}");
+
+        let mut options = PredictOptions::default();
+        options.samples = 2000;
+        let samples = &model.predict(&new, &options).unwrap().numbers[0].samples;
+        let above = samples.iter().filter(|it| it[2] > own.upper[2]).count() as f64 / 2000.0;
+        assert!((above - 0.05).abs() < 4.0 * (0.05 * 0.95 / 2000.0_f64).sqrt(), "{family}: {above}");
     }
 }

@@ -1,5 +1,6 @@
 //! One row's predictive distribution, in the units of the user's target.
 
+use rand::{RngExt, distr::Open01};
 use slabnet_engine::{
     base::random::Random,
     likelihood::{Head, Heads, Link},
@@ -126,7 +127,10 @@ impl Forecast<'_> {
 
     /// A random value, or the index of a random class.
     pub fn sample(&self, random: &mut Random) -> f64 {
-        self.possible(self.predictive.sample(random))
+        match self.free {
+            Some(_) => self.quantile(random.sample(Open01)),
+            None => self.possible(self.predictive.sample(random)),
+        }
     }
 
     /// In the order of the labels.
