@@ -21,8 +21,8 @@ use crate::{
 
 /// How many rows are made up to learn from.
 const ROWS: Range<usize> = 1 << 16..1 << 18;
-/// The share of them that are real rows. In each of the others, this share of the columns comes from other rows.
-const SHARE: f64 = 0.25;
+/// The share of a swapped row's columns that come from other rows.
+const SWAPPED: f64 = 0.25;
 const STEPS: usize = 16_000;
 /// Each row teaches more where there are more outputs than this, and the rows and the steps fall in proportion.
 const OUTPUTS: usize = 16;
@@ -132,18 +132,35 @@ fn mean_effects(teacher: &Ensemble, heads: &[Likelihood], groups: &[usize]) -> N
     effects
 }
 
+/// How a row is made from a real one.
+#[derive(Clone, Copy)]
+enum Change {
+    None,
+    Swapped,
+    /// Its numbers go this share of the way to those of another row. Unlike a swap, that keeps collinear columns so.
+    Blended(f32, usize),
+}
+
 /// This `share` of the usual number of rows of `x` and rows near them, since a few real ones would leave the student free in between.
 fn made_up(teacher: &Ensemble, x: &Matrix, share: f32, random: &mut Random) -> Matrix {
     let count = (share * (2 * x.rows()).clamp(ROWS.start, ROWS.end) as f32) as usize;
     let any = |random: &mut Random| random.random_range(0..x.rows());
-    let bases: Vec<(usize, bool)> = (0..count).map(|_| (any(random), random.random_bool(SHARE))).collect();
+    let change = |random: &mut Random| match random.random_range(0..8) {
+        0..2 => Change::None,
+        2..5 => Change::Swapped,
+        _ => Change::Blended(random.random_range(0.0..0.5), any(random)),
+    };
+    let bases: Vec<(usize, Change)> = (0..count).map(|_| (any(random), change(random))).collect();
     let mut made = Matrix::zeros(count, x.columns());
     for (column, _) in teacher.columns_read().into_iter().enumerate().filter(|&(_, is_read)| is_read) {
-        let donor = |&(base, is_real): &(usize, bool)| {
-            if !is_real && random.random_bool(SHARE) { any(random) } else { base }
+        let donor = |&(base, change): &(usize, Change)| {
+            if matches!(change, Change::Swapped) && random.random_bool(SWAPPED) { any(random) } else { base }
         };
         let donors: Vec<usize> = bases.iter().map(donor).collect();
-        for input in span(teacher.inputs, column) {
+        let inputs = span(teacher.inputs, column);
+        let is_continuous =
+            teacher.inputs[inputs.clone()].iter().any(|it| matches!(it.kind, InputKind::Position { .. }));
+        for input in inputs {
             let cells = made.column_mut(input);
             cells.iter_mut().zip(&donors).for_each(|(cell, &donor)| *cell = x.column(input)[donor]);
             // The rows may lack some categories, and they lack the last, which stands for an unknown one.
@@ -151,6 +168,12 @@ fn made_up(teacher: &Ensemble, x: &Matrix, share: f32, random: &mut Random) -> M
                 for _ in 0..count / 20 {
                     cells[random.random_range(0..count)] =
                         random.random_range(0..=levels * 5 / 4).min(levels - 1) as f32;
+                }
+            } else if is_continuous {
+                for (cell, &(_, change)) in cells.iter_mut().zip(&bases) {
+                    if let Change::Blended(share, other) = change {
+                        *cell += share * (x.column(input)[other] - *cell);
+                    }
                 }
             }
         }
