@@ -26,7 +26,7 @@ const GENTLE: f32 = 0.4;
 /// The prior sd of an output's bias.
 pub(crate) const OUTPUT_BIAS: f32 = 2.0;
 /// The same for the log odds of an outlier. It must reach "none at all", or n clean rows would leave one in n.
-const OUTLIER_BIAS: f32 = 6.0;
+pub(crate) const OUTLIER_BIAS: f32 = 6.0;
 
 /// The prior probability that a parameter is not zero.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,7 +7,7 @@ use crate::{
     likelihood::Heads,
     prior::{
         blueprint::{Destination, Role},
-        default::DefaultPrior,
+        default::{DefaultPrior, OUTLIER_BIAS},
         rates::Rates,
     },
     train::{
@@ -22,8 +22,8 @@ use crate::{
 const NOISE_STEPS: usize = 8;
 const NOISE_RATE: f32 = 0.02;
 const BATCH: usize = 512;
-/// The parameter of the log odds of an outlier, at which there are next to none.
-const NO_OUTLIERS: f32 = -2.0;
+/// The log odds of an outlier, at which there are next to none.
+const NO_OUTLIERS: f32 = -12.0;
 
 /// The values of all parameters after these `rounds`: zero but for the effects that are on and the outputs' biases.
 pub(crate) fn search_effects(
@@ -41,7 +41,7 @@ pub(crate) fn search_effects(
     biases.iter().for_each(|&bias| values[bias] = 1e-3);
     // At its mode a mixture calls outliers the rows that the present columns miss, and then no others can take their place.
     let held: Vec<usize> = Heads::new(&objective.heads).outlier_odds().map(|output| biases[output]).collect();
-    held.iter().for_each(|&bias| values[bias] = NO_OUTLIERS);
+    held.iter().for_each(|&bias| values[bias] = NO_OUTLIERS / OUTLIER_BIAS);
 
     let (mut effects, mut gradient) = (EffectMove::new(prior, data.rows(), &objective.heads), Vec::new());
     for _ in (0..rounds).take_while(|_| !watch.stopped() && !watch.is_past(0.1)) {
