@@ -6,6 +6,7 @@ use std::{
 };
 
 use slabnet::{Column, CvOptions, Model, PredictOptions, Table, cross_validate, cross_validate_watched};
+use slabnet_engine::posterior::diagnostics::{mean, standard_error};
 
 use crate::support::{
     assert_answers, assert_refused, column, flagged, means, normal, numbers, quick, rmse, score, selected,
@@ -134,10 +135,13 @@ fn a_forecast_follows_a_shift_growth_and_decay_but_not_one_wild_value() {
         let (noise, wild) =
             (normal(60, 20 + at as u64), |month: usize| 800.0 * f64::from(at == 3 && month == 59));
         let past = months(0..60, |month| shape(month as f64) * (1.0 + 0.02 * noise[month]) + wild(month));
-        let found =
-            means(&Model::fit(&past, &flagged(&[("order", "date")])).unwrap(), &months(60..72, |_| 0.0));
-        let ratios: Vec<f64> = found.iter().zip(60..).map(|(it, month)| it / shape(month.into())).collect();
-        assert!(rmse(&ratios, &[1.0; 12]) < 0.1, "shape {at}: {ratios:?}");
+        for effort in ["quick", "standard"] {
+            let model = Model::fit(&past, &flagged(&[("order", "date"), ("effort", effort)])).unwrap();
+            let found = means(&model, &months(60..72, |_| 0.0));
+            let ratios: Vec<f64> =
+                found.iter().zip(60..).map(|(it, month)| it / shape(month.into())).collect();
+            assert!(rmse(&ratios, &[1.0; 12]) < 0.1, "shape {at}, {effort}: {ratios:?}");
+        }
     }
 }
 
@@ -156,6 +160,28 @@ fn columns_that_only_drift_are_not_selected() {
         Table::new(walks.chain([y, column("t", 300, |row| row as f64), Column::numbers("x", x)]).collect());
     let found = selected(&Model::fit(&table.unwrap(), &flagged(&[("order", "t")])).unwrap());
     assert!(found.contains(&"x".into()) && found.len() <= 3, "{found:?}");
+}
+
+#[test]
+fn a_spell_in_which_everything_swings_lends_no_weight_to_columns() {
+    let mean_inclusion = |seed: u64| {
+        let swing = |at: u64| -> Vec<f64> {
+            let kicks = normal(300, 100 + 10 * seed + at).into_iter().enumerate();
+            let kicks = kicks.map(|(row, kick)| if (100..120).contains(&row) { 4.0 * kick } else { kick });
+            kicks.scan(0.0, |last, kick| Some(std::mem::replace(last, 0.7 * *last + kick))).collect()
+        };
+        let (level, noise) = (swing(8), normal(300, 109 + 10 * seed));
+        let others =
+            [column("y", 300, |row| level[row] + 0.3 * noise[row]), column("t", 300, |row| row as f64)];
+        let table =
+            Table::new((0..8).map(|at| Column::numbers(format!("z{at}"), swing(at))).chain(others).collect());
+        let options = flagged(&[("order", "t"), ("effort", "standard")]);
+        let found = Model::fit(&table.unwrap(), &options).unwrap().columns().columns;
+        found.iter().filter(|it| it.name != "t").map(|it| it.inclusion.unwrap()).sum::<f64>() / 8.0
+    };
+    // On one scale for all times, most of them would be selected.
+    let found: Vec<f64> = (0..16).map(mean_inclusion).collect();
+    assert!(mean(&found) + 2.0 * standard_error(&found) < 0.5, "{found:?}");
 }
 
 /// Six shops, each with its own trend and its own best month. The last three are ten times as large and as noisy.

@@ -99,36 +99,33 @@ struct Paths<'a> {
 impl Paths<'_> {
     /// Its grid on `output`. Each path stays so many sds from its mean as `score` gives.
     fn grid(&self, output: usize, score: &mut impl FnMut() -> f64) -> Grid {
-        let (Self { cells, drift, time, .. }, jumps) = (self, Drift::mean_jump(self.cells));
+        let Self { cells, drift, time, .. } = self;
         let series = cells.grouping.map_or(1, |it| it.knots);
         let Lookup { input, knots } =
             cells.cycle.unwrap_or(Lookup { input: time.input, knots: time.knots.len() });
         let mut values = vec![f32::NAN; series * knots];
         let is_known = |track: &&Track| cells.grouping.is_none() || track.level + 1 < series;
-        let (sds, mut outlooks) = (drift.process.first(1.0).sds(), (f64::NAN, Vec::new()));
+        let sds = drift.process.first(1.0).sds();
         // From the `state` at time `last`, at each knot that is not earlier.
-        let mut carry_on = |own: &mut [f32], (last, state): (f64, [f64; STATES]), size: f64| {
-            if outlooks.0 != last {
-                let later = time.knots.iter().filter(|&&knot| knot > last - 1.0 / TICKS);
-                outlooks =
-                    (last, later.map(|knot| drift.process.outlook((knot - last).max(0.0), jumps)).collect());
-            }
-            for (value, (factors, variance)) in own.iter_mut().rev().zip(outlooks.1.iter().rev()) {
+        let carry_on = |own: &mut [f32], (last, state): (f64, [f64; STATES]), size: f64, jumps: [f64; 2]| {
+            for (value, knot) in own.iter_mut().zip(&time.knots).filter(|it| *it.1 > last - 1.0 / TICKS) {
+                let (factors, variance) = drift.process.outlook((knot - last).max(0.0), jumps);
                 *value = (factors.iter().zip(state).map(|(a, b)| a * b).sum::<f64>() + size * variance.sqrt())
                     as f32;
             }
         };
         for track in cells.tracks.iter().filter(is_known) {
-            let (own, last) = (&mut values[track.level * knots..][..knots], track.cells.end - 1);
+            let (own, last) = (&mut values[track.level * knots..][..knots], drift.last_cell(track));
             let (state, size) =
                 (self.states.as_chunks::<STATES>().0[last], drift.sizes[track.series].exp() * score());
+            let jumps = drift.later_jumps(cells, Some(track));
             if cells.cycle.is_some() {
                 // A season is carried on to its next turn, and stays there.
                 let turn = f64::from(cells.gaps[cells.steps[last] as usize]) / TICKS;
                 own[track.phase] = (state[1] + size * drift.process.outlook(turn, jumps).1.sqrt()) as f32;
             } else {
                 self.summarise(track, own, score());
-                carry_on(own, (f64::from(cells.ticks[last]) / TICKS, state), size);
+                carry_on(own, (f64::from(cells.ticks[last]) / TICKS, state), size, jumps);
             }
         }
         for own in values.chunks_exact_mut(knots) {
@@ -136,7 +133,12 @@ impl Paths<'_> {
                 own.iter_mut().filter(|it| it.is_nan()).for_each(|it| *it = (sds[1] * score()) as f32);
             } else if own[0].is_nan() {
                 own.fill(0.0);
-                carry_on(own, (1.0, [sds[0] * score(), 0.0, sds[2] * score()]), score());
+                carry_on(
+                    own,
+                    (1.0, [sds[0] * score(), 0.0, sds[2] * score()]),
+                    score(),
+                    drift.later_jumps(cells, None),
+                );
             }
         }
         Grid { output, series: cells.grouping.map(|it| it.input), input, knots, values }

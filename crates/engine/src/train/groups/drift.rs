@@ -13,11 +13,16 @@ use super::{
     cells::{Cells, Track},
     independent::spread_given,
     process::{Process, Reading, STATES, Step, TICKS, evidence},
+    volatility,
 };
 use crate::base::random::Random;
 
-/// The steps of a trend's walk have Student's distribution with these degrees of freedom, so that a level can shift.
-const FREEDOM: f64 = 4.0;
+/// The steps of a trend's walk and swing have Student's distribution with these degrees of freedom, so that a level can
+/// shift. A swing is all but normal, or a shift could pass for one and fade.
+const FREEDOMS: [f64; 2] = [4.0, 1000.0];
+/// A wild last value is a step of the swing with this factor on its variance, and these prior odds.
+const WILD: f64 = 1e6;
+const WILD_ODDS: f64 = 0.005;
 /// No setting is further than so many sds from the middle of its prior.
 const FARTHEST: f64 = 4.0;
 /// Each Metropolis step has one of these sds. A short series needs the longest and a large panel the shortest.
@@ -36,8 +41,10 @@ pub(super) struct Drift {
     /// For each series the log of a factor on how far it moves, and the sd of those.
     pub sizes: Vec<f64>,
     spread: f32,
-    /// For each cell, a factor on the variance of the walk into it.
-    jumps: Vec<f64>,
+    /// For each cell, factors on the variances of the walk and of the swing into it.
+    jumps: Vec<[f64; 2]>,
+    /// For each series, the regimes to expect after its last cell. A spell goes on.
+    regimes: Vec<[f64; 2]>,
     pub states: Vec<f64>,
     /// The prior, and the posterior's precision within each block, when it was last pinned.
     pub innovations: Vec<Innovation>,
@@ -60,11 +67,12 @@ impl Drift {
             [start, around(0.4, 1.5), around(1.0, 1.5), around(0.15, 1.5), (1.0, 3.0), (shortest + 1.5, 1.2)]
         };
         let process = Process(prior.map(|(mean, _)| mean));
-        let (jumps, states) = (vec![1.0; cells.count()], vec![0.0; STATES * cells.count()]);
+        let (jumps, states) = (vec![[1.0; 2]; cells.count()], vec![0.0; STATES * cells.count()]);
         Self {
             process,
             prior,
             shortest,
+            regimes: vec![[1.0; 2]; sizes.len()],
             sizes,
             spread: 1.0,
             jumps,
@@ -83,9 +91,16 @@ impl Drift {
         }));
     }
 
-    /// The mean factor on the variance of a step of the walk.
-    pub fn mean_jump(cells: &Cells) -> f64 {
-        if cells.cycle.is_some() { 1.0 } else { FREEDOM / (FREEDOM - 2.0) }
+    /// The last cell of `track`, unless that is wild.
+    pub fn last_cell(&self, track: &Track) -> usize {
+        track.cells.end - 1 - usize::from(self.jumps[track.cells.end - 1][1] == WILD)
+    }
+
+    /// The mean factors on the variances of the walk and the swing after `track`, or in a new one.
+    pub fn later_jumps(&self, cells: &Cells, track: Option<&Track>) -> [f64; 2] {
+        let regimes = track.map_or([1.0; 2], |it| self.regimes[it.series]);
+        let mean = |part: usize| regimes[part] * FREEDOMS[part] / (FREEDOMS[part] - 2.0);
+        if cells.cycle.is_some() { [1.0; 2] } else { [0, 1].map(mean) }
     }
 
     /// The steps of each track under `process`, if the series have these `sizes`.
@@ -98,9 +113,9 @@ impl Drift {
         let factor = (2.0 * size).exp();
         // A season is as large as its series moves, but where a series starts has nothing to do with that.
         let first = if cells.cycle.is_some() {
-            process.first(1.0).scaled(factor, 1.0)
+            process.first(1.0).scaled(factor, [1.0; 2])
         } else {
-            process.first(factor)
+            process.first(factor).scaled(1.0, self.jumps[track.cells.start])
         };
         let later = track.cells.clone().skip(1);
         std::iter::once(first)
@@ -175,6 +190,23 @@ impl Drift {
         }
     }
 
+    /// Draws whether each series ends in a wild value, with the effects integrated out. Once they had bent to fit one, they
+    /// would not let it go.
+    pub fn draw_ends(&mut self, cells: &Cells, readings: &[Reading], random: &mut Random) {
+        let by_gap = by_gap(cells, self.process);
+        for track in cells.tracks.iter().filter(|it| cells.cycle.is_none() && it.cells.len() > 2) {
+            let last = track.cells.end - 1;
+            let factors = [self.regimes[track.series][1], WILD];
+            let [usual, wild] = factors.map(|factor| {
+                self.jumps[last][1] = factor;
+                let steps = self.steps(cells, (self.process, &by_gap), (track, self.sizes[track.series]));
+                evidence(steps.zip(readings[track.cells.clone()].iter().copied()))
+            });
+            let is_wild = random.random::<f64>() * (1.0 + (usual - wild).exp() / WILD_ODDS) < 1.0;
+            self.jumps[last][1] = factors[usize::from(is_wild)];
+        }
+    }
+
     /// Draws the states and then the jumps, and gives the effects.
     pub fn draw(&mut self, cells: &Cells, readings: &[Reading], random: &mut Random) -> Vec<f32> {
         let (innovations, all) = (self.prior_innovations(cells), 0..self.states.len());
@@ -184,15 +216,28 @@ impl Drift {
         );
         self.states = as_states(readings.iter().map(|it| it.precision * it.value));
         band.solve(all, &mut self.states, Some(&mut || random.sample(StandardNormal)));
-        let squares = ChiSquared::new(FREEDOM + 1.0).expect("the freedom is positive");
         for track in cells.tracks.iter().filter(|_| cells.cycle.is_none()) {
-            // One time cannot tell a shift from a wild value, so the last step is no jump.
-            for cell in track.cells.start + 1..track.cells.end - 1 {
-                let square = self.jumps[cell] * innovations[STATES * cell + 1].of(&self.states).powi(2);
-                self.jumps[cell] = (FREEDOM + square) / random.sample(squares);
-            }
+            self.draw_jumps(track, &innovations, random);
         }
         effects(&self.states).map(|it| it as f32).collect()
+    }
+
+    /// One time cannot tell a shift from a wild value, so the last step is no jump. Nor is a first level.
+    fn draw_jumps(&mut self, track: &Track, innovations: &[Innovation], random: &mut Random) {
+        for (part, first) in [track.cells.start + 1, track.cells.start].into_iter().enumerate() {
+            let (own, freedom) = (first..track.cells.end - 1, FREEDOMS[part]);
+            let chi_squared = ChiSquared::new(freedom + 1.0).expect("the freedom is positive");
+            let square = |cell: usize| {
+                self.jumps[cell][part] * innovations[STATES * cell + 1 + part].of(&self.states).powi(2)
+            };
+            let squares: Vec<f64> = own.clone().map(square).collect();
+            let regimes = volatility::regimes(&squares, freedom, random);
+            let usual = regimes.iter().sum::<f64>() / regimes.len() as f64;
+            self.regimes[track.series][part] = regimes.last().map_or(1.0, |last| last.max(usual));
+            for ((cell, square), regime) in own.zip(squares).zip(regimes) {
+                self.jumps[cell][part] = (freedom * regime + square) / random.sample(chi_squared);
+            }
+        }
     }
 
     /// Prepares [`respond`](Self::respond) for cells with this `information`, and gives how far the prior would move

@@ -25,6 +25,7 @@ mod seasonal;
 #[cfg(test)]
 mod tests;
 mod update;
+mod volatility;
 
 use std::ops::Range;
 

@@ -53,21 +53,21 @@ impl Process {
         }
     }
 
-    /// The factor on each state in the mean of the effect so far `ahead`, and its variance about that. The walk's
-    /// variance is multiplied by `jumps`.
-    pub fn outlook(&self, ahead: f64, jumps: f64) -> ([f64; STATES], f64) {
+    /// The factor on each state in the mean of the effect so far `ahead`, and its variance about that. The variances
+    /// of the walk and the swing are multiplied by `jumps`.
+    pub fn outlook(&self, ahead: f64, jumps: [f64; 2]) -> ([f64; STATES], f64) {
         let (Step { kept, added, .. }, life) = (self.step(ahead), self.0[4].exp());
         let (lives, faded) = (ahead / life, -(-ahead / life).exp_m1());
         let of_slope = self.variance(2) * life * life * (2.0 * (lives - faded) - faded * faded).max(0.0);
-        ([life * faded, 1.0, kept[2]], of_slope + jumps * added[1] + added[2])
+        ([life * faded, 1.0, kept[2]], of_slope + jumps[0] * added[1] + jumps[1] * added[2])
     }
 }
 
 impl Step {
-    /// The same with a `factor` on its variances, and a further one on that of the walk.
-    pub fn scaled(self, factor: f64, jump: f64) -> Self {
+    /// The same with a `factor` on its variances, and further ones on those of the walk and the swing.
+    pub fn scaled(self, factor: f64, jumps: [f64; 2]) -> Self {
         let [slope, walk, swing] = self.added;
-        Self { added: [factor * slope, factor * jump * walk, factor * swing], ..self }
+        Self { added: [factor * slope, factor * jumps[0] * walk, factor * jumps[1] * swing], ..self }
     }
 
     /// Carries the first of some `states` through it, without what it adds by chance.

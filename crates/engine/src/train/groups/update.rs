@@ -117,6 +117,7 @@ impl GroupEffects<'_> {
                 Some(round) => drift.restart(cells, round < STILL_ROUNDS),
                 None => drift.learn(cells, &readings, random),
             }
+            drift.draw_ends(cells, &readings, random);
             let drawn = drift.draw(cells, &readings, random);
             replace(&mut quadratic, field, drawn);
             field.inform(readings.iter().map(|it| it.precision as f32), rate);
