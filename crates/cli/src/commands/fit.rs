@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     let table = Table::read(&args.data, &options.read_options(args.read.options()))?;
     let model = {
         let mut display = Display::new();
-        Model::fit_watched(&table, &options, |progress| display.update(progress))?
+        Model::fit_consuming(table, &options, |progress| display.update(progress))?
     };
     file.save(&model.to_bytes()?)?;
     let shown = if args.json { show::as_inspected(&model) } else { describe(&model, &path) };

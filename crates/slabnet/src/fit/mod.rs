@@ -14,7 +14,7 @@ pub(crate) mod relations;
 mod roles;
 mod sift;
 
-use std::ops::ControlFlow;
+use std::{borrow::Borrow, ops::ControlFlow};
 
 use crate::options::FitOptions;
 pub use job::Job;
@@ -40,9 +40,21 @@ impl Model {
         options: &FitOptions,
         watcher: impl FnMut(&Progress) -> ControlFlow<()>,
     ) -> Result<Self> {
+        Self::fit_consuming(table, options, watcher)
+    }
+
+    /// [`fit_watched`](Self::fit_watched), which drops `table` once it is encoded.
+    #[doc(hidden)]
+    pub fn fit_consuming(
+        table: impl Borrow<Table> + Send,
+        options: &FitOptions,
+        watcher: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Self> {
         options.check()?;
         progress::supervise(options, watcher, |control| {
-            Job::prepare(table, options, &control.piloting())?.run_all(control)
+            let job = Job::prepare(table.borrow(), options, &control.piloting())?;
+            drop(table);
+            job.run_all(control)
         })
     }
 }
