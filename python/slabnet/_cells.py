@@ -27,7 +27,10 @@ _DURATIONS = (dt.timedelta, np.timedelta64)
 
 
 class Column(NamedTuple):
-    """Numbers, times in seconds and positions among `levels` are floats, with NaN for a blank."""
+    """Numbers, times in seconds and positions among `levels` are floats, with NaN for a blank.
+
+    Text is either strings or such positions.
+    """
 
     name: str
     kind: Literal["numbers", "times", "text", "categories"]
@@ -40,7 +43,14 @@ class Column(NamedTuple):
 
     def as_category(self) -> "Column":
         """Truth values are numbers with `levels`, until they are wanted as the words that a file has."""
-        return self._replace(kind="categories") if self.levels else self
+        return self._replace(kind="categories") if self.kind == "numbers" and self.levels else self
+
+    def written_out(self) -> "Column":
+        """The same, with any text as strings."""
+        if self.kind != "text" or not self.levels:
+            return self
+        cells = np.array([*self.levels, ""], object)[np.asarray(self.cells, np.intp)]
+        return self._replace(cells=cells.tolist(), levels=())
 
 
 def read_column(name: str, values: Any) -> Column:
@@ -154,7 +164,7 @@ def _from_pandas(name: str, series: Any) -> Column:
         # Arrow would make a new object of every cell. A blank has the code -1.
         codes, distinct = series.array.factorize()
         if len(distinct):
-            return Column(name, "text", np.array([*distinct.tolist(), ""], object)[codes].tolist())
+            return Column(name, "text", as_floats(codes), distinct.tolist())
     return _from_objects(name, series.tolist())
 
 

@@ -233,7 +233,7 @@ class Estimator(Parameters, metaclass=ABCMeta):
         factors = [] if sample_weight is None else [sample_weight]
         for name in (None if factors else schema.weight, schema.repeats):
             if name in names:
-                factors.append(frame.column(names.index(name), name).cells)
+                factors.append(frame.column(names.index(name), name).written_out().cells)
         return reduce(np.multiply, (np.asarray(it, np.float64) for it in factors)) if factors else None
 
     def _predict(self, X: Any, exposure: Any = None, **figures: Any) -> dict[str, Any]:
@@ -252,9 +252,8 @@ def _add_groups(columns: list[Column], groups: Column, given: Any) -> str:
     own = next((at for at, column in enumerate(columns) if column.name == name), None)
     if own is None:
         return add_column(columns, groups._replace(name=target_name(given, GROUPS)).as_category())
-    if not np.array_equal(
-        columns[own].cells, groups.cells, equal_nan=groups.kind == columns[own].kind != "text"
-    ):
+    cells = columns[own].written_out().cells, groups.written_out().cells
+    if not np.array_equal(*cells, equal_nan=groups.kind == columns[own].kind != "text"):
         raise SlabError(f"groups differs from the column {name!r} of X; rename one of them", option="group")
     columns[own] = columns[own].as_category()
     return columns[own].name

@@ -27,14 +27,13 @@ impl Table {
 fn column((name, kind, cells, levels, unit, offset): Parts<'_>) -> PyResult<Column> {
     let unit = offset.map_or_else(|| unit.to_string(), units::at_offset);
     let numbers = || PyBuffer::<f64>::get(&cells)?.to_vec(cells.py());
+    let codes = || numbers().map(|it| it.into_iter().map(|code| (code >= 0.0).then_some(code as u32)));
     match &*kind {
         "numbers" => Ok(Column::numbers(name, numbers()?).with_unit(&unit)),
         "times" => Ok(Column::times(name, numbers()?).with_unit(&unit)),
-        "text" => Ok(Column::text(name, cells.extract::<Vec<PyBackedStr>>()?)),
-        "categories" => {
-            let codes = numbers()?.into_iter().map(|code| (code >= 0.0).then_some(code as u32));
-            Column::categories(name, levels, codes).map_err(exception)
-        }
+        "text" if levels.is_empty() => Ok(Column::text(name, cells.extract::<Vec<PyBackedStr>>()?)),
+        "text" => Column::coded_text(name, levels, codes()?).map_err(exception),
+        "categories" => Column::categories(name, levels, codes()?).map_err(exception),
         other => Err(PyValueError::new_err(format!("there is no kind of column {other:?}"))),
     }
 }

@@ -68,6 +68,14 @@ def test_text_in_arrow_is_read_as_text_in_a_list(regressor, houses, cells, rows)
         assert np.array_equal(found, regressor.predict(X.to_dict("list") | {"district": cells}))
 
 
+def test_text_in_arrow_serves_as_weights_and_groups(houses):
+    X, y = houses
+    listed = X.assign(w=pd.Series(["3", "1", "2"] * 100, dtype=object), district=X.district.astype(object))
+    coded = listed.astype({"w": "string[pyarrow]", "district": "string[pyarrow]"})
+    model = SlabRegressor(effort="quick", weight="w").fit(coded, y, groups=listed.district)
+    assert model.score(coded, y) == model.score(listed, y) == model.score(listed, y, [3, 1, 2] * 100)
+
+
 ZONED = {
     "pandas": lambda X: X,
     "arrow-backed": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),

@@ -168,6 +168,11 @@ impl Matrix {
         (0..self.columns).map(move |column| self.values[column * self.rows + row])
     }
 
+    /// A column for each of its rows.
+    pub fn transposed(&self) -> Self {
+        Self::from_fn(self.columns, self.rows, |column, row| self.values[column * self.rows + row])
+    }
+
     /// A matrix of the given rows, in the given order.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let mut values = Vec::with_capacity(rows.len() * self.columns);

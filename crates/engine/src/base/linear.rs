@@ -47,7 +47,7 @@ pub fn gaussian(size: usize, random: &mut Random) -> Vec<f64> {
 }
 
 /// Cuts `range` into pieces of at most `size`.
-pub(crate) fn blocks(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+pub fn blocks(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     let end = range.end;
     range.step_by(size).map(move |start| start..(start + size).min(end))
 }

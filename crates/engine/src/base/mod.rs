@@ -6,4 +6,5 @@ pub mod math;
 pub mod parallel;
 pub mod random;
 pub mod simd;
+pub mod sort;
 pub mod standard_normal;

@@ -18,34 +18,36 @@ thread_local! {
 
 /// `task` of each of `items`, in order. Off a pool they run on this thread, as rayon's global pool hangs after a fork.
 pub fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) -> T + Sync) -> Vec<T> {
-    if IS_MEASURING.load(Relaxed) {
-        let mut spans = Vec::new();
-        let found = items.into_iter().map(|item| timed(|| task(item), &mut spans)).collect();
-        overlap(&spans);
-        found
-    } else if is_shared() {
-        let task: &(dyn Fn(I) -> T + Sync) = &task;
-        items.into_iter().collect::<Vec<I>>().into_par_iter().map(task).collect()
-    } else {
-        items.into_iter().map(task).collect()
-    }
+    let mut slots: Vec<_> = items.into_iter().map(|item| (Some(item), None)).collect();
+    let job = |(item, found): &mut (Option<I>, Option<T>)| *found = item.take().map(&task);
+    let mut jobs: Vec<_> = slots.iter_mut().map(|slot| || job(slot)).collect();
+    run(&mut jobs.iter_mut().map(|job| job as Job).collect::<Vec<_>>());
+    slots.into_iter().filter_map(|(_, found)| found).collect()
 }
 
 /// The same for two tasks of different kinds.
 pub fn join<A: Send, B: Send>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B + Send) -> (A, B) {
+    let (mut one, mut other, mut first, mut second) = (Some(one), Some(other), None, None);
+    run(&mut [&mut || first = one.take().map(|it| it()), &mut || second = other.take().map(|it| it())]);
+    first.zip(second).expect("both have run")
+}
+
+/// A task without its type, so that rayon's loops are compiled once.
+type Job<'a> = &'a mut (dyn FnMut() + Send);
+
+fn run(jobs: &mut [Job]) {
     if IS_MEASURING.load(Relaxed) {
         let mut spans = Vec::new();
-        let found = (timed(one, &mut spans), timed(other, &mut spans));
+        jobs.iter_mut().for_each(|job| timed(job, &mut spans));
         overlap(&spans);
-        found
     } else if is_shared() {
-        rayon::join(one, other)
+        jobs.par_iter_mut().for_each(|job| job());
     } else {
-        (one(), other())
+        jobs.iter_mut().for_each(|job| job());
     }
 }
 
-/// The same for long tasks that share out their own work. They start in order, and no thread that waits within one
+/// The same as [`map`] for long tasks that share out their own work. They start in order, and no thread that waits within one
 /// takes up another.
 pub fn queue<T: Send>(count: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
     if !is_shared() {
@@ -56,7 +58,7 @@ pub fn queue<T: Send>(count: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> 
         || Some(next.fetch_add(1, Relaxed) as usize).filter(|&at| at < count).map(|at| (at, task(at)));
     let lanes = rayon::broadcast(|_| std::iter::from_fn(run_next).collect::<Vec<_>>());
     let mut found: Vec<(usize, T)> = lanes.into_iter().flatten().collect();
-    found.sort_by_key(|(at, _)| *at);
+    found.sort_by_cached_key(|(at, _)| *at);
     found.into_iter().map(|(_, found)| found).collect()
 }
 

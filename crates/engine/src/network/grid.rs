@@ -1,9 +1,7 @@
 //! A lookup over time for each series of a panel.
 
-use std::ops::Range;
-
-use super::look_up;
-use crate::base::data::{Input, Matrix};
+use super::{Rows, look_up};
+use crate::base::data::Input;
 
 /// It is added to an output of a finished network. The passes do not know of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +26,12 @@ impl Grid {
         look_up(&self.values[series * self.knots..][..self.knots], cell(self.input))
     }
 
-    /// Adds it to the `outputs` on `rows` of `x`, which are a run for each output.
-    pub fn add_to(&self, x: &Matrix, rows: Range<usize>, outputs: &mut [f32]) {
-        for (output, row) in outputs[self.output * rows.len()..].iter_mut().zip(rows) {
-            *output += self.at(|input| x.column(input)[row].into()) as f32;
+    /// Adds it to the `outputs` on `rows`, which are a run for each output.
+    pub fn add_to(&self, rows: &Rows, outputs: &mut [f32]) {
+        let [series, places] = [self.series.unwrap_or(self.input), self.input].map(|it| rows.column(it));
+        for (output, row) in outputs[self.output * rows.count()..].iter_mut().zip(0..rows.count()) {
+            *output +=
+                self.at(|input| if input == self.input { places[row] } else { series[row] }.into()) as f32;
         }
     }
 

@@ -3,12 +3,14 @@
 mod addend;
 mod grid;
 pub mod passes;
+mod path;
+mod rows;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::grid::Grid;
+pub use self::{grid::Grid, path::Path, rows::Rows};
 use crate::base::data::Input;
 
 /// What a hidden unit applies to its sum.

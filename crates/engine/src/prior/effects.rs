@@ -6,7 +6,10 @@
 use std::ops::Range;
 
 use super::scores::mid_ranks;
-use crate::{base::data::InputKind, likelihood::Likelihood};
+use crate::{
+    base::{data::InputKind, sort::sortable},
+    likelihood::Likelihood,
+};
 
 /// For a column that is included, the prior odds of its open gate. Those of its effects follow.
 pub(crate) const GATE_ODDS: f64 = 2.0;
@@ -92,7 +95,7 @@ pub(crate) fn shapes(kind: InputKind, shares: &[f32]) -> Vec<(Vec<f32>, f64)> {
         InputKind::Level { levels } => {
             // The last stands for unknown categories. No row could speak against a flag that none of them has.
             let mut commonest: Vec<usize> = (0..levels - 1).collect();
-            commonest.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+            commonest.sort_by_cached_key(|&it| sortable(-shares[it]));
             commonest.truncate(MOST_CATEGORIES);
             let flag = |level: usize| (0..levels).map(|it| f32::from(it == level) - shares[level]).collect();
             commonest.iter().map(|&level| (flag(level), CATEGORY_ODDS / commonest.len() as f64)).collect()

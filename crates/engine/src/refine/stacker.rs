@@ -16,6 +16,7 @@ use crate::{
         parallel,
     },
     likelihood::Link,
+    network::Rows,
     posterior::{
         ensemble::{BLOCK_ROWS, Ensemble},
         formula::{Role, Weights},
@@ -101,8 +102,10 @@ impl<'a> Stacker<'a> {
         }
         let of_block = |(fold, rows): (usize, std::ops::Range<usize>)| {
             let (outputs, width) = (task.consensus(&task.folds[fold].unseen, rows.clone()), centres.len());
-            let fields: Vec<_> =
-                candidates.iter().map(|it| it.of_folds[fold].at(&task.data.x, rows.clone(), true)).collect();
+            let fields: Vec<_> = candidates
+                .iter()
+                .map(|it| it.of_folds[fold].at(&Rows::new(&task.data.x, rows.clone()), true))
+                .collect();
             let channels =
                 fields.iter().flat_map(|it| it.means.values().chunks_exact(width * rows.len()).map(Some));
             let direction = |(channel, unknown): (Option<&[f32]>, &Unknown)| {

@@ -1,9 +1,8 @@
 //! How the prediction changes, on average over some rows, when one column goes from one value to another.
 
-use rayon::prelude::*;
 use serde::Serialize;
 use slabnet_engine::{
-    base::data::Matrix,
+    base::{data::Matrix, parallel},
     likelihood::Link,
     network::Network,
     posterior::{
@@ -277,7 +276,7 @@ fn changes(
         let [from, to] = evaluations.each_ref().map(|at| surface.responses(draw, at, offsets.as_deref()));
         to.into_iter().zip(from).map(|(to, from)| to - from).collect()
     };
-    (0..surface.draws()).into_par_iter().map(of_draw).collect()
+    parallel::map(0..surface.draws(), of_draw)
 }
 
 /// The position among the features of the column called `name`.

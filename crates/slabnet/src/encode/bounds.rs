@@ -1,5 +1,7 @@
 //! Cells such as `<0.05` and `>20`: each is a number just past its limit, and a flag.
 
+use slabnet_engine::base::sort::sortable;
+
 use super::{Feature, TrainingRows, Transform, number::flag_centre, privacy::CROWD};
 use crate::table::{Bound, Column};
 
@@ -19,7 +21,7 @@ pub(super) fn flags(column: &Column, values: &[f64], training: TrainingRows) -> 
         }
     }
     weights.retain(|&(.., rows)| rows >= if training.private { CROWD } else { 1 });
-    weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+    weights.sort_by_cached_key(|it| sortable(-it.1));
     let flag = |(Bound { value, below }, weight, _): (Bound, f64, usize)| Transform::Bound {
         value,
         below,

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use slabnet_engine::base::{
     data::{Data, span},
     parallel,
+    sort::sortable,
 };
 
 use super::{Encoder, Feature, Source, fingerprint::mix};
@@ -135,7 +136,7 @@ impl RankedTarget {
     fn roughness(&self, signal: &[f64]) -> f64 {
         let mut pairs: Vec<(f64, f64)> = signal.iter().copied().zip(self.ranks.iter().copied()).collect();
         // A stable sort leaves ties in their random order.
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs.sort_by_cached_key(|it| sortable(it.0));
         let distance = |a: f64, b: f64| if self.is_class { f64::from(a != b) } else { (a - b).powi(2) };
         pairs.windows(2).map(|pair| distance(pair[0].1, pair[1].1)).sum()
     }

@@ -1,7 +1,7 @@
 //! Regressions that try a doubtful column on held-out rows, beside the others, and that give a text its scores.
 
 use slabnet_engine::{
-    base::parallel,
+    base::{parallel, sort::sortable},
     methods::crossfit::{Design, Ridge, Task},
 };
 
@@ -24,7 +24,7 @@ impl<'a> Trial<'a> {
         let mut others = others.to_vec();
         if others.len() > MOST_COLUMNS {
             let mut ranked = parallel::map(others, |it| (it, task.relevance(&design(it, rows))));
-            ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+            ranked.sort_by_cached_key(|it| sortable(-it.1));
             others = ranked.into_iter().take(MOST_COLUMNS).map(|it| it.0).collect();
         }
         Self { task, rows, others: parallel::map(others, |column| (column, design(column, rows))) }

@@ -1,7 +1,7 @@
 //! Which columns a fit reads, and how. Looks only raise a doubt, and held-out rows settle it.
 
 use slabnet_engine::{
-    base::{data::Data, random::random},
+    base::{data::Data, random::random, sort::sortable},
     likelihood::Likelihood,
     methods::crossfit::{Folds, Task},
 };
@@ -246,7 +246,7 @@ impl Bench<'_> {
             return Ok(Vec::new());
         }
         // A penalty is chosen beside the texts before it, so the strongest comes first.
-        texts.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        texts.sort_by_cached_key(|it| sortable(-it.evidence));
         let texts: Vec<&Column> = texts.into_iter().map(|case| case.column).collect();
         let bytes = |column: &&Column| match column.values() {
             Values::Text { levels, .. } => levels.iter().map(String::len).sum(),

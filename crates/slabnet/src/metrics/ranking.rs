@@ -1,5 +1,7 @@
 //! The area under the ROC curve or the Lorenz curve, in bounded memory.
 
+use slabnet_engine::base::sort::sortable;
+
 /// Past this many rows, those whose log odds agree to three decimals are merged.
 const EXACT_ROWS: usize = 1 << 20;
 
@@ -25,7 +27,7 @@ impl Ranking {
                 .iter_mut()
                 .for_each(|(odds, _)| *odds = (odds.clamp(-50.0, 50.0) * 1e3).round() / 1e3);
         }
-        self.points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.points.sort_by_cached_key(|it| sortable(it.0));
         self.points.dedup_by(|(odds, weights), (kept_odds, kept)| {
             if odds == kept_odds {
                 *kept = [kept[0] + weights[0], kept[1] + weights[1]];

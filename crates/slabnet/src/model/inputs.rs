@@ -1,8 +1,11 @@
 //! Finding a model's columns in a new table, and encoding them.
 
-use std::{borrow::Cow, collections::HashMap, ops::Range};
+use std::{borrow::Cow, collections::HashMap, mem::take, ops::Range};
 
-use slabnet_engine::{base::data::Matrix, posterior::imputation::UNKNOWN};
+use slabnet_engine::{
+    base::{data::Matrix, parallel},
+    posterior::imputation::UNKNOWN,
+};
 
 use super::{Model, forecast::mean_rows, forecast_rows, meanings, oddities::Oddities};
 use crate::{
@@ -14,6 +17,9 @@ use crate::{
     table::{Column, Kind, ReadOptions, Table, is_total, settled_missing},
 };
 
+/// A cell's row, feature and fault.
+type OddCell = (usize, usize, Oddity);
+
 /// A new table as a model sees it.
 pub(crate) struct Encoded<'a> {
     model: &'a Model,
@@ -21,14 +27,14 @@ pub(crate) struct Encoded<'a> {
     /// The inputs of columns that no draw reads are zero. A cell to be imputed is marked as [`UNKNOWN`].
     pub x: Matrix,
     pub offsets: Option<Vec<Offset>>,
-    /// The cells that are unlike the training rows: each one's row, feature and fault, in that order.
-    pub odd_cells: Vec<(usize, usize, Oddity)>,
+    /// The cells that are unlike the training rows, in order.
+    pub odd_cells: Vec<OddCell>,
     /// The same by column, for warnings.
     pub oddities: Oddities,
 }
 
 impl<'a> Encoded<'a> {
-    /// Encodes every row of `table`.
+    /// Encodes every row of `table`, on the current pool if there is one.
     pub fn new(model: &'a Model, table: &'a Table) -> Result<Self> {
         Self::without(model, table, None)
     }
@@ -39,35 +45,13 @@ impl<'a> Encoded<'a> {
         let rows: Vec<usize> = (0..read.rows()).collect();
         let mut x = model.encoder.matrix(rows.len());
         let mut cells = model.encoder.split(&mut x);
+        let used = model.used_features().filter(|&(position, _)| Some(position) != unread);
+        let work = used.map(|(position, _)| (position, take(&mut cells[position])));
         let (mut odd_cells, mut oddities) = (Vec::new(), Oddities::default());
-        for (position, feature) in model.used_features().filter(|&(position, _)| Some(position) != unread) {
-            let is_group = model.groups().contains(&position);
-            let is_order = model.options.order.as_ref() == Some(&feature.name);
-            if is_group && read.column(&feature.name).is_err() {
-                let name = &feature.name;
-                oddities.remark(
-                    name,
-                    Some(format!("column {name:?} is missing, so each row is taken to be of a new group")),
-                );
-                feature.encode_values(&vec![f64::NAN; rows.len()], cells[position]);
-                continue;
-            }
-            let column = column_for(model, feature, read)?;
-            let unit = meanings::compare_units(model, &feature.name, &column, read)?;
-            oddities.remark(&feature.name, unit.or_else(|| meanings::new_bound(feature, &column)));
-            feature.encode(&column, &rows, cells[position]);
-            let (imputed, first) = (&model.imputation().columns, model.span(position).start);
-            let is_imputed = imputed.binary_search_by_key(&first, |(inputs, _)| inputs.start).is_ok();
-            // New groups and later times are what such a model is for.
-            let is_odd =
-                |&(row, _): &(usize, Oddity)| !(is_group || is_order && feature.is_ahead(&column, row));
-            for (row, oddity) in feature.oddities(&column, &rows).into_iter().filter(is_odd) {
-                oddities.count(position, oddity, || (column.cell(row).into_owned(), read.locate(row)));
-                odd_cells.push((row, position, oddity));
-                if is_imputed && matches!(oddity, Oddity::UnseenBlank | Oddity::UnseenCategory) {
-                    cells[position][row] = UNKNOWN;
-                }
-            }
+        for found in parallel::map(work, |(position, cells)| encode(model, position, (read, &rows), cells)) {
+            let (own, odd) = found?;
+            oddities.absorb(own);
+            odd_cells.extend(odd);
         }
         odd_cells.sort_unstable();
         for (name, column) in model.options.special().filter_map(|name| Some((name, read.column(name).ok()?)))
@@ -115,6 +99,43 @@ impl<'a> Encoded<'a> {
     fn overflow(&self, row: usize) -> Error {
         Error::input("the row makes the model overflow; check its values").within(self.table.locate(row))
     }
+}
+
+/// Writes the `cells` of the feature at `position`, and gives what is odd about them.
+fn encode(
+    model: &Model,
+    position: usize,
+    (table, rows): (&Table, &[usize]),
+    cells: &mut [f32],
+) -> Result<(Oddities, Vec<OddCell>)> {
+    let (feature, mut oddities) = (&model.encoder.features[position], Oddities::default());
+    let (name, is_group) = (&feature.name, model.groups().contains(&position));
+    if is_group && table.column(name).is_err() {
+        oddities.remark(
+            name,
+            Some(format!("column {name:?} is missing, so each row is taken to be of a new group")),
+        );
+        feature.encode_values(&vec![f64::NAN; rows.len()], cells);
+        return Ok((oddities, Vec::new()));
+    }
+    let column = column_for(model, feature, table)?;
+    let unit = meanings::compare_units(model, name, &column, table)?;
+    oddities.remark(name, unit.or_else(|| meanings::new_bound(feature, &column)));
+    feature.encode(&column, rows, cells);
+    let (imputed, first) = (&model.imputation().columns, model.span(position).start);
+    let is_imputed = imputed.binary_search_by_key(&first, |(inputs, _)| inputs.start).is_ok();
+    // New groups and later times are what such a model is for.
+    let is_order = model.options.order.as_ref() == Some(name);
+    let is_odd = |&(row, _): &(usize, Oddity)| !(is_group || is_order && feature.is_ahead(&column, row));
+    let mut odd_cells = Vec::new();
+    for (row, oddity) in feature.oddities(&column, rows).into_iter().filter(is_odd) {
+        oddities.count(position, oddity, || (column.cell(row).into_owned(), table.locate(row)));
+        odd_cells.push((row, position, oddity));
+        if is_imputed && matches!(oddity, Oddity::UnseenBlank | Oddity::UnseenCategory) {
+            cells[row] = UNKNOWN;
+        }
+    }
+    Ok((oddities, odd_cells))
 }
 
 /// `base`, with the columns that `model` needs, and if the file is `labelled` its targets and weights.

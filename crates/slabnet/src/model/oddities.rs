@@ -35,7 +35,7 @@ impl Oddities {
         }
     }
 
-    /// Adds those of the next batch of rows.
+    /// Adds those of another column, or of the next batch of rows.
     pub fn absorb(&mut self, later: Self) {
         later.columns.into_iter().for_each(|(topic, warning)| self.remark(&topic, Some(warning)));
         for (key, Occurrences { rows, first }) in later.cells {

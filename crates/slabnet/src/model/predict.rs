@@ -119,12 +119,12 @@ pub struct ClassPredictions {
 
 pub(crate) fn predict(model: &Model, table: &Table, options: &PredictOptions) -> Result<Predictions> {
     let request = Request::new(model, options)?;
-    let (encoded, rows) = (Encoded::new(model, table)?, 0..table.rows());
-    let values = if rows.len() <= BLOCK_ROWS {
-        request.values(&encoded, rows, 0)?
-    } else {
-        pool::run(options.threads, || request.values(&encoded, rows, 0))?
+    let work = || {
+        let encoded = Encoded::new(model, table)?;
+        Ok((request.values(&encoded, 0..table.rows(), 0)?, encoded))
     };
+    let (values, encoded) =
+        if table.rows() <= BLOCK_ROWS { work() } else { pool::run(options.threads, work) }?;
     let mut predictions = Predictions::for_targets(&model.targets);
     for (position, &(head, field)) in request.fields.iter().enumerate() {
         let rows = values.chunks_exact(request.fields.len());

@@ -36,7 +36,7 @@ pub(crate) fn predict_csv(
     let (pool, step) = (pool::new(options.threads)?, (MOST_FIGURES / request.fields.len()).max(BLOCK_ROWS));
     let (mut before, mut notices, mut oddities) = (0, Vec::new(), Oddities::default());
     while let Some(batch) = reader.next_batch()? {
-        let encoded = Encoded::new(model, &batch)?;
+        let encoded = pool.install(|| Encoded::new(model, &batch))?;
         let carried: Vec<&Column> = carried.iter().map(|name| batch.column(name)).collect::<Result<_>>()?;
         // The header waits for the first batch, so that a file of the wrong shape prints nothing.
         rows.write_header(header.take())?;

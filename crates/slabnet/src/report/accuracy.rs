@@ -1,5 +1,7 @@
 //! The section on how good the predictions are: scores, predicted against observed, and calibration.
 
+use slabnet_engine::base::sort::sortable;
+
 use super::{
     Findings,
     chart::{Axis, Chart, WIDTH},
@@ -134,7 +136,7 @@ fn reliability(labels: &[String], cases: &[Case]) -> Figure {
     let class = |case: &Case| if labels.len() == 2 { 1 } else { case.predicted as usize };
     let stated = |case: &Case| case.probabilities[class(case)];
     let mut sorted: Vec<&Case> = cases.iter().collect();
-    sorted.sort_by(|a, b| stated(a).total_cmp(&stated(b)));
+    sorted.sort_by_cached_key(|it| sortable(stated(it)));
     let about = if labels.len() == 2 { &labels[1] } else { "the predicted class" };
     let (x, y) = (Axis::percent(&format!("Probability of {about}")), Axis::percent("How often it happened"));
     let mut chart = Chart::new(HEIGHT, &x, &y);

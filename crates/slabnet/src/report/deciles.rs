@@ -1,5 +1,7 @@
 //! Predicted against observed totals, from the tenth of the exposure with the lowest rates to that with the highest.
 
+use slabnet_engine::base::sort::sortable;
+
 use super::{
     chart::{Axis, Chart},
     page::{Cell, Figure, Layout, Part},
@@ -21,7 +23,7 @@ pub(super) struct Decile {
 impl Decile {
     /// The groups of weighted `rows`. There are fewer than ten if one row fills a group or equal rates share one.
     pub fn split(mut rows: Vec<(Amount, f64)>) -> Vec<Self> {
-        rows.sort_by(|a, b| a.0.rate().total_cmp(&b.0.rate()));
+        rows.sort_by_cached_key(|it| sortable(it.0.rate()));
         let exposure =
             |rows: &[(Amount, f64)]| rows.iter().map(|(it, weight)| weight * it.exposure).sum::<f64>();
         let (whole, mut below, mut deciles) = (exposure(&rows), 0.0, [Self::default(); GROUPS]);

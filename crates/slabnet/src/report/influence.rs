@@ -1,5 +1,7 @@
 //! The sections on which columns matter, and on what they do.
 
+use slabnet_engine::base::sort::sortable;
+
 use super::{
     Findings,
     chart::{Axis, Chart},
@@ -196,7 +198,7 @@ fn curve(kind: Kind, points: &[&CurvePoint], effect: &Axis) -> Drawing {
 }
 
 fn bars(mut points: Vec<&CurvePoint>, effect: &Axis) -> Drawing {
-    points.sort_by(|a, b| a.effect.mean.total_cmp(&b.effect.mean));
+    points.sort_by_cached_key(|it| sortable(it.effect.mean));
     let label =
         |point: &CurvePoint| if point.label.is_empty() { "(blank)".into() } else { point.label.clone() };
     let ticks = points.iter().enumerate().map(|(row, point)| (row as f64, label(point))).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use slabnet_engine::network::Network;
+use slabnet_engine::{base::sort::sortable, network::Network};
 
 use super::{
     drawing::{Drawing, Spot, width},
@@ -61,7 +61,7 @@ fn draw(surface: &Surface, flows: &Flows) -> Option<Drawing> {
     }
     let mut links: Vec<_> =
         flows.iter().filter(|((a, b), _)| spots.contains_key(a) && spots.contains_key(b)).collect();
-    links.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+    links.sort_by_cached_key(|it| sortable(-it.1.0));
     let (strongest, mut drawing, mut joined) = (links.first()?.1.0, Drawing::new(WIDTH, height), Vec::new());
     for (rank, &(&(from, to), &(flow, signed))) in links.iter().enumerate() {
         // Each dot keeps its strongest link in and its strongest link out.
@@ -158,7 +158,7 @@ fn layers(flows: &Flows) -> Vec<Vec<Dot>> {
     }
     let mut layers: Vec<Vec<Dot>> = layers.into_values().collect();
     for layer in &mut layers {
-        layer.sort_by(|a, b| loads[b].total_cmp(&loads[a]));
+        layer.sort_by_cached_key(|it| sortable(-loads[it]));
         layer.truncate(MOST_PER_LAYER);
     }
     while layers.len() > MOST_LAYERS + 2 {

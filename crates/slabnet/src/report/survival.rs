@@ -1,5 +1,7 @@
 //! Predicted survival curves beside the Kaplan–Meier estimates of the same rows.
 
+use slabnet_engine::base::sort::sortable;
+
 use super::{
     chart::{Axis, Chart},
     evaluation::{Case, mean},
@@ -12,7 +14,7 @@ const GROUPS: usize = 3;
 /// The curves of each third of the `cases`, by their predicted median, at `times`.
 pub(super) fn by_risk(target: &str, times: &[f64], cases: &[Case]) -> Figure {
     let mut sorted: Vec<&Case> = cases.iter().collect();
-    sorted.sort_by(|a, b| a.predicted.total_cmp(&b.predicted));
+    sorted.sort_by_cached_key(|it| sortable(it.predicted));
     let x = Axis::over(target, times.iter().copied());
     let mut chart = Chart::new(280.0, &x, &Axis::percent("Rows with no event yet"));
     for group in sorted.chunks(cases.len().div_ceil(GROUPS)) {

@@ -66,7 +66,7 @@ pub(super) fn write(writer: &mut Writer, chain: usize, formula: &Formula) -> For
         let term = match &part.term {
             Term::Additive(_) => TermRecord::Additive,
             Term::Features(Features { basis, coefficients, variances }) => {
-                add("frequencies", basis.frequencies.values());
+                add("frequencies", basis.frequencies.transposed().values());
                 add("coefficients", coefficients.values());
                 TermRecord::Features { axes: Record::of(&basis.metric.axes), variances: variances.clone() }
             }
@@ -122,7 +122,7 @@ pub(super) fn read(
                 let count = cells.len().checked_div(axes.len()).unwrap_or(0);
                 let basis = Basis {
                     metric: Metric { map, axes: axes.restore() },
-                    frequencies: matrix(cells, count)?,
+                    frequencies: matrix(cells, count)?.transposed(),
                 };
                 Term::Features(Features {
                     coefficients: matrix(tensor("coefficients")?, basis.size())?,

@@ -73,6 +73,16 @@ impl Column {
         Ok(Self::new(name, Spellings { distinct: levels, codes }.categories()))
     }
 
+    /// [`Column::text`] for cells that are given as [`Column::categories`] takes them.
+    #[doc(hidden)]
+    pub fn coded_text(
+        name: impl Into<String>,
+        spellings: Vec<String>,
+        codes: impl IntoIterator<Item = Option<u32>>,
+    ) -> Result<Self> {
+        Ok(Self { unread: true, ..Self::categories(name, spellings, codes)? })
+    }
+
     /// A column of times in seconds since 1970-01-01 00:00, in which NaN is a blank.
     pub fn times(name: impl Into<String>, seconds: impl Into<Vec<f64>>) -> Self {
         Self::new(name, Values::Times(seconds.into()))

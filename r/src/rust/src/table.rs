@@ -29,7 +29,7 @@ fn column(name: &str, parts: &Request) -> Result<Column> {
             // R counts from 1, and its NA is negative.
             let codes = codes.iter().map(|&code| (code > 0).then(|| code as u32 - 1));
             if kind == "text" {
-                Ok(Column::text(name, codes.map(|code| code.map_or("", |code| &levels[code as usize]))))
+                Column::coded_text(name, levels, codes)
             } else {
                 Column::categories(name, levels, codes)
             }

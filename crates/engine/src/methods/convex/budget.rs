@@ -1,8 +1,9 @@
 //! Limits on a fit's work. Work is counted, not timed, so that a fit can be repeated.
 
-use rayon::prelude::*;
-
-use crate::train::schedule::{Stage, Watch};
+use crate::{
+    base::parallel,
+    train::schedule::{Stage, Watch},
+};
 
 /// An allowance of work, in units of roughly a nanosecond of one core.
 #[derive(Clone, Copy)]
@@ -51,7 +52,7 @@ impl<'a> Budget<'a> {
     ) -> Vec<T> {
         let lent = work.min(self.left) / count as f64;
         let mut parts = vec![Self { left: lent, ..*self }; count];
-        let results = parts.par_iter_mut().enumerate().map(|(index, part)| task(index, part)).collect();
+        let results = parallel::map(parts.iter_mut().enumerate(), |(index, part)| task(index, part));
         self.left -= parts.iter().map(|part| lent - part.left).sum::<f64>();
         results
     }

@@ -5,8 +5,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{
     Norm,
     budget::Budget,
@@ -15,7 +13,10 @@ use super::{
     problem::{Form, Neuron, Point, Problem},
     targets::Targets,
 };
-use crate::base::linear::{add_scaled, blocks, dot, length, narrow, scale, view, widen};
+use crate::base::{
+    linear::{add_scaled, blocks, dot, length, narrow, scale, view, widen},
+    parallel,
+};
 
 /// The rows of one parallel task. It is fixed, so that sums do not depend on the number of threads.
 const TASK: usize = 8 * BLOCK;
@@ -154,8 +155,7 @@ impl Objective for Slide<'_> {
         let weights: Vec<f32> =
             narrow(place).into_iter().map(|weight| if weight.abs() > 1e-15 { weight } else { 0.0 }).collect();
         let tasks: Vec<Range<usize>> = blocks(0..self.targets.rows(), TASK).collect();
-        let parts: Vec<_> =
-            tasks.into_par_iter().map(|rows| self.loss(&weights, self.parts(place).2, rows)).collect();
+        let parts: Vec<_> = parallel::map(tasks, |rows| self.loss(&weights, self.parts(place).2, rows));
         gradient.fill(0.0);
         parts.iter().for_each(|(_, part)| add_scaled(gradient, 1.0, part));
         parts.iter().map(|(loss, _)| loss).sum::<f64>() + self.penalty(place, gradient)

@@ -13,11 +13,13 @@ use std::{
 
 use rand::RngExt;
 use rand_distr::Poisson;
-use rayon::prelude::*;
 
 use super::{Route, Settings};
 use crate::{
-    base::random::{Random, random},
+    base::{
+        parallel,
+        random::{Random, random},
+    },
     train::schedule::{Effort, Stage, Watch},
 };
 
@@ -93,7 +95,7 @@ impl Search<'_> {
             watch.report(Stage::Scouting, SHARE * trials.finished.load(Relaxed) as f64 / count as f64);
             trial
         };
-        let mut found: Vec<Trial> = (0..count).into_par_iter().filter_map(result).collect();
+        let mut found: Vec<Trial> = parallel::map(0..count, result).into_iter().flatten().collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.width.cmp(&b.width)));
         let mut widths: Vec<usize> =
             found[..found.len().div_ceil(4)].iter().map(|trial| trial.width).collect();

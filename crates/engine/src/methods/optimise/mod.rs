@@ -16,11 +16,11 @@ use std::{borrow::Cow, ops::Range};
 
 use rand::RngExt;
 use rand_distr::Gamma;
-use rayon::prelude::*;
 
 use self::average::average;
 pub use self::em::Spike;
 use crate::{
+    base::parallel,
     base::{
         data::Data,
         random::{Random, random},
@@ -189,7 +189,7 @@ fn fit(
             descend((&weighted, heads), settings, held_out.clone(), stream, watch, shares.clone())
         };
         let wave = wave * lanes..starts.min((wave + 1) * lanes);
-        fits.extend(wave.into_par_iter().map(descend).collect::<Vec<_>>());
+        fits.extend(parallel::map(wave, descend));
     }
     // A half-fitted start would spoil finished ones.
     let is_finished = fits.iter().any(|fit| fit.is_finished);

@@ -7,7 +7,7 @@ use super::{
     constants::{BATCH, NOISE_FLOOR, START_BATCH, TOLERANCE},
 };
 use crate::{
-    base::random::Random,
+    base::{random::Random, sort::sortable},
     prior::{
         blueprint::Role,
         default::DefaultPrior,
@@ -146,7 +146,7 @@ fn needless_gates(
         (without, slot, gate)
     })
     .collect();
-    gates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    gates.sort_by_cached_key(|it| sortable(it.0));
     let most = loss(&values) + TOLERANCE;
     gates.retain(|&(_, slot, _)| {
         let open = std::mem::take(&mut values[slot]);

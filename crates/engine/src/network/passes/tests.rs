@@ -7,7 +7,7 @@ use pulp::Simd;
 use super::{compiled::CompiledPass, few::FewPass, *};
 use crate::{
     base::random::{Random, random},
-    network::Activation,
+    network::{Activation, Path, Rows},
 };
 
 const INPUTS: usize = 4;
@@ -53,6 +53,27 @@ fn case(seed: u64) -> (Network, Matrix) {
 
 fn plain(network: &Network, x: &Matrix, row: usize) -> Vec<f64> {
     network.evaluate(&x.row(row).map(f64::from).collect::<Vec<_>>())
+}
+
+#[test]
+fn outputs_along_a_path_match_the_plain_network_in_any_batch() {
+    let mut constant = Network { outputs: 1, ..Network::default() };
+    constant.push_unit(2.0, []);
+    for (network, x) in (0..12).map(case).chain([(constant, case(0).1)]) {
+        let path = Some(&Path::new(&x, 0, [3..4, 0..2].into_iter()));
+        let [all, last] = [5..40, 39..40].map(|range| Rows { x: &x, range, path }.outputs(&network));
+        for (step, taken) in [&[][..], &[3], &[3, 0, 1]].into_iter().enumerate() {
+            let mixed = Matrix::from_fn(35, INPUTS, |row, input| {
+                x.column(input)[if taken.contains(&input) { 5 + row } else { 0 }]
+            });
+            for row in 0..35 {
+                for (found, expected) in all.row(35 * step + row).zip(plain(&network, &mixed, row)) {
+                    assert!((f64::from(found) - expected).abs() < 1e-4, "{found} for {expected}");
+                }
+            }
+            assert!(last.row(step).eq(all.row(35 * step + 34)));
+        }
+    }
 }
 
 #[test]

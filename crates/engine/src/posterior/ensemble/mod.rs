@@ -18,7 +18,7 @@ use crate::{
         parallel,
     },
     likelihood::{Heads, Likelihood},
-    network::{Network, passes::Compiled},
+    network::{Network, Path, Rows, passes::Compiled},
 };
 
 /// How many rows to run at once: enough to fill the SIMD tiles, and few enough to stay in cache.
@@ -315,7 +315,12 @@ impl<'a> Ensemble<'a> {
 
     /// The draws on `rows` of `x`, to be run one at a time.
     pub fn at<'e>(&'e self, x: &'e Matrix, rows: Range<usize>) -> Evaluation<'e> {
-        Evaluation::new(self, x, rows)
+        Evaluation::new(self, Rows::new(x, rows))
+    }
+
+    /// The same at each step of a `path` to those rows.
+    pub fn along<'e>(&'e self, path: &'e Path, x: &'e Matrix, range: Range<usize>) -> Evaluation<'e> {
+        Evaluation::new(self, Rows { x, range, path: Some(path) })
     }
 
     /// The average of [`Evaluation::means`] over the draws, as a list of `rows` for each run, on the current pool.

@@ -8,18 +8,14 @@ mod part;
 #[cfg(test)]
 mod tests;
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 pub use self::part::{Part, Role, Term};
 use super::kriging::Field;
 use crate::{
-    base::{
-        data::{Input, Matrix},
-        math::at_least,
-        simd::vectorised,
-    },
+    base::{data::Input, math::at_least, simd::vectorised},
     likelihood::{Head, Heads, Likelihood},
-    network::{Network, look_up},
+    network::{Network, Rows, look_up},
 };
 
 /// So many draws in a row share their [`Weights`]. The second two have the errors of the first two with the other sign,
@@ -128,28 +124,29 @@ impl Formula {
         (count > 0 && draw / PHASES < self.draws / PHASES).then(|| ((place + output) % count, sign))
     }
 
-    pub(super) fn at(&self, x: &Matrix, rows: Range<usize>, mode: Mode) -> Vec<Shared> {
-        self.stacks.iter().map(|stack| stack.at(x, rows.clone(), mode)).collect()
+    pub(super) fn at(&self, rows: &Rows, mode: Mode) -> Vec<Shared> {
+        self.stacks.iter().map(|stack| stack.at(rows, mode)).collect()
     }
 
-    /// Turns the `outputs` of `draw`'s `network` on `rows` of `x`, a run for each, into those of the whole draw.
+    /// Turns the `outputs` of `draw`'s `network` on `rows`, a run for each, into those of the whole draw.
     pub(super) fn apply(
         &self,
         (draw, network): (usize, Option<&Network>),
         (heads, shared): (&[Likelihood], &[Shared]),
-        (x, rows): (&Matrix, Range<usize>),
+        rows: &Rows,
         outputs: &mut [f32],
     ) {
         for ((head, stack), shared) in Heads::new(heads).iter().zip(&self.stacks).zip(shared) {
             for (at, output) in head.outputs.clone().enumerate() {
-                let run = &mut outputs[output * rows.len()..][..rows.len()];
+                let run = &mut outputs[output * rows.count()..][..rows.count()];
                 if at < head.means.len() && shared.mode != Mode::Networks && !stack.is_plain() {
-                    let mut groups = vec![0.0; rows.len()];
+                    let mut groups = vec![0.0; rows.count()];
                     for (weight, input, knots) in
                         network.iter().flat_map(|it| it.lookups_into(output, &self.groups))
                     {
-                        let cells = groups.iter_mut().zip(&x.column(input)[rows.clone()]);
-                        cells.for_each(|(sum, &cell)| *sum += weight * look_up(knots, cell.into()) as f32);
+                        for (sum, &cell) in groups.iter_mut().zip(&*rows.column(input)) {
+                            *sum += weight * look_up(knots, cell.into()) as f32;
+                        }
                     }
                     vectorised(
                         #[inline(always)]
@@ -261,12 +258,12 @@ impl Stack {
         }
     }
 
-    fn at(&self, x: &Matrix, rows: Range<usize>, mode: Mode) -> Shared {
+    fn at(&self, rows: &Rows, mode: Mode) -> Shared {
         let field = |(at, part): (usize, &Arc<Part>)| {
-            self.has_say(at, mode).then(|| part.at(x, rows.clone(), mode == Mode::Whole))
+            self.has_say(at, mode).then(|| part.at(rows, mode == Mode::Whole))
         };
         let (fields, mut trust): (Vec<_>, _) =
-            (self.parts.iter().enumerate().map(field).collect(), vec![1.0; rows.len()]);
+            (self.parts.iter().enumerate().map(field).collect(), vec![1.0; rows.count()]);
         if let (Some(Doubt { tested, steepness, .. }), Some(Some(first))) = (self.doubt, fields.first()) {
             trust.iter_mut().zip(&first.unknown).for_each(|(trust, &unknown)| {
                 *trust = (tested / at_least(unknown, tested)).powi(steepness as i32)

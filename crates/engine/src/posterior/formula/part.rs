@@ -1,10 +1,8 @@
 //! A function that joins the networks in the formula.
 
-use std::ops::Range;
-
 use crate::{
-    base::data::{Input, Matrix},
-    network::{Network, passes::Evaluator},
+    base::data::Input,
+    network::{Network, Rows},
     posterior::kriging::{Features, Field, Kriging, Metric, Wave},
 };
 
@@ -46,15 +44,13 @@ pub struct Part {
 }
 
 impl Part {
-    /// What it says at `rows` of `x`.
-    pub fn at(&self, x: &Matrix, rows: Range<usize>, with_errors: bool) -> Field {
+    /// What it says at `rows`.
+    pub fn at(&self, rows: &Rows, with_errors: bool) -> Field {
         match &self.term {
-            Term::Additive(network) => {
-                Field { means: Evaluator::new().outputs(network, x, rows), ..Field::default() }
-            }
-            Term::Features(features) => features.at(x, rows, with_errors),
+            Term::Additive(network) => Field { means: rows.outputs(network), ..Field::default() },
+            Term::Features(features) => features.at(rows, with_errors),
             Term::Neighbours { kriging, waves } => {
-                let field = kriging.at(x, rows);
+                let field = kriging.at(rows);
                 Field { errors: Wave::errors(if with_errors { waves } else { &[] }, &field), ..field }
             }
         }

@@ -1,8 +1,10 @@
 use super::*;
 use crate::{
-    base::data::InputKind,
+    base::data::{InputKind, Matrix},
+    network::{Grid, Path},
     posterior::{
         ensemble::Ensemble,
+        imputation::{Imputation, UNKNOWN},
         kriging::{Axis, Basis, Features, Metric},
     },
 };
@@ -98,5 +100,33 @@ fn a_formula_that_does_not_add_up_is_refused() {
     ];
     for stack in faults {
         assert!(!Formula { stacks: vec![stack], ..Formula::plain(&HEADS, 1) }.is_valid(&HEADS, &INPUTS));
+    }
+}
+
+#[test]
+fn a_path_gives_what_its_rows_do_with_groups_time_and_unknown_cells() {
+    let mut network = line(5.0, 2);
+    network.add_lookup(0, 2.0, 1, [0.0, 5.0]);
+    network.grids.push(Grid {
+        output: 0,
+        series: Some(1),
+        input: 0,
+        knots: 2,
+        values: vec![1.0, 2.0, 4.0, 8.0],
+    });
+    let formula = Formula { draws: 2 * PHASES, groups: vec![1], imputes: true, stacks: vec![stack()] };
+    let imputation =
+        Imputation { count: 2, columns: vec![(0..1, Matrix::from_fn(3, 1, |row, _| row as f32))] };
+    let draws =
+        Ensemble::new(&HEADS, &INPUTS, [&network], None).through(&formula).with_imputation(&imputation);
+    let cells = [[0.2, 0.0], [0.7, 1.0], [UNKNOWN, 1.0], [1.5, 0.0]];
+    let x = Matrix::from_fn(4, 2, |row, input| cells[row][input]);
+    let path = Path::new(&x, 0, [1..2, 0..1].into_iter());
+    let steps = Rows { x: &x, range: 1..4, path: Some(&path) }.to_matrix();
+    assert_eq!(steps.column(0), [0.2, 0.2, 0.2, 0.2, 0.2, 0.2, 0.7, UNKNOWN, 1.5]);
+    for draw in 0..formula.draws {
+        let (found, plain) =
+            (draws.along(&path, &x, 1..4).means(draw, None), draws.means(draw, &steps, None));
+        assert!((0..9).all(|at| (found[at] - plain[at]).abs() < 1e-4), "{found:?} for {plain:?}");
     }
 }

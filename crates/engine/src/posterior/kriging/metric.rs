@@ -1,13 +1,12 @@
 //! Where a row lies, in the space in which a Gaussian process measures distance.
 
-use std::ops::Range;
-
 use crate::{
     base::{
         data::{Input, Matrix},
-        math::at_most,
+        math::{at_least, at_most},
+        simd::vectorised,
     },
-    network::{Network, passes::Evaluator},
+    network::{Network, Rows},
 };
 
 /// Undoing a soft clip divides by the root of no less than this.
@@ -49,15 +48,20 @@ pub struct Metric {
 }
 
 impl Metric {
-    /// The points of `rows` of `x`, a column for each axis.
-    pub fn points(&self, x: &Matrix, rows: Range<usize>) -> Matrix {
-        let mut points = Matrix::zeros(rows.len(), self.map.outputs);
-        Evaluator::new().forward(&self.map, x, rows, points.values_mut());
+    /// The points of `rows`, a column for each axis.
+    pub fn points(&self, rows: &Rows) -> Matrix {
+        let mut points = rows.outputs(&self.map);
         for (position, axis) in self.axes.iter().enumerate() {
             if let &Axis::Clipped { limit, scale } = axis {
-                for value in points.column_mut(position) {
-                    *value *= scale / (1.0 - (*value / limit).powi(2)).max(LEAST_ROOM).sqrt();
-                }
+                let values = points.column_mut(position);
+                vectorised(
+                    #[inline(always)]
+                    move || {
+                        for value in values {
+                            *value *= scale / at_least(1.0 - (*value / limit).powi(2), LEAST_ROOM).sqrt();
+                        }
+                    },
+                );
             }
         }
         points

@@ -1,6 +1,6 @@
 //! Kriging from the training rows.
 
-use std::{fmt, ops::Range};
+use std::fmt;
 
 use super::{
     Field,
@@ -9,7 +9,7 @@ use super::{
     local::{Local, Neighbourhood},
     metric::Metric,
 };
-use crate::base::data::Matrix;
+use crate::{base::data::Matrix, network::Rows};
 
 /// A file that asks to solve for more points at once is damaged.
 const MOST_SOLVED: usize = 4096;
@@ -72,10 +72,10 @@ impl Kriging {
         if let Solver::Exact(exact) = &self.solver { Some(exact) } else { None }
     }
 
-    /// The field at `rows` of `x`.
-    pub fn at(&self, x: &Matrix, rows: Range<usize>) -> Field {
-        let channels = Matrix::zeros(rows.len(), self.observations.values.columns());
-        let (unknown, points) = (vec![0.0; rows.len()], self.observations.metric.points(x, rows));
+    /// The field at `rows`.
+    pub fn at(&self, rows: &Rows) -> Field {
+        let channels = Matrix::zeros(rows.count(), self.observations.values.columns());
+        let (unknown, points) = (vec![0.0; rows.count()], self.observations.metric.points(rows));
         let mut field =
             Field { points, means: channels.clone(), variances: channels, unknown, ..Field::default() };
         match &self.solver {

@@ -4,7 +4,7 @@ use rand::RngExt;
 use super::{index::Index, metric::squared_distances, *};
 use crate::{
     base::{data::Matrix, random::random},
-    network::Network,
+    network::{Network, Rows},
 };
 
 /// Two numbers and a category of four.
@@ -95,7 +95,7 @@ fn keys_sort_alike_where_subnormal_numbers_are_read_as_zero() {
 #[test]
 fn exact_kriging_is_the_textbooks() {
     let (seen, queries) = (observations(60), scattered(140, 2));
-    let field = Kriging::new(seen.clone()).unwrap().at(&queries, 0..140);
+    let field = Kriging::new(seen.clone()).unwrap().at(&Rows::new(&queries, 0..140));
     let all: Vec<_> = (0..60).map(|point| (point, 1.0)).collect();
     (0..140).for_each(|row| assert_kriged(&seen, &field, row, &all));
 }
@@ -105,7 +105,7 @@ fn local_kriging_is_the_textbooks_on_the_tapered_neighbours() {
     for (count, fading) in [(24, 4), (10, 2)] {
         let neighbourhood = Neighbourhood::among(usize::MAX).map(|it| Neighbourhood { count, fading, ..it });
         let (seen, queries) = (Observations { neighbourhood, ..observations(1000) }, scattered(37, 2));
-        let field = Kriging::new(seen.clone()).unwrap().at(&queries, 0..37);
+        let field = Kriging::new(seen.clone()).unwrap().at(&Rows::new(&queries, 0..37));
         for row in 0..37 {
             let all = ranked(&seen, queries.row(row));
             let (edge, fading) = (all[count].1, all[count - fading].1);
@@ -119,8 +119,10 @@ fn local_kriging_is_the_textbooks_on_the_tapered_neighbours() {
 #[test]
 fn waves_have_the_variance_that_is_unknown() {
     let (seen, queries) = (observations(30), scattered(20, 2));
-    let (waves, field) =
-        (Wave::draw(&seen, 6, &mut random(1, 0)), Kriging::new(seen).unwrap().at(&queries, 0..20));
+    let (waves, field) = (
+        Wave::draw(&seen, 6, &mut random(1, 0)),
+        Kriging::new(seen).unwrap().at(&Rows::new(&queries, 0..20)),
+    );
     let errors = Wave::errors(&waves, &field);
     for (row, unknown) in field.unknown.iter().enumerate() {
         assert!((errors.row(row).map(|it| it * it).sum::<f32>() / 12.0 / unknown - 1.0).abs() < 1e-3);
@@ -130,13 +132,20 @@ fn waves_have_the_variance_that_is_unknown() {
 #[test]
 fn features_are_the_plain_sum_of_their_waves_and_lines_in_any_batch() {
     let (metric, x) = (Metric { axes: vec![Axis::Number; 3], ..observations(1).metric }, scattered(40, 2));
-    let basis = Basis { metric, frequencies: scattered(50, 3) };
+    let basis = Basis { metric, frequencies: scattered(50, 3).transposed() };
     let features = Features { coefficients: scattered(basis.size(), 4), basis, variances: vec![2.0] };
-    let field = features.at(&x, 0..40, true);
+    let field = features.at(&Rows::new(&x, 0..40), true);
     for row in 0..40 {
         let point = || x.row(row).map(f64::from);
         let angle = |at: usize| {
-            features.basis.frequencies.row(at).zip(point()).map(|(it, x)| f64::from(it) * x).sum::<f64>()
+            features
+                .basis
+                .frequencies
+                .column(at)
+                .iter()
+                .zip(point())
+                .map(|(&it, x)| f64::from(it) * x)
+                .sum::<f64>()
                 * std::f64::consts::TAU
         };
         let plain: Vec<f64> = (0..50)
@@ -149,7 +158,10 @@ fn features_are_the_plain_sum_of_their_waves_and_lines_in_any_batch() {
         });
         assert!((f64::from(field.means.column(0)[row]) - mean).abs() < 1e-3);
         assert!((f64::from(field.unknown[row]).sqrt() - first.hypot(second) / 2.0_f64.sqrt()).abs() < 1e-3);
-        assert_eq!(features.at(&x, row..row + 1, false).means.values(), [field.means.column(0)[row]]);
+        assert_eq!(
+            features.at(&Rows::new(&x, row..row + 1), false).means.values(),
+            [field.means.column(0)[row]]
+        );
     }
 }
 

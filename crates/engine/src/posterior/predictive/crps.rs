@@ -1,5 +1,7 @@
 //! The continuous ranked probability score: the integral over x of (cdf(x) − [x ≥ y])².
 
+use crate::base::sort::sortable;
+
 /// For whole numbers, nearly all of whose mass lies in `low..=high`.
 pub(super) fn by_sum(cdf: impl Fn(f64) -> f64, low: f64, high: f64, y: f64) -> f64 {
     let inside = (0..=(high - low) as usize).map(|step| {
@@ -31,7 +33,7 @@ pub(super) fn by_quadrature(cdf: impl Fn(f64) -> f64, [low, middle, high]: [f64;
     let total = |pieces: &[Halves]| outside + pieces.iter().map(Halves::area).sum::<f64>();
     // Simpson's rule, always refining the piece that is least sure.
     while pieces.len() < 100 && pieces.iter().map(|piece| piece.error).sum::<f64>() > 2e-3 * total(&pieces) {
-        pieces.sort_by(|a, b| a.error.total_cmp(&b.error));
+        pieces.sort_by_cached_key(|it| sortable(it.error));
         let worst = pieces.pop().into_iter().flat_map(|worst| worst.halves);
         pieces.extend(worst.map(|half| half.halve(&cdf)));
     }

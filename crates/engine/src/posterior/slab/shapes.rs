@@ -8,6 +8,7 @@ use crate::{
     base::{
         data::{Data, InputKind, span},
         linear::{add_scaled, dot, length, product, scale, view, widen},
+        sort::sortable,
     },
     network::look_up,
     prior::{effects, scores},
@@ -103,7 +104,7 @@ fn with_neighbours(data: &Data, mut read: Vec<usize>, free: &[usize]) -> Vec<usi
     };
     let others = free.iter().filter(|column| read.binary_search(column).is_err());
     let mut near: Vec<(f64, usize)> = others.map(nearness).filter(|it| it.0 >= NEAR).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    near.sort_by_cached_key(|it| sortable(-it.0));
     read.extend(near.into_iter().take(MOST_COLUMNS - read.len()).map(|it| it.1));
     read.sort_unstable();
     read

@@ -15,6 +15,7 @@ use crate::{
         parallel,
         random::Random,
     },
+    network::Rows,
     posterior::{
         formula::Term,
         kriging::{Basis, Features, metric::spacing},
@@ -57,11 +58,11 @@ impl<'a> Design<'a> {
         let noise = shape
             .noise((0..rows).map(|row| f64::from(study.task.data.weight(row))).sum::<f64>() / rows as f64);
         let caps: Vec<f32> = lines.iter().map(|line| line.map_or(f32::MAX, |_| 0.0)).collect();
-        let finest = spacing(&metric.points(&study.task.data.x, 0..rows), &caps);
+        let finest = spacing(&metric.points(&Rows::new(&study.task.data.x, 0..rows)), &caps);
         let waved: Vec<usize> = (0..lines.len()).filter(|&axis| lines[axis].is_none()).collect();
         let (drawn, powers) =
             spectrum(shape.share().into(), (noise / rows as f64, finest), (frequencies, waved.len()), random);
-        let frequencies = Matrix::from_fn(frequencies, lines.len(), |at, axis| {
+        let frequencies = Matrix::from_fn(lines.len(), frequencies, |axis, at| {
             waved.binary_search(&axis).map_or(0.0, |axis| (drawn[at][axis] / TAU) as f32)
         });
         let of_lines = lines.iter().map(|line| f64::from(line.is_some()));
@@ -99,7 +100,7 @@ impl<'a> Design<'a> {
         let of_task = |rows: Range<usize>| {
             let mut sum = Mat::zeros(size, width);
             for rows in blocks(rows, BLOCK) {
-                let features = self.basis.at(&self.basis.metric.points(x, rows.clone()));
+                let features = self.basis.at(&self.basis.metric.points(&Rows::new(x, rows.clone())));
                 let (roots, mut all) = (&self.roots[rows.clone()], Vec::with_capacity(size * rows.len()));
                 for (features, amplitude) in features.values().chunks_exact(rows.len()).zip(&self.amplitudes)
                 {

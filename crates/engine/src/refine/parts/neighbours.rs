@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Learner, NOTHING_TO_READ, UNSOLVED};
 use crate::{
     base::{data::Matrix, parallel},
+    network::Rows,
     posterior::{
         formula::{PHASES, Role, Term},
         kriging::{Kriging, Neighbourhood, Observations, Wave},
@@ -56,7 +57,7 @@ pub(super) fn start<'a>(study: &'a Study) -> Result<Learner<'a>, Reason> {
 /// Rows at one point become one, with their mean values.
 fn krige(study: &Study, shape: &Shape, split: usize) -> Option<Kriging> {
     let (metric, channels, working) = (shape.metric(), study.channels(split), study.working(split));
-    let (all, width) = (metric.points(&study.task.data.x, 0..study.rows()), channels.columns());
+    let (all, width) = (metric.points(&Rows::new(&study.task.data.x, 0..study.rows())), channels.columns());
     let (mut places, mut firsts, mut weights, mut sums) =
         (HashMap::new(), Vec::new(), Vec::new(), Vec::new());
     for &row in &study.splits[split].rows {

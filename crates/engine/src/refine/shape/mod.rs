@@ -22,6 +22,7 @@ use crate::{
         random::Random,
         simd::vectorised,
     },
+    network::Rows,
     posterior::{
         ensemble::thinned,
         kriging::{Covariance, Metric, metric::squared_distances},
@@ -191,7 +192,8 @@ impl Shape {
         let weights: Vec<f64> = rows.iter().map(|&row| sample.weights[row].into()).collect();
         let (noises, x) =
             (weights.iter().map(|&it| self.noise(it)).collect(), sample.study.task.data.x.select_rows(rows));
-        let (points, values) = (self.metric().points(&x, 0..rows.len()), sample.values.select_rows(rows));
+        let (points, values) =
+            (self.metric().points(&Rows::new(&x, 0..rows.len())), sample.values.select_rows(rows));
         let block =
             Block { points, caps, values, weights, noises, ends: self.ends, share: self.share().into() };
         Some((block.solve()?, x))
@@ -227,7 +229,7 @@ impl Shape {
             task.go_on()?;
             let metric = self.metric();
             if is_near && step % (STALE / at_once) == 0 {
-                points = metric.points(&task.data.x, 0..sample.values.rows());
+                points = metric.points(&Rows::new(&task.data.x, 0..sample.values.rows()));
             }
             let caps = metric.caps();
             let blocks = if is_near {
@@ -275,7 +277,7 @@ impl Shape {
         let found = solved.slopes(self.criterion, variance, mixed);
         let mut slopes: Vec<f32> = found.scales.iter().map(|&slope| slope as f32).collect();
         if mixed > 0 {
-            let unmixed = readings::metric(&self.readings, &self.scales(), &[]).points(x, 0..x.rows());
+            let unmixed = readings::metric(&self.readings, &self.scales(), &[]).points(&Rows::all(x));
             let unmixed: Vec<Vec<f64>> = (0..mixed).map(|axis| widen(unmixed.column(axis))).collect();
             for (at, entry) in mixing.iter().enumerate() {
                 let slope = dot(&found.points[at / mixed], &unmixed[at % mixed]) as f32;

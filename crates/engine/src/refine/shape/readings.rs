@@ -7,6 +7,7 @@ use crate::{
     base::{
         data::{InputKind, span},
         random::Random,
+        sort::sortable,
     },
     network::Network,
     posterior::kriging::{Axis, Metric},
@@ -52,7 +53,7 @@ pub(super) fn choose(study: &Study, criterion: Criterion) -> Vec<Reading> {
                 .all(|it| !task.groups.contains(&it) && (is_smooth || task.signs[it] == 0.0))
     };
     let mut columns: Vec<usize> = (0..data.columns()).filter(is_offered).collect();
-    columns.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
+    columns.sort_by_cached_key(|&it| sortable(-importance[it]));
     let greatest = columns.first().map_or(0.0, |&column| importance[column]).max(1e-9);
     let mut readings = Vec::new();
     for (column, input) in columns.iter().flat_map(|&it| span(&data.inputs, it).map(move |input| (it, input)))

@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 use self::scout::{Residuals, ZScores};
 pub(crate) use self::search::search_effects;
 use crate::{
-    base::{math::chance_square, random::Random},
+    base::{math::chance_square, random::Random, sort::sortable},
     prior::{
         blueprint::Role,
         default::{DefaultPrior, Gates},
@@ -111,7 +111,7 @@ fn gather_evidence(residuals: &Residuals) -> Vec<ZScores> {
 
 fn strongest(gates: impl Iterator<Item = (usize, f32)>, bar: f32, most: usize) -> Vec<usize> {
     let mut gates: Vec<_> = gates.filter(|&(_, evidence)| evidence > bar).collect();
-    gates.sort_by(|a, b| b.1.total_cmp(&a.1));
+    gates.sort_by_cached_key(|it| sortable(-it.1));
     gates.into_iter().take(most).map(|(gate, _)| gate).collect()
 }
 

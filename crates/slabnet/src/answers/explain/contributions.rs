@@ -6,15 +6,17 @@
 //!
 //! A Gaussian process mostly costs far more than a network. What it changes is measured on fewer of the paths.
 
-use std::{ops::Range, slice};
+use std::slice;
 
 use rand::seq::SliceRandom;
 use slabnet_engine::{
-    base::{data::Matrix, random::random},
-    posterior::ensemble::{BLOCK_ROWS, Ensemble, thinned},
+    base::{linear::blocks, random::random},
+    network::Path,
+    posterior::{
+        ensemble::{Ensemble, thinned},
+        formula::{Mode, Term},
+    },
 };
-
-use slabnet_engine::posterior::formula::{Mode, Term};
 
 use super::{
     ExplainOptions, Explanations, Surface, mean_and_sd,
@@ -35,6 +37,8 @@ const CHEAP_SWEEP: usize = 40_000;
 /// Standard deviations come from this many draws, each of which follows the same few paths.
 const SPREAD_DRAWS: usize = 24;
 const SPREAD_PATHS: usize = 8;
+/// So many steps, over all the rows that are run together, stay in the cache.
+const CACHED_STEPS: usize = 4096;
 
 pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) -> Result<Explanations> {
     if let Some(passes) = options.passes.filter(|passes| !(1..=MOST_PASSES).contains(passes)) {
@@ -52,10 +56,7 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
     });
     let networks = is_dear.then(|| steady.clone().in_mode(Mode::Networks));
     let mut explanations = rows::gather(&surface, table, &features, spread, |block| {
-        // A few rows would not fill a tile, so several steps of a path are run at once.
-        let longest = surface.reads.iter().map(Vec::len).max().unwrap_or(0);
-        let mixed = model.encoder.matrix(block.rows.len() * (BLOCK_ROWS / block.rows.len()).min(longest + 1));
-        let mut walker = Walker { surface: &surface, block, mixed };
+        let walker = Walker { surface: &surface, block };
         let (mut means, paths) = (walker.nothing(), LEAST_PATHS.next_multiple_of(surface.background.rows()));
         walker.follow(networks.as_ref().unwrap_or(&steady), passes, paths, 1.0, &mut means);
         if let Some(networks) = &networks {
@@ -72,8 +73,6 @@ pub(crate) fn explain(model: &Model, table: &Table, options: &ExplainOptions) ->
 struct Walker<'a> {
     surface: &'a Surface<'a>,
     block: &'a Block,
-    /// For each of some steps, rows that are partly a background row and partly the block.
-    mixed: Matrix,
 }
 
 impl Walker<'_> {
@@ -83,7 +82,7 @@ impl Walker<'_> {
 
     /// Adds the mean contributions under `ensemble`, times `sign`, to `cells`. Each path has a draw of its own. Every
     /// second pass retraces the one before in reverse, which splits the interaction of any two columns evenly.
-    fn follow(&mut self, ensemble: &Ensemble, passes: usize, paths: usize, sign: f64, cells: &mut Cells) {
+    fn follow(&self, ensemble: &Ensemble, passes: usize, paths: usize, sign: f64, cells: &mut Cells) {
         let (draws, starts) = (self.surface.draws(), self.surface.background.rows());
         for (pass, path) in (0..passes).flat_map(|pass| (0..paths).map(move |path| (pass, path))) {
             let draw = (path * draws / paths + pass / 2) % draws;
@@ -103,7 +102,7 @@ impl Walker<'_> {
         }
     }
 
-    fn spreads(&mut self) -> Cells {
+    fn spreads(&self) -> Cells {
         let mut order = self.surface.features();
         let draws = thinned(self.surface.draws(), SPREAD_DRAWS);
         let mut of_draws = vec![self.nothing(); draws.len()];
@@ -133,43 +132,29 @@ impl Walker<'_> {
     /// Follows one path from the background row `start`, and adds `weight` times each change to the `cells` of each of some
     /// draws. They share the work of the parts.
     fn walk(
-        &mut self,
+        &self,
         (ensemble, draws): (&Ensemble, &[usize]),
         start: usize,
         order: &[usize],
         weight: f64,
         cells: &mut [Cells],
     ) {
-        let Self { surface, block, mixed } = self;
-        order.iter().for_each(|&feature| surface.borrow(mixed, feature, |_| start));
-        let (rows, mut before) = (block.rows.len(), vec![Vec::new(); draws.len()]);
-        let steps: Vec<Option<usize>> = [None].into_iter().chain(order.iter().copied().map(Some)).collect();
-        for steps in steps.chunks(mixed.rows() / rows) {
-            let take_on = |mixed: &mut Matrix, slots: &dyn Fn(usize) -> Range<usize>| {
-                for (slot, feature) in steps.iter().enumerate() {
-                    for input in feature.iter().flat_map(|&feature| surface.model.span(feature)) {
-                        let runs = mixed.column_mut(input).chunks_exact_mut(rows).take(slots(slot).end);
-                        runs.skip(slots(slot).start)
-                            .for_each(|run| run.copy_from_slice(block.x.column(input)));
-                    }
-                }
-            };
-            take_on(mixed, &|slot| slot..usize::MAX);
-            let at = ensemble.at(mixed, 0..steps.len() * rows);
-            for ((&draw, cells), before) in draws.iter().zip(&mut *cells).zip(&mut before) {
-                for (step, after) in steps.iter().zip(block.respond(surface, draw, &at).chunks_exact(rows)) {
-                    if let &Some(feature) = step {
-                        cells[feature].resize(rows, 0.0);
-                        for (cell, (after, before)) in
-                            cells[feature].iter_mut().zip(after.iter().zip(&*before))
-                        {
-                            *cell += weight * (after - before);
-                        }
-                    }
-                    after.clone_into(before);
+        let &Self { surface, block } = self;
+        let path = Path::new(&surface.background, start, order.iter().map(|&it| surface.model.span(it)));
+        let together = (CACHED_STEPS / path.steps()).max(1).next_power_of_two();
+        for rows in blocks(0..block.rows.len(), together) {
+            let at = ensemble.along(&path, &block.x, rows.clone());
+            for (&draw, cells) in draws.iter().zip(&mut *cells) {
+                let values = block.respond(surface, draw, &at, rows.clone());
+                for (&feature, pair) in order.iter().zip(values.windows(2 * rows.len()).step_by(rows.len())) {
+                    cells[feature].resize(block.rows.len(), 0.0);
+                    let changes = pair.iter().zip(&pair[rows.len()..]).map(|(before, after)| after - before);
+                    cells[feature][rows.clone()]
+                        .iter_mut()
+                        .zip(changes)
+                        .for_each(|(cell, it)| *cell += weight * it);
                 }
             }
-            take_on(mixed, &|slot| 0..slot);
         }
     }
 }

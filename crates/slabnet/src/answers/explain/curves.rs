@@ -2,7 +2,10 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
+use slabnet_engine::{
+    base::{data::Matrix, sort::sortable},
+    posterior::ensemble::thinned,
+};
 
 use super::{EffectOptions, Estimate, Surface, Term, gradients, mean_and_sd, terms};
 use crate::{
@@ -158,7 +161,7 @@ impl<'a> Tracer<'a> {
 fn grid(feature: &Feature, sorted: &[f64], has_blanks: bool, points: usize) -> Vec<f64> {
     if let Some(levels) = feature.levels() {
         let mut commonest: Vec<usize> = (0..levels.known.len()).collect();
-        commonest.sort_by(|&a, &b| levels.known[b].count.total_cmp(&levels.known[a].count));
+        commonest.sort_by_cached_key(|&it| sortable(-levels.known[it].count));
         return commonest.into_iter().take(points).map(|level| level as f64).collect();
     }
     let mut grid = sorted.to_vec();

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use rand::seq::SliceRandom;
 use serde::Serialize;
-use slabnet_engine::{base::random::random, posterior::ensemble::thinned};
+use slabnet_engine::{
+    base::{random::random, sort::sortable},
+    posterior::ensemble::thinned,
+};
 
 use super::{
     CurvePoint, Estimate, Surface, Term,
@@ -147,7 +150,7 @@ impl Surface<'_> {
         let rank = |response: usize| {
             let total = |&feature: &usize| (feature, share(response, &|draw| draw.total.get(&feature)));
             let mut ranked: Vec<(usize, Estimate)> = features.iter().map(total).collect();
-            ranked.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
+            ranked.sort_by_cached_key(|it| sortable(-it.1.mean));
             ranked
         };
         let rankings: Vec<_> = (0..self.responses.len()).map(rank).collect();
@@ -173,7 +176,7 @@ impl Surface<'_> {
                 })
                 .filter(|interaction| interaction.share.mean >= LEAST_INTERACTION)
                 .collect();
-            interactions.sort_by(|a, b| b.share.mean.total_cmp(&a.share.mean));
+            interactions.sort_by_cached_key(|it| sortable(-it.share.mean));
             let (name, columns) = (self.responses[response].name.clone(), &rankings[response]);
             let target = self.model.targets[self.responses[response].head].name.clone();
             ResponseEffects {

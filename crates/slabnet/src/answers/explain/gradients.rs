@@ -57,7 +57,7 @@ pub(crate) fn gradients(model: &Model, table: &Table, options: &ExplainOptions) 
 fn in_each_draw(surface: &Surface, block: &Block, feature: usize, x: &Matrix) -> Vec<Vec<f64>> {
     let at = surface.at(x);
     let of_draw = |draw: usize| match surface.reads[draw].binary_search(&feature) {
-        Ok(_) => block.respond(surface, draw, &at),
+        Ok(_) => block.respond(surface, draw, &at, 0..x.rows()),
         Err(_) => vec![0.0; block.rows.len()],
     };
     (0..surface.draws()).map(of_draw).collect()

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::posterior::ensemble::Evaluation;
-use slabnet_engine::{base::data::Matrix, likelihood::Link, posterior::ensemble::BLOCK_ROWS};
+use slabnet_engine::{
+    base::{data::Matrix, parallel},
+    likelihood::Link,
+    posterior::ensemble::{BLOCK_ROWS, Evaluation},
+};
 
 use super::Surface;
 use crate::{
@@ -80,14 +82,19 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Each row's own response in `draw`, if its inputs were those of `at`. That may hold the rows several times over.
-    pub fn respond(&self, surface: &Surface, draw: usize, at: &Evaluation) -> Vec<f64> {
-        let offsets = self.offsets.as_ref().map(|offsets| offsets.repeat(at.rows() / self.rows.len()));
-        let values = surface.responses(draw, at, offsets.as_deref());
-        (0..at.rows())
-            .zip(self.responses.iter().cycle())
-            .map(|(row, response)| values[response * at.rows() + row])
-            .collect()
+    /// The own response of each of its `rows` in `draw`, if their inputs were those of `at`. That may hold them several
+    /// times over.
+    pub fn respond(&self, surface: &Surface, draw: usize, at: &Evaluation, rows: Range<usize>) -> Vec<f64> {
+        let offsets =
+            self.offsets.as_ref().map(|offsets| offsets[rows.clone()].repeat(at.rows() / rows.len()));
+        let mut values = surface.responses(draw, at, offsets.as_deref());
+        for (row, &response) in self.responses[rows.clone()].iter().enumerate().filter(|it| *it.1 > 0) {
+            (row..at.rows())
+                .step_by(rows.len())
+                .for_each(|it| values[it] = values[response * at.rows() + it]);
+        }
+        values.truncate(at.rows());
+        values
     }
 }
 
@@ -137,8 +144,7 @@ pub(super) fn gather(
         let cells = work(&block);
         (Block { x: Matrix::default(), ..block }, cells)
     };
-    let done: Vec<_> = (0..table.rows()).into_par_iter().step_by(BLOCK_ROWS).map(of_block).collect();
-    for (block, [means, sds]) in done {
+    for (block, [means, sds]) in parallel::map((0..table.rows()).step_by(BLOCK_ROWS), of_block) {
         for (place, row) in block.rows.enumerate() {
             let offset = encoded.offsets.as_ref().map_or_else(Offset::default, |offsets| offsets[row]);
             let (exposure, shift) = match link {

@@ -6,8 +6,10 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
-use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
+use slabnet_engine::{
+    base::{data::Matrix, parallel, sort::sortable},
+    posterior::ensemble::thinned,
+};
 
 use super::{Surface, mean_and_sd};
 
@@ -44,10 +46,12 @@ pub(super) fn measure(surface: &Surface) -> Vec<Shares> {
     let draws = thinned(surface.draws(), (affordable / ENOUGH_BLOCKS).clamp(DRAWS.0, DRAWS.1));
     let blocks = (affordable / draws.len()).clamp(BLOCKS.0, BLOCKS.1);
     let design = Design::new(surface);
-    let mut shares: Vec<Shares> = draws.par_iter().map(|&draw| design.singles(draw, blocks)).collect();
+    let mut shares = parallel::map(&draws, |&draw| design.singles(draw, blocks));
     let paired = most_interacting(&surface.features(), &shares);
-    let with_draws = shares.par_iter_mut().zip(&draws);
-    with_draws.for_each(|(shares, &draw)| shares.pairs = design.pairs(draw, blocks.div_ceil(4), &paired));
+    let with_draws = shares.iter_mut().zip(&draws);
+    parallel::map(with_draws, |(shares, &draw)| {
+        shares.pairs = design.pairs(draw, blocks.div_ceil(4), &paired)
+    });
     shares
 }
 
@@ -58,7 +62,7 @@ fn most_interacting(features: &[usize], draws: &[Shares]) -> Vec<usize> {
         draws.iter().map(|draw| sum(&draw.total) - sum(&draw.first_order)).sum::<f64>()
     };
     let mut ranked: Vec<(usize, f64)> = features.iter().map(|feature| (*feature, excess(feature))).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.sort_by_cached_key(|it| sortable(-it.1));
     let mut chosen: Vec<usize> = ranked.into_iter().take(MOST_PAIRED).map(|(feature, _)| feature).collect();
     chosen.sort_unstable();
     chosen
@@ -78,7 +82,7 @@ impl<'a> Design<'a> {
         let axis = |feature: usize| {
             let values = surface.model.sketch.background.values(feature);
             let mut order: Vec<usize> = (0..values.len()).collect();
-            order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+            order.sort_by_cached_key(|&it| sortable(values[it]));
             (feature, ([(); 2].map(|()| steps.next().unwrap_or_default()), order))
         };
         Self { surface, axes: surface.features().into_iter().map(axis).collect() }

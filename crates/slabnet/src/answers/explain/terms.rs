@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
-use slabnet_engine::base::data::Matrix;
+use slabnet_engine::base::{data::Matrix, sort::sortable};
 
 use super::{Surface, mean_and_sd};
 
@@ -77,7 +77,7 @@ pub(super) fn strongest(
 
 /// Those of `all` the terms with the greatest effects each way, from the highest down.
 fn ends(mut all: Vec<(usize, f64)>) -> impl Iterator<Item = (usize, f64)> {
-    all.sort_by(|a, b| b.1.total_cmp(&a.1));
+    all.sort_by_cached_key(|it| sortable(-it.1));
     let last = all.len().saturating_sub(LISTED);
     let is_listed = move |&(rank, (_, effect)): &(usize, (usize, f64))| {
         (rank < LISTED && effect > 0.0) || (rank >= last && effect < 0.0)

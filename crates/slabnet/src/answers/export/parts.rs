@@ -61,10 +61,10 @@ fn of_features(
     readings: &Readings,
     Features { basis, coefficients, variances }: &Features,
 ) -> Field {
-    let (count, width, channels) = (basis.frequencies.rows(), coefficients.columns(), variances.len());
+    let (count, width, channels) = (basis.frequencies.columns(), coefficients.columns(), variances.len());
     let points = kriging::points(graph, readings, &basis.metric);
     let [values] = graph.in_blocks(points, [width], |graph, points| {
-        let frequencies: Vec<f32> = (0..2 * count).flat_map(|at| basis.frequencies.row(at % count)).collect();
+        let frequencies = basis.frequencies.values().repeat(2);
         let waves = cosines(graph, &frequencies, points, &[vec![0.0; count], vec![-0.25; count]].concat());
         let pair = [
             graph.floats(&[width, basis.size()], coefficients.values()),

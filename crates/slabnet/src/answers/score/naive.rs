@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
+use slabnet_engine::base::sort::sortable;
+
 use super::labelled::Labelled;
 use crate::{
     encode::{Feature, Transform},
@@ -77,7 +79,7 @@ impl<'a> Naive<'a> {
 
 /// Each row is forecast by its series' mean at the last time in its phase, or else at the last time.
 fn score(mut cases: Vec<Case>) -> Option<Score> {
-    cases.sort_by(|a, b| a.time.total_cmp(&b.time));
+    cases.sort_by_cached_key(|it| sortable(it.time));
     let keys = |case: &Case| [(case.series, Some(case.phase)), (case.series, None)];
     let (mut last, mut errors) = (HashMap::<_, [f64; 2]>::new(), Vec::new());
     for period in cases.chunk_by(|a, b| a.time == b.time) {

@@ -3,8 +3,7 @@
 use std::cmp::Ordering;
 
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
-use slabnet_engine::base::{data::Matrix, random::Random};
+use slabnet_engine::base::{data::Matrix, parallel, random::Random};
 
 use super::{Runs, Strategy, SuggestOptions};
 use crate::answers::explain::Surface;
@@ -54,8 +53,8 @@ impl<'a> Acquisition<'a> {
         if x.rows() == 0 {
             return Vec::new();
         }
-        let (draws, at) = ((0..self.surface.draws()).into_par_iter(), self.surface.at(x));
-        let runs: Vec<_> = draws.map(|draw| self.surface.responses(draw, &at, None)).collect();
+        let at = self.surface.at(x);
+        let runs = parallel::map(0..self.surface.draws(), |draw| self.surface.responses(draw, &at, None));
         (0..x.rows()).map(|row| runs.iter().map(|run| self.sign * run[row]).collect()).collect()
     }
 

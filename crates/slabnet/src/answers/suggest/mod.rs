@@ -7,9 +7,8 @@ mod runs;
 mod search;
 mod space;
 
-use rayon::prelude::*;
 use serde::Serialize;
-use slabnet_engine::base::{data::Matrix, random::random};
+use slabnet_engine::base::{data::Matrix, parallel, random::random};
 
 use crate::{
     answers::explain::{Surface, mean_and_sd},
@@ -189,8 +188,8 @@ fn among(
     let mut open: Vec<bool> = runs.among(model, table)?.into_iter().map(|is_tried| !is_tried).collect();
     let is_same = |a: usize, b: usize| table.columns().iter().all(|it| it.cell(a) == it.cell(b));
     while rows.len() < count {
-        let scored = (0..table.rows()).into_par_iter().filter(|&row| open[row]);
-        let scores: Vec<_> = scored.map(|row| (row, acquisition.worth(&gains[row]))).collect();
+        let scored = (0..table.rows()).filter(|&row| open[row]);
+        let scores = parallel::map(scored, |row| (row, acquisition.worth(&gains[row])));
         let Some(&(best, _)) = scores.iter().min_by(|a, b| b.1.compare(a.1)) else { break };
         acquisition.take(&gains[best]);
         (0..table.rows()).filter(|&row| gains[row] == gains[best] && is_same(row, best)).for_each(|row| {

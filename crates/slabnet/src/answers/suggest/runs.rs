@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use slabnet_engine::{base::data::Matrix, posterior::ensemble::thinned};
+use slabnet_engine::{
+    base::{data::Matrix, sort::sortable},
+    posterior::ensemble::thinned,
+};
 
 use super::{Goal, SuggestOptions, space::Point};
 use crate::{
@@ -45,7 +48,7 @@ impl Runs {
             merit => options.goal.sign() * merit,
         };
         let mut order: Vec<usize> = (0..x.rows()).collect();
-        order.sort_by(|&a, &b| gain(b).total_cmp(&gain(a)));
+        order.sort_by_cached_key(|&it| sortable(-gain(it)));
         let point = |row: usize| columns.iter().map(|it| it.get(row).copied().unwrap_or(f64::NAN)).collect();
         // A file of format 1 or 2 knows of none, but its own rows show them.
         let sums = match background.sampled {

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use slabnet_engine::base::sort::sortable;
+
 use super::roles::numbers;
 use crate::{
     error::Result,
@@ -37,7 +39,7 @@ impl Labels {
         let mut first: Vec<usize> = first.into_values().collect();
         let values = match column.values() {
             Values::Numbers(values) | Values::Times(values) => {
-                first.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+                first.sort_by_cached_key(|&it| sortable(values[it]));
                 Some(first.iter().map(|&row| values[row]).collect())
             }
             Values::Text { .. } => {

@@ -13,6 +13,8 @@ mod vocabulary;
 pub(crate) use terms::Terms;
 pub(crate) use vocabulary::Vocabulary;
 
+use slabnet_engine::base::sort::sortable;
+
 use self::{cells::Cells, vocabulary::Counts};
 use super::{CROWD, Feature, Signal, Source, TrainingRows, Transform, category, number};
 use crate::table::{Column, Kind};
@@ -95,7 +97,7 @@ impl Scored {
             };
             let widest = self.held_out.iter().max_by(|a, b| spread(a).total_cmp(&spread(b)));
             let widest = widest.expect("a text has a score");
-            rows.sort_by(|&a, &b| widest[a].total_cmp(&widest[b]));
+            rows.sort_by_cached_key(|&it| sortable(widest[it]));
             let (low, high) = rows.split_at_mut(rows.len() / 2);
             self.summarise(low, times - 1, typical);
             self.summarise(high, times - 1, typical);

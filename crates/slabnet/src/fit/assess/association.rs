@@ -1,6 +1,6 @@
 //! How closely one column follows another.
 
-use slabnet_engine::base::data::span;
+use slabnet_engine::base::{data::span, sort::sortable};
 
 use crate::{encode::Transform, fit::Problem};
 
@@ -49,7 +49,7 @@ impl Keys {
         let rows = self.values.len();
         let (mut ranks, mut codes, mut distinct, mut below) = (vec![0.0; rows], vec![0; rows], 0, 0);
         let mut order: Vec<usize> = (0..rows).collect();
-        order.sort_by(|&a, &b| self.values[a].total_cmp(&self.values[b]));
+        order.sort_by_cached_key(|&it| sortable(self.values[it]));
         for ties in order.chunk_by(|&a, &b| self.values[a] == self.values[b]) {
             for &row in ties {
                 (ranks[row], codes[row]) = ((2 * below + ties.len()) as f32 - rows as f32, distinct);

@@ -4,7 +4,7 @@
 //! treatment is then credited with its effect.
 
 use slabnet_engine::{
-    base::{data::span, parallel, random::random, standard_normal},
+    base::{data::span, parallel, random::random, sort::sortable, standard_normal},
     likelihood::Heads,
     posterior::{
         adjustment,
@@ -133,7 +133,7 @@ fn regression(Problem { data, heads, .. }: &Problem, treatments: &[Treatment]) -
         treatments.iter().map(of).fold(f64::MIN, f64::max)
     };
     let mut columns: Vec<usize> = (0..data.columns()).collect();
-    columns.sort_by(|&a, &b| priority(b).total_cmp(&priority(a)));
+    columns.sort_by_cached_key(|&it| sortable(-priority(it)));
     let mut room = (data.rows() / ROWS_PER_TERM).min(MOST_COEFFICIENTS / Heads::new(heads).means().count());
     columns.retain(|&column| {
         let terms: usize = data.inputs[span(&data.inputs, column)].iter().map(adjustment::terms).sum();

@@ -7,7 +7,7 @@
 use std::f64::consts::LN_2;
 
 use slabnet_engine::{
-    base::parallel,
+    base::{parallel, sort::sortable},
     likelihood::{Head, Heads, Link},
     posterior::{
         ensemble::{BLOCK_ROWS, Ensemble},
@@ -120,7 +120,7 @@ fn rate_limits(problem: &Problem, head: &Head, few: &Ensemble) -> (Limits, f32) 
     let headroom = ERROR_AT_CEILING / (sum(&|row| fitted[row].error) / sum(&|_| 1.0)).max(LEAST_ERROR);
     // A zero says little of the size of an amount, so the other rows decide.
     let mut claims: Vec<usize> = (0..y.len()).filter(|&row| y[row] > 0.0).collect();
-    claims.sort_by(|&a, &b| fitted[a].median.total_cmp(&fitted[b].median));
+    claims.sort_by_cached_key(|&it| sortable(fitted[it].median));
     let Some(&highest) = claims.last() else { return (Limits::default(), f32::INFINITY) };
     let ceiling = (fitted[highest].median + ABOVE_FITTED.max(headroom).ln()).max(-1e3) as f32;
     let agreed = claims.iter().map(|&row| fitted[row].median.min(fitted[row].least + LN_2));

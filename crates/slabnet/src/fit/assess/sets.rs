@@ -1,7 +1,7 @@
 //! Credible sets: columns of which one is nearly sure to matter, though none is by itself.
 
 use slabnet_engine::{
-    base::{data::Matrix, parallel},
+    base::{data::Matrix, parallel, sort::sortable},
     likelihood::{self, Heads},
     posterior::{ensemble::thinned, inclusion::Usage},
     prior::background::MOST_DEEP,
@@ -27,7 +27,7 @@ pub(super) fn find(problem: &Problem, slab: &Usage) -> Vec<Proxies> {
     let shares = slab.shares(0..slab.0.len(), problem.data.columns());
     let mut free: Vec<usize> =
         (0..shares.len()).filter(|&it| shares[it] > 0.0 && shares[it] < SURE).collect();
-    free.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    free.sort_by_cached_key(|&it| sortable(-shares[it]));
     // The first rows may be of few groups, or of a short time.
     let rows = thinned(problem.data.rows(), RANKED_ROWS);
     let ranks: Vec<Ranks> = parallel::map(&free, |&column| Keys::new(problem, column, &rows).ranks());
@@ -71,7 +71,7 @@ fn single_effect(problem: &Problem, slab: &Usage, rows: &[usize]) -> Option<Prox
         targets.iter().map(|it| log_factor(own.correlation(it).powi(2))).fold(f64::MIN, f64::max)
     };
     let mut logs: Vec<(usize, f64)> = ranks.iter().map(of_column).enumerate().collect();
-    logs.sort_by(|a, b| b.1.total_cmp(&a.1));
+    logs.sort_by_cached_key(|it| sortable(-it.1));
     // No effect at all is as likely beforehand as one.
     let none = ((ranks.len() * targets.len()) as f64).ln();
     let total = logs.iter().map(|it| it.1).chain([none]).map(|log| (log - logs[0].1).exp()).sum::<f64>();

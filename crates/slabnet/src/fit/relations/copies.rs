@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
+use slabnet_engine::base::parallel;
 
 use super::runs_by_key;
 use crate::{
@@ -82,7 +82,7 @@ fn equals_by_chance(columns: &[&Column], targets: &[String], different: &[Run]) 
         chances_in(column, at, targets.iter().any(|name| name == column.name()), different)
     };
     for some in columns.iter().enumerate().collect::<Vec<_>>().chunks(rayon::current_num_threads()) {
-        for chances in some.par_iter().map(of_column).collect::<Vec<_>>() {
+        for chances in parallel::map(some, of_column) {
             for (at, (share, equals)) in chances.into_iter().enumerate() {
                 independent[at] *= share;
                 by_neighbours[at] = by_neighbours[at].max(equals);

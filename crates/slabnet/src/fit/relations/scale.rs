@@ -1,7 +1,7 @@
 //! The scale on which to fit a target whose rows are related.
 
 use slabnet_engine::{
-    base::data::Data,
+    base::{data::Data, sort::sortable},
     likelihood::{Head, Heads, Likelihood, Link},
     posterior::diagnostics::mean,
 };
@@ -87,7 +87,7 @@ pub(in crate::fit) fn moves_in_proportion(y: &[f64], pairs: &[[usize; 2]]) -> bo
     let log_size = |read: fn(f64) -> f64| {
         let mut changes: Vec<(f64, f64)> =
             pairs.iter().map(|&[a, b]| ((read(y[a]) - read(y[b])).abs(), 0.5 * (y[a] * y[b]).ln())).collect();
-        changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        changes.sort_by_cached_key(|it| sortable(it.0));
         let (size, logs) = changes[..kept].iter().fold((0.0, 0.0), |sums, it| (sums.0 + it.0, sums.1 + it.1));
         (kept as f64 * f64::ln(size), logs)
     };

@@ -5,7 +5,10 @@ use std::{
     ops::Range,
 };
 
-use slabnet_engine::base::data::{Data, Lookup, Related, Relation, span};
+use slabnet_engine::base::{
+    data::{Data, Lookup, Related, Relation, span},
+    sort::sortable,
+};
 
 use super::{Arrangement, Groups};
 use crate::{
@@ -66,7 +69,7 @@ impl Timeline {
         let column = columns[feature];
         let times = encoder.features[feature].signals[0].source.read(column, rows);
         let mut timed: Vec<(f64, usize)> = times.iter().copied().zip(rows.iter().copied()).collect();
-        timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        timed.sort_by_cached_key(|it| sortable(it.0));
         let periods: Vec<Vec<usize>> =
             timed.chunk_by(|a, b| a.0 == b.0).map(|rows| rows.iter().map(|it| it.1).collect()).collect();
         let others = encoder.features.iter_mut().zip(columns).enumerate().filter(|it| it.0 != feature);
@@ -119,7 +122,7 @@ impl Timeline {
     /// The rows from `first` on, in order of time.
     pub fn in_order(&self, first: usize) -> impl Iterator<Item = usize> + use<> {
         let mut rows: Vec<usize> = (first..self.times.len()).collect();
-        rows.sort_by(|&a, &b| self.times[a].total_cmp(&self.times[b]));
+        rows.sort_by_cached_key(|&it| sortable(self.times[it]));
         rows.into_iter()
     }
 

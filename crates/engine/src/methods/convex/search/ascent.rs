@@ -2,12 +2,12 @@
 
 use faer::MatRef;
 use rand::{RngExt, seq::SliceRandom};
-use rayon::prelude::*;
 
 use super::Candidate;
 use crate::{
     base::{
         linear::{add_scaled, blocks, dot, gaussian, narrow, view, widen},
+        parallel,
         random::Random,
     },
     methods::convex::{
@@ -138,7 +138,7 @@ impl Ascent<'_> {
             (0..round.passes).for_each(|pass| self.pass(batch, round.first_step * decay.powi(pass as i32)));
         };
         if self.parallel {
-            climbers.par_chunks_mut(BATCH).for_each(climb_batch);
+            parallel::map(climbers.chunks_mut(BATCH), climb_batch);
         } else {
             climbers.chunks_mut(BATCH).for_each(climb_batch);
         }

@@ -17,6 +17,8 @@ use crate::base::{
     random::Random,
 };
 use ascent::Ascent;
+
+use crate::base::sort::sortable;
 pub use branch::Verdict;
 pub use propose::{Proposal, Query};
 
@@ -34,7 +36,7 @@ pub struct Candidate {
 impl Candidate {
     /// Puts the best first.
     pub(crate) fn rank(candidates: &mut [Self]) {
-        candidates.sort_by(|left, right| right.correlation.total_cmp(&left.correlation));
+        candidates.sort_by_cached_key(|it| sortable(-it.correlation));
     }
 }
 

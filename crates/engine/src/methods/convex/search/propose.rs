@@ -8,6 +8,7 @@ use crate::{
         data::Matrix,
         linear::{add_scaled, dot, narrow, view, widen},
         random::Random,
+        sort::sortable,
     },
     methods::convex::Norm,
 };
@@ -89,7 +90,7 @@ impl Query<'_> {
     fn proposal(&self, found: &Candidate, scales: &[(f64, f64)], score: f64) -> Proposal {
         let mut used: Vec<usize> =
             (0..scales.len()).filter(|&at| found.inner[at] * scales[at].1 != 0.0).collect();
-        used.sort_by(|&left, &right| found.inner[right].abs().total_cmp(&found.inner[left].abs()));
+        used.sort_by_cached_key(|&it| sortable(-found.inner[it].abs()));
         let weight = |at: usize| found.inner[at] * scales[at].1;
         let shift: f64 = used.iter().map(|&at| weight(at) * scales[at].0).sum();
         Proposal {

@@ -4,11 +4,9 @@
 //! maximum is at a corner, or at M's leading direction along an edge or inside a cell. With one column the
 //! sphere is a circle, and one sort meets all of these. With two, a sweep around each row's circle does.
 
-use rayon::prelude::*;
-
 use super::{Candidate, Search};
 use crate::{
-    base::linear::dot,
+    base::{linear::dot, parallel},
     methods::convex::{Budget, Norm},
 };
 
@@ -57,7 +55,7 @@ impl Search<'_> {
         let poles = if size < 3 { &[axis(2)][..] } else { &rows };
         let on_circle =
             |&pole: &Vector| (size < 3 || !budget.is_cut_short()).then(|| self.sweep(&rows, unit(pole)));
-        let circles: Vec<Best> = poles.par_iter().map(on_circle).collect::<Option<_>>()?;
+        let circles: Vec<Best> = parallel::map(poles, on_circle).into_iter().collect::<Option<_>>()?;
         let best =
             circles.into_iter().max_by(|left, right| left.correlation.total_cmp(&right.correlation))?;
         Some(self.candidate(best.direction[..size].to_vec()))

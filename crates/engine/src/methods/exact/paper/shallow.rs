@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::RngExt;
 
 use crate::{
-    base::random::Random,
+    base::{random::Random, sort::sortable},
     likelihood::Likelihood,
     methods::exact::leapfrog::Observations,
     prior::paper::{Link, PaperPrior, Width, Wiring},
@@ -85,7 +85,7 @@ impl<'a> Fit<'a> {
                 strengths[input] += self.strength(index).powi(2);
             }
         }
-        inputs.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
+        inputs.sort_by_cached_key(|&it| sortable(-strengths[it]));
         inputs.truncate(count);
         inputs
     }
@@ -170,7 +170,7 @@ impl<'a> Fit<'a> {
     fn prune(&mut self, most: usize, rounds: f32) {
         let mut kept: Vec<usize> = (0..self.links.len()).filter(|&index| self.values[index] != 0.0).collect();
         if kept.len() > most {
-            kept.sort_by(|&a, &b| self.strength(b).total_cmp(&self.strength(a)));
+            kept.sort_by_cached_key(|&it| sortable(-self.strength(it)));
             let share = (most as f32 / kept.len() as f32).powf(1.0 / rounds.max(1.0));
             kept.truncate(if rounds <= 1.0 { most } else { (kept.len() as f32 * share).ceil() as usize });
         }

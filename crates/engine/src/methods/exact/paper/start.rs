@@ -13,7 +13,7 @@ use super::{
     size::ln_weight,
 };
 use crate::{
-    base::{data::Data, random::Random},
+    base::{data::Data, random::Random, sort::sortable},
     methods::exact::{STARTED, leapfrog::Observations},
     prior::paper::{Core, Link, PaperPrior, Sparsity, Width},
     train::schedule::{Stage, Watch},
@@ -162,7 +162,7 @@ fn promising_inputs(data: &Data) -> Vec<usize> {
         targets.iter().map(|y| dot(&x, y).powi(2)).sum::<f32>() / (dot(&x, &x) + f32::MIN_POSITIVE)
     };
     let mut ranked: Vec<(f32, usize)> = (0..data.inputs.len()).map(|input| (promise(input), input)).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.sort_by_cached_key(|it| sortable(-it.0));
     ranked.into_iter().take(MOST_INPUTS).map(|(_, input)| input).collect()
 }
 
