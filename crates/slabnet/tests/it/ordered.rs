@@ -163,7 +163,7 @@ fn columns_that_only_drift_are_not_selected() {
 }
 
 #[test]
-fn a_spell_in_which_everything_swings_lends_no_weight_to_columns() {
+fn a_spell_in_which_everything_swings_keeps_the_mean_inclusion_under_a_half() {
     let mean_inclusion = |seed: u64| {
         let swing = |at: u64| -> Vec<f64> {
             let kicks = normal(300, 100 + 10 * seed + at).into_iter().enumerate();
