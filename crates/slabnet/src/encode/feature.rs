@@ -1,5 +1,7 @@
 //! How one column is encoded, and which of its cells are unlike anything in training.
 
+use slabnet_engine::base::simd::vectorised;
+
 use super::{
     TrainingRows, bounds,
     category::{self, Levels},
@@ -136,17 +138,30 @@ impl Feature {
                 spread.is_far(value).then_some(Oddity::FarOut).or(is_later.then_some(Oddity::Later))
             }
         };
-        let ((least, greatest), [low, high]) = match source {
+        let ((least, greatest), [low, high], has_blanks) = match source {
             Source::Number(spread) | Source::Time(_, spread) => {
-                (spread.range(), spread.gap.unwrap_or_default())
+                (spread.range(), spread.gap.unwrap_or_default(), spread.blank > 0.0)
             }
-            Source::Category(_) | Source::Score => ((f64::MIN, f64::MAX), [0.0; 2]),
+            Source::Category(_) | Source::Score => ((f64::MIN, f64::MAX), [0.0; 2], false),
         };
-        // Nearly every cell is plainly usual, which one branch can tell.
-        let is_usual =
-            |value: f64| (least <= value) & (value <= greatest) & !((low < value) & (value < high));
-        let cells = rows.iter().zip(source.read(column, rows)).filter(|cell| !is_usual(cell.1));
-        cells.filter_map(|(&row, value)| Some((row, judge(row, value)?))).collect()
+        // Nearly every cell is plainly usual, which one branch can tell of a whole run.
+        const RUN: usize = 64;
+        let is_usual = |it: f64| {
+            (least <= it) & (it <= greatest) & !((low < it) & (it < high)) | has_blanks & it.is_nan()
+        };
+        let (values, mut odd) = (source.read(column, rows), Vec::new());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (rows, values) in rows.chunks(RUN).zip(values.chunks(RUN)) {
+                    if !values.iter().fold(true, |all, &value| all & is_usual(value)) {
+                        let cells = rows.iter().zip(values);
+                        odd.extend(cells.filter_map(|(&row, &value)| Some((row, judge(row, value)?))));
+                    }
+                }
+            },
+        );
+        odd
     }
 
     pub(super) fn is_valid(&self) -> bool {

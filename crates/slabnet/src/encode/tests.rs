@@ -147,6 +147,25 @@ fn unseen_and_rare_categories_share_the_last_level() {
 }
 
 #[test]
+fn an_odd_number_is_found_wherever_it_stands_among_usual_ones() {
+    let usual = || (0..200).map(|row| f64::from(row % 50 + row % 2 * 150)).collect::<Vec<_>>();
+    for has_blanks in [false, true] {
+        let mut training = usual();
+        training.extend(has_blanks.then_some(f64::NAN));
+        let encoder = lookups(&Column::numbers("x", training));
+        let blank = (f64::NAN, (!has_blanks).then_some(Oddity::UnseenBlank));
+        let cases = [blank, (100.0, Some(Oddity::InGap)), (-50.0, Some(Oddity::FarOut)), (205.0, None)];
+        for (row, (value, oddity)) in (0..200).flat_map(|row| cases.map(|case| (row, case))) {
+            let mut values = usual();
+            values[row] = value;
+            let new = Column::numbers("x", values);
+            let expected = Vec::from_iter(oddity.map(|it| (row, it)));
+            assert_eq!(encoder.features[0].oddities(&new, &all_rows(&new)), expected);
+        }
+    }
+}
+
+#[test]
 fn a_time_gives_several_signals_and_one_blank_flag() {
     let mut seconds: Vec<f64> = (0..800).map(|day| 1.6e9 + 86_400.0 * f64::from(day)).collect();
     seconds[3] = f64::NAN;

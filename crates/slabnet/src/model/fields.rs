@@ -128,12 +128,19 @@ impl<'a> Request<'a> {
             )
         };
         if self.fields.iter().all(is_plain) {
-            return encoded.means(rows, |means, values| {
-                values.extend(self.fields.iter().map(|&(head, field)| match field {
-                    Field::Class => likeliest(&means[head]) as f64,
-                    Field::Probability(class) => means[head][class],
-                    _ => means[head][0],
-                }));
+            return encoded.means(rows, |means| {
+                let mut values = vec![0.0; means[0][0].len() * self.fields.len()];
+                for (position, &(head, field)) in self.fields.iter().enumerate() {
+                    let runs = &means[head];
+                    for (row, cells) in values.chunks_exact_mut(self.fields.len()).enumerate() {
+                        cells[position] = match field {
+                            Field::Class => likeliest(runs.iter().map(|run| run[row])) as f64,
+                            Field::Probability(class) => runs[class][row],
+                            _ => runs[0][row],
+                        };
+                    }
+                }
+                values
             });
         }
         encoded.forecast(rows, |row, forecasts, values| {

@@ -46,39 +46,33 @@ pub(crate) fn forecast_rows<T: Send>(
     in_blocks(rows.clone(), Compiled::ROWS, block)
 }
 
-/// What `visit` gathers from each of `rows` in turn, given for each target its mean or its classes'
-/// probabilities. It needs no distribution, which makes it far faster than [`forecast_rows`].
+/// What `visit` gives for each block of `rows` in turn, given for each target a run of its means, or one for each class's
+/// probability. It needs no distribution, which makes it far faster than [`forecast_rows`].
 pub(super) fn mean_rows(
     targets: &[Target],
     (ensemble, x): (&Ensemble, &Matrix),
     rows: Range<usize>,
     offsets: Option<&[Offset]>,
-    visit: impl Fn(&[Vec<f64>], &mut Vec<f64>) + Sync,
+    visit: impl Fn(&[Vec<&[f64]>]) -> Vec<f64> + Sync,
 ) -> Result<Vec<f64>, usize> {
     /// With no outputs to hold for each draw, a larger block fits the cache and fetches each network less often.
     const SIZE: usize = 6 * Compiled::ROWS;
     let block = |start: usize| {
         let own = start..rows.end.min(start + SIZE);
-        let logs: Option<Vec<f32>> =
-            offsets.map(|it| it[own.clone()].iter().map(|it| it.log() as f32).collect());
-        let averages = ensemble.at(x, own.clone()).average(0..ensemble.draws(), logs.as_deref());
-        let mut means: Vec<_> = targets.iter().map(|it| vec![0.0; it.likelihood.classes().max(1)]).collect();
-        let mut found = Vec::new();
-        for row in own.clone() {
-            let (offset, mut runs) =
-                (offsets.map_or_else(Offset::default, |it| it[row]), averages.chunks_exact(own.len()));
-            for (target, means) in targets.iter().zip(&mut means) {
-                means.iter_mut().zip(runs.by_ref()).for_each(|(mean, run)| *mean = run[row - start]);
-                if let [mean] = &mut means[..] {
-                    *mean = target.mean_of(*mean, offset);
-                }
+        let offsets = offsets.map(|it| &it[own.clone()]);
+        let logs: Option<Vec<f32>> = offsets.map(|it| it.iter().map(|it| it.log() as f32).collect());
+        let mut averages = ensemble.at(x, own.clone()).average(0..ensemble.draws(), logs.as_deref());
+        let mut runs = averages.chunks_exact_mut(own.len());
+        let of_target = |target: &Target| {
+            let mut own: Vec<_> = runs.by_ref().take(target.likelihood.classes().max(1)).collect();
+            if let [means] = &mut own[..] {
+                target.restore_means(means, offsets);
             }
-            if !means.iter().flatten().all(|mean| mean.is_finite()) {
-                return Err(row);
-            }
-            visit(&means, &mut found);
-        }
-        Ok(found)
+            own.into_iter().map(|run| &*run).collect()
+        };
+        let means: Vec<Vec<&[f64]>> = targets.iter().map(of_target).collect();
+        let overflows = means.iter().flatten().filter_map(|run| run.iter().position(|it| !it.is_finite()));
+        overflows.min().map_or_else(|| Ok(visit(&means)), |place| Err(start + place))
     };
     in_blocks(rows.clone(), SIZE, block)
 }
@@ -92,6 +86,9 @@ fn in_blocks<T: Send>(
     if rows.len() <= size {
         return if rows.is_empty() { Ok(Vec::new()) } else { block(rows.start) };
     }
-    let blocks: Vec<_> = parallel::map(rows.step_by(size), block);
-    Ok(blocks.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    let mut found = Vec::new();
+    for own in parallel::map(rows.step_by(size), block) {
+        found.append(&mut own?);
+    }
+    Ok(found)
 }

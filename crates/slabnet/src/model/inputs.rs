@@ -89,7 +89,7 @@ impl<'a> Encoded<'a> {
     pub fn means(
         &self,
         rows: Range<usize>,
-        visit: impl Fn(&[Vec<f64>], &mut Vec<f64>) + Sync,
+        visit: impl Fn(&[Vec<&[f64]>]) -> Vec<f64> + Sync,
     ) -> Result<Vec<f64>> {
         let ensemble = self.model.predictor(true);
         mean_rows(&self.model.targets, (&ensemble, &self.x), rows, self.offsets.as_deref(), visit)

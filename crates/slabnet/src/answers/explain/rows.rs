@@ -11,7 +11,7 @@ use slabnet_engine::{
 
 use super::Surface;
 use crate::{
-    encode::targets::Offset,
+    encode::targets::{Offset, likeliest},
     error::Result,
     model::{Encoded, Model},
     table::Table,
@@ -178,10 +178,10 @@ fn block(surface: &Surface, x: &Matrix, offsets: Option<&[Offset]>, rows: Range<
     let offsets: Option<Vec<f32>> =
         offsets.map(|all| all[rows.clone()].iter().map(|it| it.added as f32).collect());
     let means = surface.average_at(0..surface.draws(), &x, offsets.as_deref());
-    let likeliest = |row: usize| {
-        let candidates = means.chunks_exact(x.rows()).map(|run| run[row]).enumerate();
-        candidates.min_by(|a, b| b.1.total_cmp(&a.1)).unwrap_or_default()
+    let of_row = |row: usize| {
+        let response = likeliest(means[row..].iter().step_by(x.rows()).copied());
+        (response, means[response * x.rows() + row])
     };
-    let (responses, predictions) = (0..x.rows()).map(likeliest).unzip();
+    let (responses, predictions) = (0..x.rows()).map(of_row).unzip();
     Block { rows, x, offsets, responses, predictions, baselines: Vec::new() }
 }

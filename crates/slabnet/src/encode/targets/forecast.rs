@@ -49,8 +49,8 @@ pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
 }
 
 /// The most probable class, or the first of those that tie.
-pub(crate) fn likeliest(probabilities: &[f64]) -> usize {
-    probabilities.iter().enumerate().min_by(|a, b| b.1.total_cmp(a.1)).map_or(0, |(class, _)| class)
+pub(crate) fn likeliest(probabilities: impl Iterator<Item = f64>) -> usize {
+    probabilities.enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(class, _)| class)
 }
 
 impl Forecast<'_> {
@@ -139,7 +139,7 @@ impl Forecast<'_> {
     }
 
     pub fn class(&self) -> usize {
-        likeliest(self.probabilities())
+        likeliest(self.probabilities().iter().copied())
     }
 
     /// With no exposure every figure is exactly zero.

@@ -96,16 +96,17 @@ impl Target {
         if self.likelihood.link() == Link::Identity { offset.added / self.scale } else { offset.log() }
     }
 
-    /// Its mean in the user's units, from the `average` of draws that were given the log of `offset` in single precision.
-    pub fn mean_of(&self, average: f64, offset: Offset) -> f64 {
-        let lost =
-            || (offset.log() - f64::from(offset.log() as f32)).exp() * f64::from(offset.exposure > 0.0);
-        let mean = if self.likelihood.link().is_log() {
-            average * lost()
-        } else {
-            average + self.subtracted(offset)
-        };
-        self.center + self.scale * mean
+    /// Puts `averages` of draws in the user's units. The draws were given the logs of any `offsets` in single precision.
+    pub fn restore_means(&self, averages: &mut [f64], offsets: Option<&[Offset]>) {
+        for (average, &offset) in averages.iter_mut().zip(offsets.unwrap_or_default()) {
+            if self.likelihood.link().is_log() {
+                let lost = offset.log() - f64::from(offset.log() as f32);
+                *average *= lost.exp() * f64::from(offset.exposure > 0.0);
+            } else {
+                *average += self.subtracted(offset);
+            }
+        }
+        averages.iter_mut().for_each(|mean| *mean = self.center + self.scale * *mean);
     }
 
     /// What is taken from the target before a method sees it. With any other link the likelihood adds the offset.
