@@ -17,6 +17,9 @@ use crate::{
     table::{Column, Kind, ReadOptions, Table, is_total, settled_missing},
 };
 
+/// The most that an offset may add, in units of the target's spread, so that a variance stays finite.
+const LARGEST_SHIFT: f64 = 1e100;
+
 /// A cell's row, feature and fault.
 type OddCell = (usize, usize, Oddity);
 
@@ -71,7 +74,10 @@ impl<'a> Encoded<'a> {
         }
         let offsets = Offset::read(read, &model.options)?;
         Offset::check(offsets.as_deref().unwrap_or_default(), read, &model.options, model.heads[0].link())?;
-        Ok(Self { model, table, x, offsets, odd_cells, oddities })
+        let is_too_far = |&offset: &Offset| model.targets[0].shift(offset).abs() > LARGEST_SHIFT;
+        let too_far = offsets.iter().flatten().position(is_too_far);
+        let encoded = Self { model, table, x, offsets, odd_cells, oddities };
+        if let Some(row) = too_far { Err(encoded.overflow(row)) } else { Ok(encoded) }
     }
 
     /// [`forecast_rows`], with the model's draws.

@@ -64,3 +64,16 @@ fn odd_cells_are_predicted_and_flagged() {
     let infinite = with(&simulate(2, 1), [Column::numbers("a", [0.0, f64::INFINITY])]);
     assert_refused(MODEL.predict(&infinite, &PredictOptions::default()), &["row 2", "\"a\"", "infinite"]);
 }
+
+#[test]
+fn a_row_that_overflows_is_refused_by_its_number() {
+    let offsets = |rows, far: f64| column("o", rows, move |row| if row % 1500 == 1499 { far } else { 0.0 });
+    let tiny = Column::numbers("y", numbers(&TABLE, "y").iter().map(|y| y * 1e-20).collect::<Vec<_>>());
+    let model = Model::fit(&with(&TABLE, [offsets(200, 0.0), tiny]), &flagged(&[("offset", "o")])).unwrap();
+    for far in [1e200, -1e299] {
+        let table = with(&simulate(3000, 2), [offsets(3000, far)]);
+        for options in [PredictOptions::means(), PredictOptions::default()] {
+            assert_refused(model.predict(&table, &options), &["row 1500", "overflow"]);
+        }
+    }
+}
