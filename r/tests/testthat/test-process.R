@@ -31,8 +31,12 @@ test_that("progress comes as messages, if it is asked for", {
   expect_message(display$clear(), "^\r +\r$")
 })
 
-test_that("a panic is an error, and R goes on", {
+test_that("a code past the levels is refused", {
   broken <- list(area = list(kind = "text", cells = 2L, levels = "only one"))
-  expect_refusal(ask("predict", model, broken), "a fault in slabnet.*out of bounds")
+  expect_refusal(ask("predict", model, broken), "area.*has the code")
+})
+
+test_that("a panic is an error, and R goes on", {
+  expect_refusal(native("panic", list()), "a fault in slabnet.*asked to panic")
   expect_length(predict(model, houses), 200)
 })

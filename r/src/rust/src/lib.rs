@@ -87,6 +87,8 @@ fn answer(verb: &str, request: &Request) -> Result<Object> {
         "explain" => answers::explain(request)?.into(),
         "contrast" => answers::contrast(request)?.into(),
         "report" => answers::report(request)?.into(),
+        // No input is known to cause one, and the guard needs a test.
+        "panic" => panic!("it was asked to panic"),
         _ => return Err(fault(format_args!("there is no verb {verb:?}"))),
     })
 }
