@@ -14,7 +14,7 @@ use crate::{
     },
     likelihood::{Heads, Likelihood, Link},
     network::{Grid, Network, passes::Evaluator},
-    posterior::{diagnostics::mean, ensemble::Ensemble},
+    posterior::{diagnostics::mean, ensemble::Ensemble, predictive::likeliest},
     prior::{Architecture, blueprint::Assembly, default::DefaultPrior},
     train::{adam::Adam, start::first_values},
 };
@@ -53,7 +53,7 @@ pub fn run(
 ) -> Network {
     let random = &mut random(seed, 0);
     let share = (OUTPUTS as f32 / Heads::new(heads).means().count() as f32).clamp(0.15, 1.0);
-    let x = made_up(teacher, x, share, random);
+    let (x, unchanged) = made_up(teacher, x, share, random);
     let averages = teacher.averages(&teacher.with_unknown_levels(x.clone()), 0..x.rows());
     let mut wanted = Matrix::from_fn(x.rows(), averages.len(), |row, run| averages[run][row] as f32);
     let simple: Vec<Likelihood> = heads.iter().map(Likelihood::baseline).collect();
@@ -72,15 +72,16 @@ pub fn run(
             .map(|(at, head)| standardise(head.link(), wanted.column_mut(at), offsets.column_mut(at)))
             .collect(),
     };
-    let y = Matrix::from_fn(x.rows(), heads.len(), |row, head| wanted.column(head)[row]);
-    let data = Data { inputs: teacher.inputs.to_vec(), x, y, ..Data::default() };
+    // Swaps would hide that columns are collinear, and the student would get no contrasts.
+    let y = as_targets(heads, &wanted.select_rows(&unchanged));
+    let data = Data { inputs: teacher.inputs.to_vec(), x: x.select_rows(&unchanged), y, ..Data::default() };
     let architecture = Architecture { depth: Some(DEPTH), width: Some(WIDTH), ..architecture };
     let mut prior = DefaultPrior::new(&data, &simple, &architecture);
     prior.blueprint.centres.fill(0.0);
     let read = prior.gates.iter().zip(teacher.columns_read()).filter(|(_, is_read)| *is_read);
     let first = first_values(&prior, read.map(|(gates, _)| gates.mean).collect(), random);
     let mut student =
-        descend(&prior, &first, (&data.x, (share * STEPS as f32) as usize), &simple, (&wanted, &offsets));
+        descend(&prior, &first, (&x, (share * STEPS as f32) as usize), &simple, (&wanted, &offsets));
     for (output, &[gain, shift]) in lines.iter().enumerate() {
         student.rescale(output, gain, shift);
     }
@@ -92,6 +93,14 @@ pub fn run(
     }
     student.grids = effects.grids;
     if lines.is_empty() { student } else { with_noise_outputs(student, heads) }
+}
+
+/// The `wanted` means as a table's targets. Of many classes that is the likeliest.
+fn as_targets(heads: &[Likelihood], wanted: &Matrix) -> Matrix {
+    Matrix::from_fn(wanted.rows(), heads.len(), |row, head| match heads[head].link() {
+        Link::Softmax(_) => likeliest(wanted.row(row).map(f64::from)) as f32,
+        _ => wanted.column(head)[row],
+    })
 }
 
 /// The mean over `teacher`'s draws of their effects of time and of `groups`, as a network for these `heads`. Classes in
@@ -142,7 +151,8 @@ enum Change {
 }
 
 /// This `share` of the usual number of rows of `x` and rows near them, since a few real ones would leave the student free in between.
-fn made_up(teacher: &Ensemble, x: &Matrix, share: f32, random: &mut Random) -> Matrix {
+/// It also says which are unchanged.
+fn made_up(teacher: &Ensemble, x: &Matrix, share: f32, random: &mut Random) -> (Matrix, Vec<usize>) {
     let count = (share * (2 * x.rows()).clamp(ROWS.start, ROWS.end) as f32) as usize;
     let any = |random: &mut Random| random.random_range(0..x.rows());
     let change = |random: &mut Random| match random.random_range(0..8) {
@@ -178,7 +188,7 @@ fn made_up(teacher: &Ensemble, x: &Matrix, share: f32, random: &mut Random) -> M
             }
         }
     }
-    made
+    (made, (0..count).filter(|&row| matches!(bases[row].1, Change::None)).collect())
 }
 
 /// Moves the `offsets` into `means`, brings those to a size of 1, and gives the gain and the shift that undo that on the scale of the `link`.
@@ -285,4 +295,35 @@ fn with_noise_outputs(mut student: Network, heads: &[Likelihood]) -> Network {
         }
     }
     student
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_distr::StandardNormal;
+
+    use super::*;
+    use crate::{base::data::Input, network::InputNode};
+
+    #[test]
+    fn a_student_gets_the_contrasts_that_its_teacher_reads() {
+        let kinds = [InputKind::Number, InputKind::Position { knots: 3 }];
+        let inputs: Vec<Input> = (0..4).flat_map(|column| kinds.map(|kind| Input { column, kind })).collect();
+        let random = &mut random(0, 0);
+        let normals: Vec<[f32; 5]> =
+            (0..300).map(|_| [(); 5].map(|()| random.sample(StandardNormal))).collect();
+        let x = Matrix::from_fn(normals.len(), inputs.len(), |row, input| {
+            let number = normals[row][4] + 0.01 * normals[row][input / 2];
+            if input % 2 == 0 { number } else { 1.0 + number.tanh() }
+        });
+        for head in [Likelihood::Mixture { floor: 0.0 }, Likelihood::Softmax { classes: 3 }] {
+            let (heads, input_nodes) = ([head], [0, 2, 4, 6].map(InputNode::plain).to_vec());
+            let mut network = Network { input_nodes, outputs: head.outputs(), ..Network::default() };
+            for weight in (0..head.outputs()).map(|output| 50.0 * (1.0 - output as f32)) {
+                network.push_unit(0.0, [(0, weight), (1, -weight), (2, weight), (3, -weight)]);
+            }
+            let teacher = Ensemble::new(&heads, &inputs, [&network], None);
+            let student = run(&teacher, &heads, &x, (Architecture::default(), &[]), 0);
+            assert!(student.linear > 0, "{head:?}");
+        }
+    }
 }

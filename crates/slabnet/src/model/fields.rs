@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use slabnet_engine::{base::random::random, likelihood::Link, posterior::predictive::among_draws};
+use slabnet_engine::{
+    base::random::random,
+    likelihood::Link,
+    posterior::predictive::{among_draws, likeliest},
+};
 
 use super::{Encoded, Model, PredictOptions};
 use crate::{
-    encode::targets::likeliest,
     error::{Error, Result},
     words::short,
 };

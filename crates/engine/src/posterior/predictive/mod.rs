@@ -158,6 +158,12 @@ impl Predictive {
     }
 }
 
+/// The most probable class, or the first of those that tie.
+#[inline]
+pub fn likeliest(probabilities: impl Iterator<Item = f64>) -> usize {
+    probabilities.enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(class, _)| class)
+}
+
 /// The quantile at `level` of a figure, from its `sorted` values in the draws. A further draw falls between two such
 /// quantiles as often as it should.
 pub fn among_draws(sorted: &[f64], level: f64) -> f64 {

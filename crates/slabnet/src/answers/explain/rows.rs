@@ -6,12 +6,15 @@ use serde::Serialize;
 use slabnet_engine::{
     base::{data::Matrix, parallel},
     likelihood::Link,
-    posterior::ensemble::{BLOCK_ROWS, Evaluation},
+    posterior::{
+        ensemble::{BLOCK_ROWS, Evaluation},
+        predictive::likeliest,
+    },
 };
 
 use super::Surface;
 use crate::{
-    encode::targets::{Offset, likeliest},
+    encode::targets::Offset,
     error::Result,
     model::{Encoded, Model},
     table::Table,

@@ -4,7 +4,7 @@ use rand::{RngExt, distr::Open01};
 use slabnet_engine::{
     base::random::Random,
     likelihood::{Head, Heads, Link},
-    posterior::predictive::{Predictive, among_draws},
+    posterior::predictive::{Predictive, among_draws, likeliest},
 };
 
 use super::{Intervals, Offset, Target};
@@ -46,11 +46,6 @@ pub(crate) fn forecasts(targets: &[Target]) -> Vec<Forecast<'_>> {
         }
     };
     heads.iter().map(forecast).collect()
-}
-
-/// The most probable class, or the first of those that tie.
-pub(crate) fn likeliest(probabilities: impl Iterator<Item = f64>) -> usize {
-    probabilities.enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(class, _)| class)
 }
 
 impl Forecast<'_> {

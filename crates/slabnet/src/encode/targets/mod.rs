@@ -26,7 +26,7 @@ use crate::{
     table::{Kind, Table},
 };
 pub(crate) use durations::kaplan_meier;
-pub(crate) use forecast::{ABOVE_FITTED, Forecast, forecasts, likeliest};
+pub(crate) use forecast::{ABOVE_FITTED, Forecast, forecasts};
 pub(crate) use labels::Labels;
 pub(crate) use offset::{Offset, unexposed};
 pub(crate) use prepare::{LARGEST_RAW, Prepared, prepare};
