@@ -1,6 +1,6 @@
 //! Predicting tables in memory.
 
-use slabnet::{Column, PredictOptions, Table};
+use slabnet::{Column, Model, PredictOptions, Table};
 
 use crate::support::*;
 
