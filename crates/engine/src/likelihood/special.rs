@@ -5,8 +5,10 @@
 
 use crate::base::math::{clamp, exp, ln, ln_1p};
 
-/// The least and the greatest log of a mean.
-pub const LOG_MEAN: (f32, f32) = (-30.0, 30.0);
+/// The least and the greatest log of a mean. An exposure of 1 can lie far from those of the training rows.
+pub const LOG_MEAN: (f32, f32) = (-80.0, 80.0);
+/// The same in a slope, where the mean is that of a training row.
+pub(super) const FAST_LOG_MEAN: (f32, f32) = (-30.0, 30.0);
 const LOG_SD: (f32, f32) = (-16.0, 16.0);
 const LOG_DISPERSION: (f32, f32) = (-14.0, 7.0);
 const ERROR: f32 = 1e9;
@@ -35,7 +37,7 @@ pub(super) fn mean(output: f64) -> f64 {
 
 #[inline(always)]
 pub(super) fn fast_mean(output: f32) -> f32 {
-    exp(clamp(output, LOG_MEAN.0, LOG_MEAN.1))
+    exp(clamp(output, FAST_LOG_MEAN.0, FAST_LOG_MEAN.1))
 }
 
 pub(super) fn variance(log_sd: f64) -> f64 {

@@ -12,6 +12,9 @@ use crate::base::{data::Data, math::clamp};
 /// The hardest that one row pulls on the mean of an amount, in sds of the quasi-Poisson pull. A very narrow gamma
 /// would otherwise bend the log mean into spikes, which the exponential makes enormous between the rows.
 const MOST_PULL: f32 = 2.0;
+/// An exponential distribution is not narrow, so any row may pull as hard as it does. Rows that are decades below the
+/// average would otherwise pull next to nothing, and be left to the noise.
+const EXPONENTIAL_PULL: f32 = 1.0;
 
 /// Blends `share` of that pull into the `slopes` of [`slopes`](super::slopes), and updates each head's running
 /// dispersion.
@@ -41,7 +44,7 @@ pub fn steady(
             let weight = if is_amount && y <= 0.0 { 0.0 } else { data.weight(row) };
             let error = clamp(mean - y, -1e3, 1e3);
             if is_amount {
-                let most = reach * mean.sqrt() * data.weight(row);
+                let most = (reach * mean.sqrt()).max(EXPONENTIAL_PULL) * data.weight(row);
                 *slope = clamp(*slope, -most, most);
             }
             *slope = (1.0 - share) * *slope + precision * weight * error;

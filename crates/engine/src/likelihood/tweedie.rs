@@ -12,7 +12,7 @@ use super::{
     definition::*,
     marginal::{GammaPart, Gammas},
     poisson::Poisson,
-    special::{self, LOG_MEAN, fast_shape, gamma_height, ln_minus_digamma, probability},
+    special::{self, FAST_LOG_MEAN, fast_shape, gamma_height, ln_minus_digamma, probability},
 };
 use crate::base::{
     math::{at_least, clamp, exp, ln, ln_1p, sigmoid, tanh},
@@ -191,12 +191,13 @@ impl Tweedie {
         }
         let [mut log_numbers, mut sizes, mut shapes] = [[0.0; LANES]; 3];
         for lane in 0..LANES {
-            let log_mean = clamp(rates[lane] + offsets[lane], LOG_MEAN.0, LOG_MEAN.1);
+            let log_mean = clamp(rates[lane] + offsets[lane], FAST_LOG_MEAN.0, FAST_LOG_MEAN.1);
             rates[lane] = clamp(rates[lane] - self.log_rate, -100.0, 100.0);
             (owns[lane], shares[lane]) =
                 (tanh(owns[lane] / SIZE_REACH), sigmoid(clamp(shares[lane], -30.0, 30.0)));
             let log_size = levels[lane] + shares[lane] * rates[lane] + SIZE_REACH * owns[lane];
-            let log_size = at_least(clamp(log_size, LOG_MEAN.0, LOG_MEAN.1), log_mean - MOST_LOG_NUMBER);
+            let log_size =
+                at_least(clamp(log_size, FAST_LOG_MEAN.0, FAST_LOG_MEAN.1), log_mean - MOST_LOG_NUMBER);
             log_numbers[lane] = at_least(log_mean - log_size, -40.0);
             if ANY {
                 sizes[lane] = clamp(y[lane] * exp(-log_size), 1e-30, 1e9);

@@ -8,6 +8,7 @@ use rand_distr::{Gamma, Poisson, StandardNormal};
 use slabnet::{
     Column, EffectOptions, ExplainOptions, Family, Model, PredictOptions, ReportOptions, ScoreOptions, Table,
 };
+use slabnet_engine::posterior::diagnostics::{mean, standard_error};
 
 use crate::support::*;
 
@@ -228,6 +229,52 @@ fn claims_in_whole_units_are_priced_by_their_exposure() {
         fit(&with(&table, [Column::numbers("y", y)]), &[("exposure", "years")]),
         &["row 8", "exposure"],
     );
+}
+
+#[test]
+fn a_rate_is_right_whatever_the_unit_of_the_exposure() {
+    let (rows, random) = (400, &mut ChaCha8Rng::seed_from_u64(1));
+    let a = uniform(rows, 1);
+    let expected: Vec<f64> = a.iter().map(|a| 20.0 * a.exp()).collect();
+    let y: Vec<f64> = expected.iter().map(|&mean| claims(random, mean / 2.0, 2.0).max(1.0)).collect();
+    let exposed = |dose: f64| of_numbers([("a", a.clone()), ("dose", vec![dose; rows]), ("y", y.clone())]);
+    let families = ["count", "positive", "zero-heavy", "tweedie"].map(|family| (family, "sample"));
+    for (family, method) in families.into_iter().chain([("count", "convex"), ("count", "kernel")]) {
+        let flags = [("exposure", "dose"), ("family", family), ("method", method)];
+        let fit = |dose: f64| fit(&exposed(dose), &flags);
+        for dose in [1e-18, 1e18] {
+            let model = fit(dose).unwrap();
+            let (totals, rates) = (means(&model, &exposed(dose)), means(&model, &exposed(1.0)));
+            let rates_match = |rates: &[f64]| {
+                rates.iter().zip(&totals).all(|(rate, total)| (rate * dose / total - 1.0).abs() < 1e-4)
+            };
+            assert!(rates_match(&rates), "{family} at {dose:e}");
+            let whole = model.predict(&exposed(1.0), &PredictOptions::default()).unwrap();
+            assert!(rates_match(&whole.numbers[0].mean), "{family} at {dose:e}");
+            let noise = rmse(&y, &expected);
+            assert!(rmse(&totals, &expected) < noise / 2.0, "{family} by {method} at {dose:e}");
+            if method == "sample" {
+                let error = model.summary().diagnostics.unwrap().prediction_error.unwrap();
+                assert!((1e-3 * noise..noise).contains(&error), "{family} at {dose:e}: {error}");
+            }
+        }
+        assert_refused(fit(1e40), &["\"dose\"", "another unit"]);
+    }
+}
+
+#[test]
+fn the_least_rows_of_an_amount_that_spans_ten_decades_are_fitted_too() {
+    let errors = (0..48).map(|seed| {
+        let (a, random) = (uniform(400, seed), &mut ChaCha8Rng::seed_from_u64(seed));
+        let logs: Vec<f64> = a.iter().map(|a| 5.0 * 10f64.ln() * a).collect();
+        let y = logs.iter().map(|log| random.sample(Gamma::new(10.0, log.exp() / 10.0).unwrap())).collect();
+        let table = of_numbers([("a", a), ("y", y)]);
+        let model = fit(&table, &[("effort", "standard")]).unwrap();
+        rmse(&means(&model, &table).iter().map(|it| it.ln()).collect::<Vec<_>>(), &logs)
+    });
+    let errors: Vec<f64> = errors.collect();
+    // One row's noise is 0.32 of its mean.
+    assert!(mean(&errors) + 3.0 * standard_error(&errors) < 0.16, "{errors:?}");
 }
 
 #[test]

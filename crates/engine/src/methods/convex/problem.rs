@@ -101,7 +101,7 @@ impl Problem {
 
     /// The best constant.
     pub fn origin(&self) -> Point {
-        self.point(Vec::new(), vec![0.0; self.targets.outputs()])
+        self.point(Vec::new(), self.targets.first_guess())
     }
 
     /// The work of [`Self::point`].

@@ -125,6 +125,13 @@ impl Targets {
         Residual { loss: self.evaluate(0, &shifted, &mut slopes), slopes, intercept }
     }
 
+    /// An intercept that cancels the mean offset. Far below the targets, an exponential has no curvature to go by.
+    pub fn first_guess(&self) -> Vec<f64> {
+        let (mut intercept, offset) = (vec![0.0; self.outputs()], dot(&self.shares, &self.offsets));
+        self.heads.iter().for_each(|(_, own)| intercept[own.start] -= offset);
+        intercept
+    }
+
     /// The loss of `outputs` plus the best intercept, which Newton's method finds from `guess`.
     pub fn centred(&self, outputs: &[f64], guess: Vec<f64>) -> Residual {
         let size = self.outputs();

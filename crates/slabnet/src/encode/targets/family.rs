@@ -10,6 +10,8 @@ use crate::{
 
 /// The log mean of a count must stay within the likelihood's bounds.
 pub(super) const LARGEST_COUNT: f64 = 1e12;
+/// So must that of a rate, with room for the rows to differ.
+const LARGEST_LOG_RATE: f64 = 60.0;
 
 /// One row of a numeric target.
 pub(super) struct Exposed {
@@ -60,6 +62,15 @@ impl Family {
         noise: Noise,
     ) -> Result<(Likelihood, f64, f64)> {
         let unit = if options.raw { 1.0 } else { profile.mean / (1.0 - profile.share(0.0)) };
+        let log_rate = (rate(exposed) / if self == Self::Count { 1.0 } else { unit }).ln();
+        if let Some(name) = options.exposure.as_ref().filter(|_| log_rate.abs() > LARGEST_LOG_RATE) {
+            let fault = format!(
+                "the exposure {name:?} is out of all proportion to the target, whose rate is {:.1e}; \
+                 give it in another unit",
+                rate(exposed)
+            );
+            return Err(Error::input(fault).with_option("exposure"));
+        }
         Ok(match self {
             Self::Auto | Self::Class | Self::Ordinal | Self::Survival => {
                 unreachable!("the family is chosen, and is one of plain numbers")
@@ -70,7 +81,7 @@ impl Family {
             Self::Positive => (Likelihood::Gamma, 0.0, unit),
             Self::ZeroHeavy => (Likelihood::Hurdle, 0.0, unit),
             Self::Tweedie => {
-                let log_rate = (rate(exposed) / unit).ln().round().clamp(-60.0, 60.0) as f32;
+                let log_rate = log_rate.round().clamp(-LARGEST_LOG_RATE, LARGEST_LOG_RATE) as f32;
                 (Likelihood::Tweedie { log_rate }, 0.0, unit)
             }
         })

@@ -19,7 +19,7 @@ const CONTENDERS: usize = 64;
 const PROBED_ROWS: usize = 256;
 
 /// Each draw's predictions at some simulated rows. Those at a training row would be equations enough to solve for it.
-/// Draws differ more at simulated rows than at real ones, so this also gives the ratio of their spreads.
+/// Draws differ more at simulated rows than at real ones, which have exposures too, so this also gives the ratio of their spreads.
 pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> (Vec<f32>, f64) {
     let x = problem.background.encoded(&problem.encoder);
     // The rows ask about each class as often as the table has it.
@@ -29,10 +29,7 @@ pub(super) fn probe(problem: &Problem, ensemble: &Ensemble) -> (Vec<f32>, f64) {
     let places = thinned(classes.len(), x.rows());
     let y = Matrix::from_fn(x.rows(), 1, |row, _| classes[places[row % places.len()]]);
     let simulated = diagnostics::probe(ensemble, &Data { x, y, ..Data::default() });
-    let real = diagnostics::probe(
-        ensemble,
-        &Data { offsets: None, ..problem.data.sample(problem.data.rows().min(PROBED_ROWS)) },
-    );
+    let real = diagnostics::probe(ensemble, &problem.data.sample(problem.data.rows().min(PROBED_ROWS)));
     let [at_real, at_simulated] = [&real, &simulated].map(|it| spread(it, ensemble.draws()));
     (simulated, Some(at_real / at_simulated).filter(|ratio| ratio.is_finite()).unwrap_or(1.0))
 }

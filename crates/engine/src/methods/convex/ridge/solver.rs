@@ -76,7 +76,8 @@ impl<'a> Solver<'a> {
 
     /// The weights of the best constant.
     pub fn origin(&self) -> Vec<f64> {
-        self.centred(vec![0.0; self.features.ncols() * self.targets.outputs()])
+        let slopes = vec![0.0; (self.features.ncols() - 1) * self.targets.outputs()];
+        self.centred([slopes, self.targets.first_guess()].concat())
     }
 
     /// `weights` with the best intercept.
